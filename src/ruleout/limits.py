@@ -1,0 +1,9 @@
+"""Every stated limit. Past one, the request is refused at once, by name."""
+
+RECORD_TEXT_BYTES = 8 * 1024 * 1024
+NESTING_DEPTH = 100
+REQUEST_BYTES = 16 * 1024 * 1024
+MODEL_BYTES = 2 * 1024 * 1024
+SOLVER_SECONDS = 60.0
+COMMAND_SECONDS = 120.0
+KEPT_OUTPUT_BYTES = 64 * 1024

@@ -1,0 +1,1 @@
+"""Use cases. Each operation is one function, shared by the CLI, MCP and the Python API."""

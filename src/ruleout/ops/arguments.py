@@ -1,0 +1,57 @@
+"""An operation's parameters, read off its signature for the CLI, MCP and the reference pages."""
+
+from collections.abc import Callable, Sequence
+from types import NoneType, UnionType
+from typing import Any, NamedTuple, get_args, get_origin
+
+
+class Arg(NamedTuple):
+    """What `Annotated` says of a parameter, where a bare help string is not enough."""
+
+    help: str
+    flag: str = ""  # the public name, where Python's differs: `for`, `class`
+    metavar: str = ""
+    choices: Sequence[str] = ()
+    local: bool = False  # it runs a command or names a path, so MCP never offers it
+    trailing: bool = False  # on the command line, the words after `--`
+    cli: bool = True
+
+
+class Parameter(NamedTuple):
+    name: str
+    public: str
+    kind: type  # str, int, float or bool
+    many: bool
+    positional: bool
+    required: bool
+    default: Any
+    arg: Arg
+
+
+def parameters(function: Callable[..., Any]) -> list[Parameter]:
+    """Every parameter after the project. `inspect` would add a fifth to each command's start."""
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    leading = names[: code.co_argcount]
+    defaults = dict(zip(reversed(leading), reversed(function.__defaults__ or ()), strict=False))
+    defaults |= function.__kwdefaults__ or {}
+    found = []
+    for name in names[1:]:
+        hint, note = get_args(function.__annotations__[name])
+        arg = Arg(note) if isinstance(note, str) else note
+        if isinstance(hint, UnionType) or NoneType in get_args(hint):
+            hint = get_args(hint)[0]
+        many = get_origin(hint) is not None
+        found.append(
+            Parameter(
+                name=name,
+                public=arg.flag or name.replace("_", "-"),
+                kind=get_args(hint)[0] if many else hint,
+                many=many,
+                positional=name in leading,
+                required=name not in defaults,
+                default=defaults.get(name),
+                arg=arg,
+            )
+        )
+    return found

@@ -1,0 +1,163 @@
+"""Where a call happens: its folders, its store and its current case."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from ruleout.errors import NotFound, Unavailable
+from ruleout.ledger import Store, open_store
+from ruleout.probes.git import Worktree, find_worktree
+
+if TYPE_CHECKING:
+    from ruleout.probes.masking import Masker
+
+
+class Project:
+    """A folder and its ledger: the first argument of every operation.
+
+    `store` and `case` default to `RULEOUT_STORE` and `RULEOUT_CASE`, and then to the
+    worktree's own store and the case last opened there.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        store: str | os.PathLike[str] | None = None,
+        case: str | None = None,
+    ):
+        self.folder = os.path.abspath(folder)
+        self.case = case or os.environ.get("RULEOUT_CASE") or None
+        self._location = os.fspath(store or os.environ.get("RULEOUT_STORE") or "")
+        self._store: Store | None = None
+        # A server sets these three for each request.
+        self._writer: str | None = None
+        self._remote = False  # the request came over MCP, so its commands are not trusted
+        self._progress: Callable[[str, int, int], None] = lambda what, done, total: None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+            self._store = None
+
+    @cached_property
+    def _worktree(self) -> Worktree:
+        return find_worktree(self.folder)
+
+    @cached_property
+    def _masker(self) -> "Masker":
+        from ruleout.probes.masking import Masker
+
+        return Masker.for_project(self._worktree.root)
+
+
+def root(project: Project) -> str:
+    """The top of this worktree, or the folder itself outside git."""
+    return project._worktree.root
+
+
+def path(project: Project, given: str) -> str:
+    """A path as the user gave it, made absolute."""
+    return os.path.normpath(os.path.join(project.folder, os.path.expanduser(given)))
+
+
+def shown(project: Project, absolute: str) -> str:
+    """A path as the user would type it."""
+    relative = os.path.relpath(absolute, project.folder)
+    return absolute if relative.startswith("../../..") else relative
+
+
+def state_folder(project: Project, *, create: bool = False) -> str:
+    """`.ruleout` in the main worktree. It ignores itself."""
+    folder = os.path.join(project._worktree.main, ".ruleout")
+    if create and not os.path.exists(os.path.join(folder, ".gitignore")):
+        write_file(os.path.join(folder, ".gitignore"), "*\n")
+    return folder
+
+
+def location(project: Project) -> str:
+    """The store's file, or its PostgreSQL URL."""
+    if "://" in project._location:
+        return project._location
+    if project._location:
+        return path(project, project._location)
+    return os.path.join(state_folder(project), "ledger.db")
+
+
+def has_store(project: Project) -> bool:
+    where = location(project)
+    return project._store is not None or "://" in where or os.path.exists(where)
+
+
+def store(project: Project, *, create: bool = False) -> Store:
+    """The open store. Only a write that may be the first one passes `create`."""
+    if project._store is None:
+        if not create and not has_store(project):
+            raise NotFound(
+                f"there is no store at {location(project)}.",
+                remedy='ruleout open SLUG --symptom "what goes wrong"',
+            )
+        if create and not project._location:
+            state_folder(project, create=True)
+        project._store = open_store(location(project))
+    return project._store
+
+
+def mask(project: Project, text: str) -> str:
+    return project._masker.mask(text)
+
+
+def case_folder(project: Project, case: str) -> str:
+    """`investigations/<slug>`. Another client's case id may hold anything, so it is made safe."""
+    name = "".join(c if c.isalnum() or c in "-_." else "-" for c in case).strip(".-")[:60]
+    if name != case:
+        from hashlib import sha256
+
+        name = f"{name or 'case'}-{sha256(case.encode(errors='replace')).hexdigest()[:8]}"
+    return os.path.join(root(project), "investigations", name)
+
+
+def current_case(project: Project) -> str | None:
+    """The case named by the caller, else the one last opened in this worktree."""
+    if project.case:
+        return project.case
+    try:
+        with open(_pointer(project), encoding="utf-8") as file:
+            return file.read().strip() or None
+    except (OSError, UnicodeError):
+        return None
+
+
+def make_current(project: Project, case: str) -> None:
+    state_folder(project, create=True)
+    write_file(_pointer(project), case + "\n")
+    if project.case:
+        project.case = case
+
+
+def _pointer(project: Project) -> str:
+    name = project._worktree.name
+    return os.path.join(state_folder(project), f"case-{name}" if name else "case")
+
+
+def write_file(target: str, content: str) -> None:
+    """Replace a file whole, or not at all."""
+    partial = f"{target}.{os.urandom(4).hex()}.tmp"
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open(partial, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.write(content)
+        os.replace(partial, target)
+    except OSError as error:
+        if os.path.exists(partial):
+            os.unlink(partial)
+        raise Unavailable(
+            f"cannot write {target}: {error.strerror}. Check its folder and the free space."
+        ) from None

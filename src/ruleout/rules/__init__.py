@@ -1,0 +1,1 @@
+"""The conditions for accepting a cause: state in, findings out. Pure."""

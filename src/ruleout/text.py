@@ -1,0 +1,79 @@
+"""Users' text on its way in (any encoding) and out (nothing that a terminal would obey)."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable
+
+from ruleout.errors import BadInput, NotFound
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def encoding_of(start: bytes) -> str:
+    """The codec that a byte-order mark names, else UTF-8."""
+    return next((name for mark, name in _BOMS if start.startswith(mark)), "utf-8")
+
+
+def decode(data: bytes) -> str:
+    """Text with LF line ends. Bytes that are not valid stay visible, as `\\xNN`."""
+    text = data.decode(encoding_of(data), "backslashreplace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    """A user's file, however it was saved. Refused if it holds more than `limit` bytes."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit:
+        raise BadInput(f"{path} is over the limit of {limit:,} bytes. Use a smaller file.")
+    return decode(data)
+
+
+def printable(text: str) -> str:
+    """The text without terminal escapes, and with other control characters spelled out."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    text = re.sub(_ESCAPE, "", text.replace("\r\n", "\n"))
+    return re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
+
+
+def clip(text: str, width: int) -> str:
+    """One printable line of at most `width` bytes."""
+    line = " ".join(printable(text[: width * 8]).split())
+    data = line.encode()
+    return line if len(data) <= width else data[: width - 3].decode(errors="ignore") + "..."
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names joined by commas; those past `most` are counted."""
+    every = list(names)
+    shown = ", ".join(every[:most])
+    return shown if len(every) <= most else f"{shown} and {len(every) - most} more"
+
+
+def suggestion(given: str, valid: Iterable[str]) -> str:
+    """The nearest valid spelling, if one is near, and the valid names."""
+    from difflib import get_close_matches
+
+    names = list(valid)
+    if not names:
+        return "There are none yet."
+    near = get_close_matches(given, names, 1)
+    return (f"Did you mean {near[0]}? " if near else "") + f"Valid: {listed(names, 40)}."
+
+
+def unknown(what: str, given: str, valid: Iterable[str]) -> NotFound:
+    """The error for a name that is not among the valid ones."""
+    return NotFound(f"unknown {what} {clip(given, 80)!r}. {suggestion(given, valid)}")

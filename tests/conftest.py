@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test runs in an empty folder, with its own config and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith(("HASHHARNESS_", "GIT_")) or name in ("RULEOUT_STORE", "RULEOUT_CASE"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -1,0 +1,39 @@
+"""What tests of every part share: the real command, required programs, and optional data."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPO = Path(__file__).resolve().parent.parent
+RULEOUT = str(Path(sys.executable).with_name("ruleout"))
+
+
+def require(found, what):
+    """Skip on a user's machine when a program is missing. In CI that is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+def shared(relative):
+    """A path in the data folder that may lie beside the checkout."""
+    path = REPO.parent / "shared" / relative
+    if not path.exists():
+        pytest.skip(f"../shared/{relative} is not beside this checkout")
+    return path
+
+
+def ruleout(*words, cwd=None, env=None, stdin=None, timeout=120):
+    """Run the installed command in a real process."""
+    return subprocess.run(
+        [RULEOUT, *map(str, words)],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
