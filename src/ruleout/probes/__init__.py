@@ -1,0 +1,1 @@
+"""Observe git, files and commands."""
