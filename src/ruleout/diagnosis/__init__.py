@@ -1,0 +1,1 @@
+"""Model files, and what follows from them: candidates, reasons and the next check."""

@@ -1,0 +1,134 @@
+"""What the engine needs from a solver.
+
+A back end must answer one question, `find`. The bulk questions have answers built on it that
+reuse each witness, and a back end overrides those that it can answer faster.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ruleout.diagnosis.logic import Formula, Shown, exactly, showing
+from ruleout.diagnosis.model import Model
+from ruleout.diagnosis.results import Causes
+
+# Comparing two candidates result by result stops here, and claims nothing.
+MOST_COMPARED = 128
+
+
+class Undecided(Exception):
+    """The solver ran out of time or gave up. This is never a "no"."""
+
+
+class Query(NamedTuple):
+    """Is there a world in which the model's rules and all of this are true?"""
+
+    holding: Causes = ()
+    exact: bool = False  # no other hypothesis holds
+    at_most: int | None = None  # a bound on how many hold
+    seen: tuple[Shown, ...] = ()
+    without: frozenset[str] = frozenset()  # keys from `Backend.rules` to leave out
+    also: tuple[Formula, ...] = ()
+
+    def formulas(self, model: Model) -> list[Formula]:
+        """Everything but `without`, as formulas that must all be true."""
+        if self.exact:
+            parts = [exactly(model, self.holding)]
+        else:
+            parts = [("holds", name) for name in self.holding]
+        if self.at_most is not None:
+            parts.append(("at_most", self.at_most))
+        return [*parts, *showing(self.seen), *self.also]
+
+    def plus(self, *formulas: Formula) -> "Query":
+        return self._replace(also=(*self.also, *formulas))
+
+
+class Witness(NamedTuple):
+    """One world: every hypothesis that holds in it, and every outcome that shows."""
+
+    causes: frozenset[str]
+    shown: frozenset[Shown]
+
+
+class Backend:
+    """One model in one solver.
+
+    A check whose outcomes have no logic of their own shows exactly one of them, freely, and a
+    hypothesis with none holds freely; `logic.table_rules` constrains both. Outcomes that do have
+    logic show exactly when it is true, even if they overlap or leave a gap: lints look for that.
+    """
+
+    rules: tuple[str, ...] = ()  # asserted unless left out: table rules, logic, and "symptom"
+    norms: tuple[str, ...] = ()  # never asserted
+    scope: str | None = None
+
+    def __init__(self, model: Model, seconds: float):
+        self.model = model
+        self.deadline = time.monotonic() + seconds  # the engine may move it between calls
+
+    def close(self) -> None:
+        """Let go of the solver. Safe to call twice."""
+
+    def remaining(self) -> float:
+        """Seconds left. Raises Undecided if there are none."""
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise Undecided("the time limit was reached")
+        return left
+
+    def find(self, query: Query) -> Witness | None:
+        """A world that fits, or None if there is provably none. Otherwise raises Undecided."""
+        raise NotImplementedError
+
+    def fits(self, query: Query) -> bool:
+        """`find`, for when the witness is not wanted."""
+        return self.find(query) is not None
+
+    def sets(self, seen: tuple[Shown, ...], size: int) -> Iterator[frozenset[str]]:
+        """Each exact set of `size` hypotheses that fits, in any order."""
+        query = Query(at_most=size, seen=seen).plus(("not", ("at_most", size - 1)))
+        while (witness := self.find(query)) is not None:
+            yield witness.causes
+            query = query.plus(("not", ("and", *(("holds", h) for h in sorted(witness.causes)))))
+
+    def possible(self, query: Query) -> frozenset[Shown]:
+        """Every outcome that shows in some world that fits."""
+        every = [(name, o) for name, check in self.model.checks.items() for o in check.outcomes]
+        found: set[Shown] = set()
+        while missing := [shown for shown in every if shown not in found]:
+            witness = self.find(query.plus(("or", *showing(missing))))
+            if witness is None:
+                break
+            found |= witness.shown
+        return frozenset(found)
+
+    def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
+        """Those of `names` that hold in some world that fits, with any others."""
+        wanted = list(names)
+        found: set[str] = set()
+        while missing := [("holds", name) for name in wanted if name not in found]:
+            witness = self.find(Query(seen=seen).plus(("or", *missing)))
+            if witness is None:
+                break
+            found |= witness.causes
+        return found.intersection(wanted)
+
+    def alike(self, one: Query, other: Query, checks: Sequence[str]) -> bool | None:
+        """Whether the two allow the very same joint results of `checks`. None if it cannot tell.
+
+        The engine asks only when each check alone has the same possible outcomes under both.
+        """
+        every = [(name, o) for name in checks for o in self.model.checks[name].outcomes]
+        tried: list[Formula] = []
+        for first, second in ((one, other), (other, one)):
+            while (witness := self.find(first.plus(*tried))) is not None:
+                if len(tried) >= MOST_COMPARED:
+                    return None
+                shown = [("shows", *s) for s in every if s in witness.shown]
+                hidden = [("not", ("shows", *s)) for s in every if s not in witness.shown]
+                result = ("and", *shown, *hidden)
+                if not self.fits(second.plus(result)):
+                    return False
+                tried.append(("not", result))
+        return True

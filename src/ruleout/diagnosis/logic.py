@@ -1,0 +1,74 @@
+"""Formulas over hypotheses and outcomes: the language that every solver is asked in.
+
+A formula is a nested tuple, one of:
+
+    ("holds", hypothesis)
+    ("shows", check, outcome)
+    ("rule", key)        the truth of the symptom or of a normative rule, asserted or not
+    ("at_most", count)   no more than this many hypotheses hold
+    ("not", formula)
+    ("and", *formulas)   true when empty
+    ("or", *formulas)    false when empty
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ruleout.diagnosis.model import Model
+
+Formula = tuple[Any, ...]
+Shown = tuple[str, str]  # a check and one of its outcomes
+
+
+class TableRule(NamedTuple):
+    """`check` shows one of `outcomes` if `given` holds (or is None) and none of `unless` does."""
+
+    check: str
+    outcomes: tuple[str, ...]
+    given: str | None
+    unless: tuple[str, ...]
+
+    def formula(self) -> Formula:
+        spared = [("not", ("holds", self.given))] if self.given else []
+        spared += [("holds", name) for name in self.unless]
+        return ("or", *spared, *(("shows", self.check, outcome) for outcome in self.outcomes))
+
+
+def table_rules(model: Model) -> dict[str, TableRule]:
+    """What `predicts`, `negates`, `holds` and `otherwise` say, by key."""
+    rules = {}
+    predictors: dict[str, list[str]] = {name: [] for name in model.checks}
+    for name, hypothesis in model.hypotheses.items():
+        negated = model.assumptions[hypothesis.negates].check if hypothesis.negates else None
+        for check, outcomes in hypothesis.predicts.items():
+            key = "negates" if check == negated else f"predicts.{check}"
+            rules[f"hypotheses.{name}.{key}"] = TableRule(check, outcomes, name, ())
+            predictors[check].append(name)
+    for name, assumption in model.assumptions.items():
+        # Assumptions may share a check, and the negation of any of them then decides it.
+        negations = tuple(
+            hypothesis.name
+            for hypothesis in model.hypotheses.values()
+            if hypothesis.negates
+            and model.assumptions[hypothesis.negates].check == assumption.check
+        )
+        rule = TableRule(assumption.check, assumption.holds, None, negations)
+        rules[f"assumptions.{name}.holds"] = rule
+    for name, entry in model.checks.items():
+        if entry.otherwise is not None:
+            rule = TableRule(name, entry.otherwise, None, tuple(predictors[name]))
+            rules[f"checks.{name}.otherwise"] = rule
+    return rules
+
+
+def exactly(model: Model, causes: Iterable[str]) -> Formula:
+    """These hypotheses hold, and no other."""
+    held = set(causes)
+    return (
+        "and",
+        *(("holds", h) if h in held else ("not", ("holds", h)) for h in model.hypotheses),
+    )
+
+
+def showing(shown: Iterable[Shown]) -> list[Formula]:
+    return [("shows", check, outcome) for check, outcome in shown]

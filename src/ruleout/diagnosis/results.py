@@ -1,0 +1,51 @@
+"""What the engine takes and gives."""
+
+from typing import NamedTuple
+
+# An exact set of hypotheses, in the model's order. The empty one is the unlisted cause.
+Causes = tuple[str, ...]
+
+
+class Observation(NamedTuple):
+    id: str
+    check: str
+    outcome: str
+
+
+class Gain(NamedTuple):
+    """What a check is expected to tell about which candidate holds."""
+
+    check: str
+    bits: float
+    cost: float
+
+
+class Why(NamedTuple):
+    """Observations, by id, and rules, by key, that exclude something. None can be spared."""
+
+    evidence: tuple[str, ...]
+    rules: tuple[str, ...]
+
+
+class Problem(NamedTuple):
+    """A lint finding. `key` is where it lies in the file; `message` says how to mend it."""
+
+    key: str
+    message: str
+    blocking: bool = True
+
+
+class Diagnosis(NamedTuple):
+    state: str  # fits, needs-more-causes, nothing-fits, contradiction or unknown
+    candidates: list[Causes]  # the smaller first, then in the model's order
+    unlisted: bool  # whether "none of these" still fits
+    next: list[Gain]  # available, unobserved checks that tell something, best first
+    inseparable: list[list[Causes]]  # groups that no available checks can ever tell apart
+    refuted: dict[str, Why]  # hypotheses that fit in no set of any size
+    outside: dict[str, Why]  # in no candidate, though some larger set that has them fits
+    unlisted_why: Why | None  # set once the unlisted cause is ruled out
+    unlisted_checks: list[str]  # would, or else could, rule it out if the first candidate holds
+    together: list[str]  # checks that separate candidates only jointly
+    conflict: Why | None  # set for a contradiction
+    violated: list[str]  # normative rules that cannot hold, by key
+    scope: str | None  # the bounds within which Alloy's answers hold
