@@ -1,0 +1,102 @@
+"""The `ruleout` command."""
+
+import gc
+import io
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import NoReturn
+
+from ruleout import __version__
+from ruleout.cli.parsing import PROGRAMS, overview, parse
+from ruleout.errors import RuleoutError, Unavailable
+from ruleout.ops.catalog import OPS
+from ruleout.text import unknown
+from ruleout.views.paint import Paint
+from ruleout.views.render import as_json, as_text, error_json, error_text
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Most calls end within milliseconds, and collecting garbage that often is a tenth of them.
+    gc.set_threshold(50_000)
+    try:
+        code = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 141
+    gc.freeze()
+    sys.exit(code)
+
+
+def main(argv: list[str]) -> int:
+    words = _command_first(argv)
+    try:
+        return _dispatch(words)
+    except BrokenPipeError:
+        raise
+    except (RuleoutError, OSError) as failure:
+        error = failure if isinstance(failure, RuleoutError) else Unavailable(str(failure))
+        if "--json" in words[: words.index("--") if "--" in words else None]:
+            print(error_json(error))
+        else:
+            print(error_text(error, Paint.for_stream(sys.stderr)), file=sys.stderr)
+        return error.exit_code
+
+
+def _command_first(argv: list[str]) -> list[str]:
+    """`--json` and `--case` may stand before the command too."""
+    at = 0
+    while at < len(argv) and (argv[at] in ("--json", "--case") or argv[at].startswith("--case=")):
+        at += 2 if argv[at] == "--case" else 1
+    return [argv[at], *argv[:at], *argv[at + 1 :]] if at < len(argv) else argv
+
+
+def _dispatch(words: list[str]) -> int:
+    name, *rest = words or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
+    if name in ("-h", "--help", "help"):
+        print(overview())
+        return 0
+    if name == "--version":
+        print(f"ruleout {__version__}")
+        return 0
+    if name in PROGRAMS:
+        code: int = import_module(f"ruleout.cli.{name}").main(rest)
+        return code
+    if name not in OPS:
+        raise unknown("command", name, [*OPS, *PROGRAMS])
+    from ruleout.ops.project import Project
+
+    op = OPS[name]
+    arguments = parse(op, rest)
+    wants_json = arguments.pop("_json")
+    with Project(case=arguments.pop("_case", None)) as project:
+        project._progress = _progress()
+        result = op.function()(project, **arguments)
+    print(as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout)))
+    return 0 if getattr(result, "ok", True) else 1
+
+
+def _progress() -> Callable[[str, int, int], None]:
+    """Report on stderr once work has run for a while: in place on a terminal, else in lines."""
+    live = sys.stderr.isatty()
+    pause = 0.2 if live else 5.0
+    due = time.monotonic() + 1.0
+
+    def report(what: str, done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + pause
+            line = f"{what}: {done:,}" + (f" of {total:,}" if total else "")
+            print(f"\x1b[K{line}\r" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+    return report

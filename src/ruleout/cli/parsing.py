@@ -1,0 +1,139 @@
+"""An operation's signature as a command-line parser."""
+
+import argparse
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any, NoReturn
+
+from ruleout.errors import BadInput
+from ruleout.ops.arguments import Parameter, parameters
+from ruleout.ops.catalog import GROUPS, OPS, Op
+from ruleout.text import suggestion
+
+# These have a module of their own under cli, with `parser` and `main`.
+PROGRAMS = {
+    "checkpoint": "Keep checkpoints of a long task, and recover from a wrong belief.",
+    "demo": "Investigate a real buggy service, end to end.",
+    "setup": "Install the skills and the MCP server for a coding agent.",
+    "hook": "Answer a coding agent's hook.",
+    "mcp": "Serve MCP on standard input and output.",
+    "serve": "Serve MCP and the live view over HTTP.",
+    "hashharness": "Stand in for a hashharness server.",
+    "completion": "Print a shell's completion script.",
+}
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str):
+        # A fixed width keeps argparse from importing shutil on every call.
+        super().__init__(prog, width=100, max_help_position=34)
+
+
+class _Parser(argparse.ArgumentParser):
+    example = ""
+
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. For example: {self.example}", remedy=f"{self.prog} --help")
+
+
+def parser_for(op: Op) -> argparse.ArgumentParser:
+    function = op.function()
+    example = f"ruleout {op.name} {op.example}".strip()
+    about = (function.__doc__ or op.summary).replace("\n    ", "\n").strip()
+    parser = _Parser(
+        f"ruleout {op.name}",
+        usage=_usage(op),
+        description=about,
+        epilog=f"example:\n  {example}",
+        formatter_class=_Formatter,
+        allow_abbrev=False,
+    )
+    parser.example = example
+    for parameter in parameters(function):
+        if parameter.arg.cli and not parameter.arg.trailing:
+            _add(parser, parameter)
+    if op.on_case:
+        parser.add_argument("--case", dest="_case", metavar="SLUG", help="The case to work on")
+    parser.add_argument("--json", dest="_json", action="store_true", help="Print one JSON object")
+    return parser
+
+
+def _metavar(parameter: Parameter) -> str:
+    return parameter.arg.metavar or parameter.public.rsplit("-", 1)[-1].upper()
+
+
+def _usage(op: Op) -> str:
+    words, tail = [f"ruleout {op.name}"], ""
+    for parameter in parameters(op.function()):
+        shown = _metavar(parameter) + "..." * parameter.many
+        if parameter.arg.trailing:
+            tail = f" [-- {shown}]"
+        elif parameter.positional:
+            words.append(shown if parameter.required else f"[{shown}]")
+        elif parameter.required:
+            words.append(f"--{parameter.public} {shown}")
+    return " ".join(words) + " [options]" + tail
+
+
+def _add(parser: argparse.ArgumentParser, parameter: Parameter) -> None:
+    arg = parameter.arg
+    about = f"{arg.help}: {', '.join(arg.choices)}" if arg.choices else arg.help
+    options: dict[str, Any] = {"help": about.replace("%", "%%"), "default": argparse.SUPPRESS}
+    if parameter.kind is bool:
+        options["action"] = "store_true"
+    else:
+        options |= {"type": parameter.kind, "metavar": _metavar(parameter)}
+    if parameter.positional:
+        if parameter.many or not parameter.required:
+            options["nargs"] = "+" if parameter.required else "*" if parameter.many else "?"
+            options["default"] = parameter.default
+        parser.add_argument(parameter.name, **options)
+        return
+    if parameter.many:
+        options |= {"action": "extend", "nargs": "+"} if arg.spread else {"action": "append"}
+    parser.add_argument(
+        f"--{parameter.public}", dest=parameter.name, required=parameter.required, **options
+    )
+
+
+def parse(op: Op, words: list[str]) -> dict[str, Any]:
+    """The operation's arguments, with `_json` and perhaps `_case` among them."""
+    trailing = next((p.name for p in parameters(op.function()) if p.arg.trailing), None)
+    command: dict[str, list[str]] = {}
+    if trailing and "--" in words:
+        cut = words.index("--")
+        words, command = words[:cut], {trailing: words[cut + 1 :]}
+    parser = parser_for(op)
+    # Intermixed parsing lets a flag stand before an optional positional, and cannot take `--`.
+    read = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
+    found, extra = read(words)
+    if extra and extra[0].startswith("-"):
+        flags = [flag for flag in parser._option_string_actions if flag.startswith("--")]
+        given = extra[0].split("=")[0]
+        raise BadInput(f"ruleout {op.name} has no flag {given}. {suggestion(given, flags)}")
+    if extra:
+        hint = "A command to run goes after --" if trailing else "Quote text that has spaces"
+        parser.error(f"unexpected {extra[0]!r}. {hint}")
+    return vars(found) | command
+
+
+def all_parsers() -> Iterator[tuple[str, str, argparse.ArgumentParser]]:
+    """Each command's name, summary and parser, for completion and the reference page."""
+    for op in OPS.values():
+        yield op.name, op.summary, parser_for(op)
+    for name, summary in PROGRAMS.items():
+        yield name, summary, import_module(f"ruleout.cli.{name}").parser()
+
+
+def overview() -> str:
+    groups = {title: {op.name: op.summary for op in ops} for title, ops in GROUPS.items()}
+    lines = [
+        "usage: ruleout COMMAND [options]",
+        "",
+        "Find the root cause of a hard bug by ruling out the other explanations.",
+        "Each reply names the next command. `ruleout COMMAND --help` has an example.",
+    ]
+    for title, commands in (groups | {"Programs": PROGRAMS}).items():
+        lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
+    lines += ["", "example:", f"  ruleout open {OPS['open'].example}"]
+    return "\n".join(lines)

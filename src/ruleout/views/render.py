@@ -1,0 +1,50 @@
+"""Any operation's result, or failure, as text or as JSON."""
+
+import json
+from importlib import import_module
+from typing import Any
+
+from ruleout.errors import Refused, RuleoutError
+from ruleout.ops.catalog import Op
+from ruleout.views.paint import PLAIN, Paint
+
+
+def as_text(op: Op, result: Any, paint: Paint = PLAIN) -> str:
+    """Every write's receipt reads alike; any other result has a view named like its operation."""
+    if hasattr(result, "summary") and hasattr(result, "moved"):
+        module, name = "receipts", "receipt"
+    else:
+        module, name = op.target.split(":")
+    view = getattr(import_module(f"ruleout.views.{module}"), name)
+    return paint.finish(view(result, paint))
+
+
+def as_data(value: Any) -> Any:
+    """Named tuples as objects, all the way down."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: as_data(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(entry) for entry in value]
+    return value
+
+
+def as_json(result: Any) -> str:
+    return json.dumps({"ok": True, **as_data(result)})
+
+
+def error_text(error: RuleoutError, paint: Paint = PLAIN) -> str:
+    if isinstance(error, Refused):
+        head = "refused" if error.code == Refused.code else f"refused [{error.code}]"
+    else:
+        head = "error"
+    remedy = f"\nnext: {error.remedy}" if error.remedy else ""
+    return paint.finish(f"{paint(head, 'bad')}: {error.message}{remedy}")
+
+
+def error_json(error: RuleoutError) -> str:
+    details = {"code": error.code, "message": error.message}
+    if error.remedy:
+        details["next"] = error.remedy
+    return json.dumps({"ok": False, "error": details})
