@@ -1,0 +1,156 @@
+"""What the store needs of a database, and the transaction nesting that both databases share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ruleout.errors import RuleoutError, Unavailable
+from ruleout.ledger.records import COLUMNS, Row, damage
+
+FORMAT = 1
+LOCK_SECONDS = 30.0
+PAGE_ROWS = 500
+PAGE_BYTES = 4 * 1024 * 1024
+Params = Sequence[Any]
+
+
+class Database(ABC):
+    """Runs SQL with `?` placeholders, gives strings back as bytes, and raises only our errors."""
+
+    name: str  # fit to show: it never holds a password
+    groups_commits = False  # whether the database itself shares a sync between writers
+    for_update = ""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.failure: RuleoutError | None = None  # what ended the open transaction early
+        self.new_packages = 0
+        self.after_commit: list[Callable[[], None]] = []
+
+    @abstractmethod
+    def run(self, sql: str, params: Params = ()) -> list[Any]:
+        """Every row of one statement."""
+
+    @abstractmethod
+    def page(self, where: str, params: Params, order: str) -> list[Row]:
+        """The first matching records: at least one, and about PAGE_ROWS or PAGE_BYTES at most."""
+
+    @abstractmethod
+    def begin(self, *, write: bool) -> None: ...
+
+    @abstractmethod
+    def lock(self, packages: Sequence[str] | None) -> None:
+        """Hold these packages' write locks, or every package's, until the transaction ends."""
+
+    @abstractmethod
+    def next_position(self) -> int: ...
+
+    @abstractmethod
+    def forget_text(self) -> None:
+        """A text was just erased: drop every copy of it, now or once the erasure commits."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def commit(self) -> None:
+        self.run("COMMIT")
+
+    def candidates(self, needle: str) -> tuple[str, Params]:
+        """A condition that every record holding this lower-case string meets."""
+        return "1 = 1", ()
+
+    def structure_faults(self) -> list[str]:
+        """What the database finds wrong with its own files."""
+        return []
+
+    def check_format(self, found: object) -> None:
+        if not isinstance(found, int) or found < 1:
+            raise damage(f"{self.name} does not say which format it has")
+        if found > FORMAT:
+            raise Unavailable(
+                f"the store at {self.name} has format {found}, and this version of ruleout "
+                f"reads up to format {FORMAT}. Upgrade ruleout."
+            )
+
+    def select(self, where: str, params: Params = ()) -> list[Row]:
+        found = self.run(f"SELECT {COLUMNS} FROM records WHERE {where}", params)
+        return list(map(Row._make, found))
+
+    def stream(self, where: str, params: Params = (), order: str = "position") -> Iterator[Row]:
+        """Matching records in the order of a unique column. No cursor stays open between pages."""
+        rows = self.page(where, params, order)
+        while rows:
+            yield from rows
+            last = getattr(rows[-1], order)
+            rows = self.page(f"{order} > ? AND ({where})", (last, *params), order)
+
+    def counter(self, name: str) -> int:
+        found = self.run("SELECT number FROM ledger WHERE name = ?", (name,))
+        if not found or not isinstance(found[0][0], int):
+            raise damage(f"its count of {name} is missing")
+        return found[0][0]
+
+    @contextmanager
+    def transaction(self, packages: Sequence[str] | None = ()) -> Iterator[None]:
+        """All or nothing. An inner one that fails undoes only its own part."""
+        outermost = not self.depth
+        if outermost:
+            self.begin(write=True)
+        else:
+            self.run("SAVEPOINT part")
+        self.depth += 1
+        before = self.new_packages, len(self.after_commit)
+        try:
+            self.lock(packages)
+            yield
+            if not outermost:
+                self.run("RELEASE part")
+            else:
+                if self.new_packages:
+                    # Last of all, because every writer that starts a package needs this row.
+                    count = "UPDATE ledger SET number = number + ? WHERE name = 'packages'"
+                    self.run(count, (self.new_packages,))
+                self.commit()
+        except BaseException:
+            self.new_packages = before[0]
+            del self.after_commit[before[1] :]
+            self._undo(outermost)
+            raise
+        finally:
+            self.depth -= 1
+        if outermost:
+            self._finish()
+
+    def _undo(self, outermost: bool) -> None:
+        if outermost:
+            self.failure = None
+            with suppress(RuleoutError):  # the database may have rolled back by itself
+                self.run("ROLLBACK")
+            self.failure = None
+            return
+        try:
+            self.run("ROLLBACK TO part")
+            self.run("RELEASE part")
+        except RuleoutError as error:
+            self.failure = error
+
+    def _finish(self) -> None:
+        self.new_packages = 0
+        steps, self.after_commit = self.after_commit, []
+        for step in dict.fromkeys(steps):
+            step()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads that all see one moment, and hold up no writer."""
+        if self.depth:
+            yield
+            return
+        self.begin(write=False)
+        self.depth = 1
+        try:
+            yield
+        finally:
+            self._undo(outermost=True)
+            self.depth = 0

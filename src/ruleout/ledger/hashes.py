@@ -1,0 +1,59 @@
+"""Canonical JSON and every hash formula. Stored data depends on each byte of these."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def canonical(value: Any) -> str:
+    """hashharness's canonical form, which is Python's and not RFC 8785."""
+    return _ENCODER.encode(value)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def is_hash(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 64 and not value.strip("0123456789abcdef")
+
+
+def list_hash(hashes: Iterable[str]) -> str:
+    return sha256("\n".join(sorted(hashes)))
+
+
+# Hex digits need no escaping, so the next two spell out their canonical form: it is 5 times faster.
+def record_hash(text: str, meta: str, links: str) -> str:
+    return sha256(f'{{"links_sha256":"{links}","meta_sha256":"{meta}","text_sha256":"{text}"}}')
+
+
+def binding_hash(record: str, schema: str) -> str:
+    return sha256(f'{{"record_sha256":"{record}","schema_sha256":"{schema}"}}')
+
+
+def version_hash(created_at: str, payload: str, prev: str | None) -> str:
+    fields = {"created_at": created_at, "payload_sha256": payload, "prev_schema_sha256": prev}
+    return sha256(canonical(fields))
+
+
+def entry_hash(
+    prev: bytes,
+    position: int,
+    ordinal: int,
+    record: bytes,
+    schema: bytes | None,
+    binding: bytes | None,
+    writer: bytes | None,
+) -> bytes:
+    """Chains a package's records, and covers all that a record's own hash leaves out."""
+    hashes = ",".join((part or b"").hex() for part in (prev, record, schema, binding))
+    signed = b"" if writer is None else b"," + writer
+    return hashlib.sha256(f"{position},{ordinal},{hashes}".encode() + signed).digest()
+
+
+def key_hash(key: str, work_package_id: str | None) -> bytes:
+    """A key as the index holds it, either within one package or across the store."""
+    return hashlib.sha256(canonical([work_package_id, key]).encode()).digest()[:16]

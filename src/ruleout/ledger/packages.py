@@ -1,0 +1,76 @@
+"""A work package's end: its size, last entry and heads. Every record is written through here."""
+
+import hashlib
+import json
+from typing import Any
+
+from ruleout.ledger.database import Database
+from ruleout.ledger.hashes import canonical, entry_hash
+from ruleout.ledger.records import COLUMNS, MANGLED, Json, Row, damage, key_hashes, shown
+
+PACKAGE_COLUMNS = "name, size, entry_sha256, heads, state_sha256"
+_INSERT = f"INSERT INTO records ({COLUMNS}) VALUES ({', '.join('?' * len(Row._fields))})"
+_SAVE = f"""INSERT INTO packages ({PACKAGE_COLUMNS}) VALUES (?, ?, ?, ?, ?) ON CONFLICT (name)
+    DO UPDATE SET size = excluded.size, entry_sha256 = excluded.entry_sha256,
+    heads = excluded.heads, state_sha256 = excluded.state_sha256"""
+
+
+class Package:
+    def __init__(self, name: str):
+        self.name = name
+        self.size = 0
+        self.entry = b""
+        self.heads: dict[str, str] = {}
+
+    @classmethod
+    def load(cls, db: Database, name: str) -> "Package":
+        """Refuses a damaged end, because writing on would cover the damage with fresh hashes."""
+        sql = f"SELECT {PACKAGE_COLUMNS} FROM packages WHERE name = ?"
+        found = db.run(sql, (name,))
+        if not found and db.run("SELECT 1 FROM records WHERE package = ? LIMIT 1", (name,)):
+            found = db.run(sql, (name,))  # its first record may have committed in between
+            if not found:
+                raise damage(f"the size and heads of {name} were deleted")
+        return cls.parse(found[0]) if found else cls(name)
+
+    @classmethod
+    def parse(cls, row: Any) -> "Package":
+        name, size, entry, heads, state = row
+        try:
+            package = cls(name.decode())
+            package.size, package.entry, package.heads = size, entry, json.loads(heads.decode())
+            if package._state(heads.decode()) == state:
+                return package
+        except MANGLED:
+            pass
+        raise damage(f"the size or heads of {shown(name)} were edited")
+
+    def _state(self, heads: str) -> bytes:
+        state = f"{self.size},{self.entry.hex()},{heads},{self.name}"
+        return hashlib.sha256(state.encode()).digest()
+
+    def add(self, db: Database, item: Json, meta: str, links: str, writer: str | None) -> int:
+        """Write a checked item after the package's last, and give its position. Then `save`."""
+        position = db.next_position()
+        text, meta_hash, links_hash, record = (
+            bytes.fromhex(item[name])
+            for name in ("text_sha256", "meta_sha256", "links_sha256", "record_sha256")
+        )
+        schema, binding = (
+            bytes.fromhex(item[name]) if item.get(name) else None
+            for name in ("schema_sha256", "schema_binding_sha256")
+        )
+        db.new_packages += not self.size
+        self.size += 1
+        signed = None if writer is None else writer.encode()
+        self.entry = entry_hash(self.entry, position, self.size, record, schema, binding, signed)
+        place = position, self.name, self.size, item["type"]
+        hashes = text, meta_hash, links_hash, record, schema, binding, self.entry
+        db.run(_INSERT, (*place, *hashes, writer, meta, links, item["text"]))
+        for key in key_hashes(item.get("attributes"), self.name):
+            db.run("INSERT INTO keys VALUES (?, ?)", (key, position))
+        return position
+
+    def save(self, db: Database) -> None:
+        heads = canonical(self.heads)
+        db.run(_SAVE, (self.name, self.size, self.entry, heads, self._state(heads)))

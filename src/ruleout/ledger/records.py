@@ -1,0 +1,152 @@
+"""A record before it is written, as it is stored, and as it is read."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from ruleout.errors import Damage
+from ruleout.ledger.hashes import canonical, key_hash
+
+Json = dict[str, Any]
+REDACTION = "Redaction"
+# What decoding raises on a row that something else has edited.
+MANGLED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
+
+class Draft(NamedTuple):
+    type: str
+    work_package_id: str
+    title: str
+    text: str
+    attributes: Json
+    links: Json
+
+
+class Record(NamedTuple):
+    position: int
+    type: str
+    work_package_id: str
+    title: str
+    text: str | None  # None once redacted
+    attributes: Json
+    links: Json
+    created_at: str
+    text_sha256: str
+    record_sha256: str
+    schema_sha256: str | None  # None in a record imported from before schemas had versions
+    writer: str | None = None
+    meta_sha256: str = ""
+    links_sha256: str = ""
+    schema_binding_sha256: str | None = None
+    legacy_meta: Json | None = None  # what was hashed, where the fields above had to tidy it
+
+    def item(self) -> Json:
+        """The record as hashharness gives it."""
+        meta = self.legacy_meta or {
+            "type": self.type,
+            "work_package_id": self.work_package_id,
+            "title": self.title,
+            "attributes": self.attributes,
+            "created_at": self.created_at,
+        }
+        return {
+            **meta,
+            "text": self.text,
+            "links": self.links,
+            "text_sha256": self.text_sha256,
+            "meta_sha256": self.meta_sha256,
+            "links_sha256": self.links_sha256,
+            "record_sha256": self.record_sha256,
+            "schema_sha256": self.schema_sha256,
+            "schema_binding_sha256": self.schema_binding_sha256,
+        }
+
+
+class Row(NamedTuple):
+    """A row of `records`. `meta` and `links` are the very bytes that were hashed."""
+
+    position: int
+    package: bytes
+    ordinal: int
+    type: bytes
+    text_sha256: bytes
+    meta_sha256: bytes
+    links_sha256: bytes
+    record_sha256: bytes
+    schema_sha256: bytes | None
+    binding_sha256: bytes | None
+    entry_sha256: bytes
+    writer: bytes | None
+    meta: bytes
+    links: bytes
+    text: bytes | None
+
+
+COLUMNS = ", ".join(Row._fields)
+
+
+def decode(row: Row) -> Record:
+    try:
+        meta, links = json.loads(row.meta.decode()), json.loads(row.links.decode())
+        title, package, attributes = meta["title"], meta["work_package_id"], meta.get("attributes")
+        if not isinstance(links, dict) or not isinstance(meta["created_at"], str):
+            raise TypeError
+        tidy = type(title) is type(package) is str and type(attributes) is dict
+        return Record(
+            row.position,
+            name_of(meta["type"]),
+            name_of(package),
+            name_of(title),
+            None if row.text is None else row.text.decode(),
+            attributes if isinstance(attributes, dict) else {},
+            links,
+            meta["created_at"],
+            row.text_sha256.hex(),
+            row.record_sha256.hex(),
+            None if row.schema_sha256 is None else row.schema_sha256.hex(),
+            None if row.writer is None else row.writer.decode(),
+            row.meta_sha256.hex(),
+            row.links_sha256.hex(),
+            None if row.binding_sha256 is None else row.binding_sha256.hex(),
+            None if tidy else meta,
+        )
+    except MANGLED:
+        raise damage(f"the record at position {row.position} is unreadable") from None
+
+
+def damage(what: str) -> Damage:
+    return Damage(f"the store is damaged: {what}.", remedy="ruleout verify")
+
+
+def name_of(value: object) -> str:
+    """hashharness let a title or package id be any JSON value."""
+    return value if isinstance(value, str) else canonical(value)
+
+
+def shown(stored: object) -> str:
+    """A stored name, whatever state it is in."""
+    return stored.decode(errors="replace") if isinstance(stored, bytes) else str(stored)
+
+
+def keys_of(attributes: object) -> list[str]:
+    own = attributes.get("ruleout") if isinstance(attributes, dict) else None
+    keys = own.get("keys") if isinstance(own, dict) else None
+    return [key for key in keys if isinstance(key, str)] if isinstance(keys, list) else []
+
+
+def key_hashes(attributes: object, work_package_id: str) -> set[bytes]:
+    return {
+        key_hash(key, scope) for key in keys_of(attributes) for scope in (None, work_package_id)
+    }
+
+
+def redacted_by(record: Record) -> str | None:
+    """The hash of the record whose text this one erases, if it is a redaction."""
+    own = record.attributes.get("ruleout")
+    if record.type == REDACTION and isinstance(own, dict) and own.get("event") == "redacted":
+        return str(own.get("target"))
+    return None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()

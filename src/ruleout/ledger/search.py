@@ -1,0 +1,76 @@
+"""Finding records by a substring or a regular expression, in the order of their text hashes."""
+
+from collections.abc import Callable
+
+from ruleout.errors import BadInput
+from ruleout.ledger.admission import check_string
+from ruleout.ledger.database import Database, Params
+from ruleout.ledger.records import Json, Record, decode
+
+FIELDS = ("text", "title", "work_package_id")
+PATTERN_BYTES = 4096
+
+
+def search(
+    db: Database,
+    query: str,
+    field: str,
+    regex: bool,
+    kind: str | None,
+    attributes: Json | None,
+    limit: int,
+) -> list[Record]:
+    if field != "all" and field not in FIELDS:
+        raise BadInput(f"Unsupported search field {field}: use {', '.join(FIELDS)} or all.")
+    if attributes is not None and not isinstance(attributes, dict):
+        raise BadInput("attributes must be an object.")
+    check_string("query", query)
+    fields = FIELDS if field == "all" else (field,)
+    needle = query.lower()
+    matches = _pattern(query) if regex and query else lambda text: needle in text.lower()
+    if limit <= 0:
+        return []
+    where, params = db.candidates("" if regex else needle)
+    if kind is not None:
+        where, params = _of_type(where, params, kind)
+    found = []
+    for row in db.stream(where, params, "text_sha256"):
+        # Most rows miss, and a miss on the text needs no JSON parsed.
+        text = row.text.decode(errors="replace") if isinstance(row.text, bytes) else ""
+        if field == "text" and not matches(text):
+            continue
+        record = decode(row)
+        if field != "text" and not any(matches(getattr(record, name) or "") for name in fields):
+            continue
+        have = record.attributes
+        if all(key in have and have[key] == value for key, value in (attributes or {}).items()):
+            found.append(record)
+            if len(found) >= limit:
+                break
+    return found
+
+
+def _of_type(where: str, params: Params, kind: str) -> tuple[str, Params]:
+    check_string("type", kind)
+    return f"{where} AND type = ?", (*params, kind)
+
+
+def _pattern(query: str) -> Callable[[str], bool]:
+    import re2
+
+    check_string("The regular expression", query, PATTERN_BYTES)
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False
+    options.never_capture = True
+    options.max_mem = 2 * 1024 * 1024
+    try:
+        compiled = re2.compile(query.encode(), options)
+    except re2.error as error:
+        reason = error.args[0]
+        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
+        raise BadInput(
+            f"Invalid regular expression: {reason}. Patterns run in linear time (RE2), "
+            "so back-references and look-around are not available."
+        ) from None
+    return lambda text: compiled.search(text.encode()) is not None

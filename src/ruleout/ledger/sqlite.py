@@ -1,0 +1,271 @@
+"""The ledger in one SQLite file."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ruleout.errors import BadInput, RuleoutError, Unavailable
+from ruleout.ledger import database
+from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
+from ruleout.ledger.records import COLUMNS, Row, damage
+
+APPLICATION_ID = 0x524C4F54  # "RLOT"
+INDEX_EVERY = 256
+
+
+def _layout() -> list[str]:
+    refuse = "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+    unchanged = " AND ".join(f"new.{name} IS old.{name}" for name in Row._fields if name != "text")
+    return [
+        "CREATE TABLE ledger (name TEXT PRIMARY KEY, number INTEGER, hash BLOB) WITHOUT ROWID",
+        f"""INSERT INTO ledger (name, number)
+            VALUES ('format', {FORMAT}), ('schemas', 0), ('packages', 0), ('indexed', 0)""",
+        """CREATE TABLE records (
+            position INTEGER PRIMARY KEY, package TEXT NOT NULL, ordinal INTEGER NOT NULL,
+            type TEXT NOT NULL, text_sha256 BLOB NOT NULL, meta_sha256 BLOB NOT NULL,
+            links_sha256 BLOB NOT NULL, record_sha256 BLOB NOT NULL, schema_sha256 BLOB,
+            binding_sha256 BLOB, entry_sha256 BLOB NOT NULL, writer TEXT,
+            meta TEXT NOT NULL, links TEXT NOT NULL, text TEXT)""",
+        "CREATE UNIQUE INDEX records_by_text ON records (text_sha256)",
+        "CREATE UNIQUE INDEX records_by_hash ON records (record_sha256)",
+        "CREATE INDEX records_by_package ON records (package)",
+        "CREATE INDEX records_by_type ON records (package, type)",
+        """CREATE TABLE packages (name TEXT PRIMARY KEY, size INTEGER NOT NULL,
+            entry_sha256 BLOB NOT NULL, heads TEXT NOT NULL, state_sha256 BLOB NOT NULL)
+            WITHOUT ROWID""",
+        "CREATE TABLE keys (key BLOB, position INTEGER, PRIMARY KEY (key, position)) WITHOUT ROWID",
+        """CREATE TABLE schemas (record_sha256 BLOB PRIMARY KEY, prev_sha256 BLOB,
+            payload_sha256 BLOB NOT NULL, imported INTEGER NOT NULL, created_at TEXT NOT NULL,
+            payload TEXT NOT NULL)""",
+        """CREATE TABLE tokens (name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE,
+            can_write INTEGER NOT NULL, created_at TEXT NOT NULL)""",
+        f"CREATE TRIGGER records_stay BEFORE DELETE ON records {refuse}",
+        f"""CREATE TRIGGER records_hold BEFORE UPDATE ON records
+            WHEN NOT (new.text IS NULL AND {unchanged} AND EXISTS (
+                SELECT 1 FROM records WHERE package = old.package AND type = 'Redaction'
+                AND instr(meta, '"target":"' || lower(hex(old.record_sha256))))) {refuse}""",
+        f"CREATE TRIGGER packages_stay BEFORE DELETE ON packages {refuse}",
+        f"CREATE TRIGGER packages_grow BEFORE UPDATE ON packages WHEN new.size < old.size {refuse}",
+        f"CREATE TRIGGER keys_stay BEFORE DELETE ON keys {refuse}",
+        f"CREATE TRIGGER keys_hold BEFORE UPDATE ON keys {refuse}",
+        f"CREATE TRIGGER schemas_stay BEFORE DELETE ON schemas {refuse}",
+        f"CREATE TRIGGER schemas_hold BEFORE UPDATE ON schemas {refuse}",
+        f"PRAGMA application_id = {APPLICATION_ID}",
+    ]
+
+
+class Sqlite(Database):
+    def __init__(self, path: str):
+        super().__init__()
+        self.name = path = os.path.abspath(path)
+        self._index_due = False
+        if os.path.isdir(path):
+            raise Unavailable(f"the store at {path} is a folder. Name a file, such as ledger.db.")
+        try:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            self._connection = self._connect()
+        except OSError as error:
+            raise Unavailable(f"cannot create the store at {path}: {error.strerror}.") from None
+        except sqlite3.Error as error:
+            raise self._translated(error) from None
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        target, real = self.name, os.path.realpath(self.name)
+        writable = os.access(real, os.W_OK) and os.access(os.path.dirname(real), os.W_OK)
+        self._frozen = not writable and os.path.exists(real) and not os.path.exists(real + "-wal")
+        if self._frozen:
+            # Even a reader makes -wal and -shm files. This one cannot, or would leave behind
+            # read-only ones that lock the owner out.
+            from urllib.parse import quote
+
+            target = f"file:{quote(os.fsencode(real))}?immutable=1"
+            self._stamp = self._changed_at()
+        connection = sqlite3.connect(
+            target,
+            timeout=database.LOCK_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=self._frozen,
+        )
+        connection.text_factory = bytes
+        return connection
+
+    def _changed_at(self) -> tuple[int, bool]:
+        real = os.path.realpath(self.name)
+        try:
+            return os.stat(real).st_mtime_ns, os.path.exists(real + "-wal")
+        except OSError:
+            return 0, False
+
+    def _prepare(self) -> None:
+        self.run("PRAGMA synchronous = FULL")
+        self.run("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the drive's cache
+        self.run("PRAGMA journal_size_limit = 67108864")
+        if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
+            self._create()
+        self.check_format(self.counter("format"))
+
+    def _create(self) -> None:
+        with self.snapshot():
+            if not self._is_blank():
+                return
+        deadline = time.monotonic() + database.LOCK_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.Error as error:
+                # This one statement does not wait for a lock by itself.
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._translated(error) from None
+                time.sleep(0.01)
+        with self.transaction():
+            if self._is_blank():
+                for statement in _layout():
+                    self.run(statement)
+
+    def _is_blank(self) -> bool:
+        if self.run("PRAGMA application_id") == [(APPLICATION_ID,)]:
+            return False
+        tables = {name for (name,) in self.run("SELECT name FROM sqlite_master")}
+        if {b"ledger", b"records", b"packages"} <= tables:
+            return False  # restored from an SQL dump, which leaves the application id out
+        if {b"items", b"heads"} <= tables:
+            from shlex import quote
+
+            raise Unavailable(
+                f"{self.name} is a hashharness store. Import it into a store of ruleout's own.",
+                remedy=f"ruleout import {quote(self.name)}",
+            )
+        if tables:
+            raise Unavailable(f"{self.name} is another program's database, not a ruleout store.")
+        return True
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def run(self, sql: str, params: Params = ()) -> list[Any]:
+        try:
+            return self._execute(sql, params).fetchall()
+        except (sqlite3.Error, UnicodeError, OverflowError) as error:
+            raise self._failed(error) from None
+
+    def page(self, where: str, params: Params, order: str) -> list[Row]:
+        sql = f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY {order} LIMIT {PAGE_ROWS}"
+        rows, size = [], 0
+        try:
+            cursor = self._execute(sql, params)
+            for row in map(Row._make, cursor):
+                rows.append(row)
+                size += row.meta.__sizeof__() + row.links.__sizeof__() + row.text.__sizeof__()
+                if size > PAGE_BYTES:
+                    break
+            cursor.close()
+        except (sqlite3.Error, UnicodeError, OverflowError) as error:
+            raise self._failed(error) from None
+        return rows
+
+    def _execute(self, sql: str, params: Params) -> sqlite3.Cursor:
+        if self.failure:
+            raise self.failure
+        if self._frozen and not self._connection.in_transaction:
+            self._thaw()
+        return self._connection.execute(sql, params)
+
+    def _thaw(self) -> None:
+        """SQLite takes an immutable file at its word, so look for its owner's writes here."""
+        if self._stamp != self._changed_at():
+            self._connection.close()
+            self._connection = self._connect()
+            self._connection.execute("PRAGMA synchronous = FULL")
+
+    def begin(self, *, write: bool) -> None:
+        self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def lock(self, packages: Sequence[str] | None) -> None:
+        """BEGIN IMMEDIATE has locked the whole file."""
+
+    def next_position(self) -> int:
+        position: int = self.run("SELECT coalesce(max(position), 0) + 1 FROM records")[0][0]
+        self._index_due |= position % INDEX_EVERY == 0
+        return position
+
+    def commit(self) -> None:
+        if self._index_due:
+            from ruleout.ledger import trigrams
+
+            self._index_due = False
+            trigrams.extend(self)
+        self.run("COMMIT")
+
+    def candidates(self, needle: str) -> tuple[str, Params]:
+        from ruleout.ledger import trigrams
+
+        return trigrams.candidates(self, needle, backlog=INDEX_EVERY)
+
+    def forget_text(self) -> None:
+        from ruleout.ledger import trigrams
+
+        trigrams.clear(self)
+        self.after_commit.append(self._scrub)
+
+    def _scrub(self) -> None:
+        """Old copies linger in free pages and the log until both are written afresh."""
+        try:
+            self.run("VACUUM")
+            if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                raise Unavailable("another process is still reading the old text.")
+        except Unavailable as error:
+            raise Unavailable(
+                "the redaction is recorded, but the text may linger in the store's files: "
+                f"{error.message} Then redact the same record again."
+            ) from None
+
+    def structure_faults(self) -> list[str]:
+        found = [line.decode(errors="replace") for (line,) in self.run("PRAGMA quick_check(10)")]
+        return [] if found == ["ok"] else found
+
+    def _failed(self, error: Exception) -> RuleoutError:
+        if isinstance(error, UnicodeEncodeError):
+            return BadInput("the request holds a lone surrogate, which is not valid Unicode.")
+        if isinstance(error, OverflowError):
+            return BadInput("the request holds a number that is too large.")
+        translated = self._translated(error)
+        if self.depth and not self._connection.in_transaction:
+            self.failure = translated  # SQLite rolled back, so later writes must not go through
+        return translated
+
+    def _translated(self, error: Exception) -> RuleoutError:
+        store = f"the store at {self.name}"
+        match _code(error):
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
+                return Unavailable(f"{store} is locked by another process. Try again when it ends.")
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                return Unavailable(f"{store} is read-only. Allow writing to it and to its folder.")
+            case sqlite3.SQLITE_FULL:
+                return Unavailable(f"the disk that holds {store} is full. Free some space.")
+            case sqlite3.SQLITE_IOERR:
+                return Unavailable(f"the disk that holds {store} is full or failing. Check it.")
+            case sqlite3.SQLITE_CANTOPEN:
+                return Unavailable(f"cannot open {store}. Its folder may be read-only or full.")
+            case sqlite3.SQLITE_CONSTRAINT:
+                return damage(f"a write was refused ({error})")
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR | -1:
+                return Unavailable(
+                    f"{store} is corrupt ({error}). Restore it from a backup, or move it aside "
+                    "and import each investigations/*/case.jsonl."
+                )
+        return Unavailable(f"{store} cannot be used: {error}")
+
+
+def _code(error: Exception) -> int:
+    if isinstance(error, UnicodeDecodeError):  # SQLite's complaint quoted mangled bytes
+        return -1
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,421 @@
+"""The store: one behaviour over either database."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, Self
+
+from ruleout.errors import BadInput, Conflict, NotFound
+from ruleout.ledger import hashes, schemas
+from ruleout.ledger.admission import NAME_BYTES, check_string, checked_json
+from ruleout.ledger.database import Database, Params
+from ruleout.ledger.hashes import canonical, is_hash, sha256
+from ruleout.ledger.packages import Package
+from ruleout.ledger.records import (
+    REDACTION,
+    Draft,
+    Json,
+    Record,
+    damage,
+    decode,
+    keys_of,
+    now,
+    redacted_by,
+    shown,
+)
+from ruleout.ledger.versions import Versions
+
+Progress = Callable[[str, int, int], None]  # what, done, total (0 when it is not known)
+
+
+class StoredToken(NamedTuple):
+    name: str
+    can_write: bool
+    created_at: str
+
+
+def open_store(location: str) -> "Store":
+    """A SQLite file, created if it is absent, or a postgresql:// URL."""
+    if location.startswith(("postgresql://", "postgres://")):
+        from ruleout.ledger.postgres import Postgres
+
+        return Store(Postgres(location))
+    if "://" in location or "\0" in location:
+        raise BadInput("a store must be a file's path or a postgresql:// URL.")
+    from ruleout.ledger.sqlite import Sqlite
+
+    return Store(Sqlite(location))
+
+
+class Store:
+    """Used by one thread at a time. Any number of stores may share a database."""
+
+    def __init__(self, db: Database):
+        self.db = db
+        self.versions = Versions(db)
+        self.name = db.name  # fit to show: a URL's password is left out
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
+    # Writing
+
+    def transaction(self, *work_package_ids: str) -> AbstractContextManager[None]:
+        """Holds those packages' write locks. All or nothing, synced on exit, and may be nested."""
+        for name in work_package_ids:
+            check_string("work_package_id", name, NAME_BYTES)
+        return self.db.transaction(work_package_ids)
+
+    def durable_batch(self) -> AbstractContextManager[None]:
+        """Lets independent writes share one sync. Acknowledge none of them until it has exited.
+
+        A write that fails inside undoes only itself. PostgreSQL shares syncs unaided, and there
+        each write commits by itself, so that one client's locks do not outlive its request.
+        """
+        return nullcontext() if self.db.groups_commits else self.db.transaction()
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Reads inside all see the same moment. It is not for writing."""
+        return self.db.snapshot()
+
+    def append(self, draft: Draft, *, writer: str | None = None) -> Record:
+        check_string("type", draft.type, NAME_BYTES)
+        check_string("title", draft.title)
+        check_string("text", draft.text)
+        if writer is not None:
+            check_string("writer", writer, NAME_BYTES)
+        with self.transaction(draft.work_package_id):
+            newest = self.versions.newest()
+            if newest is None:
+                raise BadInput("No schema set. Call set_schema first.")
+            rules = schemas.rules_of(newest[1], draft.type)
+            supplied = {} if draft.links is None else draft.links
+            links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
+            record, meta, links_text = _stamped(draft, links, newest[0], writer)
+            sql = "SELECT 1 FROM records WHERE text_sha256 = ?"
+            if self.db.run(sql, (bytes.fromhex(record.text_sha256),)):
+                raise Conflict(
+                    f"An item with text_sha256={record.text_sha256} already exists "
+                    "and cannot be updated."
+                )
+            package = Package.load(self.db, draft.work_package_id)
+            if link := schemas.predecessor(rules):
+                head = self._chain_head(package, draft.type, link)
+                _check_predecessor(draft, link, links.get(link), head)
+                package.heads[draft.type] = record.record_sha256
+            position = package.add(self.db, record.item(), meta, links_text, writer)
+            package.save(self.db)
+        return record._replace(position=position)
+
+    def restore(
+        self,
+        versions: list[Json],
+        items: Iterable[Json],
+        heads: Mapping[tuple[str, str], str] | None = None,
+        writers: Mapping[str, str | None] | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Add items as they were first written, all or none, and say how many were new.
+
+        `versions` go oldest first, and `items` hold whole packages, each link's target first.
+        `heads` is keyed by (work package, type) and `writers` by record hash.
+        """
+        from ruleout.ledger.restoring import restore
+
+        return restore(self, versions, items, heads or {}, writers, progress)
+
+    def redact(self, record: Record, reason: str, label: str, writer: str | None = None) -> Record:
+        """Record a redaction and erase the text. A repeat erases again and adds no record.
+
+        Inside a transaction, the files are scrubbed when the outermost one commits.
+        """
+        package, target = record.work_package_id, record.record_sha256
+        self.ensure_types({REDACTION: {}})
+        with self.transaction(package):
+            if self.type_of(target) is None:
+                raise NotFound(f"Item not found: record_sha256={target}.")
+            notice = self.redactions(package).get(target)
+            if notice is None:
+                own = {"v": 1, "event": "redacted", "label": label}
+                attributes = {"ruleout": own | {"target": target, "reason": reason}}
+                text = f"{package} {label}\nErased the text of {target}: {reason}"
+                draft = Draft(REDACTION, package, "Redaction", text, attributes, {})
+                notice = self.append(draft, writer=writer)
+            self.erase(target)
+        return notice
+
+    def erase(self, record_sha256: str) -> None:
+        """Drop a text, inside a transaction. The database refuses unless a redaction names it."""
+        sql = "UPDATE records SET text = NULL WHERE record_sha256 = ?"
+        self.db.run(sql, (bytes.fromhex(record_sha256),))
+        self.db.forget_text()
+
+    # Reading
+
+    def _all(self, where: str, params: Params) -> list[Record]:
+        return [decode(row) for row in self.db.select(where, params)]
+
+    def _one(self, where: str, *params: Any) -> Record | None:
+        rows = self.db.select(where + " LIMIT 1", params)
+        return decode(rows[0]) if rows else None
+
+    def records(self, work_package_id: str, *, after: int = 0) -> list[Record]:
+        return self._all("package = ? AND position > ? ORDER BY position", (work_package_id, after))
+
+    def scan(self, after: int = 0) -> Iterator[Record]:
+        """Every record in ledger order, in bounded memory."""
+        return map(decode, self.db.stream("position > ?", (after,)))
+
+    def first(self, work_package_id: str) -> Record | None:
+        return self._one("package = ? ORDER BY position", work_package_id)
+
+    def last(self, work_package_id: str, type: str | None = None) -> Record | None:
+        if type is None:
+            return self._one("package = ? ORDER BY position DESC", work_package_id)
+        return self._one("package = ? AND type = ? ORDER BY position DESC", work_package_id, type)
+
+    def count(self, work_package_id: str | None = None) -> int:
+        """The records in one package, or in the whole store."""
+        sql = "SELECT count(*) FROM records"
+        if work_package_id is None:
+            return int(self.db.run(sql)[0][0])
+        return int(self.db.run(sql + " WHERE package = ?", (work_package_id,))[0][0])
+
+    def by_text(self, sha: str) -> Record | None:
+        return self._one("text_sha256 = ?", bytes.fromhex(sha)) if is_hash(sha) else None
+
+    def by_record(self, sha: str) -> Record | None:
+        return self._one("record_sha256 = ?", bytes.fromhex(sha)) if is_hash(sha) else None
+
+    def by_prefix(self, hex_prefix: str, limit: int = 2) -> list[Record]:
+        """Records whose text hash or record hash starts so."""
+        low, high = (hex_prefix.lower().ljust(64, fill) for fill in "0f")
+        if not hex_prefix or not is_hash(low):
+            return []
+        bounds = bytes.fromhex(low), bytes.fromhex(high), limit
+        found = {
+            record.position: record
+            for column in ("record_sha256", "text_sha256")
+            for record in self._all(f"{column} BETWEEN ? AND ? ORDER BY {column} LIMIT ?", bounds)
+        }
+        return [found[position] for position in sorted(found)[:limit]]
+
+    def type_of(self, record_sha256: str) -> str | None:
+        if not is_hash(record_sha256):
+            return None
+        sql = "SELECT type FROM records WHERE record_sha256 = ?"
+        found = self.db.run(sql, (bytes.fromhex(record_sha256),))
+        return shown(found[0][0]) if found else None
+
+    def packages(self, prefix: str = "") -> list[str]:
+        beyond = prefix + "\U0010ffff" * (NAME_BYTES // 4 + 1)
+        sql = "SELECT name FROM packages WHERE name >= ? AND name < ? ORDER BY name"
+        return [shown(name) for (name,) in self.db.run(sql, (prefix, beyond))]
+
+    def keyed(
+        self,
+        key: str,
+        *,
+        work_package_id: str | None = None,
+        after: int = 0,
+        limit: int | None = None,
+        newest_first: bool = False,
+    ) -> list[Record]:
+        """Records whose `attributes["ruleout"]["keys"]` holds the key."""
+        check_string("key", key + (work_package_id or ""))
+        order = "ORDER BY position DESC" if newest_first else "ORDER BY position"
+        listed = f"SELECT position FROM keys WHERE key = ? AND position > ? {order} LIMIT ?"
+        params = hashes.key_hash(key, work_package_id), after, 2**62 if limit is None else limit
+        found = self._all(f"position IN ({listed}) {order}", params)
+        for record in found:
+            if key not in keys_of(record.attributes):
+                raise damage(f"its index gives record {record.record_sha256} a key that it lacks")
+        return found
+
+    def search(
+        self,
+        query: str,
+        *,
+        field: str = "text",
+        regex: bool = False,
+        type: str | None = None,
+        attributes: Json | None = None,
+        limit: int = 20,
+    ) -> list[Record]:
+        from ruleout.ledger.search import search
+
+        return search(self.db, query, field, regex, type, attributes, limit)
+
+    def redactions(self, work_package_id: str) -> dict[str, Record]:
+        """A package's redactions, by the hash of the record that each one erased."""
+        found = self._all("package = ? AND type = ?", (work_package_id, REDACTION))
+        return {target: record for record in found if (target := redacted_by(record))}
+
+    # Heads
+
+    def heads(self, work_package_id: str) -> dict[str, str]:
+        """The stored head of each chain in a package, by type."""
+        return Package.load(self.db, work_package_id).heads
+
+    def head(self, work_package_id: str, type: str) -> Record | None:
+        """A chain type's head, or the last record of any other type."""
+        return self._tip(work_package_id, type, self._types())
+
+    def tips(self, type: str, work_package_ids: Iterable[str] | None = None) -> dict[str, Record]:
+        """`head` for many packages, or for all. One with no single head is left out."""
+        found = {}
+        with self.snapshot():
+            types = self._types()
+            if work_package_ids is None:
+                sql = """SELECT name FROM packages WHERE EXISTS
+                    (SELECT 1 FROM records WHERE package = name AND type = ?) ORDER BY name"""
+                work_package_ids = [shown(name) for (name,) in self.db.run(sql, (type,))]
+            for name in dict.fromkeys(work_package_ids):
+                try:
+                    tip = self._tip(name, type, types)
+                except Conflict:
+                    continue
+                if tip is not None:
+                    found[name] = tip
+        return found
+
+    def _types(self) -> Json:
+        newest = self.versions.newest()
+        return newest[1]["types"] if newest else {}
+
+    def _tip(self, name: str, kind: str, types: Json) -> Record | None:
+        link = schemas.predecessor(types[kind].get("links", {})) if kind in types else None
+        if kind in types and link is None:
+            return self.last(name, kind)
+        package = Package.load(self.db, name)
+        # A type that only an imported schema knows keeps the head that it came with.
+        sha = self._chain_head(package, kind, link) if link else package.heads.get(kind)
+        if sha is None:
+            return None if link else self.last(name, kind)
+        record = self.by_record(sha)
+        if record is None:
+            raise damage(f"Head record not found for {kind} in {name}: {sha}")
+        return record
+
+    def _chain_head(self, package: Package, kind: str, link: str) -> str | None:
+        if kind in package.heads or not package.size:
+            return package.heads.get(kind)
+        # The type became a chain after these records were written.
+        members, named = set(), set()
+        for row in self.db.stream("package = ? AND type = ?", (package.name, kind)):
+            record = decode(row)
+            members.add(record.record_sha256)
+            named.add(str(record.links.get(link)))
+        tips = members - named
+        if len(tips) > 1:
+            raise Conflict(
+                f"{kind} in {package.name} has {len(tips)} unreferenced tips, so it has no head."
+            )
+        if members and not tips:
+            raise Conflict(f"No chain tip found for {kind} in {package.name}.")
+        return tips.pop() if tips else None
+
+    # Schemas
+
+    def schema(self) -> Json:
+        newest = self.versions.newest()
+        return json.loads(canonical(newest[1])) if newest else {"types": {}}
+
+    def schema_history(self, at: str | None = None) -> list[Json]:
+        """The store's chain of versions, or the one that leads to `at`, oldest first."""
+        return list(self.versions.ancestry(at or self.versions.head()))[::-1]
+
+    def schema_version(self, sha: str) -> Json | None:
+        return self.versions.get(sha)
+
+    def set_schema(self, payload: Json, expected_prev: str | None) -> Json:
+        return self.versions.append(payload, expected_prev)
+
+    def ensure_types(self, types: Json) -> None:
+        """Add a version only if a type or link is missing. Everyone else's types are kept."""
+        have = {"types": self._types()}
+        if schemas.with_types(have, types) == have:
+            return
+        with self.db.transaction():
+            head = self.versions.head(lock=True)
+            current = self.schema()
+            if (wanted := schemas.with_types(current, types)) != current:
+                self.set_schema(wanted, head)
+
+    # Tokens
+
+    def add_token(self, name: str, digest: str, can_write: bool) -> None:
+        check_string("A token's name", name, NAME_BYTES)
+        sql = "INSERT INTO tokens VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        with self.db.transaction():
+            self.db.run(sql, (name, digest, int(can_write), now()))
+            if self.db.run("SELECT digest FROM tokens WHERE name = ?", (name,)) != [
+                (digest.encode(),)
+            ]:
+                raise Conflict(f"a token named {name} already exists. Revoke it first.")
+
+    def tokens(self) -> list[StoredToken]:
+        return self._tokens("ORDER BY name")
+
+    def token(self, digest: str) -> StoredToken | None:
+        return next(iter(self._tokens("WHERE digest = ?", digest)), None)
+
+    def revoke_token(self, name: str) -> bool:
+        """Whether there was such a token."""
+        with self.db.transaction():
+            known = bool(self._tokens("WHERE name = ?", name))
+            self.db.run("DELETE FROM tokens WHERE name = ?", (name,))
+        return known
+
+    def _tokens(self, clause: str, *params: str) -> list[StoredToken]:
+        found = self.db.run(f"SELECT name, can_write, created_at FROM tokens {clause}", params)
+        return [StoredToken(shown(name), writes == 1, shown(at)) for name, writes, at in found]
+
+
+def _stamped(draft: Draft, links: Json, schema: str, writer: str | None) -> tuple[Record, str, str]:
+    """The record that a draft becomes now, with its canonical meta and links."""
+    if not isinstance(draft.attributes, dict | None):
+        raise BadInput("attributes must be an object.")
+    attributes = json.loads(checked_json("attributes", draft.attributes or {}))
+    fields: Json = {
+        "attributes": attributes,
+        "created_at": now(),
+        "title": draft.title,
+        "type": draft.type,
+        "work_package_id": draft.work_package_id,
+    }
+    meta, links_text = canonical(fields), canonical(links)
+    check_string("links", links_text)
+    text_hash, meta_hash, links_hash = sha256(draft.text), sha256(meta), sha256(links_text)
+    record_hash = hashes.record_hash(text_hash, meta_hash, links_hash)
+    record = Record(
+        position=0,
+        text=draft.text,
+        links=links,
+        text_sha256=text_hash,
+        meta_sha256=meta_hash,
+        links_sha256=links_hash,
+        record_sha256=record_hash,
+        schema_sha256=schema,
+        schema_binding_sha256=hashes.binding_hash(record_hash, schema),
+        writer=writer,
+        **fields,
+    )
+    return record, meta, links_text
+
+
+def _check_predecessor(draft: Draft, link: str, named: str | None, head: str | None) -> None:
+    chain = f"{draft.type} in {draft.work_package_id}"
+    if named == head:
+        return
+    if head is None:
+        raise Conflict(f"Link {link} must be omitted for the first item of {chain}.")
+    if named is None:
+        raise Conflict(f"Link {link} must equal current head {head} of {chain}.")
+    raise Conflict(f"Chain head moved for {chain}: {link} is {named}, but the head is {head}.")

@@ -1,0 +1,91 @@
+"""SQLite's search index: a disposable cache that is filled in batches.
+
+It only narrows a search. Records past its end, and every record that it offers, are read in full.
+"""
+
+import json
+import sqlite3
+from contextlib import closing, suppress
+from functools import cache
+
+from ruleout.errors import Unavailable
+from ruleout.ledger.database import Database, Params
+from ruleout.ledger.records import MANGLED, Row, name_of
+
+_TABLE = """CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5(
+    body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')"""
+_LONG_BYTES = 256 * 1024
+_ALWAYS = "ALL"  # stands in for a record too long to index; no lower-cased text holds it
+_FEW = 2000
+
+
+@cache
+def _supported() -> bool:
+    with closing(sqlite3.connect(":memory:")) as probe:
+        try:
+            probe.execute(_TABLE)
+        except sqlite3.OperationalError:
+            return False
+    return True
+
+
+def extend(db: Database) -> bool:
+    """Index one more page of records, in the caller's transaction. False if there was none."""
+    if not _supported():
+        return False
+    rows = db.page("position > ?", (db.counter("indexed"),), "position")
+    if rows:
+        db.run(_TABLE)
+        for row in rows:
+            db.run("INSERT INTO trigrams (rowid, body) VALUES (?, ?)", (row.position, _body(row)))
+        db.run("UPDATE ledger SET number = ? WHERE name = 'indexed'", (rows[-1].position,))
+    return bool(rows)
+
+
+def _body(row: Row) -> str:
+    try:
+        text = row.text or b""
+        if len(text) + len(row.meta) > _LONG_BYTES:
+            return _ALWAYS
+        title = name_of(json.loads(row.meta.decode())["title"])
+        return _plain("\n".join((text.decode(), title, row.package.decode())).lower())
+    except MANGLED:
+        return _ALWAYS
+
+
+def _plain(text: str) -> str:
+    return text.replace("\0", " ")  # the tokenizer would stop there
+
+
+def clear(db: Database) -> None:
+    db.run("DROP TABLE IF EXISTS trigrams")
+    db.run("UPDATE ledger SET number = 0 WHERE name = 'indexed'")
+
+
+def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]:
+    if len(needle) < 3 or not _supported():
+        return "1 = 1", ()
+    with suppress(Unavailable):  # a read-only or busy store is searched without the missing part
+        while _behind(db) > backlog:
+            with db.transaction():
+                extend(db)
+    needle = _plain(needle[:200])
+    grams = dict.fromkeys(needle[at : at + 3].replace('"', '""') for at in range(len(needle) - 2))
+    match = "(" + " AND ".join(f'"{gram}"' for gram in grams) + f') OR "{_ALWAYS}"'
+    with db.snapshot():
+        indexed = db.counter("indexed")
+        if not indexed:
+            return "1 = 1", ()
+        sql = "SELECT rowid FROM trigrams WHERE trigrams MATCH ?"
+        positions = [position for (position,) in db.run(sql, (match,))]
+        sql = "SELECT position FROM records WHERE position > ?"
+        positions += [position for (position,) in db.run(sql, (indexed,))]
+    # A few rows are fetched and sorted. With many, `+` makes SQLite walk them in hash order.
+    column = "position" if len(positions) <= _FEW else "+position"
+    return f"{column} IN (SELECT value FROM json_each(?))", (json.dumps(positions),)
+
+
+def _behind(db: Database) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM records WHERE position > ? LIMIT 1000)"
+    count: int = db.run(sql, (db.counter("indexed"),))[0][0]
+    return count

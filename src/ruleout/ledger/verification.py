@@ -1,0 +1,270 @@
+"""Finding damage: in a record, in a work package, or anywhere in the store.
+
+Each pass is a loop over one snapshot, so it needs little memory and holds up no writer.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ruleout.errors import Damage
+from ruleout.ledger.checker import Checker, hex_of, parsed
+from ruleout.ledger.hashes import entry_hash
+from ruleout.ledger.items import item_faults
+from ruleout.ledger.packages import Package
+from ruleout.ledger.records import MANGLED, Json, Record, Row, key_hashes, shown
+from ruleout.ledger.store import Progress, Store
+from ruleout.ledger.versions import version_faults
+
+__all__ = [
+    "Fault",
+    "check_package",
+    "check_record",
+    "item_faults",
+    "verify_package",
+    "verify_store",
+]
+
+MOST_FAULTS = 10_000
+
+
+class Fault(NamedTuple):
+    record: str  # a record's or schema version's hash; where that is lost, its package or "store"
+    message: str
+    work_package_id: str | None = None
+
+
+def check_record(store: Store, record: Record, checker: Checker | None = None) -> Json:
+    """hashharness's Check of one record. To check many, share one `Checker(store)`."""
+    rows = store.db.select("position = ?", (record.position,))
+    if not rows:
+        return _bare_check(record.record_sha256, f"Item not found: sha256={record.text_sha256}")
+    row = rows[0]
+    errors, referenced = (checker or Checker(store)).check(row, parsed(row.meta))
+    sql = "SELECT ordinal, entry_sha256 FROM records WHERE package = ? AND position < ?"
+    earlier = store.db.run(
+        sql + " ORDER BY position DESC LIMIT 1", (shown(row.package), row.position)
+    )
+    return _check(row, errors + _place_errors(row, *(earlier or [(0, b"")])[0]), referenced)
+
+
+def check_package(store: Store, work_package_id: str) -> list[Json]:
+    """A Check of each record by text hash, and then one for each loss that no record shows."""
+    with store.snapshot():
+        walk = _Walk(store, Checker(store), work_package_id)
+        checks = [_check(*found) for found in walk.records()]
+        checks.sort(key=lambda check: check["text_sha256"])
+        return checks + [_bare_check(None, fault.message) for fault in walk.end()]
+
+
+def verify_package(store: Store, work_package_id: str) -> list[Fault]:
+    with store.snapshot():
+        return _capped(_Walk(store, Checker(store), work_package_id).faults())
+
+
+def verify_store(store: Store, progress: Progress | None = None) -> list[Fault]:
+    with store.snapshot():
+        return _capped(_store_faults(store, progress or (lambda what, done, total: None)))
+
+
+def _capped(faults: Iterator[Fault]) -> list[Fault]:
+    found = list(islice(faults, MOST_FAULTS))
+    if more := sum(1 for _ in faults):
+        found.append(Fault("store", f"{more:,} more faults are not listed"))
+    return found
+
+
+def _check(row: Row, errors: list[str], referenced: list[str]) -> Json:
+    return {
+        "text_sha256": hex_of(row.text_sha256),
+        "record_sha256": hex_of(row.record_sha256),
+        "schema_sha256": hex_of(row.schema_sha256) or None,
+        "type": shown(row.type),
+        "ok": not errors,
+        "errors": errors,
+        "referenced_hashes": referenced,
+    }
+
+
+def _bare_check(record: str | None, error: str) -> Json:
+    unknown = dict.fromkeys(("text_sha256", "schema_sha256", "type"))
+    found = {"record_sha256": record, "ok": False, "errors": [error]}
+    return {**unknown, **found, "referenced_hashes": []}
+
+
+def _span(first: int, last: int) -> str:
+    return f"record {first} is" if first == last else f"records {first} to {last} are"
+
+
+def _place_errors(row: Row, before: int, entry: bytes) -> list[str]:
+    """Whether the record follows the one before it, as it did when it was written."""
+    try:
+        if row.ordinal > before + 1:
+            lost = _span(before + 1, row.ordinal - 1)
+            return [f"{lost} missing from {shown(row.package)} before this one: deleted or moved"]
+        if row.ordinal <= before:
+            return [f"out of order: it was written as record {row.ordinal}, yet follows {before}"]
+        covered = row.record_sha256, row.schema_sha256, row.binding_sha256, row.writer
+        if entry_hash(entry, row.position, row.ordinal, *covered) == row.entry_sha256:
+            return []
+    except MANGLED:
+        pass
+    if row.binding_sha256 is None:
+        return ["entry_sha256 does not match: its schema binding was stripped, or its place edited"]
+    return ["entry_sha256 does not match: its place in the order, writer or schema was edited"]
+
+
+class _Walk:
+    """One package, from its first record to its stored end."""
+
+    def __init__(self, store: Store, checker: Checker, name: str):
+        self.store, self.checker, self.name = store, checker, name
+        self.count = self.keys = self.ordinal = 0
+        self.entry = b""
+        self.last = name
+
+    def faults(self) -> Iterator[Fault]:
+        for row, errors, _ in self.records():
+            yield from self.named(row, errors)
+        yield from self.end()
+
+    def named(self, row: Row, errors: list[str]) -> list[Fault]:
+        sha = hex_of(row.record_sha256) or f"position {row.position}"
+        return [Fault(sha, error, self.name) for error in errors]
+
+    def records(self) -> Iterator[tuple[Row, list[str], list[str]]]:
+        for row in self.store.db.stream("package = ?", (self.name,)):
+            meta = parsed(row.meta)
+            errors, referenced = self.checker.check(row, meta)
+            errors += _place_errors(row, self.ordinal, self.entry)
+            errors += self._key_errors(row, meta)
+            self.count += 1
+            self.ordinal = row.ordinal if isinstance(row.ordinal, int) else self.ordinal + 1
+            self.entry, self.last = row.entry_sha256, hex_of(row.record_sha256)
+            yield row, errors, referenced
+
+    def _key_errors(self, row: Row, meta: Json | None) -> list[str]:
+        if not (keys := _keys(meta, self.name)):
+            return []
+        sql = "SELECT 1 FROM keys WHERE key = ? AND position = ?"
+        held = sum(bool(self.store.db.run(sql, (key, row.position))) for key in keys)
+        self.keys += held
+        return [] if held == len(keys) else ["one of its keys is missing from the index"]
+
+    def end(self) -> Iterator[Fault]:
+        name = self.name
+        try:
+            package = Package.load(self.store.db, name)
+        except Damage as error:
+            yield Fault(name, error.message, name)
+            return
+        if package.size > self.ordinal:
+            lost = f"{_span(self.ordinal + 1, package.size)} missing from the end of {name}"
+            where = f", after {self.last}" if self.count else ": the whole package was deleted"
+            yield Fault(self.last, lost + where, name)
+        elif (package.size, package.entry) != (self.ordinal, self.entry):
+            yield Fault(self.last, f"{name} does not end with the record last written to it", name)
+        sql = "SELECT package, type FROM records WHERE record_sha256 = ?"
+        for kind, sha in package.heads.items():
+            if self.store.db.run(sql, (bytes.fromhex(sha),)) != [(name.encode(), kind.encode())]:
+                yield Fault(sha, f"Head record not found for {kind} in {name}: {sha}", name)
+
+
+def _keys(meta: Json | None, package: str) -> set[bytes]:
+    try:
+        return key_hashes(meta.get("attributes"), package) if meta else set()
+    except UnicodeError:
+        return set()
+
+
+def _store_faults(store: Store, progress: Progress) -> Iterator[Fault]:
+    db, checker = store.db, Checker(store)
+    for line in db.structure_faults():
+        yield Fault("store", f"the database is corrupt: {line}")
+    yield from _schema_faults(store)
+    total, done, keys, packages = store.count(), 0, 0, 0
+    for name in _package_names(store):
+        walk = _Walk(store, checker, name)
+        for row, errors, _ in walk.records():
+            if errors:
+                yield from walk.named(row, errors)
+            done += 1
+            if done % 1000 == 0:
+                progress("records", done, total)
+        yield from walk.end()
+        keys, packages = keys + walk.keys, packages + 1
+    progress("records", done, total)
+    if done != total:
+        yield from _strays(store)
+    started = db.run("SELECT number FROM ledger WHERE name = 'packages'")
+    if started != [(packages,)]:
+        counted = shown(started[0][0]) if started else "an unknown number of"
+        message = f"the store was given {counted} work packages and holds {packages}"
+        yield Fault("store", f"{message}: a whole package was deleted or added")
+    if db.run("SELECT count(*) FROM keys") != [(keys,)]:
+        yield from _stray_keys(store)
+
+
+def _package_names(store: Store) -> Iterator[str]:
+    sql = "SELECT name FROM packages WHERE name {} ? ORDER BY name LIMIT 1000"
+    found = store.db.run(sql.format(">="), ("",))
+    while found:
+        names = [shown(name) for (name,) in found]
+        yield from dict.fromkeys(names)
+        if len(found) < 1000 or names[-1].encode() != found[-1][0]:
+            return
+        found = store.db.run(sql.format(">"), (names[-1],))
+
+
+def _strays(store: Store) -> Iterator[Fault]:
+    """Records that the walk through the packages did not reach."""
+    sql = f"""SELECT record_sha256, package FROM records
+        WHERE NOT EXISTS (SELECT 1 FROM packages WHERE name = package) LIMIT {MOST_FAULTS}"""
+    found = store.db.run(sql)
+    for sha, package in found:
+        name = shown(package)
+        yield Fault(hex_of(sha), f"its package, {name}, has lost its size and heads", name)
+    if not found:
+        yield Fault("store", "the index of packages does not agree with the records")
+
+
+def _stray_keys(store: Store) -> Iterator[Fault]:
+    sql = "SELECT key, position FROM keys {} ORDER BY key, position LIMIT 5000"
+    found, any_named = store.db.run(sql.format("")), False
+    while found:
+        for key, position in found:
+            rows = store.db.select("position = ?", (position,))
+            if not rows:
+                any_named = True
+                yield Fault(f"position {shown(position)}", "it is in the index of keys, but gone")
+            elif key not in _keys(parsed(rows[0].meta), name := shown(rows[0].package)):
+                any_named = True
+                sha = hex_of(rows[0].record_sha256)
+                yield Fault(sha, "the index gives it a key that it lacks", name)
+        found = store.db.run(sql.format("WHERE (key, position) > (?, ?)"), found[-1])
+    if not any_named:
+        yield Fault("store", "the index of keys does not agree with the records")
+
+
+def _schema_faults(store: Store) -> Iterator[Fault]:
+    versions = store.versions
+    try:
+        chain = {version["record_sha256"] for version in versions.ancestry(versions.head())}
+        if len(chain) != (count := store.db.counter("schemas")):
+            yield Fault("store", f"the schema chain had {count} versions and now has {len(chain)}")
+    except Damage as error:
+        chain = None
+        yield Fault("store", error.message)
+    for stored, imported in store.db.run("SELECT record_sha256, imported FROM schemas"):
+        sha = hex_of(stored)
+        try:
+            version = versions.get(sha)
+            faults = version_faults(version) if version else ["schema version is unreadable"]
+            prev = version and version["prev_schema_sha256"]
+            if prev and not versions.get(prev):
+                faults.append(f"schema version follows {prev}, which is missing")
+        except Damage as error:
+            faults = [error.message]
+        if chain is not None and imported != (sha not in chain):
+            faults.append("schema version is not in the canonical chain that it was written to")
+        yield from (Fault(sha, fault) for fault in faults)

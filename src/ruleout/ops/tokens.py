@@ -1,0 +1,66 @@
+"""Bearer tokens for a shared server. The store keeps only their hashes."""
+
+from typing import Annotated, NamedTuple
+
+from ruleout.errors import BadInput, NotFound
+from ruleout.ledger.hashes import sha256
+from ruleout.ops.project import Project, has_store, store
+
+NAME_LENGTH = 64
+
+
+class Token(NamedTuple):
+    name: str
+    can_write: bool
+
+
+class Tokens(NamedTuple):
+    tokens: list[Token]
+    created: str | None = None
+    secret: str | None = None  # given once, to whoever made the token
+    revoked: str | None = None
+
+
+def token(
+    project: Project,
+    name: Annotated[str | None, "Who will use it; their records carry this name"] = None,
+    *,
+    read_only: Annotated[bool, "Let it read and not write"] = False,
+    revoke: Annotated[bool, "Withdraw the token with this name"] = False,
+) -> Tokens:
+    """Make, list or revoke the tokens that `ruleout serve` accepts."""
+    if name is None:
+        if read_only or revoke:
+            raise BadInput("name the token.", remedy="ruleout token NAME")
+        return Tokens(listed(project))
+    if revoke:
+        if read_only:
+            raise BadInput("--revoke withdraws a token whole, so leave out --read-only.")
+        if not (has_store(project) and store(project).revoke_token(name)):
+            known = ", ".join(each.name for each in listed(project)) or "none"
+            raise NotFound(f"there is no token named {name}. The tokens are: {known}.")
+        return Tokens(listed(project), revoked=name)
+    if not 0 < len(name) <= NAME_LENGTH or not name.isprintable() or name != name.strip():
+        raise BadInput(
+            f"a token's name must be 1 to {NAME_LENGTH} printable characters, "
+            "with no space at either end."
+        )
+    from secrets import token_urlsafe
+
+    # 256 random bits cannot be guessed, so a plain hash is enough to store.
+    secret = "ruleout_" + token_urlsafe(32)
+    store(project, create=True).add_token(name, sha256(secret), not read_only)
+    return Tokens(listed(project), created=name, secret=secret)
+
+
+def listed(project: Project) -> list[Token]:
+    stored = store(project).tokens() if has_store(project) else []
+    return [Token(each.name, each.can_write) for each in stored]
+
+
+def authenticate(project: Project, secret: str) -> Token | None:
+    """Asks the store each time, so that a revocation holds at once on every server."""
+    if not secret.isascii() or not has_store(project):
+        return None
+    found = store(project).token(sha256(secret))
+    return None if found is None else Token(found.name, found.can_write)
