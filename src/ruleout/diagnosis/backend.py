@@ -5,15 +5,19 @@ reuse each witness, and a back end overrides those that it can answer faster.
 """
 
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ruleout.diagnosis.conflicts import minimal
+from ruleout.diagnosis.layout import Layout
 from ruleout.diagnosis.logic import Formula, Shown, exactly, showing
 from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.results import Causes
 
 # Comparing two candidates result by result stops here, and claims nothing.
 MOST_COMPARED = 128
+MOST_REMEMBERED = 512
 
 
 class Undecided(Exception):
@@ -40,6 +44,16 @@ class Query(NamedTuple):
             parts.append(("at_most", self.at_most))
         return [*parts, *showing(self.seen), *self.also]
 
+    def admits(self, witness: "Witness") -> bool:
+        """Whether a world found earlier is known to answer this query too."""
+        most = len(self.holding) if self.exact else self.at_most
+        return (
+            not self.also
+            and witness.causes.issuperset(self.holding)
+            and (most is None or len(witness.causes) <= most)
+            and witness.shown.issuperset(self.seen)
+        )
+
     def plus(self, *formulas: Formula) -> "Query":
         return self._replace(also=(*self.also, *formulas))
 
@@ -62,10 +76,14 @@ class Backend:
     rules: tuple[str, ...] = ()  # asserted unless left out: table rules, logic, and "symptom"
     norms: tuple[str, ...] = ()  # never asserted
     scope: str | None = None
+    has_logic = True  # false for a bare table, which is never asked a query with `also`
 
     def __init__(self, model: Model, seconds: float):
         self.model = model
         self.deadline = time.monotonic() + seconds  # the engine may move it between calls
+        self.layout = Layout(model)
+        self._witnesses: deque[Witness] = deque(maxlen=MOST_REMEMBERED)
+        self._refuted: set[Query] = set()
 
     def close(self) -> None:
         """Let go of the solver. Safe to call twice."""
@@ -81,34 +99,60 @@ class Backend:
         """A world that fits, or None if there is provably none. Otherwise raises Undecided."""
         raise NotImplementedError
 
+    def witness(self, query: Query) -> Witness | None:
+        """`find`, unless an earlier answer settles it."""
+        if query in self._refuted:
+            return None
+        found = next(filter(query.admits, self._witnesses), None)
+        if found is None:
+            found = self.find(query)
+            if found is None:
+                self._refuted.add(query)
+            elif not query.without:
+                self._witnesses.appendleft(found)
+        return found
+
     def fits(self, query: Query) -> bool:
         """`find`, for when the witness is not wanted."""
-        return self.find(query) is not None
+        return self.witness(query) is not None
 
     def sets(self, seen: tuple[Shown, ...], size: int) -> Iterator[frozenset[str]]:
         """Each exact set of `size` hypotheses that fits, in any order."""
         query = Query(at_most=size, seen=seen).plus(("not", ("at_most", size - 1)))
-        while (witness := self.find(query)) is not None:
+        while (witness := self.witness(query)) is not None:
             yield witness.causes
             query = query.plus(("not", ("and", *(("holds", h) for h in sorted(witness.causes)))))
 
     def possible(self, query: Query) -> frozenset[Shown]:
         """Every outcome that shows in some world that fits."""
         every = [(name, o) for name, check in self.model.checks.items() for o in check.outcomes]
-        found: set[Shown] = set()
+        found = {shown for known in filter(query.admits, self._witnesses) for shown in known.shown}
         while missing := [shown for shown in every if shown not in found]:
-            witness = self.find(query.plus(("or", *showing(missing))))
+            witness = self.witness(query.plus(("or", *showing(missing))))
             if witness is None:
                 break
             found |= witness.shown
         return frozenset(found)
 
+    def profile(self, query: Query) -> int:
+        """`possible`, as bits of `layout`."""
+        return self.layout.pack(self.possible(query))
+
+    def explain(self, query: Query) -> list[str]:
+        """A minimal set of rules under which a query that does not fit still does not."""
+        every = frozenset(self.rules)
+        return minimal(
+            self.rules, lambda kept: not self.fits(query._replace(without=every.difference(kept)))
+        )
+
     def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
         """Those of `names` that hold in some world that fits, with any others."""
         wanted = list(names)
-        found: set[str] = set()
+        found = {
+            h for known in filter(Query(seen=seen).admits, self._witnesses) for h in known.causes
+        }
         while missing := [("holds", name) for name in wanted if name not in found]:
-            witness = self.find(Query(seen=seen).plus(("or", *missing)))
+            witness = self.witness(Query(seen=seen).plus(("or", *missing)))
             if witness is None:
                 break
             found |= witness.causes
@@ -122,7 +166,7 @@ class Backend:
         every = [(name, o) for name in checks for o in self.model.checks[name].outcomes]
         tried: list[Formula] = []
         for first, second in ((one, other), (other, one)):
-            while (witness := self.find(first.plus(*tried))) is not None:
+            while (witness := self.witness(first.plus(*tried))) is not None:
                 if len(tried) >= MOST_COMPARED:
                     return None
                 shown = [("shows", *s) for s in every if s in witness.shown]

@@ -45,13 +45,7 @@ def table_rules(model: Model) -> dict[str, TableRule]:
             rules[f"hypotheses.{name}.{key}"] = TableRule(check, outcomes, name, ())
             predictors[check].append(name)
     for name, assumption in model.assumptions.items():
-        # Assumptions may share a check, and the negation of any of them then decides it.
-        negations = tuple(
-            hypothesis.name
-            for hypothesis in model.hypotheses.values()
-            if hypothesis.negates
-            and model.assumptions[hypothesis.negates].check == assumption.check
-        )
+        negations = tuple(h.name for h in model.hypotheses.values() if h.negates == name)
         rule = TableRule(assumption.check, assumption.holds, None, negations)
         rules[f"assumptions.{name}.holds"] = rule
     for name, entry in model.checks.items():

@@ -18,6 +18,9 @@ class Gain(NamedTuple):
     check: str
     bits: float
     cost: float
+    # Why it is offered: liveness, assumption, splits (the candidates), together (with others),
+    # falsifier (of the one candidate), rival (a falsifier of one that may act with it), unlisted.
+    reason: str = "splits"
 
 
 class Why(NamedTuple):
@@ -39,7 +42,7 @@ class Diagnosis(NamedTuple):
     state: str  # fits, needs-more-causes, nothing-fits, contradiction or unknown
     candidates: list[Causes]  # the smaller first, then in the model's order
     unlisted: bool  # whether "none of these" still fits
-    next: list[Gain]  # available, unobserved checks that tell something, best first
+    next: list[Gain]  # available, unobserved checks that are worth making, best first
     inseparable: list[list[Causes]]  # groups that no available checks can ever tell apart
     refuted: dict[str, Why]  # hypotheses that fit in no set of any size
     outside: dict[str, Why]  # in no candidate, though some larger set that has them fits
@@ -49,3 +52,4 @@ class Diagnosis(NamedTuple):
     conflict: Why | None  # set for a contradiction
     violated: list[str]  # normative rules that cannot hold, by key
     scope: str | None  # the bounds within which Alloy's answers hold
+    reason: str = ""  # why the state is unknown

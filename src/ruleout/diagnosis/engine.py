@@ -1,0 +1,239 @@
+"""The one diagnosis layer, over whichever solver a model needs."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, Self
+
+from ruleout import limits
+from ruleout.diagnosis import bounds
+from ruleout.diagnosis.backend import Backend, Query, Undecided
+from ruleout.diagnosis.conflicts import minimal
+from ruleout.diagnosis.logic import Shown
+from ruleout.diagnosis.model import Model
+from ruleout.diagnosis.ranking import Standing
+from ruleout.diagnosis.results import Causes, Diagnosis, Observation, Problem, Why
+from ruleout.errors import Unavailable
+from ruleout.text import unknown
+
+if TYPE_CHECKING:
+    from ruleout.diagnosis.planning import Plan
+
+
+def open_backend(model: Model, seconds: float) -> Backend:
+    """The lightest back end that can solve the model."""
+    if model.alloy is not None:
+        from ruleout.diagnosis.alloy_backend import AlloyBackend
+
+        return AlloyBackend(model, seconds)
+    if not model.expressions:
+        from ruleout.diagnosis.table_backend import TableBackend
+
+        return TableBackend(model, seconds)
+    try:
+        from ruleout.diagnosis.z3_backend import Z3Backend
+    except ImportError as error:
+        raise Unavailable(
+            f"{model.name} needs Z3, which cannot be loaded: {error}.",
+            remedy="pip install z3-solver",
+        ) from None
+    return Z3Backend(model, seconds)
+
+
+class Engine:
+    """Questions about one model, on one warm solver.
+
+    `seconds` is shared by all calls, and runs only during them. Once it is spent, every answer
+    says that it is unknown.
+    """
+
+    def __init__(self, model: Model, seconds: float = limits.SOLVER_SECONDS):
+        self.model = model
+        self._seconds = seconds
+        self._backend: Backend | None = None
+        self._rows: dict[Causes, int] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._backend is not None:
+            self._backend.close()
+            self._backend = None
+
+    @contextmanager
+    def _solving(self) -> Iterator[Backend]:
+        deadline = time.monotonic() + self._seconds
+        try:
+            if self._backend is None:
+                self._backend = open_backend(self.model, self._seconds)
+            self._backend.deadline = deadline
+            yield self._backend
+        finally:
+            self._seconds = deadline - time.monotonic()
+
+    def _row(self, backend: Backend, causes: Causes) -> int:
+        """The outcomes possible with exactly these causes, before any evidence."""
+        if causes not in self._rows:
+            self._rows[causes] = backend.profile(Query(causes, exact=True))
+        return self._rows[causes]
+
+    def lint(self) -> list[Problem]:
+        """What is wrong with the model itself. A solver's timeout is a finding that blocks nothing."""
+        from ruleout.diagnosis import lints
+
+        problems = list(lints.by_reading(self.model))
+        try:
+            with self._solving() as backend:
+                for problem in lints.by_solving(backend, lambda c: self._row(backend, c)):
+                    problems.append(problem)  # one at a time, to keep those before a timeout
+        except Undecided as error:
+            message = f"the lints did not finish: {error}. Simplify the model."
+            problems.append(Problem("model", message, blocking=False))
+        return problems
+
+    def predictions(self) -> dict[str, dict[str, tuple[str, ...]]]:
+        """For each hypothesis alone, and "" for the unlisted cause, the checks that it narrows.
+
+        A cause that cannot hold alone has no row. One that time did not reach has an empty row.
+        """
+        table: dict[str, dict[str, tuple[str, ...]]] = {h: {} for h in (*self.model.hypotheses, "")}
+        try:
+            with self._solving() as backend:
+                layout = backend.layout
+                for name in list(table):
+                    causes = (name,) if name else ()
+                    row = self._row(backend, causes)
+                    if not row and not backend.fits(Query(causes, exact=True)):
+                        del table[name]
+                        continue
+                    table[name] = {
+                        check: layout.outcomes(row, check)
+                        for check, (start, mask) in layout.fields.items()
+                        if row >> start & mask != mask
+                    }
+        except Undecided:
+            return table
+        return table
+
+    def diagnose(self, observations: Sequence[Observation], *, explain: bool = True) -> Diagnosis:
+        """What follows from the evidence. Without `explain`, every `Why` is left empty."""
+        seen = self._seen(observations)
+        try:
+            with self._solving() as backend:
+                return _diagnose(backend, seen, observations if explain else None)
+        except Undecided as error:
+            return _bare("unknown", None)._replace(reason=str(error))
+
+    def plan(self, observations: Sequence[Observation], depth: int = bounds.PLAN_DEPTH) -> "Plan":
+        """The checks ahead as a decision tree, at most `depth` deep."""
+        from ruleout.diagnosis import planning
+
+        seen = self._seen(observations)
+        try:
+            with self._solving() as backend:
+                state, candidates, _ = _candidates(backend, seen)
+                return planning.plan(backend, seen, state, candidates, depth)
+        except Undecided:
+            return planning.no_plan("unknown")
+
+    def _seen(self, observations: Sequence[Observation]) -> tuple[Shown, ...]:
+        checks = self.model.checks
+        for _, check, outcome in observations:
+            if check not in checks:
+                raise unknown("check", check, checks)
+            if outcome not in checks[check].outcomes:
+                raise unknown(f"outcome of {check}", outcome, checks[check].outcomes)
+        return _shown(observations)
+
+
+def _shown(observations: Sequence[Observation]) -> tuple[Shown, ...]:
+    return tuple(dict.fromkeys((check, outcome) for _, check, outcome in observations))
+
+
+def _bare(state: str, scope: str | None) -> Diagnosis:
+    """A diagnosis that rules nothing out, not even the unlisted cause."""
+    return Diagnosis(state, [], state == "unknown", [], [], {}, {}, None, [], [], None, [], scope)
+
+
+def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[str, list[Causes], int]:
+    """The state, the candidates, and the size of the largest sets that were tried."""
+    model = backend.model
+    if not backend.fits(Query(seen=seen)):
+        return "contradiction", [], 0
+    names = list(model.hypotheses)
+    order = {name: place for place, name in enumerate(names)}
+    found: list[Causes] = []
+    size = 0
+    for size in range(1, min(max(model.max_causes, bounds.LARGEST_SET), len(names)) + 1):
+        sets = islice(backend.sets(seen, size), bounds.CANDIDATES + 1 - len(found))
+        places = sorted(sorted(order[name] for name in causes) for causes in sets)
+        found += [tuple(names[place] for place in causes) for causes in places]
+        if len(found) > bounds.CANDIDATES:
+            raise Undecided(
+                f"more than the limit of {bounds.CANDIDATES:,} candidates fit; lower max_causes"
+            )
+        if found and size >= model.max_causes:
+            break
+    if not found:
+        return "nothing-fits", [], size
+    return "fits" if size <= model.max_causes else "needs-more-causes", found, size
+
+
+def _why(backend: Backend, query: Query, observations: Sequence[Observation] | None) -> Why:
+    if observations is None:
+        return Why((), ())
+    needed = minimal(observations, lambda some: not backend.fits(query._replace(seen=_shown(some))))
+    rules = backend.explain(query._replace(seen=_shown(needed)))
+    return Why(tuple(observation.id for observation in needed), tuple(rules))
+
+
+def _diagnose(
+    backend: Backend, seen: tuple[Shown, ...], observations: Sequence[Observation] | None
+) -> Diagnosis:
+    state, candidates, size = _candidates(backend, seen)
+    if state == "contradiction":
+        return _bare(state, backend.scope)._replace(conflict=_why(backend, Query(), observations))
+
+    surviving = {name for causes in candidates for name in causes}
+    fallen = [name for name in backend.model.hypotheses if name not in surviving]
+    viable = backend.viable(seen, fallen)
+    refuted, outside = {}, {}
+    for name in fallen:
+        if name in viable:
+            outside[name] = _why(backend, Query((name,), at_most=size), observations)
+        else:
+            refuted[name] = _why(backend, Query((name,)), observations)
+
+    standing = Standing(backend, seen, candidates)
+    inseparable, together = standing.separability()
+    unlisted = backend.fits(standing.query(()))
+    unlisted_checks = standing.against_unlisted() if unlisted else []
+    if len(candidates) == 1:
+        ranked = standing.ranked(
+            falsifier=standing.falsifiers(candidates[0]),
+            rival=standing.falsifiers(outside),
+            unlisted=unlisted_checks,
+        )
+    else:
+        ranked = standing.ranked(together=together)
+    evidence = Query(seen=seen)
+    return Diagnosis(
+        state=state,
+        candidates=candidates,
+        unlisted=unlisted,
+        next=ranked,
+        inseparable=inseparable,
+        refuted=refuted,
+        outside=outside,
+        unlisted_why=None if unlisted else _why(backend, Query(exact=True), observations),
+        unlisted_checks=unlisted_checks,
+        together=together,
+        conflict=None,
+        violated=[key for key in backend.norms if not backend.fits(evidence.plus(("rule", key)))],
+        scope=backend.scope,
+    )

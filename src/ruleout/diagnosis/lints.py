@@ -1,0 +1,189 @@
+"""Faults of a model that can be found before any evidence."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, pairwise
+
+from ruleout.diagnosis.backend import Backend, Query
+from ruleout.diagnosis.logic import Formula, showing
+from ruleout.diagnosis.model import Assumption, Check, Invariant, Model
+from ruleout.diagnosis.outcomes import has_matcher
+from ruleout.diagnosis.results import Causes, Problem
+from ruleout.text import listed
+
+Row = Callable[[Causes], int]  # the outcomes possible with exactly these causes
+
+
+def by_reading(model: Model) -> Iterator[Problem]:
+    """Findings that need no solver."""
+    if not model.hypotheses:
+        yield Problem("hypotheses", "there are none. Add a [hypotheses.NAME] for each suspect.")
+    negated = {hypothesis.negates for hypothesis in model.hypotheses.values()}
+    for name, assumption in model.assumptions.items():
+        yield from _unstated(f"assumptions.{name}", assumption)
+        if name not in negated:
+            yield Problem(
+                f"assumptions.{name}",
+                f'has no negation. Add a hypothesis with negates = "{name}".',
+            )
+    for name, invariant in model.invariants.items():
+        yield from _unstated(f"invariants.{name}", invariant)
+    for check in model.checks.values():
+        yield from _matchers(check)
+
+
+def _unstated(key: str, statement: Assumption | Invariant) -> Iterator[Problem]:
+    from ruleout.diagnosis.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
+
+    if not statement.claim.strip():
+        yield Problem(f"{key}.claim", "missing. Say in a sentence what is taken to be true.")
+    if not statement.kind:
+        kinds = ASSUMPTION_KINDS if isinstance(statement, Assumption) else INVARIANT_KINDS
+        yield Problem(f"{key}.kind", f"missing. Use one of {listed(kinds)}.")
+
+
+def _matchers(check: Check) -> Iterator[Problem]:
+    key = f"checks.{check.name}.outcomes"
+    outcomes = list(check.outcomes.values())
+    bare = [o.name for o in outcomes if o.when is None]
+    if 1 < len(bare) < len(outcomes):
+        yield Problem(key, f"{listed(bare)} overlap: only one outcome may go without `when`.")
+    rest = [o.name for o in outcomes if not has_matcher(o)]
+    if 1 < len(rest) < len(outcomes):
+        yield Problem(
+            key, f"{listed(rest)} overlap: only one may go without `match`, `number` or `exit`."
+        )
+    matched = [o for o in outcomes if has_matcher(o)]
+    for one, other in combinations([o for o in matched if o.number is None], 2):
+        codes = set(one.exit or [0]) & set(other.exit or [0])
+        if one.match == other.match and codes:
+            yield Problem(key, f"{one.name} and {other.name} overlap: they match the same output.")
+            break
+    ranges = {o.name: o.number for o in matched if o.number and not o.match and not o.exit}
+    if ranges:
+        yield from _ranges(key, ranges, whole=len(ranges) == len(outcomes))
+
+
+def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Problem]:
+    from decimal import Decimal
+
+    from ruleout.diagnosis.numbers import comparisons, satisfies
+
+    # Whatever the comparisons do, they do at a bound, next to one, or between two.
+    edges = sorted({Decimal(0), *(c.bound for text in ranges.values() for c in comparisons(text))})
+    points = [*edges, *(edge + step for edge in edges for step in (1, -1))]
+    points += [(low + high) / 2 for low, high in pairwise(edges)]
+    takers = {p: [name for name, text in ranges.items() if satisfies(p, text)] for p in points}
+    for point, names in takers.items():
+        if len(names) > 1:
+            yield Problem(key, f"{listed(names)} overlap: each takes {point}. Narrow one.")
+            break
+    # Most numbers are counts, so `== 0` beside `>= 1` is complete enough.
+    gaps = [p for p, names in takers.items() if not names and p >= 0 and p == p.to_integral_value()]
+    if whole and gaps:
+        message = f"leave a gap: none takes {gaps[0]}. Add an outcome with no matcher."
+        yield Problem(key, message, blocking=False)
+
+
+def by_solving(backend: Backend, row: Row) -> Iterator[Problem]:
+    """Findings that need the solver. If no world fits, only the reason for that is given."""
+    healthy = Query(without=frozenset({"symptom"}).intersection(backend.rules))
+    if not backend.fits(Query()):
+        yield _no_world(backend, healthy)
+        return
+    if healthy.without and not backend.fits(healthy.plus(("not", ("rule", "symptom")))):
+        yield Problem(
+            "symptom",
+            "is forced: the rules allow no world without it, so it needs no cause. "
+            "Loosen the rule that states the fault as a fact.",
+        )
+    if backend.has_logic:
+        yield from _partitions(backend)
+    yield from _hypotheses(backend, row, healthy)
+    yield from _unlisted(backend, row)
+
+
+def _no_world(backend: Backend, healthy: Query) -> Problem:
+    scope = f" within the scope {backend.scope}" if backend.scope else ""
+    if healthy.without and backend.fits(healthy):
+        rules = [key for key in backend.explain(Query()) if key != "symptom"]
+        under = f" under {listed(rules)}" if rules else ""
+        return Problem("symptom", f"is impossible{under}{scope}. Let the rules allow the fault.")
+    # The symptom comes last, so it is dropped first.
+    rules = backend.explain(Query())
+    culprits = listed(rules) if rules else "the facts and bounds"
+    return Problem("rules", f"contradict each other{scope}: {culprits}. Correct or remove one.")
+
+
+def _partitions(backend: Backend) -> Iterator[Problem]:
+    """Checks that can show two outcomes at once, or none. One question clears a sound model."""
+    gaps: dict[str, Formula] = {}
+    overlaps: dict[str, Formula] = {}
+    for name, check in backend.model.checks.items():
+        if backend.model.alloy or any(outcome.when for outcome in check.outcomes.values()):
+            shows = showing((name, outcome) for outcome in check.outcomes)
+            gaps[name] = ("not", ("or", *shows))
+            overlaps[name] = ("or", *(("and", *pair) for pair in combinations(shows, 2)))
+    found: dict[tuple[str, bool], str] = {}
+    while gaps or overlaps:
+        witness = backend.witness(Query().plus(("or", *gaps.values(), *overlaps.values())))
+        if witness is None:
+            break
+        for name, check in backend.model.checks.items():
+            shown = sum((name, outcome) in witness.shown for outcome in check.outcomes)
+            if shown == 0 and gaps.pop(name, None):
+                found[name, False] = "leave a gap: some cases show none. Add one for the rest."
+            if shown > 1 and overlaps.pop(name, None):
+                # Named afresh, since which pair a witness shows is up to the solver.
+                pair = next(
+                    pair
+                    for pair in combinations(check.outcomes, 2)
+                    if backend.fits(Query(seen=((name, pair[0]), (name, pair[1]))))
+                )
+                found[name, True] = f"{pair[0]} and {pair[1]} overlap: both can hold. Narrow one."
+    for (name, _), message in sorted(found.items()):
+        yield Problem(f"checks.{name}.outcomes", message)
+
+
+def _hypotheses(backend: Backend, row: Row, healthy: Query) -> Iterator[Problem]:
+    model, layout = backend.model, backend.layout
+    viable = backend.viable((), model.hypotheses)
+    ever: int | None = None
+    for name, hypothesis in model.hypotheses.items():
+        key = f"hypotheses.{name}"
+        if name not in viable:
+            rules = listed(backend.explain(Query((name,)))) or "its own definition"
+            scope = f", within the scope {backend.scope}" if backend.scope else ""
+            yield Problem(key, f"cannot hold, given {rules}{scope}. Correct it or the rules.")
+            continue
+        if not hypothesis.falsifiers:
+            yield Problem(key, 'has no falsifier. Add `predicts`, or falsifier = "CHECK".')
+            continue
+        if ever is None:
+            ever = backend.profile(healthy)
+        # An outcome that no world shows refutes nothing.
+        refuting = ever & ~(row((name,)) or backend.profile(Query((name,))))
+        if not refuting & layout.mask(hypothesis.falsifiers):
+            better = [check for check in model.checks if layout.cell(refuting, check)]
+            mend = f"Use {listed(better, 3)}." if better else "Add a check that it can fail."
+            yield Problem(
+                f"{key}.falsifier",
+                f"no outcome of {listed(hypothesis.falsifiers)} could refute it. {mend}",
+            )
+
+
+def _unlisted(backend: Backend, row: Row) -> Iterator[Problem]:
+    model = backend.model
+    unlisted = row(())
+    if not unlisted:
+        return
+    telling = backend.layout.mask(n for n, c in model.checks.items() if c.available) & ~unlisted
+    stuck = [name for name in model.hypotheses if row((name,)) and not row((name,)) & telling]
+    if stuck:
+        check = next(iter(model.hypotheses[stuck[0]].falsifiers), None)
+        yield Problem(
+            f"checks.{check}.otherwise" if check else "checks",
+            f"no check could rule out the unlisted cause if the truth is {listed(stuck, 4)}, so "
+            "it would win by elimination alone. Give a check that it predicts an `otherwise`: "
+            "the outcome when no hypothesis that predicts the check holds.",
+            blocking=False,
+        )

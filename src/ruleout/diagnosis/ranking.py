@@ -1,0 +1,146 @@
+"""What each check would tell about the candidates, and which of them no check tells apart."""
+
+from collections.abc import Iterable, Sequence
+from math import exp, fsum, log, log2
+
+from ruleout.diagnosis.backend import Backend, Query
+from ruleout.diagnosis.conflicts import minimal
+from ruleout.diagnosis.layout import ones
+from ruleout.diagnosis.logic import Shown
+from ruleout.diagnosis.model import Model
+from ruleout.diagnosis.results import Causes, Gain
+
+
+def chances(model: Model, candidates: Sequence[Causes]) -> list[float]:
+    """Each candidate's share, from the product of its priors. In logarithms, against overflow."""
+    logs = [fsum(log(model.hypotheses[name].prior) for name in causes) for causes in candidates]
+    top = max(logs, default=0.0)
+    weights = [exp(max(value - top, -500)) for value in logs]
+    total = fsum(weights)
+    return [weight / total for weight in weights]
+
+
+def information(cells: dict[int, float]) -> float:
+    """Mutual information in bits, given the chance of each set of possible outcomes."""
+    if len(cells) < 2:
+        return 0.0
+    outcomes: dict[int, float] = {}
+    noise = 0.0
+    for cell, chance in cells.items():
+        count = cell.bit_count() or 1
+        noise += chance * log2(count)
+        for outcome in ones(cell):
+            outcomes[outcome] = outcomes.get(outcome, 0.0) + chance / count
+    # Priors rank and never eliminate: however lopsided, a check that can split them gains something.
+    return max(-fsum(chance * log2(chance) for chance in outcomes.values()) - noise, 1e-9)
+
+
+class Standing:
+    """The candidates under some evidence, with the outcomes that each still allows."""
+
+    def __init__(self, backend: Backend, seen: tuple[Shown, ...], candidates: Sequence[Causes]):
+        self.backend = backend
+        self.seen = seen
+        self.candidates = candidates
+        self.model = model = backend.model
+        observed = {check for check, _ in seen}
+        self.open = [
+            n for n, check in model.checks.items() if check.available and n not in observed
+        ]
+        mask = backend.layout.mask(self.open)
+        self.profiles = {
+            causes: backend.profile(self.query(causes)) & mask if mask else 0
+            for causes in candidates
+        }
+        self.bits = self._bits()
+
+    def query(self, causes: Causes) -> Query:
+        return Query(causes, exact=True, seen=self.seen)
+
+    def _bits(self) -> dict[str, float]:
+        rows: dict[int, float] = {}
+        shares = chances(self.model, self.candidates)
+        for profile, chance in zip(self.profiles.values(), shares, strict=True):
+            rows[profile] = rows.get(profile, 0.0) + chance
+        bits = {}
+        for check in self.open:
+            self.backend.remaining()
+            start, mask = self.backend.layout.fields[check]
+            cells: dict[int, float] = {}
+            for profile, chance in rows.items():
+                cell = profile >> start & mask
+                cells[cell] = cells.get(cell, 0.0) + chance
+            # Rounded, so that equal checks tie on every platform and go by the file's order.
+            bits[check] = round(information(cells), 9)
+        return bits
+
+    def cheapest_first(self, checks: Iterable[str]) -> list[str]:
+        return sorted(checks, key=lambda check: self.model.checks[check].cost)
+
+    def ranked(self, **afterwards: Iterable[str]) -> list[Gain]:
+        """Liveness, assumptions, the checks that gain something, then each keyword's checks."""
+        checks = self.model.checks
+        best = sorted(self.open, key=lambda c: -float(f"{self.bits[c] / checks[c].cost:.8g}"))
+        assumed = {assumption.check for assumption in self.model.assumptions.values()}
+        tiers = {
+            "liveness": [check for check in best if checks[check].purpose == "liveness"],
+            "assumption": [check for check in best if check in assumed],
+            "splits": [check for check in best if self.bits[check]],
+            **afterwards,
+        }
+        gains: dict[str, Gain] = {}
+        for reason, tier in tiers.items():
+            for check in tier:
+                if check in self.bits and check not in gains:
+                    gains[check] = Gain(check, self.bits[check], checks[check].cost, reason)
+        return list(gains.values())
+
+    def falsifiers(self, names: Iterable[str]) -> list[str]:
+        """The falsifiers of these hypotheses that can still be looked at."""
+        every = dict.fromkeys(c for name in names for c in self.model.hypotheses[name].falsifiers)
+        return self.cheapest_first(check for check in every if check in self.bits)
+
+    def against_unlisted(self) -> list[str]:
+        """Checks sure to rule out the unlisted cause if the first candidate holds, else able to."""
+        if not self.candidates or not self.open:
+            return []
+        cell = self.backend.layout.cell
+        cause, unlisted = self.profiles[self.candidates[0]], self.backend.profile(self.query(()))
+        able = [check for check in self.open if cell(cause & ~unlisted, check)]
+        return self.cheapest_first([c for c in able if not cell(cause & unlisted, c)] or able)
+
+    def separability(self) -> tuple[list[list[Causes]], list[str]]:
+        """The groups that nothing separates, and the checks that separate others only jointly."""
+        lookalikes: dict[int, list[Causes]] = {}
+        for causes, profile in self.profiles.items():
+            lookalikes.setdefault(profile, []).append(causes)
+        groups: list[list[Causes]] = []
+        together: dict[str, None] = {}
+        for profile, members in lookalikes.items():
+            if len(members) < 2:
+                continue
+            cell = self.backend.layout.cell
+            varying = self.cheapest_first(c for c in self.open if cell(profile, c).bit_count() > 1)
+            if len(varying) < 2 or not self.backend.has_logic:
+                groups.append(members)
+                continue
+            classes: list[list[Causes]] = []
+            for causes in members:
+                same = next((c for c in classes if self._alike(c[0], causes, varying)), None)
+                if same is None:
+                    classes.append([causes])
+                else:
+                    same.append(causes)
+            groups += [same for same in classes if len(same) > 1]
+            for other in classes[1:]:
+                together |= dict.fromkeys(self._jointly(classes[0][0], other[0], varying))
+        order = {causes: place for place, causes in enumerate(self.candidates)}
+        return sorted(groups, key=lambda group: order[group[0]]), list(together)
+
+    def _alike(self, one: Causes, other: Causes, checks: list[str]) -> bool:
+        if len(checks) < 2:
+            return True
+        return self.backend.alike(self.query(one), self.query(other), checks) is True
+
+    def _jointly(self, one: Causes, other: Causes, checks: list[str]) -> list[str]:
+        return minimal(checks, lambda some: not self._alike(one, other, some))
