@@ -1,0 +1,93 @@
+"""Shell commands as text: made from words, and compared whatever their spelling."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from ruleout.errors import BadInput
+
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_TOKEN = (
+    r"""(?s)(?P<skip>[ \t\r]+|\\\n|#[^\n]*)|(?P<operator>\d*[<>]+&?|&&|\|\||[|&;()\n])"""
+    r"""|(?:[^\s|&;()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++|."""
+)
+_PIECE = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)|([^'"\\]+|.)"""
+# Marks a character that the shell acts on, so that `$x` and `'$x'` stay different.
+_ACTIVE = "\0"
+
+
+def command_line(words: Sequence[str]) -> str:
+    """One word is a shell command as it stands, unless it names a file. Several are quoted."""
+    if not any(word.strip() for word in words):
+        raise BadInput("the command is empty. Put it after `--`.")
+    if len(words) == 1 and not os.path.isfile(words[0]):
+        return words[0]
+    import shlex
+
+    return shlex.join(words)
+
+
+def command_key(command: str) -> str:
+    """Sixteen hex digits, the same for spellings that differ only trivially."""
+    from hashlib import sha256
+
+    return sha256(repr(_normal(command)).encode()).hexdigest()[:16]
+
+
+def inner_script(command: str) -> tuple[str, str] | None:
+    """The shell and its script, if the whole command is `sh -c SCRIPT` or the like."""
+    if "sh " not in command:
+        return None
+    words = _tokens(command)
+    if len(words) != 3 or words[1] != "-c" or _ACTIVE in words[2]:
+        return None
+    shell = os.path.basename(words[0])
+    return (shell, words[2]) if shell in _SHELLS else None
+
+
+def _normal(command: str) -> list[str]:
+    while inner := inner_script(command):
+        command = inner[1]
+    words = _tokens(command)
+    normal: list[str] = []
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        starts_command = not normal or normal[-1] in [_ACTIVE + o for o in (";", "|", "&&", "||")]
+        runs_script = os.path.basename(word) in _SHELLS and following[:1] not in ("-", _ACTIVE)
+        if starts_command and (runs_script or word == _ACTIVE + ";"):
+            continue
+        while word.startswith("./") and len(word) > 2:
+            word = word[2:]
+        normal.append(word)
+    return normal
+
+
+def _tokens(command: str) -> list[str]:
+    tokens = []
+    for found in re.finditer(_TOKEN, command.strip()):
+        if found["operator"]:
+            tokens.append(_ACTIVE + found[0].replace("\n", ";"))
+        elif not found["skip"]:
+            tokens.append(_unquoted(found[0]))
+    while tokens[-1:] == [_ACTIVE + ";"]:
+        tokens.pop()
+    return tokens
+
+
+def _unquoted(word: str) -> str:
+    if not any(quote in word for quote in "'\"\\"):
+        return _activated(word)
+    return "".join(
+        single
+        + re.sub(r'\\([$`"\\])|([$`])', _in_double_quotes, double)
+        + escaped
+        + _activated(bare)
+        for single, double, escaped, bare in re.findall(_PIECE, word)
+    )
+
+
+def _in_double_quotes(found: re.Match[str]) -> str:
+    return found[1] or _ACTIVE + found[2]
+
+
+def _activated(bare: str) -> str:
+    return bare.translate({ord(mark): _ACTIVE + mark for mark in "$`*?"})

@@ -1,0 +1,121 @@
+"""Replace secrets with `[masked:KIND]` before text reaches a ledger that cannot forget."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
+
+from ruleout import limits
+from ruleout.errors import BadInput
+from ruleout.probes.secrets import Span, shaped_secrets
+from ruleout.text import read_text
+
+PATTERNS_FILE = "investigations/mask-patterns.txt"
+
+_NAME_HINTS = ("pass", "pw", "secret", "token", "key", "credential", "_auth")
+_SECRET_WORDS = ("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "CREDENTIALS")
+_SECRET_ENDINGS = ("_KEY", "_PASS", "_PWD", "_PW", "_AUTH", "_PAT", "_COOKIE", "_KEY_BASE")
+_PUBLIC_ENDINGS = ("_FILE", "_PATH", "_DIR", "_URL", "_NAME", "_ID", "_TYPE", "_ARN", "PUBLIC_KEY")
+# Masking these wherever they occur would hide nothing, and wreck ordinary output.
+_STOCK_VALUES = ("postgres", "password", "secret", "changeme", "example", "default", "disabled")
+_PASSES = 4
+
+
+class Masker:
+    """Masks the built-in kinds of secret, the project's `patterns`, and the literal `values`."""
+
+    def __init__(self, patterns: Iterable[re.Pattern[str]] = (), values: Iterable[str] = ()):
+        self._patterns = tuple(patterns)
+        self._values = tuple(values)
+
+    @classmethod
+    def for_project(cls, root: str) -> Self:
+        path = os.path.join(root, PATTERNS_FILE)
+        patterns = _read_patterns(path) if os.path.lexists(path) else ()
+        return cls(patterns, _secret_values(os.environ))
+
+    def mask(self, text: str) -> str:
+        return self.mask_part(text, 0, len(text))
+
+    def mask_part(self, text: str, start: int, end: int) -> str:
+        """`text[start:end]`, masked. A secret that reaches across either edge is masked too."""
+        # A mask changes its neighbours' context, so repeat until masking again changes nothing.
+        for _ in range(_PASSES):
+            spans = sorted(self._spans(text), key=lambda span: (span.start, -span.end))
+            masked = _replaced(text, spans, start, end)
+            if masked == text or not spans:
+                break
+            text, start, end = masked, 0, len(masked)
+        return masked
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        lowered = text.lower()
+        yield from shaped_secrets(text, lowered)
+        if any(hint in lowered for hint in _NAME_HINTS) and any(c in text for c in "=:-"):
+            from ruleout.probes.assignments import assigned_secrets
+
+            yield from assigned_secrets(text)
+        for value in self._values:
+            at = text.find(value)
+            while at >= 0:
+                yield Span(at, at + len(value), "environment")
+                at = text.find(value, at + len(value))
+        for pattern in self._patterns:
+            group = "secret" if "secret" in pattern.groupindex else 0
+            for found in pattern.finditer(text):
+                if found[group]:
+                    yield Span(*found.span(group), "custom")
+
+
+def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:
+    pieces = []
+    at = start
+    for span in spans:
+        if span.end <= at or span.start >= end or _within_mask(text, span):
+            continue
+        if span.start >= at or not pieces:  # else it overlaps the last one, and extends it
+            pieces += [text[at : span.start], f"{span.quote}[masked:{span.kind}]{span.quote}"]
+        at = span.end
+    return "".join(pieces) + text[at:end]
+
+
+def _within_mask(text: str, span: Span) -> bool:
+    opening = text.rfind("[masked:", max(0, span.start - 30), span.start + len("[masked:"))
+    if opening < 0:
+        return False
+    closing = text.find("]", opening, opening + 30)
+    kind = text[opening + len("[masked:") : closing]
+    return span.end <= closing + 1 and kind.replace("-", "").isalpha()
+
+
+def _read_patterns(path: str) -> Iterator[re.Pattern[str]]:
+    for number, line in enumerate(read_text(path, limits.MODEL_BYTES).split("\n"), 1):
+        line = line.strip()
+        if not line or line.startswith("#"):
+            continue
+        try:
+            pattern = re.compile(line, re.MULTILINE)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise BadInput(
+                f"{path}, line {number}: not a regular expression ({error}). Mend or remove it."
+            ) from None
+        yield pattern
+
+
+def _secret_values(environment: Mapping[str, str]) -> Iterator[str]:
+    for name in environment:
+        upper = name.upper()
+        if upper.endswith(("_URL", "_URI", "_DSN", "_PROXY")) or upper == "RULEOUT_STORE":
+            login = environment[name].partition("://")[2].rpartition("@")[0]
+            value = login.partition(":")[2]
+        elif upper.endswith(_PUBLIC_ENDINGS) or upper.startswith("GIT_CONFIG_KEY"):
+            continue
+        elif upper.endswith(_SECRET_ENDINGS) or any(word in upper for word in _SECRET_WORDS):
+            value = environment[name].strip()
+        else:
+            continue
+        shortest = 10 if value.isdigit() else 8 if value.isalpha() else 6
+        if len(value) < shortest or value.lower() in _STOCK_VALUES:
+            continue
+        if not (value.startswith("/") and os.path.exists(value)):
+            yield value

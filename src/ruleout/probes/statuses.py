@@ -1,0 +1,118 @@
+"""One exit code for a whole command, from the failures that `watch.bash` reports."""
+
+import os
+from typing import NamedTuple
+
+SHELL_NAME = "bash"
+# What grep and diff exit with on an error, as opposed to 1 for "no".
+TROUBLE = 2
+_SIGPIPE = 141
+_PYTHON_COULD_NOT_FLUSH = 120
+
+# Programs whose exit 1 is an answer, and programs whose exit 1 never is.
+_ANSWERING = "grep egrep fgrep zgrep bzgrep xzgrep pgrep rg ag ack diff cmp test [ [["
+_READING = "cat tac zcat gzip gunzip bzcat xzcat tail head sort cut tr sed awk find ls cd wc"
+_BROKEN_PIPE = ("Broken pipe", "broken pipe", "EPIPE", "signal 13", "curl: (23)")
+_MOST_REPORTS = 1000
+
+
+class _Failure(NamedTuple):
+    status: int
+    program: str
+    upstream: bool  # a part of a pipeline other than the last
+
+
+class Reports:
+    """The watcher's lines. A loop can repeat them without end, so only distinct ones are kept."""
+
+    def __init__(self) -> None:
+        self._lines: dict[bytes, None] = {}
+        self._undecided = b""  # a failure, until it is known whether the next command reads `$?`
+        self._partial = b""
+
+    def add(self, data: bytes) -> None:
+        *lines, self._partial = (self._partial[-4096:] + data).split(b"\n")
+        for line in lines:
+            if line != b"handled" and self._undecided and len(self._lines) < _MOST_REPORTS:
+                self._lines[self._undecided] = None
+            self._undecided = b"" if line == b"handled" else line
+
+    def lines(self) -> list[str]:
+        return [line.decode(errors="replace") for line in (*self._lines, self._undecided) if line]
+
+
+def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[int, str]:
+    """The most telling status, and a sentence on it if it is not the shell's `own`."""
+    failures = [
+        failure
+        for line in reports.lines()
+        for failure in _failures(line, stderr)
+        if not _is_tested(failure, command)
+    ]
+    serious = next((failure for failure in failures if failure.status > 1), None)
+    if own > 1 and not (serious and serious.upstream):
+        return own, ""
+    if serious:
+        return serious.status, _sentence(serious) if serious.status != own else ""
+    if not failures and own == 0:
+        return 0, ""
+
+    # Every failure is a 1, which `ok_exit` may allow for grep's sake. An error must not pass as it.
+    asks = any(os.path.basename(word) in _ANSWERING.split() for word in _words(command))
+    for index, failure in enumerate(failures):
+        if failure.program in _ANSWERING.split():
+            continue
+        answered_later = any(later.program in _ANSWERING.split() for later in failures[index + 1 :])
+        is_reader = failure.program in _READING.split() and (failure.upstream or asks)
+        if is_reader or answered_later or (failure.upstream and asks and own == 1):
+            return TROUBLE, f"{_sentence(failure)} Recorded as {TROUBLE}: that is an error."
+    complainers = (f"{name}: " for name in (SHELL_NAME, *_READING.split()))
+    if asks and any(f"\n{name}" in f"\n{stderr}" for name in complainers):
+        return TROUBLE, f"recorded as {TROUBLE}, since the exit 1 came with an error."
+    return 1, _sentence(failures[0]) if own == 0 else ""
+
+
+def _failures(line: str, stderr: str) -> list[_Failure]:
+    kind, _, rest = line.partition("\t")
+    numbers, *recent = rest.split("\t")
+    statuses = [int(number) for number in numbers.split() if number.isdecimal()]
+    programs = [_program(text) for text in recent] + [""] * len(statuses)  # the newest first
+    if kind == "command":
+        return [_Failure(s, programs[0], False) for s in statuses if s not in (0, _SIGPIPE)]
+
+    # Python, Node and curl catch the signal of a closed pipe, and exit with an error of their own.
+    pipe_broke = any(phrase in stderr for phrase in _BROKEN_PIPE)
+    found: list[_Failure] = []
+    reader_left = statuses[-1:] == [0]
+    for status, program in zip(reversed(statuses[:-1]), programs[1:], strict=False):
+        says_so = pipe_broke and program not in f"{_READING} {_ANSWERING}".split()
+        cut_short = status == _SIGPIPE or (
+            reader_left and (says_so or status == _PYTHON_COULD_NOT_FLUSH)
+        )
+        if status and not cut_short:
+            found.insert(0, _Failure(status, program, True))
+        reader_left = not status or cut_short
+    return found
+
+
+def _is_tested(failure: _Failure, command: str) -> bool:
+    """Whether this is grep's "no" inside a pipeline, in a command that provides for one."""
+    if not (failure.upstream and failure.status == 1 and failure.program in _ANSWERING.split()):
+        return False
+    return "||" in command or not {"if", "until", "!"}.isdisjoint(_words(command))
+
+
+def _words(command: str) -> list[str]:
+    return command.translate({ord(mark): " " for mark in "|;&()`"}).split()
+
+
+def _program(text: str) -> str:
+    for word in text.split():
+        if "=" not in word and word not in ("env", "sudo", "command", "time", "nice", "git"):
+            return os.path.basename(word.strip("\"'\\"))
+    return ""
+
+
+def _sentence(failure: _Failure) -> str:
+    place = "in a pipeline" if failure.upstream else "along the way"
+    return f"{failure.program or 'a part'} exited {failure.status} {place}."

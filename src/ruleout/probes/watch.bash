@@ -1,0 +1,49 @@
+# Read by bash (3.2 or later) before a captured command. It reports failures that the shell's own
+# exit status would hide, one line each, for statuses.py to judge. It changes no control flow:
+# `pipefail` would send `cat big.log | grep -q x && echo found` down the wrong branch.
+
+__ruleout_fd=$RULEOUT_WATCH_FD
+if [ -n "${RULEOUT_BASH_ENV-}" ]; then BASH_ENV=$RULEOUT_BASH_ENV; else unset BASH_ENV; fi
+unset RULEOUT_WATCH RULEOUT_WATCH_FD RULEOUT_BASH_ENV
+if [ -r "${BASH_ENV-}" ]; then . "$BASH_ENV"; fi
+
+__ruleout_depth=$BASH_SUBSHELL __ruleout_seen= __ruleout_recent= __ruleout_failed=
+
+# A pipeline's statuses stay in PIPESTATUS until the next one ends, so each is reported once.
+__ruleout_pipeline() {
+    local IFS=' '
+    if [ $# -gt 1 ] && [ "$*" != "$__ruleout_seen" ]; then
+        case "$*" in *[1-9]*)
+            printf 'pipeline\t%s\t%s\n' "$*" "$__ruleout_recent" >&"$__ruleout_fd" || : ;;
+        esac
+    fi
+    __ruleout_seen="$*"
+}
+
+# Before each command. Takes the command, the last pipeline's statuses, and `$_` to preserve it.
+__ruleout_step() {
+    case "$1" in __ruleout_*) return 0 ;; esac
+    if [ "$BASH_SUBSHELL" != "$__ruleout_depth" ]; then
+        __ruleout_depth=$BASH_SUBSHELL __ruleout_failed=
+        trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
+    fi
+    __ruleout_pipeline "${@:2:$#-2}"
+    if [ -n "$__ruleout_failed" ]; then
+        case "$1" in *'$?'* | *PIPESTATUS*) printf 'handled\n' >&"$__ruleout_fd" || : ;; esac
+        __ruleout_failed=
+    fi
+    local start=${1:0:60}
+    __ruleout_recent=${start//[$'\t\n']/ }$'\t'${__ruleout_recent:0:400}
+}
+
+# After a failure that no `if`, `while`, `!`, `&&` or `||` tests.
+__ruleout_error() {
+    __ruleout_pipeline "${@:2:$#-2}"
+    __ruleout_failed=1
+    printf 'command\t%s\t%s\n' "$1" "${__ruleout_recent%%$'\t'*}" >&"$__ruleout_fd" || :
+}
+
+set -o errtrace -o functrace
+trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
+trap '{ __ruleout_error "$?" "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' ERR
+trap '{ __ruleout_step "$BASH_COMMAND" "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' DEBUG
