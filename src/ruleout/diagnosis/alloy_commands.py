@@ -1,0 +1,99 @@
+"""Running the commands of a plain Alloy file, each against its `expect`."""
+
+import time
+
+from ruleout.diagnosis.alloy_instances import describe
+from ruleout.diagnosis.alloy_module import Command, Module
+from ruleout.diagnosis.backend import Undecided
+from ruleout.diagnosis.proofs import Proof
+from ruleout.errors import BadInput
+
+_FINDS = {"run": "instance", "check": "counterexample"}
+
+
+def run_commands(name: str, text: str, seconds: float) -> Proof:
+    """The result is about the file's checks if it has any, and otherwise about its runs."""
+    with Module(name, text) as module:
+        commands = module.commands
+        if not commands or (commands[0].label == "Default" and "Default" not in text):
+            raise BadInput(
+                f"{name} has no command. Add one, such as `check Safe for 4 expect 0`. To diagnose "
+                "with this file, name it in a TOML model's `alloy` key."
+            )
+        deadline = time.monotonic() + seconds
+        found: dict[Command, bool] = {}
+        details: list[str] = []
+        for command in commands:
+            try:
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise Undecided("the time limit was reached")
+                module.wake()
+                xml = module.run(command, left)
+            except Undecided as reason:
+                details.append(f"{_title(command)}: undecided, {reason}")
+                continue
+            found[command] = xml is not None
+            details.append(_verdict(command, xml is not None))
+            details += [f"  {line}" for line in describe(xml)] if xml else []
+        warnings = [*module.warnings, *_vacuous(module, found, deadline)]
+    surprises = [command for command, any_ in found.items() if any_ != _hoped(command)]
+    as_expected = not surprises and len(found) == len(commands)
+    summary = _summary(commands, found, surprises)
+    result = _result(commands, found)
+    return Proof(f"Alloy {module.version}", result, summary, details, warnings, as_expected)
+
+
+def _hoped(command: Command) -> bool:
+    """With no `expect`, a run should find an instance and a check should find nothing."""
+    return command.kind == "run" if command.expects is None else command.expects
+
+
+def _title(command: Command) -> str:
+    label = f"at line {command.line}" if "$" in command.label else command.label
+    return f"{command.kind} {label} {command.scope}"
+
+
+def _verdict(command: Command, found: bool) -> str:
+    thing = _FINDS[command.kind]
+    line = f"{_title(command)}: " + (f"{thing} found" if found else f"no {thing} within this scope")
+    if command.expects is None:
+        return line
+    if found == command.expects:
+        return f"{line}, as expected"
+    return f"{line}, NOT as expected (expect {int(command.expects)})"
+
+
+def _vacuous(module: Module, found: dict[Command, bool], deadline: float) -> list[str]:
+    """Every check passes in a model that has no instance, so one must be seen to exist."""
+    if any(found.values()) or not found or deadline <= time.monotonic():
+        return []
+    command = next(iter(found))
+    try:
+        module.wake()
+        if module.is_consistent(command, deadline - time.monotonic()):
+            return []
+    except Undecided:
+        return []
+    return [
+        f"{module.name}:{command.line}: the facts allow no instance at all {command.scope}, so "
+        "finding nothing proves nothing. Widen the scope or weaken a fact."
+    ]
+
+
+def _result(commands: list[Command], found: dict[Command, bool]) -> str:
+    if len(found) < len(commands):
+        return "partial" if found else "timeout"
+    deciding = [command for command in commands if command.kind == "check"] or commands
+    return "sat" if any(found[command] for command in deciding) else "unsat"
+
+
+def _summary(commands: list[Command], found: dict[Command, bool], surprises: list[Command]) -> str:
+    noun = "command" if len(commands) == 1 else "commands"
+    parts = [f"{len(found) - len(surprises)} of {len(commands)} {noun} as expected"]
+    parts += [
+        f"{_title(command)}: {'' if found[command] else 'no '}{_FINDS[command.kind]} found"
+        for command in surprises[:3]
+    ]
+    if len(found) < len(commands):
+        parts.append(f"{len(commands) - len(found)} undecided")
+    return "; ".join(parts)

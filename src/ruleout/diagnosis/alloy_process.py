@@ -1,0 +1,137 @@
+"""One warm JVM with Alloy in it: starting it, asking it, and ending it."""
+
+import os
+import selectors
+import subprocess
+import sys
+import time
+from base64 import b64decode, b64encode
+from typing import Self
+
+from ruleout.diagnosis import alloy_jar, alloy_worker, java
+from ruleout.diagnosis.backend import Undecided
+from ruleout.diagnosis.tether import Tether
+from ruleout.errors import Unavailable
+from ruleout.text import clip
+
+# Starting and parsing are not solving, so the solver's time limit does not pay for them.
+SETUP_SECONDS = 60.0
+
+_JVM_OPTIONS = (
+    "-XX:+UseSerialGC",
+    "-Xms64m",
+    "-Xss8m",
+    "-XX:-UsePerfData",
+    "-Dfile.encoding=UTF-8",
+    "-Djava.awt.headless=true",
+)
+
+
+class Worker:
+    """A running host (see `alloy_worker`). A request that runs out of time ends it."""
+
+    def __init__(self, runtime: java.Java, jar: str):
+        self.runtime = runtime
+        self.tether = Tether()
+        self._log = os.path.join(self.tether.folder, "stderr")
+        try:
+            with open(self._log, "wb") as log:
+                self._process = self.tether.start(
+                    self._command(jar), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                )
+            self.version = self._receive(SETUP_SECONDS)[0][1]
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.tether.close()
+
+    def ask(self, seconds: float, *fields: str) -> list[list[str]]:
+        """The rows of the reply. Raises Undecided if none comes in time."""
+        assert self._process.stdin
+        request = b",".join(b64encode(field.encode(errors="replace")) for field in fields)
+        try:
+            self._process.stdin.write(request + b"\n")
+            self._process.stdin.flush()
+        except BrokenPipeError:
+            raise self._died() from None
+        return self._receive(seconds)
+
+    def _command(self, jar: str) -> list[str]:
+        hosts = os.path.dirname(alloy_worker.__file__)
+        folder = self.tether.folder
+        options = [*_JVM_OPTIONS, f"-Djava.io.tmpdir={folder}"]
+        options.append(f"-Djava.util.prefs.userRoot={folder}")
+        if self.runtime.library:
+            host = os.path.join(hosts, "host.py")
+            return [sys.executable, "-P", host, self.runtime.library, jar, *options]
+        return [self.runtime.program, *options, "-cp", jar, os.path.join(hosts, "Host.java")]
+
+    def _receive(self, seconds: float) -> list[list[str]]:
+        assert self._process.stdout
+        deadline = time.monotonic() + seconds
+        received = bytearray()
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._process.stdout, selectors.EVENT_READ)
+            while True:
+                line, ended, _ = received.partition(alloy_worker.MARK)[2].partition(b"\n")
+                if ended:
+                    rows = [row.split(b",") for row in line.split(b";") if row]
+                    return [[b64decode(field).decode() for field in row] for row in rows]
+                # A day is as good as for ever, and the system call takes no more than weeks.
+                if not selector.select(min(deadline - time.monotonic(), 86400)):
+                    self.close()
+                    raise Undecided("the time limit was reached")
+                block = os.read(self._process.stdout.fileno(), 1 << 20)
+                if not block:
+                    raise self._died()
+                received += block
+
+    def _died(self) -> Undecided:
+        with open(self._log, encoding="utf-8", errors="replace") as log:
+            lines = [line for line in log if line.strip()]
+        self.close()
+        errors = [line for line in lines if "error" in line.lower()] or lines or ["no message"]
+        return Undecided(f"Java stopped: {clip(errors[-1], 200)}")
+
+
+def start_worker(tried: list[str] | None = None) -> Worker:
+    """Alloy on the first Java that can run it. Raises Unavailable with all that was tried."""
+    tried = [] if tried is None else tried
+    places: list[str] = []
+    jar = alloy_jar.find_jar(places)
+    if jar is None:
+        raise Unavailable(_missing("Alloy is not installed", places), remedy=alloy_jar.INSTALL)
+    _require_alloy_in(jar)
+    for runtime in java.runtimes(tried):
+        try:
+            return Worker(runtime, jar)
+        except (Undecided, OSError) as error:
+            tried.append(f"{runtime.origin}: {runtime.program} could not start Alloy: {error}")
+    problem = f"Alloy needs Java {java.OLDEST} or later, and none was found"
+    raise Unavailable(_missing(problem, tried), remedy=java.INSTALL)
+
+
+def _require_alloy_in(jar: str) -> None:
+    """A damaged jar would otherwise be blamed on every Java in turn."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(jar) as archive:
+            archive.getinfo("org/alloytools/alloy/cli/SimpleReporter.class")
+    except (OSError, KeyError, zipfile.BadZipFile):
+        raise Unavailable(
+            f"{jar} is not a jar of Alloy {alloy_jar.VERSION}. Replace it.",
+            remedy=alloy_jar.INSTALL,
+        ) from None
+
+
+def _missing(problem: str, tried: list[str]) -> str:
+    return "\n  ".join([f"{problem}. Tried:", *tried])
