@@ -1,0 +1,55 @@
+"""`ruleout serve`."""
+
+import argparse
+
+from ruleout.cli.mcp import TOOLSETS
+from ruleout.errors import BadInput
+
+
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(
+        "ruleout serve",
+        description="Serve every MCP tool at /mcp, and the live view, over HTTP.",
+        epilog="example: ruleout serve --require-token --allow-host ledger.example.com",
+        allow_abbrev=False,
+    )
+    made.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="The address to listen on; any but loopback needs tokens (default: %(default)s)",
+    )
+    made.add_argument(
+        "--port", type=int, default=8765, help="0 takes a free one (default: %(default)s)"
+    )
+    made.add_argument("--require-token", action="store_true", help="Ask for tokens on loopback too")
+    made.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="Another name that clients or a proxy use for this server; may be repeated",
+    )
+    made.add_argument(
+        "--max-inflight",
+        type=int,
+        default=64,
+        metavar="N",
+        help="Answer 503 past this many requests at once; 0 for no cap (default: %(default)s)",
+    )
+    return made
+
+
+def main(argv: list[str]) -> int:
+    given = parser().parse_args(argv)
+    if given.max_inflight < 0:
+        raise BadInput("--max-inflight must be 0 or more.")
+    from ruleout.mcp_server import listening
+    from ruleout.mcp_server.dispatch import Dispatcher
+    from ruleout.mcp_server.http import Settings
+    from ruleout.mcp_server.workers import Workers
+
+    settings = Settings(
+        given.host, given.port, given.require_token, given.allow_host, given.max_inflight
+    )
+    listening.serve(Dispatcher("ruleout", TOOLSETS[2:], Workers()), settings, pages=True)
+    return 0

@@ -1,0 +1,131 @@
+"""JSON-RPC messages: bytes in, checked against the limits, and replies out."""
+
+import json
+import math
+from typing import Any
+
+from ruleout import limits
+
+Message = dict[str, Any]
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+STORE_UNAVAILABLE = -32000
+
+TOO_LARGE = f"the request is over the limit of {limits.REQUEST_BYTES:,} bytes. Send less at once."
+_TOO_DEEP = f"the request is nested past the limit of {limits.NESTING_DEPTH} levels. Flatten it."
+# A record's attributes lie at most this far inside a message: params, arguments, report.
+_ENVELOPE_DEPTH = 4
+
+
+class RpcError(Exception):
+    """A failure that is reported as a JSON-RPC error, not as a tool's refusal."""
+
+    def __init__(self, code: int, message: str, request_id: object = None):
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.request_id = request_id
+
+    def reply(self) -> Message:
+        error = {"code": self.code, "message": self.message}
+        return {"jsonrpc": "2.0", "id": self.request_id, "error": error}
+
+
+class _NotFinite(Exception):
+    pass
+
+
+def _finite(spelling: str) -> float:
+    number = float(spelling)
+    if not math.isfinite(number):
+        raise _NotFinite
+    return number
+
+
+_decode_finite = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def encode(message: Message) -> bytes:
+    return _encode(message).encode()
+
+
+def result(request: Message, value: Message) -> Message:
+    return {"jsonrpc": "2.0", "id": request["id"], "result": value}
+
+
+def parse(data: bytes) -> Message | None:
+    """The request in `data`, or None for a message that takes no reply. Raises RpcError."""
+    message, problem = _load(data)
+    if isinstance(message, list):
+        raise RpcError(INVALID_REQUEST, "batches are not supported. Send one request at a time.")
+    if not isinstance(message, dict):
+        raise RpcError(INVALID_REQUEST, "a JSON-RPC message must be an object.")
+    if "method" not in message and ("result" in message or "error" in message):
+        return None
+    request_id, method = message.get("id"), message.get("method")
+    if type(request_id) not in (str, int):
+        request_id = None
+    if not isinstance(method, str):
+        raise RpcError(INVALID_REQUEST, "method must be a string.", request_id)
+    if "id" not in message or (request_id is None and method.startswith("notifications/")):
+        return None
+    if request_id is None:
+        raise RpcError(INVALID_REQUEST, "id must be a string or an integer.")
+    # hashharness never asked for this key, so some of its clients leave it out.
+    if message.setdefault("jsonrpc", "2.0") != "2.0":
+        raise RpcError(INVALID_REQUEST, 'jsonrpc must be "2.0".', request_id)
+    if message.get("params") is None:
+        message["params"] = {}
+    if not isinstance(message["params"], dict):
+        problem = "params must be an object."
+    if problem := problem or _unstorable(message, data):
+        raise RpcError(INVALID_PARAMS, problem, request_id)
+    return message
+
+
+def _load(data: bytes) -> tuple[Any, str | None]:
+    """The JSON value, and what is wrong with it if it can still be answered by its id."""
+    try:
+        text = data.decode().removeprefix("\ufeff")
+        try:
+            return _decode_finite(text), None
+        except _NotFinite:
+            return json.loads(text), "NaN and Infinity are not JSON. Send a finite number."
+    except RecursionError:
+        raise RpcError(INVALID_REQUEST, _TOO_DEEP) from None
+    except UnicodeError:
+        raise RpcError(PARSE_ERROR, "the request is not UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise RpcError(PARSE_ERROR, f"the request is not JSON: {error}.") from None
+    except ValueError:
+        raise RpcError(PARSE_ERROR, "the request holds a number with too many digits.") from None
+
+
+def _unstorable(message: Message, data: bytes) -> str | None:
+    """Each test looks at the bytes first, so that an ordinary request is never walked."""
+    most = limits.NESTING_DEPTH + _ENVELOPE_DEPTH
+    if data.count(b"{") + data.count(b"[") > most and _deeper_than(message, most):
+        return _TOO_DEEP
+    if b"\\ud" in data or b"\\uD" in data:
+        try:
+            json.dumps(message, ensure_ascii=False).encode()
+        except UnicodeError:
+            return "a string holds a lone surrogate, which UTF-8 cannot store. Remove it."
+    return None
+
+
+def _deeper_than(message: Message, most: int) -> bool:
+    level: list[Any] = [message]
+    for _ in range(most):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    return bool(level)

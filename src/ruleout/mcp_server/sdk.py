@@ -1,0 +1,76 @@
+"""The official SDK's server, over the same dispatcher. Importing it takes about two seconds."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.message import SessionMessage
+
+from ruleout import __version__, limits
+from ruleout.mcp_server.dispatch import Dispatcher
+from ruleout.mcp_server.messages import Message, RpcError
+from ruleout.mcp_server.tools import CALLER_KEY, LOCAL
+
+
+def _server(dispatcher: Dispatcher) -> Server[Any]:
+    async def list_tools(_: object, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult.model_validate(dispatcher.listing)
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        caller = LOCAL if context.request is None else context.request.scope[CALLER_KEY]
+        try:
+            result = await dispatcher.call(params.name, params.arguments or {}, caller)
+        except RpcError as error:
+            raise MCPError(code=error.code, message=error.message) from None
+        return types.CallToolResult.model_validate(result)
+
+    return Server(
+        dispatcher.name,
+        version=__version__,
+        instructions=dispatcher.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def http_manager(dispatcher: Dispatcher) -> StreamableHTTPSessionManager:
+    """Stateless, so that any server can take any request. Host and Origin are checked earlier."""
+    return StreamableHTTPSessionManager(
+        _server(dispatcher),
+        stateless=True,
+        json_response=True,
+        max_request_body_size=limits.REQUEST_BYTES,
+    )
+
+
+@asynccontextmanager
+async def session(dispatcher: Dispatcher) -> AsyncIterator[Callable[[Message], Awaitable[Message]]]:
+    """One client's connection to the SDK, as a function from a request to its reply."""
+    server = _server(dispatcher)
+    requests, inbox = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    outbox, replies = anyio.create_memory_object_stream[SessionMessage]()
+
+    async def exchange(request: Message) -> Message:
+        fields = {key: request[key] for key in ("jsonrpc", "id", "method", "params")}
+        await requests.send(SessionMessage(types.JSONRPCRequest(**fields)))
+        reply = (await replies.receive()).message
+        if request["method"] == "initialize" and isinstance(reply, types.JSONRPCResponse):
+            # Notifications stop at the transport, so the handshake is completed here.
+            done = types.JSONRPCNotification(jsonrpc="2.0", method="notifications/initialized")
+            await requests.send(SessionMessage(done))
+        return reply.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+    running = asyncio.create_task(server.run(inbox, outbox, server.create_initialization_options()))
+    with replies:
+        try:
+            yield exchange
+        finally:
+            requests.close()
+            await running

@@ -1,0 +1,41 @@
+"""hashharness's tools, in its envelope."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ruleout.mcp_server.messages import Message
+from ruleout.mcp_server.tools import Call, Caller, Tool, checked, data_result, schema_of
+from ruleout.ops.arguments import parameters
+from ruleout.ops.project import Project
+from ruleout.ops.store_tools import TOOLS, Effect, StoreTool, refuse_timestamp
+
+
+def tools() -> list[Tool]:
+    return [_tool(one) for one in TOOLS]
+
+
+def _tool(defined: StoreTool) -> Tool:
+    function, effect = defined
+    accepted = parameters(function)
+    writes = effect in (Effect.APPENDS, Effect.WRITES)
+
+    def bind(given: Mapping[str, Any], _: Caller) -> Call:
+        # Unknown arguments are ignored, as hashharness's clients expect.
+        if effect is Effect.APPENDS:
+            refuse_timestamp(given)
+        arguments = checked(accepted, given)
+
+        def run(project: Project) -> Message:
+            return data_result(function(project, **arguments))
+
+        return Call(run, writes, slow=effect is Effect.SCANS, appends=effect is Effect.APPENDS)
+
+    return Tool(
+        function.__name__,
+        " ".join((function.__doc__ or "").split()),
+        schema_of(accepted) | {"additionalProperties": False},
+        not writes,
+        bind,
+        # These clients read any refusal as "nothing found", which an outage must not pass for.
+        outage_is_error=True,
+    )

@@ -1,0 +1,125 @@
+"""What every tool shares: its schema and its arguments both come from a function's signature."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ruleout.errors import BadInput
+from ruleout.mcp_server.messages import Message
+from ruleout.ops.arguments import Parameter
+from ruleout.ops.project import Project
+
+
+class Caller(NamedTuple):
+    name: str | None  # the token's, which becomes each record's writer
+    can_write: bool
+
+
+LOCAL = Caller(None, True)
+CALLER_KEY = "ruleout.caller"  # where an HTTP request's scope carries its caller
+
+
+class Call(NamedTuple):
+    """A request whose arguments have been checked, ready for a worker thread."""
+
+    run: Callable[[Project], Message]
+    writes: bool = False
+    slow: bool = False  # it may solve or scan, so it waits only behind its own kind
+    appends: bool = False  # it only appends, so it may share its commit with others
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: Message
+    read_only: bool
+    bind: Callable[[Mapping[str, Any], Caller], Call]
+    outage_is_error: bool = False
+
+    def listed(self) -> Message:
+        entry = {"name": self.name, "description": self.description, "inputSchema": self.schema}
+        return entry | {"annotations": {"readOnlyHint": True}} if self.read_only else entry
+
+
+_KINDS: dict[object, tuple[str, str]] = {
+    str: ("string", "a string"),
+    int: ("integer", "an integer"),
+    float: ("number", "a number"),
+    bool: ("boolean", "true or false"),
+    dict: ("object", "an object"),
+}
+
+
+def key_of(parameter: Parameter) -> str:
+    """The argument's name: its command-line flag, with `_` for `-`."""
+    return parameter.public.replace("-", "_")
+
+
+def _kind(parameter: Parameter) -> type:
+    return dict if issubclass(parameter.kind, dict) else parameter.kind
+
+
+def property_of(parameter: Parameter, description: str = "") -> Message:
+    one: Message = {"type": _KINDS[_kind(parameter)][0]}
+    if parameter.arg.choices:
+        one["enum"] = list(parameter.arg.choices)
+    shape = {"type": "array", "items": one} if parameter.many else one
+    return shape | {"description": description} if description else shape
+
+
+def object_schema(properties: Message, required: Iterable[str] = ()) -> Message:
+    schema: Message = {"type": "object", "properties": properties}
+    names = list(required)
+    return schema | {"required": names} if names else schema
+
+
+def schema_of(parameters: Iterable[Parameter]) -> Message:
+    every = list(parameters)
+    return object_schema(
+        {key_of(one): property_of(one, one.arg.help) for one in every},
+        (key_of(one) for one in every if one.required),
+    )
+
+
+def checked(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Keyword arguments of the right types. Null counts as absent."""
+    found = {}
+    for parameter in parameters:
+        key = key_of(parameter)
+        value = given.get(key)
+        if value is None:
+            if parameter.required:
+                wanted = "a list" if parameter.many else _KINDS[_kind(parameter)][1]
+                raise BadInput(f"{key} is required, and must be {wanted}: {parameter.arg.help}")
+        elif not parameter.many:
+            found[parameter.name] = _typed(key, value, _kind(parameter))
+        elif isinstance(value, list):
+            kind = _kind(parameter)
+            found[parameter.name] = [_typed(f"each of {key}", one, kind) for one in value]
+        else:
+            raise BadInput(f"{key} must be a list, not {_KINDS[type(value)][0]}.")
+    return found
+
+
+def _typed(key: str, value: Any, kind: type) -> Any:
+    if kind is int and type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) is int and kind in (int, float):
+        if abs(value) >= 2**63:
+            raise BadInput(f"{key} is too large a number.")
+        return kind(value)
+    if type(value) is not kind:
+        found = _KINDS.get(type(value), ("array" if isinstance(value, list) else "null",))[0]
+        raise BadInput(f"{key} must be {_KINDS[kind][1]}, not {found}.")
+    return value
+
+
+def text_result(text: str, *, failed: bool = False) -> Message:
+    """No structuredContent: Claude Code would show the model that and drop the text."""
+    result: Message = {"content": [{"type": "text", "text": text}]}
+    return result | {"isError": True} if failed else result
+
+
+def data_result(payload: Message) -> Message:
+    text = json.dumps(payload, indent=2, sort_keys=True)
+    return {"content": [{"type": "text", "text": text}], "structuredContent": payload}

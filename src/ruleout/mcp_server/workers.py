@@ -1,0 +1,138 @@
+"""Runs calls off the event loop, each with a store connection of its own."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+from ruleout.errors import Unavailable
+from ruleout.mcp_server.messages import Message
+from ruleout.mcp_server.tools import Call, Caller
+from ruleout.ops.project import Project, location, store
+from ruleout.ops.tokens import authenticate
+
+# Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
+_READERS, _WRITERS, _SLOW = 8, 8, 16
+_IDLE_CONNECTIONS = 16
+
+
+class _Waiting(NamedTuple):
+    call: Call
+    caller: Caller
+    done: asyncio.Future[Message]
+
+
+class Workers:
+    def __init__(self, folder: str = ".", store: str | None = None):
+        project = Project(folder, store=store)
+        self.location = location(project)
+        self._folder, self._given = project.folder, store
+        self._is_file = "://" not in self.location
+        self._lock = threading.Lock()
+        self._idle: list[tuple[Any, object]] = []  # an open store, and which file it had
+        self._readers, self._writers, self._slow = map(
+            ThreadPoolExecutor, (_READERS, _WRITERS, _SLOW)
+        )
+        self._waiting: list[_Waiting] = []
+        self._committing: asyncio.Task[None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for threads in (self._readers, self._writers, self._slow):
+            threads.shutdown(cancel_futures=True)
+        while self._idle:
+            self._idle.pop()[0].close()
+
+    @contextmanager
+    def project(self) -> Iterator[Project]:
+        """A new project each time, so nothing of one request is left for the next."""
+        project = Project(self._folder, store=self._given)
+        project._remote = True
+        identity = self._identity()
+        project._store = self._idle_store(identity)
+        try:
+            yield project
+        except Unavailable:
+            project.close()
+            raise
+        finally:
+            with self._lock:
+                if project._store is not None and len(self._idle) < _IDLE_CONNECTIONS:
+                    self._idle.append((project._store, identity))
+                    project._store = None
+            project.close()
+
+    def _identity(self) -> object:
+        """`git clean` can delete the store, and an open connection would write on into nothing."""
+        try:
+            return os.stat(self.location).st_ino if self._is_file else self.location
+        except OSError:
+            return object()
+
+    def _idle_store(self, identity: object) -> Any:
+        with self._lock:
+            stale = [opened for opened, had in self._idle if had != identity]
+            self._idle = [entry for entry in self._idle if entry[1] == identity]
+            found = self._idle.pop()[0] if self._idle else None
+        for opened in stale:
+            opened.close()
+        return found
+
+    async def identify(self, secret: str) -> Caller | None:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, self.caller, secret)
+
+    def caller(self, secret: str) -> Caller | None:
+        with self.project() as project:
+            token = authenticate(project, secret)
+        return None if token is None else Caller(token.name, token.can_write)
+
+    async def call(self, call: Call, caller: Caller) -> Message:
+        loop = asyncio.get_running_loop()
+        if call.appends and self._is_file:
+            done: asyncio.Future[Message] = loop.create_future()
+            self._waiting.append(_Waiting(call, caller, done))
+            if self._committing is None:
+                self._committing = asyncio.create_task(self._commit_waiting())
+            return await done
+        threads = self._slow if call.slow else self._writers if call.writes else self._readers
+        return await loop.run_in_executor(threads, self._run, call.run, caller)
+
+    def _run(self, run: Callable[[Project], Message], caller: Caller) -> Message:
+        with self.project() as project:
+            project._writer = caller.name
+            return run(project)
+
+    async def _commit_waiting(self) -> None:
+        """Appends that arrive during one sync share the next. None is answered before its sync."""
+        loop = asyncio.get_running_loop()
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            outcomes = await loop.run_in_executor(self._writers, self._commit, batch)
+            for waiting, outcome in zip(batch, outcomes, strict=True):
+                if waiting.done.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    waiting.done.set_exception(outcome)
+                else:
+                    waiting.done.set_result(outcome)
+        self._committing = None
+
+    def _commit(self, batch: list[_Waiting]) -> list[Message | Exception]:
+        outcomes: list[Message | Exception] = []
+        try:
+            with self.project() as project, store(project, create=True).durable_batch():
+                for call, caller, _ in batch:
+                    project._writer = caller.name
+                    try:
+                        outcomes.append(call.run(project))
+                    except Exception as error:
+                        outcomes.append(error)
+        except Exception as error:
+            # Even a refusal may have rested on a neighbour's write that is now undone.
+            return [error] * len(batch)
+        return outcomes
