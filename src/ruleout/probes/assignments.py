@@ -102,8 +102,9 @@ def _yaml(found: re.Match[str], prefix: str, indent: int) -> tuple[int, int] | N
     if block := re.compile(rf"[|>][+-]?\r?\n {{{indent + 1},}}").match(text, at):
         return block.end(), _end(rf"[^\n]*(?:\n {{{indent + 1},}}[^\n]*)*", text, block.end())
     place = _bare(found, prefix)
-    if place and found["password"] and _is_secret(text[place[0] : place[1]], "password"):
-        return at, _end(rf"{_BARE}*+(?: (?!#){_BARE}++)*", text, at)
+    is_word = place and text[at : place[1]].isalnum() and text[at : place[1]] != "str"
+    if is_word and found["password"]:
+        return at, _end(rf"{_BARE}*+(?: (?![#=|(]){_BARE}++)*", text, at)
     return place
 
 

@@ -22,7 +22,7 @@ __ruleout_pipeline() {
 
 # Before each command. Takes the command, the last pipeline's statuses, and `$_` to preserve it.
 __ruleout_step() {
-    case "$1" in __ruleout_*) return 0 ;; esac
+    case "${FUNCNAME[1]-}$1" in __ruleout_*) return 0 ;; esac # the other traps' own commands
     if [ "$BASH_SUBSHELL" != "$__ruleout_depth" ]; then
         __ruleout_depth=$BASH_SUBSHELL __ruleout_failed=
         trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT

@@ -1,0 +1,1 @@
+"""The checkpoint tree, divergence and confidence. Nothing here reads a file or a clock."""
