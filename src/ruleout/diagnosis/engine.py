@@ -83,7 +83,7 @@ class Engine:
         return self._rows[causes]
 
     def lint(self) -> list[Problem]:
-        """What is wrong with the model itself. A solver's timeout is a finding that blocks nothing."""
+        """What is wrong with the model itself. A timeout is a finding that blocks nothing."""
         from ruleout.diagnosis import lints
 
         problems = list(lints.by_reading(self.model))

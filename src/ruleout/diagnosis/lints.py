@@ -130,9 +130,11 @@ def _partitions(backend: Backend) -> Iterator[Problem]:
             break
         for name, check in backend.model.checks.items():
             shown = sum((name, outcome) in witness.shown for outcome in check.outcomes)
-            if shown == 0 and gaps.pop(name, None):
+            if shown == 0 and name in gaps:
+                del gaps[name]
                 found[name, False] = "leave a gap: some cases show none. Add one for the rest."
-            if shown > 1 and overlaps.pop(name, None):
+            if shown > 1 and name in overlaps:
+                del overlaps[name]
                 # Named afresh, since which pair a witness shows is up to the solver.
                 pair = next(
                     pair

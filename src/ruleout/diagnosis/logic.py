@@ -29,7 +29,7 @@ class TableRule(NamedTuple):
     unless: tuple[str, ...]
 
     def formula(self) -> Formula:
-        spared = [("not", ("holds", self.given))] if self.given else []
+        spared: list[Formula] = [("not", ("holds", self.given))] if self.given else []
         spared += [("holds", name) for name in self.unless]
         return ("or", *spared, *(("shows", self.check, outcome) for outcome in self.outcomes))
 

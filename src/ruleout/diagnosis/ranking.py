@@ -31,7 +31,7 @@ def information(cells: dict[int, float]) -> float:
         noise += chance * log2(count)
         for outcome in ones(cell):
             outcomes[outcome] = outcomes.get(outcome, 0.0) + chance / count
-    # Priors rank and never eliminate: however lopsided, a check that can split them gains something.
+    # Priors rank and never eliminate: however lopsided they are, a split gains something.
     return max(-fsum(chance * log2(chance) for chance in outcomes.values()) - noise, 1e-9)
 
 

@@ -1,0 +1,131 @@
+"""The solver alone, with no case and no store."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from ruleout import limits
+from ruleout.diagnosis.engine import Engine
+from ruleout.diagnosis.loading import load_model
+from ruleout.diagnosis.planning import Plan, Step
+from ruleout.diagnosis.results import Causes, Gain, Observation, Why
+from ruleout.errors import BadInput
+from ruleout.ops.arguments import Arg
+from ruleout.ops.project import Project, path
+from ruleout.text import clip, read_text
+
+__all__ = ["Gain", "Plan", "Proved", "Solution", "Step", "Why", "solve"]
+
+
+class Solution(NamedTuple):
+    state: str
+    candidates: list[Causes]
+    unlisted: bool
+    next: list[Gain]
+    inseparable: list[list[Causes]]
+    problems: list[str]  # lint findings that `model` refuses
+    warnings: list[str]  # and those that it does not
+    refuted: list[str]  # hypotheses that fit in no set of any size
+    outside: list[str]  # hypotheses that fit only in a larger set than any candidate
+    why: dict[str, Why]  # with --why: for each of those, and "" for the unlisted cause
+    conflict: Why | None
+    together: list[str]
+    violated: list[str]
+    scope: str | None
+    reason: str  # why the state is unknown
+    plan: Plan | None
+
+
+class Proved(NamedTuple):
+    ok: bool  # every answer is the one that the file hopes for
+    solver: str
+    solver_result: str
+    summary: str
+    details: list[str]
+    warnings: list[str]
+
+
+def solve(
+    project: Project,
+    file: Annotated[
+        str | None, Arg("A model in TOML, or a plain .als or .dfy file", metavar="FILE", local=True)
+    ] = None,
+    *,
+    given: Annotated[
+        Sequence[str], Arg("An outcome to take as observed", metavar="CHECK=OUTCOME")
+    ] = (),
+    why: Annotated[bool, "Name the evidence and rules that exclude each hypothesis"] = False,
+    plan: Annotated[bool, "Show the checks ahead as a decision tree"] = False,
+    seconds: Annotated[
+        float, Arg("The solver's time limit", metavar="S", local=True)
+    ] = limits.SOLVER_SECONDS,
+    text: Annotated[str | None, Arg("A model in TOML, as text", cli=False)] = None,
+    alloy_text: Annotated[
+        str | None, Arg("The text of the Alloy file that the model names", cli=False)
+    ] = None,
+) -> Solution | Proved:
+    """Say which causes fit a model and some outcomes, and what to check next."""
+    if (file is None) == (text is None):
+        raise BadInput("give one model to solve.", remedy="ruleout solve model.toml")
+    if not 0 < seconds <= 86_400:
+        raise BadInput("--seconds must be above 0, and at most a day.")
+    observations = [_observation(pair) for pair in given]
+    if file is not None:
+        text = read_text(path(project, file), limits.MODEL_BYTES)
+        if file.lower().endswith((".als", ".dfy")):
+            if given or plan:
+                raise BadInput(f"--given and --plan need a TOML model: {file} has no checks.")
+            return _prove(file, text, seconds)
+
+    def read(name: str) -> str:
+        if alloy_text is not None:
+            return alloy_text
+        if file is None:
+            raise BadInput("a model given as text reads no files. Give this one as alloy_text.")
+        beside = os.path.join(os.path.dirname(path(project, file)), name)
+        return read_text(beside, limits.MODEL_BYTES)
+
+    with Engine(load_model(text or "", file or "the model", read), seconds) as engine:
+        # What was asked for comes first, so that it is the lints that a time limit cuts short.
+        found = engine.diagnose(observations, explain=why)
+        if found.state == "contradiction" and not why:
+            found = engine.diagnose(observations)
+        tree = engine.plan(observations) if plan else None
+        problems = engine.lint()
+    reasons = (
+        found.refuted | found.outside | ({"": found.unlisted_why} if found.unlisted_why else {})
+    )
+    return Solution(
+        state=found.state,
+        candidates=found.candidates,
+        unlisted=found.unlisted,
+        next=found.next,
+        inseparable=found.inseparable,
+        problems=[f"{p.key}: {p.message}" for p in problems if p.blocking],
+        warnings=[f"{p.key}: {p.message}" for p in problems if not p.blocking],
+        refuted=list(found.refuted),
+        outside=list(found.outside),
+        why=reasons if why else {},
+        conflict=found.conflict,
+        together=found.together,
+        violated=found.violated,
+        scope=found.scope,
+        reason=found.reason,
+        plan=tree,
+    )
+
+
+def _observation(pair: str) -> Observation:
+    check, _, outcome = (part.strip() for part in pair.partition("="))
+    if not check or not outcome:
+        raise BadInput(f"--given takes CHECK=OUTCOME, not {clip(pair, 80)!r}.")
+    return Observation(f"{check}={outcome}", check, outcome)
+
+
+def _prove(name: str, text: str, seconds: float) -> Proved:
+    from ruleout.diagnosis.proofs import check_file
+
+    proof = check_file(name, text, seconds)
+    return Proved(
+        proof.as_expected, proof.solver, proof.result, proof.summary, proof.details, proof.warnings
+    )
