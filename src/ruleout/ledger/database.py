@@ -12,6 +12,7 @@ FORMAT = 1
 LOCK_SECONDS = 30.0
 PAGE_ROWS = 500
 PAGE_BYTES = 4 * 1024 * 1024
+SURROGATE = "the request holds a lone surrogate, which is not valid Unicode."
 Params = Sequence[Any]
 
 
@@ -47,14 +48,27 @@ class Database(ABC):
     def next_position(self) -> int: ...
 
     @abstractmethod
-    def forget_text(self) -> None:
-        """A text was just erased: drop every copy of it, now or once the erasure commits."""
+    def _rewrite(self) -> None:
+        """Write the records' files afresh, so that no old copy of a row is left in them."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def commit(self) -> None:
         self.run("COMMIT")
+
+    def forget_text(self) -> None:
+        """A text was just erased: drop every copy of it once the erasure commits."""
+        self.after_commit.append(self._scrub)
+
+    def _scrub(self) -> None:
+        try:
+            self._rewrite()
+        except Unavailable as error:
+            raise Unavailable(
+                "the redaction is recorded, but the text may linger in the store's files: "
+                f"{error.message} Then redact the same record again."
+            ) from None
 
     def candidates(self, needle: str) -> tuple[str, Params]:
         """A condition that every record holding this lower-case string meets."""
@@ -84,12 +98,14 @@ class Database(ABC):
             yield from rows
             last = getattr(rows[-1], order)
             rows = self.page(f"{order} > ? AND ({where})", (last, *params), order)
+            if rows and getattr(rows[-1], order) == last:
+                raise damage("one of its indexes is out of order")
 
     def counter(self, name: str) -> int:
         found = self.run("SELECT number FROM ledger WHERE name = ?", (name,))
         if not found or not isinstance(found[0][0], int):
             raise damage(f"its count of {name} is missing")
-        return found[0][0]
+        return int(found[0][0])
 
     @contextmanager
     def transaction(self, packages: Sequence[str] | None = ()) -> Iterator[None]:

@@ -29,7 +29,7 @@ def meta_of(item: Json) -> str:
 
 
 def item_faults(item: Json) -> list[str]:
-    """Empty if the item is whole. A text of None passes: whether it was redacted is not told here."""
+    """Empty if the item is whole. A text of None passes, so the caller must find its redaction."""
     if not isinstance(item, dict):
         return ["an item must be an object"]
     if missing := [key for key in _REQUIRED if key not in item]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sized
+from typing import Any
 
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import schemas
@@ -52,8 +53,8 @@ def _restore_versions(store: Store, versions: list[Json]) -> None:
         prev = version["prev_schema_sha256"]
         if prev is not None and prev not in given and not store.schema_version(prev):
             raise _refusal(f"schema version {sha} follows {prev}, which is missing")
-    adopted = []
-    step = versions[-1]["record_sha256"] if versions else None
+    adopted: list[str] = []
+    step: Any = versions[-1]["record_sha256"] if versions else None
     while step in new:
         adopted.append(step)
         step = new[step]["prev_schema_sha256"]

@@ -214,19 +214,12 @@ class Sqlite(Database):
         from ruleout.ledger import trigrams
 
         trigrams.clear(self)
-        self.after_commit.append(self._scrub)
+        super().forget_text()
 
-    def _scrub(self) -> None:
-        """Old copies linger in free pages and the log until both are written afresh."""
-        try:
-            self.run("VACUUM")
-            if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                raise Unavailable("another process is still reading the old text.")
-        except Unavailable as error:
-            raise Unavailable(
-                "the redaction is recorded, but the text may linger in the store's files: "
-                f"{error.message} Then redact the same record again."
-            ) from None
+    def _rewrite(self) -> None:
+        self.run("VACUUM")
+        if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            raise Unavailable("another process is still reading the old text. Let it end.")
 
     def structure_faults(self) -> list[str]:
         found = [line.decode(errors="replace") for (line,) in self.run("PRAGMA quick_check(10)")]
@@ -234,7 +227,7 @@ class Sqlite(Database):
 
     def _failed(self, error: Exception) -> RuleoutError:
         if isinstance(error, UnicodeEncodeError):
-            return BadInput("the request holds a lone surrogate, which is not valid Unicode.")
+            return BadInput(database.SURROGATE)
         if isinstance(error, OverflowError):
             return BadInput("the request holds a number that is too large.")
         translated = self._translated(error)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
-from ruleout.ledger.admission import NAME_BYTES, check_string, checked_json
+from ruleout.ledger.admission import NAME_BYTES, check_string
 from ruleout.ledger.database import Database, Params
-from ruleout.ledger.hashes import canonical, is_hash, sha256
+from ruleout.ledger.drafts import check_predecessor, stamped
+from ruleout.ledger.hashes import canonical, is_hash
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import (
     REDACTION,
@@ -97,7 +98,7 @@ class Store:
             rules = schemas.rules_of(newest[1], draft.type)
             supplied = {} if draft.links is None else draft.links
             links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
-            record, meta, links_text = _stamped(draft, links, newest[0], writer)
+            record, meta, links_text = stamped(draft, links, newest[0], writer)
             sql = "SELECT 1 FROM records WHERE text_sha256 = ?"
             if self.db.run(sql, (bytes.fromhex(record.text_sha256),)):
                 raise Conflict(
@@ -107,7 +108,7 @@ class Store:
             package = Package.load(self.db, draft.work_package_id)
             if link := schemas.predecessor(rules):
                 head = self._chain_head(package, draft.type, link)
-                _check_predecessor(draft, link, links.get(link), head)
+                check_predecessor(draft, link, links.get(link), head)
                 package.heads[draft.type] = record.record_sha256
             position = package.add(self.db, record.item(), meta, links_text, writer)
             package.save(self.db)
@@ -376,46 +377,3 @@ class Store:
     def _tokens(self, clause: str, *params: str) -> list[StoredToken]:
         found = self.db.run(f"SELECT name, can_write, created_at FROM tokens {clause}", params)
         return [StoredToken(shown(name), writes == 1, shown(at)) for name, writes, at in found]
-
-
-def _stamped(draft: Draft, links: Json, schema: str, writer: str | None) -> tuple[Record, str, str]:
-    """The record that a draft becomes now, with its canonical meta and links."""
-    if not isinstance(draft.attributes, dict | None):
-        raise BadInput("attributes must be an object.")
-    attributes = json.loads(checked_json("attributes", draft.attributes or {}))
-    fields: Json = {
-        "attributes": attributes,
-        "created_at": now(),
-        "title": draft.title,
-        "type": draft.type,
-        "work_package_id": draft.work_package_id,
-    }
-    meta, links_text = canonical(fields), canonical(links)
-    check_string("links", links_text)
-    text_hash, meta_hash, links_hash = sha256(draft.text), sha256(meta), sha256(links_text)
-    record_hash = hashes.record_hash(text_hash, meta_hash, links_hash)
-    record = Record(
-        position=0,
-        text=draft.text,
-        links=links,
-        text_sha256=text_hash,
-        meta_sha256=meta_hash,
-        links_sha256=links_hash,
-        record_sha256=record_hash,
-        schema_sha256=schema,
-        schema_binding_sha256=hashes.binding_hash(record_hash, schema),
-        writer=writer,
-        **fields,
-    )
-    return record, meta, links_text
-
-
-def _check_predecessor(draft: Draft, link: str, named: str | None, head: str | None) -> None:
-    chain = f"{draft.type} in {draft.work_package_id}"
-    if named == head:
-        return
-    if head is None:
-        raise Conflict(f"Link {link} must be omitted for the first item of {chain}.")
-    if named is None:
-        raise Conflict(f"Link {link} must equal current head {head} of {chain}.")
-    raise Conflict(f"Chain head moved for {chain}: {link} is {named}, but the head is {head}.")
