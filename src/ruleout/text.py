@@ -77,3 +77,7 @@ def suggestion(given: str, valid: Iterable[str]) -> str:
 def unknown(what: str, given: str, valid: Iterable[str]) -> NotFound:
     """The error for a name that is not among the valid ones."""
     return NotFound(f"unknown {what} {clip(given, 80)!r}. {suggestion(given, valid)}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

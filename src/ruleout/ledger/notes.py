@@ -77,7 +77,7 @@ def unverified_text(note: str) -> str:
 
 
 def verified_text(note: str, key: Key) -> str:
-    """The text of a note that `key` signed. Other keys' signatures, a witness's say, are skipped."""
+    """The text of a note that `key` signed. Other keys' signatures are skipped."""
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 

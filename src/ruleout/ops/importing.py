@@ -1,0 +1,134 @@
+"""Taking in records from a bundle or another store, with their hashes and times."""
+
+import os
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
+
+from ruleout.errors import BadInput, Damage
+from ruleout.ledger import Store, foreign
+from ruleout.ledger.bundles import is_bundle, versions_of
+from ruleout.ledger.records import Json
+from ruleout.ledger.store import Progress
+from ruleout.ledger.verification import verify_store
+from ruleout.ops import project as projects
+from ruleout.ops.arguments import Arg
+from ruleout.ops.project import Project, shown, store
+from ruleout.ops.sealing import open_bundle
+from ruleout.text import counted
+
+# Where each kind of store keeps its data, for a user who names the folder around it.
+_USUAL_NAMES = (
+    "case.jsonl",
+    "ledger.db",
+    "hashharness.sqlite",
+    "data/hashharness.sqlite",
+    ".praescientia",
+)
+
+
+class Imported(NamedTuple):
+    kind: str  # bundle, hashharness, ruleout or checkpoints
+    added: int
+    present: int | None  # the source's records that the store held already, where that is known
+    case: str | None = None
+    key: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def import_(
+    project: Project,
+    path: Annotated[str, Arg("A bundle, a store's file or folder, or .praescientia", local=True)],
+) -> Imported:
+    """Take in a bundle, a hashharness store, another ruleout store or checkpoint files.
+
+    Hashes and times are kept. Everything is verified, and either all of it is added or none.
+    Importing again adds only what is new. The source is never written to.
+    """
+    if "://" in path:
+        raise BadInput("import reads a file or a folder. Get a server's cases with ruleout export.")
+    source = projects.path(project, path)
+    if os.path.isdir(source) and not foreign.is_folder_store(source):
+        inside = (os.path.join(source, name) for name in _USUAL_NAMES)
+        source = next(filter(os.path.exists, inside), source)
+    if os.path.isdir(source):
+        return _folder(project, source)
+    if foreign.is_sqlite(source):
+        return _database(project, source)
+    if is_bundle(source):
+        return _bundle(project, source)
+    raise BadInput(
+        f"{shown(project, source)} is not a SQLite store, and does not start as a bundle does. "
+        "Name a file that `ruleout export` wrote, a ledger.db, or hashharness's file or folder."
+    )
+
+
+def _folder(project: Project, folder: str) -> Imported:
+    if foreign.is_folder_store(folder):
+        return _hashharness(project, foreign.folder_source(folder))
+    from ruleout.ops.checkpoint_import import import_folder
+
+    return Imported("checkpoints", import_folder(project, folder), None)
+
+
+def _bundle(project: Project, file: str) -> Imported:
+    seal, source = open_bundle(project, file)
+    with source:
+        linked = [name for name in source.packages() if name != seal.case]
+        notes = [f"It also holds records of {name}, which it links to." for name in linked]
+        added = _copy(project, source)
+        present = source.count() - added
+    if projects.current_case(project) is None:
+        projects.make_current(project, seal.case)
+    return Imported("bundle", added, present, seal.case, str(seal.key), tuple(notes))
+
+
+def _database(project: Project, file: str) -> Imported:
+    with foreign.private_copy(file) as copy:
+        with foreign.sqlite_source(copy) as found:
+            if found:
+                return _hashharness(project, found)
+        with foreign.ruleout_store(copy, shown(project, file)) as source:
+            if faults := verify_store(source, _stage(project, "verifying")):
+                raise Damage(
+                    f"{shown(project, file)} is damaged: {faults[0].record}: {faults[0].message} "
+                    f"({counted(len(faults), 'fault')} in all). Nothing was imported."
+                )
+            notes = ["Tokens are not imported: make new ones."] if source.tokens() else []
+            added = _copy(project, source)
+            return Imported("ruleout", added, source.count() - added, notes=tuple(notes))
+
+
+def _hashharness(project: Project, source: foreign.Source) -> Imported:
+    found = foreign.contents(source, project._progress)
+    progress = _stage(project, "importing", found.size)
+    added = store(project, create=True).restore(
+        found.versions, found.items, found.heads, progress=progress
+    )
+    strays = counted(found.off_chain, "schema version")
+    notes = [f"Records name {strays} outside the source's history."] if found.off_chain else []
+    return Imported("hashharness", added, found.size - added, notes=tuple(notes))
+
+
+def _copy(project: Project, source: Store) -> int:
+    # The source's own head goes last, which is how `restore` knows it.
+    chain = source.schema_history()
+    used = versions_of(source, {record.schema_sha256 for record in source.scan()})
+    versions = [version for version in used if version not in chain] + chain
+    heads = {
+        (name, kind): sha for name in source.packages() for kind, sha in source.heads(name).items()
+    }
+    writers: dict[str, str | None] = {}
+
+    def items() -> Iterator[Json]:
+        for record in source.scan():
+            # Only the item in hand is looked up, so a large store's writers need not pile up.
+            writers.clear()
+            writers[record.record_sha256] = record.writer
+            yield record.item()
+
+    progress = _stage(project, "importing", source.count())
+    return store(project, create=True).restore(versions, items(), heads, writers, progress)
+
+
+def _stage(project: Project, name: str, size: int = 0) -> Progress:
+    return lambda _, done, total: project._progress(name, done, size or total)
