@@ -1,0 +1,72 @@
+import random
+
+import pytest
+
+from ruleout.errors import BadInput
+from tests.ledger.stories import note
+
+PIECES = [
+    "Straße",
+    "STRASSE",
+    "ΟΔΟΣ",
+    "İi",
+    "\u212a",
+    "ok",
+    "\0",
+    '"',
+    "\\",
+    "%_",
+    " ",
+    "\n",
+    "🔥",
+    "*",
+]
+
+
+def test_search_equals_a_plain_scan(store, monkeypatch):
+    # Small steps put some records in the index and leave some behind it, over several pages.
+    monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 50)
+    monkeypatch.setattr("ruleout.ledger.sqlite.PAGE_ROWS", 30)
+    monkeypatch.setattr("ruleout.ledger.trigrams._FEW", 10)
+    monkeypatch.setattr("ruleout.ledger.trigrams._LONG_BYTES", 150)
+    chance = random.Random(1)
+
+    def words(most):
+        return "".join(chance.choices(PIECES, k=chance.randint(1, most)))
+
+    records = [
+        note(store, words(8) + str(n), title=words(3), work_package_id=words(2)) for n in range(120)
+    ]
+    records.sort(key=lambda record: record.text_sha256)
+    hits = 0
+    for _ in range(200):
+        query = words(2)[chance.randint(0, 2) :]
+        field = chance.choice(["text", "title", "work_package_id", "all"])
+        names = ["text", "title", "work_package_id"] if field == "all" else [field]
+        limit = chance.choice([1, 5, 1000])
+        expected = [
+            r for r in records if any(query.lower() in getattr(r, n).lower() for n in names)
+        ]
+        assert store.search(query, field=field, limit=limit) == expected[:limit], (query, field)
+        hits += bool(expected)
+    assert 50 < hits < 200
+
+
+def test_filters(store):
+    one = note(store, "Alpha", attributes={"n": 1, "tags": ["a"], "none": None})
+    two = note(store, "alphabet", type="Step")
+    assert store.search("ALPHA", type="Step") == [two]
+    assert store.search("", attributes={"tags": ["a"], "n": 1.0}) == [one]
+    assert store.search("", attributes={"none": None}) == [one]
+    assert store.search("", limit=0) == []
+    assert store.search("^ALPHA$", regex=True) == [one]
+    with pytest.raises(BadInput, match="Unsupported search field"):
+        store.search("a", field="links")
+
+
+def test_a_regular_expression_cannot_hang(source):
+    note(source, "a" * 100_000 + "!")
+    assert source.search("(a+)+$", regex=True) == []
+    for pattern in ("(", r"(a)\1", "(?=a)", "((a{999}){999}){999}", "a" * 5000):
+        with pytest.raises(BadInput, match="regular expression"):
+            source.search(pattern, regex=True)
