@@ -32,6 +32,13 @@ def test_the_sample_of_format_1_opens_verifies_and_grows(tmp_path):
         assert verify_store(store) == []
 
 
+def test_a_store_in_memory_makes_no_file(tmp_path):
+    with open_store(":memory:") as store:
+        store.set_schema(SCHEMA, None)
+        store.redact(note(store, "1"), "why", "R1")
+        assert (verify_store(store), list(tmp_path.iterdir())) == ([], [])
+
+
 def test_commits_are_synced(source):
     assert source.db.run("PRAGMA synchronous") == [(2,)]
 

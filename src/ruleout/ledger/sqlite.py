@@ -13,6 +13,7 @@ from ruleout.ledger.records import COLUMNS, Row, damage
 
 APPLICATION_ID = 0x524C4F54  # "RLOT"
 INDEX_EVERY = 256
+MEMORY = ":memory:"
 
 
 def _layout() -> list[str]:
@@ -59,12 +60,13 @@ def _layout() -> list[str]:
 class Sqlite(Database):
     def __init__(self, path: str):
         super().__init__()
-        self.name = path = os.path.abspath(path)
+        self.name = path if path == MEMORY else os.path.abspath(path)
         self._index_due = False
+        path = self.name
         if os.path.isdir(path):
             raise Unavailable(f"the store at {path} is a folder. Name a file, such as ledger.db.")
         try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
             self._connection = self._connect()
         except OSError as error:
             raise Unavailable(f"cannot create the store at {path}: {error.strerror}.") from None

@@ -36,7 +36,7 @@ class StoredToken(NamedTuple):
 
 
 def open_store(location: str) -> "Store":
-    """A SQLite file, created if it is absent, or a postgresql:// URL."""
+    """A SQLite file, created if it is absent; a postgresql:// URL; or ":memory:"."""
     if location.startswith(("postgresql://", "postgres://")):
         from ruleout.ledger.postgres import Postgres
 
