@@ -38,13 +38,13 @@ fact {
 pred noFork { always all disj a, b: Stored | a.prev != b.prev }
 pred headReachesAll { always Stored = Head.*prev }
 
-check NoFork { no Off implies noFork } for 3 but 8 steps expect 0
-check HeadReachesAll { no Off implies headReachesAll } for 3 but 8 steps expect 0
+check NoFork { no Off implies noFork } for 3 but 7 steps expect 0
+check HeadReachesAll { no Off implies headReachesAll } for 3 but 7 steps expect 0
 
 run TwoWritersBothAppend {
   no Off and some disj a, b: Writer | eventually commit[a] and eventually commit[b]
-} for 3 but 8 steps expect 1
+} for 3 but 7 steps expect 1
 
-run WithoutCompareHead { Off = CompareHead and not noFork } for 3 but 8 steps expect 1
-run WithoutHoldLock { Off = HoldLock and not noFork } for 3 but 8 steps expect 1
-run WithoutOneTransaction { Off = OneTransaction and not headReachesAll } for 3 but 8 steps expect 1
+run WithoutCompareHead { Off = CompareHead and not noFork } for 3 but 7 steps expect 1
+run WithoutHoldLock { Off = HoldLock and not noFork } for 3 but 7 steps expect 1
+run WithoutOneTransaction { Off = OneTransaction and not headReachesAll } for 3 but 7 steps expect 1

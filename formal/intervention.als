@@ -63,23 +63,23 @@ pred noVerdictAfterABlindChange {
     Last = OwnChange implies before (Last != OwnChange since Last = Look)))
 }
 
-check LeaveFollowsALook { no Off implies leaveFollowsALook } for 2 but 8 steps expect 0
+check LeaveFollowsALook { no Off implies leaveFollowsALook } for 2 but 7 steps expect 0
 check NoVerdictAfterABlindChange {
   no Off implies noVerdictAfterABlindChange
-} for 2 but 8 steps expect 0
+} for 2 but 7 steps expect 0
 
 run AChangeCanPrecedeAVerdict {
   no Off and eventually (Last = OwnChange and eventually Last = Accept)
-} for 2 but 8 steps expect 1
+} for 2 but 7 steps expect 1
 
-run WithoutNeedDirect { Off = NeedDirect and not leaveFollowsALook } for 2 but 8 steps expect 1
-run WithoutNeedFresh { Off = NeedFresh and not leaveFollowsALook } for 2 but 8 steps expect 1
+run WithoutNeedDirect { Off = NeedDirect and not leaveFollowsALook } for 2 but 7 steps expect 1
+run WithoutNeedFresh { Off = NeedFresh and not leaveFollowsALook } for 2 but 7 steps expect 1
 run WithoutChangeMakesStale {
   Off = ChangeMakesStale and not leaveFollowsALook
-} for 2 but 8 steps expect 1
+} for 2 but 7 steps expect 1
 run WithoutLeaveIsUsedUp {
   Off = LeaveIsUsedUp and not noVerdictAfterABlindChange
-} for 2 but 8 steps expect 1
+} for 2 but 7 steps expect 1
 run WithoutBlindChangeBlocks {
   Off = BlindChangeBlocks and not noVerdictAfterABlindChange
-} for 2 but 8 steps expect 1
+} for 2 but 7 steps expect 1

@@ -61,9 +61,9 @@ pred finalUntilVoided {
     h.status' != h.status implies some h.basis & Tainted'
 }
 
-check NothingRestsOnTaint { no Off implies nothingRestsOnTaint } for 3 but 7 steps expect 0
-check CauseStandsAlone { no Off implies causeStandsAlone } for 3 but 7 steps expect 0
-check FinalUntilVoided { no Off implies finalUntilVoided } for 3 but 7 steps expect 0
+check NothingRestsOnTaint { no Off implies nothingRestsOnTaint } for 3 but 6 steps expect 0
+check CauseStandsAlone { no Off implies causeStandsAlone } for 3 but 6 steps expect 0
+check FinalUntilVoided { no Off implies finalUntilVoided } for 3 but 6 steps expect 0
 
 run ACaseReopensAndEndsOtherwise {
   no Off

@@ -7,6 +7,14 @@ from ruleout.diagnosis.alloy_binding import hypothesis_predicate, outcome_predic
 from tests.support import require
 
 ALLOY_FILE = "model.als"
+# No SAT solver finishes this. Ordering both signatures keeps Alloy from using their symmetry.
+PIGEONS = """
+open util/ordering[Pigeon]
+open util/ordering[Hole]
+sig Pigeon { hole: one Hole }
+sig Hole {}
+run Scope { all disj a, b: Pigeon | a.hole != b.hole } for exactly 20 Pigeon, exactly 19 Hole
+"""
 
 
 def require_alloy():

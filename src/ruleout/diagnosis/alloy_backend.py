@@ -1,7 +1,7 @@
 """The diagnosis back end for a model whose logic is in an Alloy file."""
 
-import time
 from collections.abc import Sequence
+from itertools import compress
 
 from ruleout.diagnosis.alloy_binding import bind
 from ruleout.diagnosis.alloy_module import Module
@@ -29,34 +29,27 @@ class AlloyBackend(Backend):
         self._rules |= self._binding.rules
         self.rules = tuple(self._rules)
         self.scope = self._binding.scope
+        self.warnings = tuple(self._module.warnings)
 
     def close(self) -> None:
         self._module.close()
 
     def find(self, query: Query) -> Witness | None:
-        holds, shows = self._binding.holds, self._binding.shows
-        truths = self._solve(query, [*holds.values(), *shows.values()])
-        if truths is None:
-            return None
-        return Witness(
-            frozenset(name for name, true in zip(holds, truths, strict=False) if true),
-            frozenset(key for key, true in zip(shows, truths[len(holds) :], strict=True) if true),
-        )
-
-    def fits(self, query: Query) -> bool:
-        return self._solve(query, []) is not None
-
-    def _solve(self, query: Query, probes: list[str]) -> list[bool] | None:
-        self.remaining()
-        started = time.monotonic()
+        self.remaining()  # no JVM is started again once the time is spent
         self._module.wake()
-        self.deadline += time.monotonic() - started
         facts = [*self._binding.always]
         facts += [text for key, text in self._rules.items() if key not in query.without]
         for formula in query.formulas(self.model):
             # Sent apart, the parts of a conjunction are parsed once and then reused.
             facts += map(self._text, formula[1:] if formula[0] == "and" else [formula])
-        return self._module.solve(self._binding.command, facts, probes, self.remaining())
+        holds, shows = self._binding.holds, self._binding.shows
+        probes = [*holds.values(), *shows.values()]
+        truths = self._module.solve(self._binding.command, facts, probes, self.remaining())
+        if truths is None:
+            return None
+        return Witness(
+            frozenset(compress(holds, truths)), frozenset(compress(shows, truths[len(holds) :]))
+        )
 
     def _text(self, formula: Formula) -> str:
         match formula:

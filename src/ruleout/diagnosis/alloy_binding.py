@@ -44,7 +44,7 @@ def bind(model: Model, module: Module) -> Binding:
         rules["symptom"] = "this/Symptom"
     switches = _Switches()
     holds = {name: _hypothesis(model, module, name, switches) for name in model.hypotheses}
-    shows = {}
+    shows: dict[Shown, str] = {}
     for check in model.checks:
         shows |= _outcomes(model, module, check, switches)
     if switches.names:

@@ -68,12 +68,14 @@ def install(progress: Progress) -> str:
     """Put a verified jar in the cache, and say where it came from."""
     if official_build(cached_path()):
         return "the cache, where it already was"
-    url = os.environ.get("RULEOUT_ALLOY_URL") or RELEASE_URL
-    routes = {
-        "Maven's local repository": _read(maven_path()),
-        url: _download(url, progress),
-        "mvn dependency:get": _resolve(),
-    }
+    if url := os.environ.get("RULEOUT_ALLOY_URL"):
+        routes = {"RULEOUT_ALLOY_URL": _download(url, progress)}
+    else:
+        routes = {
+            "Maven's local repository": _read(maven_path()),
+            "mvn dependency:get": _resolve(progress),
+            "the GitHub release": _download(RELEASE_URL, progress),
+        }
     tried = []
     for origin, blocks in routes.items():
         try:
@@ -137,13 +139,14 @@ def _download(url: str, progress: Progress) -> Iterator[bytes]:
         raise _NoJar(clip(str(error), 200)) from None
 
 
-def _resolve() -> Iterator[bytes]:
+def _resolve(progress: Progress) -> Iterator[bytes]:
     """Maven knows the user's mirrors and proxies, and where their local repository is."""
     from ruleout.diagnosis.tether import Tether
 
     maven = shutil.which("mvn")
     if not maven:
         raise _NoJar("mvn is not on PATH")
+    progress("asking Maven for Alloy", 0, 0)
     with Tether() as tether:
         command = [os.path.abspath(maven), "--batch-mode", "--quiet"]
         command += ["dependency:get", "dependency:copy", "-Dtransitive=false"]

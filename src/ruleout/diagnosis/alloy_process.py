@@ -18,6 +18,8 @@ from ruleout.text import clip
 SETUP_SECONDS = 60.0
 
 _JVM_OPTIONS = (
+    # The optimising compiler costs a run of some seconds more CPU time than it saves.
+    "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
     "-Xms64m",
     "-Xss8m",
@@ -98,13 +100,13 @@ class Worker:
         with open(self._log, encoding="utf-8", errors="replace") as log:
             lines = [line for line in log if line.strip()]
         self.close()
-        errors = [line for line in lines if "error" in line.lower()] or lines or ["no message"]
-        return Undecided(f"Java stopped: {clip(errors[-1], 200)}")
+        said = [line for line in lines if not line.startswith((" ", "\t", "WARNING", "Traceback"))]
+        return Undecided(f"Java stopped: {clip(' '.join(said[-4:]), 300) or 'no message'}")
 
 
-def start_worker(tried: list[str] | None = None) -> Worker:
+def start_worker() -> Worker:
     """Alloy on the first Java that can run it. Raises Unavailable with all that was tried."""
-    tried = [] if tried is None else tried
+    tried: list[str] = []
     places: list[str] = []
     jar = alloy_jar.find_jar(places)
     if jar is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _TOKEN = (
     r"""//[^\n]*|/\*|@"(?:[^"]|"")*"|"(?:\\.|[^"\\\n])*"|'(?:\\[^'\n]+|\\'|[^'\\\n])'"""
-    r"|[\w?][\w'?]*|\{:|<==>|[<=]==?>?|::|:=|&&|\|\||\S"
+    r"|[\w?][\w'?]*|<==>|[<=]==?>?|::|:=|&&|\|\||\S"
 )
 _PROVED = {"lemma", "colemma", "method", "constructor", "function", "predicate", "copredicate"}
 _DECLARATIONS = _PROVED | {
@@ -32,13 +32,15 @@ class Token(NamedTuple):
 def tokens(text: str) -> list[Token]:
     """The code, without its comments. Dafny's block comments nest."""
     pattern, bracket = re.compile(_TOKEN), re.compile(r"/\*|\*/")
-    found = []
+    found: list[Token] = []
     start, end, line = 0, 0, 1
     while match := pattern.search(text, end):
         line += text.count("\n", start, match.start())
         start, end = match.span()
         depth = int(match[0] == "/*")
-        if not depth and not match[0].startswith("//"):
+        if match[0] == ":" and found and found[-1].text == "{":
+            found[-1] = Token("{:", line)  # an attribute, however it is spaced
+        elif not depth and not match[0].startswith("//"):
             found.append(Token(match[0], line))
         while depth and (edge := bracket.search(text, end)):
             depth += 1 if edge[0] == "/*" else -1
