@@ -28,7 +28,7 @@ class Settings(NamedTuple):
     needs_token: bool = False
     allowed_hosts: Sequence[str] = ()
     max_inflight: int = 64  # 0 for no cap
-    retry_after: float = 1
+    retry_after: int = 1
     backlog: int = 128
 
 
@@ -109,7 +109,7 @@ class Application:
         return caller
 
     def _busy(self, message: str) -> Rejection:
-        return Rejection(503, message, {"Retry-After": f"{self._settings.retry_after:g}"})
+        return Rejection(503, message, {"Retry-After": str(self._settings.retry_after)})
 
     async def _reject(self, rejection: Rejection, body: "_Body", send: Send) -> None:
         reply: dict[str, object] = {"error": rejection.message}

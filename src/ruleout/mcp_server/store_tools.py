@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.tools import Call, Caller, Tool, checked, data_result, schema_of
+from ruleout.mcp_server.tools import Call, Caller, Tool, checker, data_result, schema_of
 from ruleout.ops.arguments import parameters
 from ruleout.ops.project import Project
 from ruleout.ops.store_tools import TOOLS, Effect, StoreTool, refuse_timestamp
@@ -17,13 +17,14 @@ def tools() -> list[Tool]:
 def _tool(defined: StoreTool) -> Tool:
     function, effect = defined
     accepted = parameters(function)
+    check = checker(accepted)
     writes = effect in (Effect.APPENDS, Effect.WRITES)
 
     def bind(given: Mapping[str, Any], _: Caller) -> Call:
         # Unknown arguments are ignored, as hashharness's clients expect.
         if effect is Effect.APPENDS:
             refuse_timestamp(given)
-        arguments = checked(accepted, given)
+        arguments = check(given)
 
         def run(project: Project) -> Message:
             return data_result(function(project, **arguments))

@@ -50,6 +50,10 @@ _KINDS: dict[object, tuple[str, str]] = {
 }
 
 
+# `indent` falls back to the encoder written in Python, which every append would pay for.
+_encode_flat = json.JSONEncoder(sort_keys=True, separators=(",\n  ", ": ")).encode
+
+
 def key_of(parameter: Parameter) -> str:
     """The argument's name: its command-line flag, with `_` for `-`."""
     return parameter.public.replace("-", "_")
@@ -81,24 +85,27 @@ def schema_of(parameters: Iterable[Parameter]) -> Message:
     )
 
 
-def checked(parameters: Iterable[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Keyword arguments of the right types. Null counts as absent."""
-    found = {}
-    for parameter in parameters:
-        key = key_of(parameter)
-        value = given.get(key)
-        if value is None:
-            if parameter.required:
-                wanted = "a list" if parameter.many else _KINDS[_kind(parameter)][1]
-                raise BadInput(f"{key} is required, and must be {wanted}: {parameter.arg.help}")
-        elif not parameter.many:
-            found[parameter.name] = _typed(key, value, _kind(parameter))
-        elif isinstance(value, list):
-            kind = _kind(parameter)
-            found[parameter.name] = [_typed(f"each of {key}", one, kind) for one in value]
-        else:
-            raise BadInput(f"{key} must be a list, not {_KINDS[type(value)][0]}.")
-    return found
+def checker(parameters: Iterable[Parameter]) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+    """From a call's arguments to keyword arguments of the right types. Null counts as absent."""
+    every = [(key_of(one), _kind(one), one) for one in parameters]
+
+    def check(given: Mapping[str, Any]) -> dict[str, Any]:
+        found = {}
+        for key, kind, parameter in every:
+            value = given.get(key)
+            if value is None:
+                if parameter.required:
+                    wanted = "a list" if parameter.many else _KINDS[kind][1]
+                    raise BadInput(f"{key} is required, and must be {wanted}: {parameter.arg.help}")
+            elif not parameter.many:
+                found[parameter.name] = _typed(key, value, kind)
+            elif isinstance(value, list):
+                found[parameter.name] = [_typed(f"each of {key}", one, kind) for one in value]
+            else:
+                raise BadInput(f"{key} must be a list, not {_KINDS[type(value)][0]}.")
+        return found
+
+    return check
 
 
 def _typed(key: str, value: Any, kind: type) -> Any:
@@ -121,5 +128,9 @@ def text_result(text: str, *, failed: bool = False) -> Message:
 
 
 def data_result(payload: Message) -> Message:
-    text = json.dumps(payload, indent=2, sort_keys=True)
+    """The text is laid out as hashharness's is, for scripts that read it by the line."""
+    if payload and all(type(value) is str for value in payload.values()):
+        text = "{\n  " + _encode_flat(payload)[1:-1] + "\n}"
+    else:
+        text = json.dumps(payload, indent=2, sort_keys=True)
     return {"content": [{"type": "text", "text": text}], "structuredContent": payload}
