@@ -68,7 +68,7 @@ class Masker:
 
 
 def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:
-    pieces = []
+    pieces: list[str] = []
     at = start
     for span in spans:
         if span.end <= at or span.start >= end or _within_mask(text, span):

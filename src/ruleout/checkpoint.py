@@ -1,0 +1,33 @@
+"""Checkpoints from Python. Each function is the `ruleout checkpoint` command of its name.
+
+with checkpoint.Project() as project:
+    checkpoint.create(project, task="Migrate the orders", confidence=0.9)
+"""
+
+from ruleout.ops.checkpoint_import import import_folder
+from ruleout.ops.checkpoints import (
+    confidence,
+    confidence_chain,
+    create,
+    diverged,
+    find_valid,
+    gate,
+    get,
+    list_,
+    taint,
+)
+from ruleout.ops.project import Project
+
+__all__ = [
+    "Project",
+    "confidence",
+    "confidence_chain",
+    "create",
+    "diverged",
+    "find_valid",
+    "gate",
+    "get",
+    "import_folder",
+    "list_",
+    "taint",
+]

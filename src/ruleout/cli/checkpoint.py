@@ -1,0 +1,120 @@
+"""`ruleout checkpoint`. As in Praescientia, replies are JSON and any failure exits 1."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NoReturn
+
+from ruleout.checkpoints.confidence import parse_number
+from ruleout.errors import BadInput, RuleoutError
+from ruleout.ops import checkpoints
+from ruleout.ops.arguments import Parameter, parameters
+from ruleout.ops.project import Project
+from ruleout.views import checkpoints as views
+from ruleout.views.paint import Paint
+
+_COMMANDS: dict[str, tuple[Callable[..., Any], str]] = {
+    "create": (
+        checkpoints.create,
+        '--task "Migrate the orders" --confidence 0.9 --assumptions "ids are unique"',
+    ),
+    "list": (checkpoints.list_, "--last 10"),
+    "get": (checkpoints.get, "cp_3f2a"),
+    "taint": (checkpoints.taint, '--from cp_3f2a --reason "two orders share an id"'),
+    "find-valid": (checkpoints.find_valid, ""),
+    "confidence": (checkpoints.confidence, "--initial 0.9 --decay-rate 0.1 --age-minutes 5"),
+    "confidence-chain": (checkpoints.confidence_chain, "0.9 0.8 0.95"),
+    "diverged": (checkpoints.diverged, """--actual '{"rows": 120}' --taint"""),
+    "gate": (checkpoints.gate, "--irreversible"),
+}
+_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=34)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See: {self.prog} --help")
+
+
+def parser() -> argparse.ArgumentParser:
+    return _parser(_COMMANDS)
+
+
+def main(argv: list[str]) -> int:
+    try:
+        named = [word for word in argv[:1] if word in _COMMANDS]  # one parser is quicker than nine
+        arguments = vars(_parser(named or _COMMANDS).parse_args(argv))
+        function = _COMMANDS[arguments.pop("_command")][0]
+        wants_json, case = arguments.pop("_json", False), arguments.pop("_case", None)
+        arguments.pop("_chain", None)
+        with Project(case=case) as project:
+            result = function(project, **arguments)
+    except RuleoutError as error:
+        reply = views.failure(error.message)
+    except OSError as error:
+        reply = views.failure(str(error))
+    else:
+        if function is checkpoints.list_ and not wants_json:
+            paint = Paint.for_stream(sys.stdout)
+            print(paint.finish(views.list_(result, paint)))
+            return 0
+        reply = views.reply(result)
+    text = json.dumps(reply, indent=2 if sys.stdout.isatty() else None)
+    print(text)
+    if not reply["success"] and not (sys.stdout.isatty() and sys.stderr.isatty()):
+        print(text, file=sys.stderr)
+    return 0 if reply["success"] else 1
+
+
+def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
+    style: dict[str, Any] = {
+        "formatter_class": _FORMATTER,
+        "allow_abbrev": False,
+        "argument_default": argparse.SUPPRESS,
+    }
+    made = _Parser(
+        "ruleout checkpoint",
+        description="Keep checkpoints of a long task, and recover from a wrong belief.",
+        epilog=_example("create"),
+        **style,
+    )
+    _add_common(made)
+    commands = made.add_subparsers(dest="_command", metavar="COMMAND", required=True)
+    for name in names:
+        function = _COMMANDS[name][0]
+        about = function.__doc__
+        one = commands.add_parser(
+            name, help=about, description=about, epilog=_example(name), **style
+        )
+        for parameter in parameters(function):
+            _add(one, parameter)
+        _add_common(one)
+        if function is checkpoints.get:  # ids are unique across chains, so this changes nothing
+            one.add_argument("--chain", dest="_chain", help=argparse.SUPPRESS)
+    return made
+
+
+def _example(name: str) -> str:
+    return f"example:\n  ruleout checkpoint {name} {_COMMANDS[name][1]}".rstrip()
+
+
+def _add_common(to: argparse.ArgumentParser) -> None:
+    to.add_argument("--case", dest="_case", metavar="SLUG", help="The case that it rests on")
+    to.add_argument("--json", dest="_json", action="store_true", help="JSON from `list` too")
+
+
+def _add(to: argparse.ArgumentParser, parameter: Parameter) -> None:
+    name = parameter.public if parameter.positional else f"--{parameter.public}"
+    options: dict[str, Any] = {"help": parameter.arg.help}
+    if parameter.kind is bool:
+        options["action"] = "store_true"
+    else:
+        readers = {float: partial(parse_number, what=name), int: int}
+        options |= {"type": readers.get(parameter.kind, str), "metavar": parameter.arg.metavar}
+    if parameter.many:
+        options |= {"action": "extend", "nargs": "*", "default": []}
+    if parameter.positional:
+        to.add_argument(parameter.name, **options)
+    else:
+        to.add_argument(name, dest=parameter.name, required=parameter.required, **options)
