@@ -1,4 +1,4 @@
-"""Node 22, the TypeScript client and the conformance suite, installed once into the user's cache."""
+"""Node 22, the TypeScript client and the conformance suite, installed once into a cache."""
 
 import fcntl
 import hashlib

@@ -12,7 +12,7 @@ from ruleout.mcp_server import messages
 from ruleout.mcp_server.messages import Message, RpcError
 from ruleout.mcp_server.tools import Caller, Tool, text_result
 from ruleout.mcp_server.workers import Workers
-from ruleout.text import clip, printable, suggestion
+from ruleout.text import clip, suggestion
 
 _TOOLSETS = {"case": "case_tools", "checkpoints": "checkpoint_tools", "store": "store_tools"}
 # What hashharness answers, and the oldest revision: every client understands it.
@@ -70,14 +70,14 @@ class Dispatcher:
             problem = f"Unknown tool: {given}. {suggestion(given, self._tools)}"
             return text_result(problem, failed=True)
         try:
-            call = tool.bind(arguments, caller)
+            call = tool.bind(arguments)
             if call.writes and not caller.can_write:
                 raise Refused(f"the token {caller.name!r} is read-only. Use one that may write.")
             return await self.workers.call(call, caller)
         except RuleoutError as error:
-            if isinstance(error, Unavailable) and tool.outage_is_error:
-                raise RpcError(messages.STORE_UNAVAILABLE, error.message) from None
-            return text_result(printable(error.message), failed=True)
+            return text_result(tool.refusal(error), failed=True)
+        except OSError as error:
+            return text_result(tool.refusal(Unavailable(str(error))), failed=True)
         except Exception as error:
             traceback.print_exception(error, file=sys.stderr)
             problem = f"{name} met a fault in ruleout. The server's stderr has the details."

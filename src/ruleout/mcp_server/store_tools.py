@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.tools import Call, Caller, Tool, checker, data_result, schema_of
+from ruleout.errors import RuleoutError, Unavailable
+from ruleout.mcp_server.messages import STORE_UNAVAILABLE, Message, RpcError
+from ruleout.mcp_server.tools import Call, Tool, checker, data_result, schema_of
 from ruleout.ops.arguments import parameters
 from ruleout.ops.project import Project
 from ruleout.ops.store_tools import TOOLS, Effect, StoreTool, refuse_timestamp
+from ruleout.text import printable
 
 
 def tools() -> list[Tool]:
@@ -20,7 +22,7 @@ def _tool(defined: StoreTool) -> Tool:
     check = checker(accepted)
     writes = effect in (Effect.APPENDS, Effect.WRITES)
 
-    def bind(given: Mapping[str, Any], _: Caller) -> Call:
+    def bind(given: Mapping[str, Any]) -> Call:
         # Unknown arguments are ignored, as hashharness's clients expect.
         if effect is Effect.APPENDS:
             refuse_timestamp(given)
@@ -37,6 +39,12 @@ def _tool(defined: StoreTool) -> Tool:
         schema_of(accepted) | {"additionalProperties": False},
         not writes,
         bind,
-        # These clients read any refusal as "nothing found", which an outage must not pass for.
-        outage_is_error=True,
+        _refusal,
     )
+
+
+def _refusal(error: RuleoutError) -> str:
+    if isinstance(error, Unavailable):
+        # These clients read any refusal as "nothing found", which an outage must not pass for.
+        raise RpcError(STORE_UNAVAILABLE, error.message)
+    return printable(error.message)

@@ -1,13 +1,14 @@
 """What every tool shares: its schema and its arguments both come from a function's signature."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.messages import Message
-from ruleout.ops.arguments import Parameter
+from ruleout.ops.arguments import Arg, Parameter, parameters
 from ruleout.ops.project import Project
+from ruleout.text import unknown
 
 
 class Caller(NamedTuple):
@@ -33,8 +34,8 @@ class Tool(NamedTuple):
     description: str
     schema: Message
     read_only: bool
-    bind: Callable[[Mapping[str, Any], Caller], Call]
-    outage_is_error: bool = False
+    bind: Callable[[Mapping[str, Any]], Call]
+    refusal: Callable[[RuleoutError], str]  # the text of a failure; it may raise RpcError instead
 
     def listed(self) -> Message:
         entry = {"name": self.name, "description": self.description, "inputSchema": self.schema}
@@ -52,6 +53,25 @@ _KINDS: dict[object, tuple[str, str]] = {
 
 # `indent` falls back to the encoder written in Python, which every append would pay for.
 _encode_flat = json.JSONEncoder(sort_keys=True, separators=(",\n  ", ": ")).encode
+
+
+def extra(name: str, kind: type, about: str) -> Parameter:
+    """An argument of the tool's own, which its operation never sees."""
+    return Parameter(f"_{name}", name, kind, False, False, False, None, Arg(about))
+
+
+CASE = extra("case", str, "The case's slug")
+
+
+def offered(function: Callable[..., Any]) -> list[Parameter]:
+    """Whatever would run a command or name a path is neither listed nor accepted."""
+    return [one for one in parameters(function) if not one.arg.local]
+
+
+def refuse_unknown(given: Iterable[str], valid: Collection[str], tool: str) -> None:
+    for key in given:
+        if key not in valid:
+            raise unknown(f"{tool} argument", key, valid)
 
 
 def key_of(parameter: Parameter) -> str:
@@ -77,17 +97,17 @@ def object_schema(properties: Message, required: Iterable[str] = ()) -> Message:
     return schema | {"required": names} if names else schema
 
 
-def schema_of(parameters: Iterable[Parameter]) -> Message:
-    every = list(parameters)
+def schema_of(accepted: Iterable[Parameter]) -> Message:
+    every = list(accepted)
     return object_schema(
         {key_of(one): property_of(one, one.arg.help) for one in every},
         (key_of(one) for one in every if one.required),
     )
 
 
-def checker(parameters: Iterable[Parameter]) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+def checker(accepted: Iterable[Parameter]) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
     """From a call's arguments to keyword arguments of the right types. Null counts as absent."""
-    every = [(key_of(one), _kind(one), one) for one in parameters]
+    every = [(key_of(one), _kind(one), one) for one in accepted]
 
     def check(given: Mapping[str, Any]) -> dict[str, Any]:
         found = {}

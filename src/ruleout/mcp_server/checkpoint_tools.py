@@ -1,0 +1,68 @@
+"""The checkpoint commands under Praescientia's tool names, with its JSON replies."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ruleout.errors import RuleoutError
+from ruleout.mcp_server.messages import Message
+from ruleout.mcp_server.paging import PAGE, page_of
+from ruleout.mcp_server.tools import (
+    CASE,
+    Call,
+    Tool,
+    checker,
+    offered,
+    refuse_unknown,
+    schema_of,
+    text_result,
+)
+from ruleout.ops import checkpoints
+from ruleout.ops.project import Project
+from ruleout.views import checkpoints as views
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "checkpoint_create": checkpoints.create,
+    "checkpoint_list": checkpoints.list_,
+    "checkpoint_get": checkpoints.get,
+    "checkpoint_taint": checkpoints.taint,
+    "checkpoint_find_valid": checkpoints.find_valid,
+    "confidence_calculate": checkpoints.confidence,
+    "confidence_propagate": checkpoints.confidence_chain,
+}
+_WRITERS = (checkpoints.create, checkpoints.taint)
+_EXTRAS = {checkpoints.create: [CASE], checkpoints.list_: [PAGE]}
+
+
+def tools() -> list[Tool]:
+    return [_tool(name, function) for name, function in _FUNCTIONS.items()]
+
+
+def _tool(name: str, function: Callable[..., Any]) -> Tool:
+    accepted = offered(function) + _EXTRAS.get(function, [])
+    check, schema, writes = checker(accepted), schema_of(accepted), function in _WRITERS
+
+    def bind(given: Mapping[str, Any]) -> Call:
+        refuse_unknown(given, schema["properties"], name)
+        arguments = check(given)
+        case, page = arguments.pop(CASE.name, None), arguments.pop(PAGE.name, 1)
+
+        def run(project: Project) -> Message:
+            project.case = case or project.case
+            reply = views.reply(function(project, **arguments))
+            if function is checkpoints.list_:
+                shown, pages = page_of(reply["checkpoints"], lambda one: len(_text(one)), page)
+                reply |= {"checkpoints": shown} | ({"pages": pages} if pages > 1 else {})
+            return text_result(_text(reply))
+
+        return Call(run, writes, slow=function is checkpoints.list_)
+
+    return Tool(name, function.__doc__ or "", schema, not writes, bind, _refusal)
+
+
+def _text(reply: object) -> str:
+    return json.dumps(reply, ensure_ascii=False)
+
+
+def _refusal(error: RuleoutError) -> str:
+    return json.dumps(views.failure(error.message))
