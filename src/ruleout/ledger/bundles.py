@@ -5,21 +5,19 @@ signature covers every line, and so the schemas, heads, writers and linked recor
 """
 
 import json
-import os
-import sqlite3
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput, Conflict, Damage
-from ruleout.ledger import Record, Store
+from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import is_hash
 from ruleout.ledger.notes import Signer, encoded, verified_text
 from ruleout.ledger.records import Json
 from ruleout.ledger.schemas import targets_of
 from ruleout.ledger.seals import Seal, departure, make_seal, read_seal
-from ruleout.ledger.sqlite import Sqlite
+from ruleout.ledger.sqlite import MEMORY
 from ruleout.text import decode
 
 FORMAT = "ruleout-bundle"
@@ -31,18 +29,6 @@ class Bundle(NamedTuple):
 
     seal: Seal
     store: Store
-
-
-class _Memory(Sqlite):
-    def _connect(self) -> sqlite3.Connection:
-        self._frozen = False
-        connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-        connection.text_factory = bytes
-        return connection
-
-
-def memory_store() -> Store:
-    return Store(_Memory(os.devnull))
 
 
 def write_bundle(store: Store, case: str, signer: Signer) -> tuple[str, Seal]:
@@ -124,7 +110,7 @@ def read_bundle(text: str) -> Bundle:
         signed = verified_text(end["signature"], seal.key)
     except Damage as error:
         raise Damage(f"its seal is damaged: {error.message}") from None
-    store = memory_store()
+    store = open_store(MEMORY)
     try:
         # Records come first, because only they can say which one is damaged.
         _load(store, entries[1:-1], heads)

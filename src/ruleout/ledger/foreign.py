@@ -162,10 +162,10 @@ def _unreadable(place: str, why: str) -> Damage:
     )
 
 
-def contents(source: Source, progress: Progress, *, trusted: bool = False) -> Contents:
+def contents(source: Source, progress: Progress, *, is_ruleout: bool = False) -> Contents:
     """Only hashes and times stay in memory: each item is read again when its turn comes.
 
-    A `trusted` source is one that keeps raw clients from writing the reserved attribute.
+    A ruleout server gives items in ledger order, and guards the reserved attribute.
     """
     timed: list[tuple[datetime, str]] = []
     places: dict[str, str] = {}
@@ -175,8 +175,8 @@ def contents(source: Source, progress: Progress, *, trusted: bool = False) -> Co
         sha, time = item.get("record_sha256"), hashed_time(item.get("created_at"))
         if time is None or not is_hash(sha) or not is_hash(item.get("text_sha256")):
             raise _unreadable(f"record {place}", BAD_TIME if time is None else "it lacks a hash")
-        if not trusted:
-            refuse_reserved(item)
+        if not is_ruleout:
+            _refuse_reserved(item)
         timed.append((datetime.fromisoformat(time), place))
         places[item["record_sha256"]] = place
         if item.get("schema_sha256") is None:
@@ -194,12 +194,13 @@ def contents(source: Source, progress: Progress, *, trusted: bool = False) -> Co
         for sha, version in _history(source, used).items()
         if sha not in chain
     }
-    items = _targets_first(source, (place for _, place in sorted(timed)), places)
+    order = timed if is_ruleout else sorted(timed)
+    items = _targets_first(source, (place for _, place in order), places)
     versions = [*others.values(), *chain.values()]
     return Contents(versions, items, source.heads, len(timed), len(others))
 
 
-def refuse_reserved(item: Json) -> None:
+def _refuse_reserved(item: Json) -> None:
     attributes = item.get("attributes")
     if isinstance(attributes, dict) and "ruleout" in attributes:
         raise Refused(

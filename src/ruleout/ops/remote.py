@@ -147,10 +147,11 @@ def fetched(project: "Project", case_id: str) -> "Store | None":
     source = server()
     if source is None:
         return None
-    from ruleout.ledger import foreign
-    from ruleout.ledger.bundles import cause_of, memory_store
+    from ruleout.ledger import foreign, open_store
+    from ruleout.ledger.bundles import cause_of
+    from ruleout.ledger.sqlite import MEMORY
 
-    items, trusted = _items(source, case_id), source.is_ruleout()
+    items = _items(source, case_id)
     history = source.objects("versions", "get_schema_history")
     offered = foreign.Source(
         places=items,
@@ -159,9 +160,9 @@ def fetched(project: "Project", case_id: str) -> "Store | None":
         schema_head=history[-1].get("record_sha256") if history else None,
         heads={},
     )
-    store = memory_store()
+    store = open_store(MEMORY)
     try:
-        found = foreign.contents(offered, project._progress, trusted=trusted)
+        found = foreign.contents(offered, project._progress, is_ruleout=source.is_ruleout())
         store.restore(found.versions, found.items)
         # A deleted record that nothing links to shows only in the server's own check.
         checks = source.objects("items", "verify_work_package", work_package_id=case_id)
@@ -179,22 +180,22 @@ def fetched(project: "Project", case_id: str) -> "Store | None":
 
 
 def _items(source: Server, case: str) -> dict[str, dict[str, Any]]:
-    """The package's items and all that they link to, by record hash."""
+    """The items of the package and of each one that it links to, by record hash."""
     from ruleout.ledger.schemas import targets_of
 
-    waiting = source.objects("items", "get_work_package", work_package_id=case)
-    if not waiting:
+    items: dict[str, dict[str, Any]] = {}
+    packages = [case]
+    for name in packages:
+        fresh = source.objects("items", "get_work_package", work_package_id=name)
+        items |= {str(item.get("record_sha256")): item for item in fresh}
+        links = (item["links"] for item in fresh if isinstance(item.get("links"), dict))
+        for sha in sorted({sha for each in links for sha in targets_of(each)} - items.keys()):
+            target = source.find("get_item_by_record_sha256", record_sha256=sha)
+            if target and (other := str(target.get("work_package_id"))) not in packages:
+                packages.append(other)
+    if not items:
         raise NotFound(
             f"{source.url} has no work package {clip(case, 80)!r}. Check the name, "
             f"or unset {URL_VARIABLE} to use the local store."
         )
-    items = {str(item.get("record_sha256")): item for item in waiting}
-    while waiting:
-        links = waiting.pop().get("links")
-        for sha in targets_of(links) if isinstance(links, dict) else ():
-            if sha in items:
-                continue
-            if target := source.find("get_item_by_record_sha256", record_sha256=sha):
-                items[sha] = target
-                waiting.append(target)
     return items

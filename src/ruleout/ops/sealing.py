@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 SEAL = "seal"
 BUNDLE = "case.jsonl"
+FILES = (SEAL, BUNDLE)
 
 
 class SealInfo(NamedTuple):
@@ -82,7 +83,7 @@ def export(
         seal_case(project, case)  # the bundle beside a seal never goes without it
         text = read_text(bundle_file, limits.BUNDLE_BYTES)
     else:
-        ledger = _holding(project, case)
+        ledger = holding(project, case)
         with ledger.snapshot():
             _check_sound(project, ledger, case)
             text, _ = write_bundle(ledger, case, signer(project)[0])
@@ -98,7 +99,7 @@ def seal_case(project: Project, case_id: str) -> Sealed:
     from ruleout.ledger.bundles import write_bundle
     from ruleout.ops.keys import signer
 
-    ledger = _holding(project, case_id)
+    ledger = holding(project, case_id)
     key, key_file = signer(project)
     seal_file, bundle_file = _files(project, case_id)
     # The lock keeps a slower sealer from putting an older seal over a newer one.
@@ -238,7 +239,7 @@ def _files(project: Project, case: str) -> tuple[str, str]:
     return os.path.join(folder, SEAL), os.path.join(folder, BUNDLE)
 
 
-def _holding(project: Project, case: str) -> Store:
+def holding(project: Project, case: str) -> Store:
     if holds(project, case):
         return store(project)
     if remedy := import_command(project, case):
