@@ -13,7 +13,7 @@ from tests.support import require
 LIGHT = """
 enum Colour { Red, Green }
 one sig Light { var shows: one Colour, label: one String }
-fact { Light.shows = Red and Light.label = "héllo" and always Light.shows' != Light.shows }
+fact { Light.shows = Red and Light.label = "hé <🔬>" and always Light.shows' != Light.shows }
 check StaysRed { always Light.shows = Red } for 4 steps expect 0
 run Turns { eventually Light.shows = Green } expect 1
 """
@@ -39,7 +39,7 @@ def test_a_trace_shows_its_changes_and_its_loop(module):
         ("Turns", "run", True, "for 3", 6),
     ]
     assert describe(module.run(module.commands[0], 60)) == [
-        'Light.label = "héllo"',
+        'Light.label = "hé <🔬>"',
         "step 0: Light.shows = Red",
         "step 1: Light.shows = Green",
         "then back to step 0, for ever",
@@ -74,6 +74,7 @@ def test_alloys_own_warnings_have_a_line(module):
     [
         ("sig A {}\nsig B { f: }\n", "my model.als:2:12: syntax error.\n  sig B { f: }"),
         ("sig A {}\n\nrun { some C }", 'my model.als:3:12: The name "C" cannot be found.'),
+        ("sig\xa0A {} // 🔬\nsig 🔬 {}", "my model.als:2: syntax error. 🔬"),
         ("sig A {}\nopen notes\n", "my model.als:2"),
         ("\nopen util/orderng[A]\nsig A {}", "2: cannot open util/orderng"),
         ("var sig A {}\nrun {} for 1.. steps", "my model.als:2: traces must be bounded"),

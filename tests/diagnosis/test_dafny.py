@@ -43,6 +43,11 @@ def test_a_syntax_or_type_error_gives_file_and_line(fault):
         real(ABS.replace("y := -x;", fault))
 
 
+def test_an_empty_file_is_not_verified():
+    with pytest.raises(BadInput, match="holds no Dafny"):
+        check_file("m.dfy", "// later\n", 60)
+
+
 def test_a_timeout_is_not_a_failed_proof():
     hard = "lemma L(a: int, b: int, c: int) requires a > 0 && b > 0 && c > 0"
     proof = real(hard + " ensures a*a*a + b*b*b != c*c*c {}", seconds=0.3)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ruleout.diagnosis.alloy_module import Command, Module
+from ruleout.diagnosis.alloy_module import Command, Module, code_of, strings_of
 from ruleout.diagnosis.logic import Shown, table_rules
 from ruleout.diagnosis.model import Model
 from ruleout.errors import BadInput
 from ruleout.text import suggestion
 
-_COMMENT_OR_STRING = r'//[^\n]*|--[^\n]*|/\*.*?\*/|(?<![\w"])"(?:\\.|[^"\\\n])*"'
 _OURS = "ruleout_"
 
 
@@ -37,8 +36,8 @@ def bind(model: Model, module: Module) -> Binding:
     """Check the names, then reload the module with what diagnosis adds to it."""
     _check_names(model, module)
     command = _scope_command(module)
-    source = model.alloy_source or ""
-    code = re.sub(_COMMENT_OR_STRING, lambda found: " " * len(found[0]), source, flags=re.S)
+    source = module.text
+    code = code_of(source)
     rewritten, rules = _facts_as_rules(source, code)
     if "Symptom" in module.predicates:
         rules["symptom"] = "this/Symptom"
@@ -58,8 +57,7 @@ def bind(model: Model, module: Module) -> Binding:
     if rewritten != source:
         module.load(rewritten)
     # A string is an atom only if the query mentions it, yet every predicate is read afterwards.
-    strings = [s for s in re.findall(_COMMENT_OR_STRING, source, re.S) if s[0] == '"']
-    always = [f"some {string}" for string in dict.fromkeys(strings)]
+    always = [f"some {string}" for string in strings_of(source)]
     temporal = re.search(r"\bvar\b", code) and "steps" not in command.scope
     scope = command.scope + (", 1..10 steps" if temporal else "")
     return Binding(holds, shows, rules, always, command, scope)

@@ -1,16 +1,17 @@
 """An Alloy instance as lines that a person can read. A trace shows only what each step changed."""
 
+import re
 from collections import Counter
 from xml.etree import ElementTree
 
-from ruleout.text import listed
+from ruleout.text import listed, printable
 
 _MOST_TUPLES = 24
 
 
 def describe(xml: str) -> list[str]:
     """The XML is read since Alloy's JSON leaves tuples out."""
-    states = ElementTree.fromstring(xml).findall("instance")
+    states = ElementTree.fromstring(_well_formed(xml)).findall("instance")
     atoms = {atom.attrib["label"] for state in states for atom in state.iter("atom")}
     names = _short_names(atoms)
     fixed = _relations(states[0], names, varying=False)
@@ -28,6 +29,16 @@ def describe(xml: str) -> list[str]:
         "then nothing changes" if back == len(states) - 1 else f"then back to step {back}, for ever"
     )
     return lines
+
+
+def _well_formed(xml: str) -> str:
+    """Alloy escapes control characters and the halves of surrogate pairs, which XML forbids."""
+
+    def spelled(found: re.Match[str]) -> str:
+        units = bytes.fromhex("".join(re.findall(r"x(\w{4});", found[0])))
+        return re.sub("[\ufffe\uffff]", "?", printable(units.decode("utf-16-be", "replace")))
+
+    return re.sub(r"(?:&#x(?:00[01].|d[89a-f]..|fff[ef]);)+", spelled, xml, flags=re.I)
 
 
 def _short_names(atoms: set[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ LIBRARY = tuple(
         *("seqrel", "sequence", "sequniv", "ternary", "time"),
     )
 )
+_COMMENT_OR_STRING = r'//[^\n]*|--[^\n]*|/\*.*?\*/|(?<![\w"])"(?:\\.|[^"\\\n])*"'
 
 
 class Command(NamedTuple):
@@ -65,11 +66,16 @@ class Module:
     def wake(self) -> None:
         """Start again, if a time limit ended the worker."""
         if self._worker is None:
-            self.load(self._text)
+            self.load(self.text)
 
     def load(self, text: str) -> None:
         """Parse this text, in place of any other."""
-        self._text = text
+        # Text copied from a page has no-break spaces, which Alloy takes for stray characters.
+        text = self.text = text.replace("\xa0", " ")
+        if stray := re.search("[\U00010000-\U0010ffff]", code_of(text)):
+            # Alloy's own complaint would quote half of a surrogate pair, which crashes JPype.
+            row = text.count("\n", 0, stray.start()) + 1
+            raise BadInput(f"{self.name}:{row}: syntax error. {stray[0]} belongs in a comment.")
         worker = self._worker = self._worker or start_worker()
         (_, module), *opens = self._ask(SETUP_SECONDS, "scan", text)
         for _, opened, line in opens:
@@ -128,9 +134,20 @@ class Module:
         # Alloy gives line 1, column 1 to whatever it cannot place.
         placed = (row, column) not in (("0", "0"), ("1", "1")) or (not line and row == "1")
         where = f":{row}:{column}" if placed else f":{line}" if line else ""
-        lines = self._text.split("\n")
+        lines = self.text.split("\n")
         quoted = clip(lines[int(row) - 1], 160) if placed and int(row) <= len(lines) else ""
         raise BadInput(f"{self.name}{where}: {_advised(_tidy(message))}\n  {quoted}".rstrip())
+
+
+def code_of(text: str) -> str:
+    """The text with its comments and strings blanked, so that all else stays in its place."""
+    return re.sub(_COMMENT_OR_STRING, lambda found: " " * len(found[0]), text, flags=re.S)
+
+
+def strings_of(text: str) -> list[str]:
+    """Each string literal, once, with its quotes."""
+    found = re.findall(_COMMENT_OR_STRING, text, re.S)
+    return list(dict.fromkeys(each for each in found if each.startswith('"')))
 
 
 def _command(

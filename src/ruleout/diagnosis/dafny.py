@@ -71,7 +71,10 @@ def _version(program: str) -> str | None:
 
 def verify(name: str, text: str, seconds: float) -> Proof:
     """`unsat` is verified: no counterexample exists. `sat` is a proof that fails."""
+    text = text.replace("\xa0", " ")  # as copied from a page
     code = tokens(text)
+    if not code:
+        raise BadInput(f"{name} holds no Dafny. State the claim as a lemma.")
     _refuse_other_files(name, text, code)
     tried: list[str] = []
     dafny = find_dafny(tried)
