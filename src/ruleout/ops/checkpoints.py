@@ -138,7 +138,7 @@ def list_(
     if own is None or last == 0:
         return Listed([])
     with own.store.snapshot():
-        found = own.checkpoints() if last is None or tainted_only else own.last(last)
+        found = own.checkpoints() if last is None or tainted_only else own.last(min(last, 2**62))
         taints = own.taints_of(found)
     if tainted_only:
         found = [one for one in found if one.id in taints][-(last or 0) :]
