@@ -39,6 +39,18 @@ def test_a_store_in_memory_makes_no_file(tmp_path):
         assert (verify_store(store), list(tmp_path.iterdir())) == ([], [])
 
 
+def test_a_broken_search_index_costs_no_record_and_no_match(source, monkeypatch):
+    monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 2)
+    for number in range(3):
+        note(source, f"early {number}")
+    assert source.db.counter("indexed") == 2
+    source.db.run("UPDATE trigrams_data SET block = x'ffffffffffffffffffff'")
+    with open_store(source.name) as later:
+        for number in range(3):
+            note(later, f"late {number}")
+        assert (len(later.search("early")), later.count()) == (3, 6)
+
+
 def test_commits_are_synced(source):
     assert source.db.run("PRAGMA synchronous") == [(2,)]
 

@@ -1,7 +1,7 @@
 """What the store needs of a database, and the transaction nesting that both databases share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ class Database(ABC):
     name: str  # fit to show: it never holds a password
     groups_commits = False  # whether the database itself shares a sync between writers
     for_update = ""
+    next_position: str  # as an SQL expression
 
     def __init__(self) -> None:
         self.depth = 0
@@ -45,14 +46,19 @@ class Database(ABC):
         """Hold these packages' write locks, or every package's, until the transaction ends."""
 
     @abstractmethod
-    def next_position(self) -> int: ...
-
-    @abstractmethod
     def _rewrite(self) -> None:
         """Write the records' files afresh, so that no old copy of a row is left in them."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def written(self, position: int) -> None:  # noqa: B027
+        """A record was just added at this position."""
+
+    def abandon(self, cause: BaseException) -> None:
+        """A write stopped part way, so the open transaction must never commit."""
+        stopped = Unavailable("a write was interrupted, so nothing was written.")
+        self.failure = self.failure or (cause if isinstance(cause, RuleoutError) else stopped)
 
     def commit(self) -> None:
         self.run("COMMIT")
@@ -100,6 +106,10 @@ class Database(ABC):
             rows = self.page(f"{order} > ? AND ({where})", (last, *params), order)
             if rows and getattr(rows[-1], order) == last:
                 raise damage("one of its indexes is out of order")
+
+    def sweep(self, where: str, params: Params, order: str) -> Generator[Row, None, None]:
+        """A quicker `stream`, for a caller that runs nothing else until it has closed this."""
+        yield from self.stream(where, params, order)
 
     def counter(self, name: str) -> int:
         found = self.run("SELECT number FROM ledger WHERE name = ?", (name,))

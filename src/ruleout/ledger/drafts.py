@@ -9,7 +9,9 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.ledger.records import Draft, Json, Record, now
 
 
-def stamped(draft: Draft, links: Json, schema: str, writer: str | None) -> tuple[Record, str, str]:
+def stamped(
+    draft: Draft, position: int, text_hash: str, links: Json, schema: str, writer: str | None
+) -> tuple[Record, str, str]:
     """The record that a draft becomes now, with its canonical meta and links."""
     if not isinstance(draft.attributes, dict | None):
         raise BadInput("attributes must be an object.")
@@ -23,10 +25,10 @@ def stamped(draft: Draft, links: Json, schema: str, writer: str | None) -> tuple
     }
     meta, links_text = canonical(fields), canonical(links)
     check_string("links", links_text)
-    text_hash, meta_hash, links_hash = sha256(draft.text), sha256(meta), sha256(links_text)
+    meta_hash, links_hash = sha256(meta), sha256(links_text)
     record_hash = hashes.record_hash(text_hash, meta_hash, links_hash)
     record = Record(
-        position=0,
+        position=position,
         text=draft.text,
         links=links,
         text_sha256=text_hash,

@@ -49,9 +49,10 @@ class Package:
         state = f"{self.size},{self.entry.hex()},{heads},{self.name}"
         return hashlib.sha256(state.encode()).digest()
 
-    def add(self, db: Database, item: Json, meta: str, links: str, writer: str | None) -> int:
-        """Write a checked item after the package's last, and give its position. Then `save`."""
-        position = db.next_position()
+    def add(
+        self, db: Database, position: int, item: Json, meta: str, links: str, writer: str | None
+    ) -> None:
+        """Write a checked item after the package's last. Then `save`."""
         text, meta_hash, links_hash, record = (
             bytes.fromhex(item[name])
             for name in ("text_sha256", "meta_sha256", "links_sha256", "record_sha256")
@@ -69,7 +70,7 @@ class Package:
         db.run(_INSERT, (*place, *hashes, writer, meta, links, item["text"]))
         for key in key_hashes(item.get("attributes"), self.name):
             db.run("INSERT INTO keys VALUES (?, ?)", (key, position))
-        return position
+        db.written(position)
 
     def save(self, db: Database) -> None:
         heads = canonical(self.heads)

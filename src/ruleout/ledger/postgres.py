@@ -94,6 +94,7 @@ def _settings(url: str) -> dict[str, Any]:
 class Postgres(Database):
     groups_commits = True
     for_update = " FOR UPDATE"
+    next_position = "nextval('positions')"
 
     def __init__(self, url: str):
         super().__init__()
@@ -193,9 +194,6 @@ class Postgres(Database):
         keys = sorted(int.from_bytes(digest, signed=True) for digest in digests)
         shared = f"SELECT pg_advisory_xact_lock_shared({_STORE_LOCK})"
         self.run(shared + ", pg_advisory_xact_lock(?::bigint)" * len(keys), keys)
-
-    def next_position(self) -> int:
-        return int(self.run("SELECT nextval('positions')")[0][0])
 
     def candidates(self, needle: str) -> tuple[str, Params]:
         """Has the server look for the needle's longest plain run, which no escaping changes."""

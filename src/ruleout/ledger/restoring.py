@@ -98,7 +98,9 @@ class _Intake:
             raise _refusal(f"record {sha} does not verify: {'; '.join(faults).rstrip('.')}")
         meta, writer = meta_of(item), None if writers is None else writers.get(sha)
         _check_limits(sha, kind, item["text"], meta, writer)
-        package.add(self.store.db, item, meta, canonical(links), writer)
+        db = self.store.db
+        position = db.run(f"SELECT {db.next_position}")[0][0]
+        package.add(db, position, item, meta, canonical(links), writer)
         self.added += 1
         if schema and schemas.predecessor(schemas.rules_of(self.checker.payload(schema), kind)):
             package.heads[kind] = sha

@@ -1,10 +1,11 @@
 """Finding records by a substring or a regular expression, in the order of their text hashes."""
 
 from collections.abc import Callable
+from contextlib import closing
 
 from ruleout.errors import BadInput
 from ruleout.ledger.admission import check_string
-from ruleout.ledger.database import Database, Params
+from ruleout.ledger.database import Database
 from ruleout.ledger.records import Json, Record, decode
 
 FIELDS = ("text", "title", "work_package_id")
@@ -32,27 +33,26 @@ def search(
         return []
     where, params = db.candidates("" if regex else needle)
     if kind is not None:
-        where, params = _of_type(where, params, kind)
+        check_string("type", kind)
+        where, params = f"{where} AND type = ?", (*params, kind)
     found = []
-    for row in db.stream(where, params, "text_sha256"):
-        # Most rows miss, and a miss on the text needs no JSON parsed.
-        text = row.text.decode(errors="replace") if isinstance(row.text, bytes) else ""
-        if field == "text" and not matches(text):
-            continue
-        record = decode(row)
-        if field != "text" and not any(matches(getattr(record, name) or "") for name in fields):
-            continue
-        have = record.attributes
-        if all(key in have and have[key] == value for key, value in (attributes or {}).items()):
-            found.append(record)
-            if len(found) >= limit:
-                break
+    with closing(db.sweep(where, params, "text_sha256")) as rows:
+        for row in rows:
+            # Most rows miss, and a miss on the text needs no JSON parsed.
+            text = row.text.decode(errors="replace") if isinstance(row.text, bytes) else ""
+            if field == "text" and not matches(text):
+                continue
+            record = decode(row)
+            hit = field == "text" or any(matches(getattr(record, name) or "") for name in fields)
+            if hit and _has(record.attributes, attributes or {}):
+                found.append(record)
+                if len(found) >= limit:
+                    break
     return found
 
 
-def _of_type(where: str, params: Params, kind: str) -> tuple[str, Params]:
-    check_string("type", kind)
-    return f"{where} AND type = ?", (*params, kind)
+def _has(attributes: Json, wanted: Json) -> bool:
+    return all(key in attributes and attributes[key] == value for key, value in wanted.items())
 
 
 def _pattern(query: str) -> Callable[[str], bool]:

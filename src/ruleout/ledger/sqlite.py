@@ -3,17 +3,24 @@
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
-from ruleout.errors import BadInput, RuleoutError, Unavailable
+from ruleout.errors import BadInput, Damage, RuleoutError, Unavailable
 from ruleout.ledger import database
 from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage
 
 APPLICATION_ID = 0x524C4F54  # "RLOT"
-INDEX_EVERY = 256
+INDEX_EVERY = 500
 MEMORY = ":memory:"
+_SETTINGS = (
+    "synchronous = FULL",
+    "fullfsync = ON",  # macOS's plain fsync stops at the drive's cache
+    "wal_autocheckpoint = 4000",
+    "journal_size_limit = 67108864",
+)
 
 
 def _layout() -> list[str]:
@@ -58,6 +65,8 @@ def _layout() -> list[str]:
 
 
 class Sqlite(Database):
+    next_position = "(SELECT coalesce(max(position), 0) + 1 FROM records)"
+
     def __init__(self, path: str):
         super().__init__()
         self.name = path if path == MEMORY else os.path.abspath(path)
@@ -107,9 +116,8 @@ class Sqlite(Database):
             return 0, False
 
     def _prepare(self) -> None:
-        self.run("PRAGMA synchronous = FULL")
-        self.run("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the drive's cache
-        self.run("PRAGMA journal_size_limit = 67108864")
+        for setting in _SETTINGS:
+            self.run(f"PRAGMA {setting}")
         if self.run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             self._create()
         self.check_format(self.counter("format"))
@@ -160,19 +168,22 @@ class Sqlite(Database):
             raise self._failed(error) from None
 
     def page(self, where: str, params: Params, order: str) -> list[Row]:
-        sql = f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY {order} LIMIT {PAGE_ROWS}"
         rows, size = [], 0
-        try:
-            cursor = self._execute(sql, params)
-            for row in map(Row._make, cursor):
+        with closing(self.sweep(where, params, order)) as found:
+            for row in found:
                 rows.append(row)
                 size += row.meta.__sizeof__() + row.links.__sizeof__() + row.text.__sizeof__()
-                if size > PAGE_BYTES:
+                if size > PAGE_BYTES or len(rows) == PAGE_ROWS:
                     break
-            cursor.close()
+        return rows
+
+    def sweep(self, where: str, params: Params, order: str) -> Generator[Row, None, None]:
+        sql = f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY {order}"
+        try:
+            with closing(self._execute(sql, params)) as cursor:
+                yield from map(Row._make, cursor)
         except (sqlite3.Error, UnicodeError, OverflowError) as error:
             raise self._failed(error) from None
-        return rows
 
     def _execute(self, sql: str, params: Params) -> sqlite3.Cursor:
         if self.failure:
@@ -186,7 +197,8 @@ class Sqlite(Database):
         if self._stamp != self._changed_at():
             self._connection.close()
             self._connection = self._connect()
-            self._connection.execute("PRAGMA synchronous = FULL")
+            for setting in _SETTINGS:
+                self._connection.execute(f"PRAGMA {setting}")
 
     def begin(self, *, write: bool) -> None:
         self.run("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -194,23 +206,23 @@ class Sqlite(Database):
     def lock(self, packages: Sequence[str] | None) -> None:
         """BEGIN IMMEDIATE has locked the whole file."""
 
-    def next_position(self) -> int:
-        position: int = self.run("SELECT coalesce(max(position), 0) + 1 FROM records")[0][0]
+    def written(self, position: int) -> None:
         self._index_due |= position % INDEX_EVERY == 0
-        return position
 
     def commit(self) -> None:
         if self._index_due:
             from ruleout.ledger import trigrams
 
             self._index_due = False
-            trigrams.extend(self)
+            # The index is only a cache, so a fault in it must not cost a record.
+            with suppress(Unavailable, Damage), self.transaction():
+                trigrams.extend(self)
         self.run("COMMIT")
 
     def candidates(self, needle: str) -> tuple[str, Params]:
         from ruleout.ledger import trigrams
 
-        return trigrams.candidates(self, needle, backlog=INDEX_EVERY)
+        return trigrams.candidates(self, needle, backlog=INDEX_EVERY) or super().candidates(needle)
 
     def forget_text(self) -> None:
         from ruleout.ledger import trigrams
@@ -224,7 +236,9 @@ class Sqlite(Database):
             raise Unavailable("another process is still reading the old text. Let it end.")
 
     def structure_faults(self) -> list[str]:
-        found = [line.decode(errors="replace") for (line,) in self.run("PRAGMA quick_check(10)")]
+        found = [
+            line.decode(errors="replace") for (line,) in self.run("PRAGMA integrity_check(10)")
+        ]
         return [] if found == ["ok"] else found
 
     def _failed(self, error: Exception) -> RuleoutError:

@@ -10,7 +10,7 @@ from ruleout.ledger import hashes, schemas
 from ruleout.ledger.admission import NAME_BYTES, check_string
 from ruleout.ledger.database import Database, Params
 from ruleout.ledger.drafts import check_predecessor, stamped
-from ruleout.ledger.hashes import canonical, is_hash
+from ruleout.ledger.hashes import canonical, is_hash, sha256
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import (
     REDACTION,
@@ -24,7 +24,7 @@ from ruleout.ledger.records import (
     redacted_by,
     shown,
 )
-from ruleout.ledger.versions import Versions
+from ruleout.ledger.versions import Versions, head_of
 
 Progress = Callable[[str, int, int], None]  # what, done, total (0 when it is not known)
 
@@ -76,7 +76,7 @@ class Store:
     def durable_batch(self) -> AbstractContextManager[None]:
         """Lets independent writes share one sync. Acknowledge none of them until it has exited.
 
-        A write that fails inside undoes only itself. PostgreSQL shares syncs unaided, and there
+        A refusal inside leaves the others be. PostgreSQL shares syncs unaided, and there
         each write commits by itself, so that one client's locks do not outlive its request.
         """
         return nullcontext() if self.db.groups_commits else self.db.transaction()
@@ -91,28 +91,47 @@ class Store:
         check_string("text", draft.text)
         if writer is not None:
             check_string("writer", writer, NAME_BYTES)
-        with self.transaction(draft.work_package_id):
-            newest = self.versions.newest()
-            if newest is None:
-                raise BadInput("No schema set. Call set_schema first.")
-            rules = schemas.rules_of(newest[1], draft.type)
-            supplied = {} if draft.links is None else draft.links
-            links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
-            record, meta, links_text = stamped(draft, links, newest[0], writer)
-            sql = "SELECT 1 FROM records WHERE text_sha256 = ?"
-            if self.db.run(sql, (bytes.fromhex(record.text_sha256),)):
-                raise Conflict(
-                    f"An item with text_sha256={record.text_sha256} already exists "
-                    "and cannot be updated."
-                )
-            package = Package.load(self.db, draft.work_package_id)
-            if link := schemas.predecessor(rules):
-                head = self._chain_head(package, draft.type, link)
-                check_predecessor(draft, link, links.get(link), head)
-                package.heads[draft.type] = record.record_sha256
-            position = package.add(self.db, record.item(), meta, links_text, writer)
-            package.save(self.db)
-        return record._replace(position=position)
+        check_string("work_package_id", draft.work_package_id, NAME_BYTES)
+        if not self.db.depth:
+            with self.db.transaction([draft.work_package_id]):
+                return self._append(draft, writer)
+        # Every refusal comes before the first write, so this needs no savepoint of its own.
+        self.db.lock([draft.work_package_id])
+        return self._append(draft, writer)
+
+    def _append(self, draft: Draft, writer: str | None) -> Record:
+        db, name, text_hash = self.db, draft.work_package_id, sha256(draft.text)
+        # One statement: each costs a round trip, or a wait for the interpreter's lock.
+        sql = f"""SELECT hash, (SELECT 1 FROM records WHERE text_sha256 = ?), {db.next_position},
+            packages.name, size, entry_sha256, heads, state_sha256
+            FROM ledger LEFT JOIN packages ON packages.name = ? WHERE ledger.name = 'schemas'"""
+        found = db.run(sql, (bytes.fromhex(text_hash), name))
+        if not found:
+            raise damage("its schema head is missing")
+        schema_head, taken, position, *end = found[0]
+        newest = self.versions.at(head_of(schema_head))
+        if newest is None:
+            raise BadInput("No schema set. Call set_schema first.")
+        rules = schemas.rules_of(newest[1], draft.type)
+        supplied = {} if draft.links is None else draft.links
+        links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
+        record, meta, links_text = stamped(draft, position, text_hash, links, newest[0], writer)
+        if taken:
+            raise Conflict(
+                f"An item with text_sha256={text_hash} already exists and cannot be updated."
+            )
+        package = Package.load(db, name) if end[0] is None else Package.parse(end)
+        if link := schemas.predecessor(rules):
+            head = self._chain_head(package, draft.type, link)
+            check_predecessor(draft, link, links.get(link), head)
+            package.heads[draft.type] = record.record_sha256
+        try:
+            package.add(db, position, record.item(), meta, links_text, writer)
+            package.save(db)
+        except BaseException as error:
+            db.abandon(error)
+            raise
+        return record
 
     def restore(
         self,

@@ -36,8 +36,10 @@ def extend(db: Database) -> bool:
     rows = db.page("position > ?", (db.counter("indexed"),), "position")
     if rows:
         db.run(_TABLE)
-        for row in rows:
-            db.run("INSERT INTO trigrams (rowid, body) VALUES (?, ?)", (row.position, _body(row)))
+        values = [value for row in rows for value in (row.position, _body(row))]
+        db.run(
+            f"INSERT INTO trigrams (rowid, body) VALUES {','.join(['(?, ?)'] * len(rows))}", values
+        )
         db.run("UPDATE ledger SET number = ? WHERE name = 'indexed'", (rows[-1].position,))
     return bool(rows)
 
@@ -62,9 +64,10 @@ def clear(db: Database) -> None:
     db.run("UPDATE ledger SET number = 0 WHERE name = 'indexed'")
 
 
-def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]:
+def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params] | None:
+    """None where the index cannot help, and every record has to be read."""
     if len(needle) < 3 or not _supported():
-        return "1 = 1", ()
+        return None
     with suppress(Unavailable):  # a read-only or busy store is searched without the missing part
         while _behind(db) > backlog:
             with db.transaction():
@@ -72,17 +75,17 @@ def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]
     needle = _plain(needle[:200])
     grams = dict.fromkeys(needle[at : at + 3].replace('"', '""') for at in range(len(needle) - 2))
     match = "(" + " AND ".join(f'"{gram}"' for gram in grams) + f') OR "{_ALWAYS}"'
-    with db.snapshot():
-        indexed = db.counter("indexed")
-        if not indexed:
-            return "1 = 1", ()
-        sql = "SELECT rowid FROM trigrams WHERE trigrams MATCH ?"
-        positions = [position for (position,) in db.run(sql, (match,))]
-        sql = "SELECT position FROM records WHERE position > ?"
-        positions += [position for (position,) in db.run(sql, (indexed,))]
+    sql = """SELECT json_group_array(position), count(*) FROM (
+        SELECT rowid AS position FROM trigrams WHERE trigrams MATCH ? UNION ALL
+        SELECT position FROM records
+        WHERE position > (SELECT coalesce(max(number), 0) FROM ledger WHERE name = 'indexed'))"""
+    try:
+        [(positions, count)] = db.run(sql, (match,))
+    except Unavailable:  # not built yet, or broken
+        return None
     # A few rows are fetched and sorted. With many, `+` makes SQLite walk them in hash order.
-    column = "position" if len(positions) <= _FEW else "+position"
-    return f"{column} IN (SELECT value FROM json_each(?))", (json.dumps(positions),)
+    column = "position" if count <= _FEW else "+position"
+    return f"{column} IN (SELECT value FROM json_each(?))", (positions.decode(),)
 
 
 def _behind(db: Database) -> int:

@@ -19,13 +19,15 @@ class Versions:
     def head(self, *, lock: bool = False) -> str | None:
         sql = "SELECT hash FROM ledger WHERE name = 'schemas'"
         found = self._db.run(sql + self._db.for_update if lock else sql)
-        if not found or not isinstance(found[0][0], bytes | None):
-            raise damage("its schema head is unreadable")
-        return None if found[0][0] is None else str(found[0][0].hex())
+        if not found:
+            raise damage("its schema head is missing")
+        return head_of(found[0][0])
 
     def newest(self) -> tuple[str, Json] | None:
+        return self.at(self.head())
+
+    def at(self, head: str | None) -> tuple[str, Json] | None:
         """The head's hash and payload. The payload is shared, so callers must not change it."""
-        head = self.head()
         if head is None:
             return None
         if self._newest is None or self._newest[0] != head:
@@ -106,6 +108,12 @@ class Versions:
     def advance(self, head: str, steps: int) -> None:
         sql = "UPDATE ledger SET hash = ?, number = number + ? WHERE name = 'schemas'"
         self._db.run(sql, (bytes.fromhex(head), steps))
+
+
+def head_of(stored: object) -> str | None:
+    if not isinstance(stored, bytes | None):
+        raise damage("its schema head is unreadable")
+    return None if stored is None else stored.hex()
 
 
 def version_faults(version: Json) -> list[str]:
