@@ -45,7 +45,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             "Lint, solve and record a model. With no file, write a starter.",
             "investigations/webhook-drops/model.toml",
         ),
-        Op("run", "observing:run", "Run a check and solve again.", "queue_depth"),
+        Op("run", "running:run", "Run a check and solve again.", "queue_depth"),
         Op(
             "review",
             "concluding:review",
@@ -63,9 +63,9 @@ GROUPS: dict[str, tuple[Op, ...]] = {
     "Look": (
         Op("status", "reading:status", "Show the whole case in brief.", "--json"),
         Op("next", "reading:next_steps", "Rank the next steps.", "--plan"),
-        Op("show", "reading:show", "Show one record or hypothesis, and why it stands.", "E3"),
-        Op("log", "reading:log", "Show the timeline.", "--last 20"),
-        Op("matrix", "reading:matrix", "Show hypotheses against checks.", ""),
+        Op("show", "showing:show", "Show one record or hypothesis, and why it stands.", "E3"),
+        Op("log", "showing:log", "Show the timeline.", "--last 20"),
+        Op("matrix", "showing:matrix", "Show hypotheses against checks.", ""),
         Op("audit", "auditing:audit", "Decide every condition.", "--strict"),
         Op("list", "finding:list_cases", "List all cases.", "", on_case=False),
         Op(

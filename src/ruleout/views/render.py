@@ -9,9 +9,14 @@ from ruleout.ops.catalog import Op
 from ruleout.views.paint import PLAIN, Paint
 
 
+def _is_receipt(result: Any) -> bool:
+    # By name, so that a read need not import the write path.
+    return type(result).__name__ == "Receipt"
+
+
 def as_text(op: Op, result: Any, paint: Paint = PLAIN) -> str:
     """Every write's receipt reads alike; any other result has a view named like its operation."""
-    if hasattr(result, "summary") and hasattr(result, "moved"):
+    if _is_receipt(result):
         module, name = "receipts", "receipt"
     else:
         module, name = op.target.split(":")
@@ -31,7 +36,10 @@ def as_data(value: Any) -> Any:
 
 
 def as_json(result: Any) -> str:
-    return json.dumps({"ok": True, **as_data(result)})
+    data = {"ok": True, **as_data(result)}
+    if _is_receipt(result):
+        data = {key: value for key, value in data.items() if value is not None}
+    return json.dumps(data)
 
 
 def error_text(error: RuleoutError, paint: Paint = PLAIN) -> str:

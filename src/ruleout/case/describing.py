@@ -1,0 +1,61 @@
+"""One line for each record, for logs and reports."""
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Evidence
+from ruleout.case.readings import is_current, readings
+from ruleout.case.state import State
+from ruleout.text import clip, listed
+
+
+def gist(evidence: Evidence, width: int = 100) -> str:
+    """What was seen."""
+    if evidence.check:
+        return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
+    return clip(evidence.entry.content, width) or "(no output)"
+
+
+def provenance(evidence: Evidence) -> str:
+    if evidence.captured and evidence.reported:
+        return f"{evidence.reliability}, captured, outcome reported"
+    return f"{evidence.reliability}, {'captured' if evidence.captured else 'reported'}"
+
+
+def caveat(state: State, entry: Entry) -> str:
+    """Why a record does not count, or nothing if it does."""
+    if taint := state.tainted.get(entry.label):
+        return f"withdrawn by {taint.label}: {taint.facts['reason']}"
+    if later := state.superseded.get(entry.label):
+        return f"superseded by {later.label}"
+    e = state.evidence.get(entry.label)
+    if e is None:
+        return ""
+    if e.failed or (e.check and not e.outcome):
+        return f"counts for nothing: {entry.details.get('problem', 'it has no outcome')}"
+    if e.after_fix:
+        return "observed after the fix, so it does not feed the diagnosis"
+    if e.check and not is_current(state, e):
+        return "no longer counts: its check was revised"
+    if e.check and e in readings(state).effects:
+        return "the effect of a change: the earlier outcome stands"
+    return ""
+
+
+def headline(state: State, entry: Entry, width: int = 160) -> str:
+    facts = entry.facts
+    said = clip(entry.content, width)
+    if entry.event == "observed":
+        e = state.evidence[entry.label]
+        about = f"symptom {e.symptom}: " if e.symptom else ""
+        about = about or (f"for {e.purpose}: " if e.purpose and not e.check else "")
+        return f"{about}{gist(e, width)} ({e.source}, {provenance(e)})"
+    if not entry.native:
+        return clip(f"{entry.record.title or entry.record.type}: {entry.content}", width)
+    if entry.event == "marked":
+        grounds = listed(facts["evidence"]) or facts.get("priority", "")
+        return f"{facts['name']} marked {facts['new_status']}" + f" ({grounds})" * bool(grounds)
+    if entry.event in ("modelled", "accepted", "kinds"):
+        return entry.record.title
+    if entry.event == "redacted":
+        target = state.by_hash.get(facts["target"])
+        return f"Redacted {target.label if target else 'a record'}: {clip(facts['reason'], width)}"
+    return f"{entry.record.title}: {said}" if said else entry.record.title

@@ -1,0 +1,230 @@
+"""What records state, typed."""
+
+import re
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ruleout.case.entries import Entry
+from ruleout.case.grading import ceiling
+from ruleout.case.vocabulary import GRADE, Reliability, Status
+
+Cause = tuple[str, ...]
+
+
+class Evidence:
+    """One observation. Its rarer flags stay in `flags`, under the protocol's attribute names."""
+
+    def __init__(self, entry: Entry, model: "Model | None", *, after_fix: bool):
+        flags = self.flags = entry.facts
+        self.entry = entry
+        self.label = entry.label
+        self.position = entry.position
+        self.model = model  # the one in force when it was observed
+        self.after_fix = after_fix  # it tells whether a fix worked, and feeds no diagnosis
+        self.source: str = flags["source"]
+        self.origin: str | None = flags.get("origin")
+        self.purpose: str | None = flags.get("for")
+        self.check: str | None = flags.get("check")
+        self.outcome: str | None = flags.get("outcome")
+        self.symptom: str | None = flags.get("symptom")  # present, absent or unclear
+        self.command_key: str | None = flags.get("command_key")
+        self.failed: bool = flags.get("failed", False)
+        self.captured: bool = flags.get("captured", False)
+        # A raw write may claim more than its source allows: it counts for what it is worth.
+        self.claimed = Reliability(flags["reliability"])
+        self.reliability = (
+            self.claimed
+            if entry.native
+            else min(self.claimed, ceiling(flags)[0], key=GRADE.__getitem__)
+        )
+        self.direct = self.reliability is Reliability.DIRECT
+        self.strong = self.direct or self.reliability is Reliability.INFERRED
+
+    @property
+    def reported(self) -> bool:
+        """Its content, or the reading of it, rests on the investigator's word."""
+        return not self.captured or self.flags.get("outcome_typed", False)
+
+    @property
+    def command(self) -> str | None:
+        command: str | None = self.entry.details.get("command")
+        return command
+
+
+class Hypothesis(NamedTuple):
+    name: str
+    label: str
+    modelled: bool = False  # the solver decides its status
+    chain: str = ""
+    classes: tuple[str, ...] = ()
+    negates: str | None = None
+    falsifiers: tuple[str, ...] = ()  # checks of the model
+    falsifier: str = ""  # in prose, by hand
+    falsifier_at: int = 0
+    observable: str = ""
+    unobservable: bool = False
+    liveness: bool = False
+
+    @property
+    def steps(self) -> list[str]:
+        return chain_steps(self.chain)
+
+
+def chain_steps(chain: str) -> list[str]:
+    return [step.strip() for step in re.split("-+>|=>|→", chain)]
+
+
+def is_whole_chain(chain: str) -> bool:
+    steps = chain_steps(chain)
+    return len(steps) >= 4 and all(any(c.isalnum() for c in step) for step in steps)
+
+
+class Assumption(NamedTuple):
+    name: str
+    label: str
+    claim: str = ""
+    kind: str = ""
+    check: str | None = None
+    holds: tuple[str, ...] = ()
+    falsifier: str = ""
+    cited: tuple[str, ...] = ()
+    raw: bool = False  # another client's list of assumptions, in prose
+
+
+class Check(NamedTuple):
+    name: str
+    source: str
+    outcomes: list[str]
+    signature: str  # an observation counts only while this is unchanged
+    outcomes_key: str
+    command_key: str | None = None
+    cost: float = 1
+    available: bool = True
+    purpose: str | None = None
+    otherwise: list[str] | None = None
+
+
+class Model:
+    """A ModelChange: a diagnosis model, a proof file, a skip, or another client's word."""
+
+    def __init__(self, entry: Entry):
+        self.entry = entry
+        self.label = entry.label
+        self.position = entry.position
+        self.result: str = entry.facts["solver_result"]
+        self.file: str = entry.facts.get("file", "")
+        self.hypotheses = _by_label(entry.facts.get("hypotheses", {}))
+        self.assumptions = _by_label(entry.facts.get("assumptions", {}))
+        self.diagnoses = "hypotheses" in entry.facts
+
+    @cached_property
+    def checks(self) -> dict[str, Check]:
+        facts = self.entry.facts
+        return {name: Check(name, **facts["checks"][name]) for name in facts.get("check_order", ())}
+
+    def command(self, check: str) -> str:
+        """What the check runs, or what a person should look at."""
+        command: str = self.entry.details.get("commands", {}).get(check) or ""
+        return command
+
+    def stated(self, hypothesis: str, check: str) -> list[str] | None:
+        outcomes: list[str] | None = self.hypotheses[hypothesis]["predicts"].get(check)
+        return outcomes
+
+    def allowed(self, hypothesis: str, check: str) -> list[str] | None:
+        """The check's outcomes if this were the sole cause. None allows them all."""
+        derived = self.hypotheses[hypothesis].get("derived", {})
+        if check in derived:
+            outcomes: list[str] | None = derived[check]
+            return outcomes
+        return self.stated(hypothesis, check) or self.entry.facts["usual"].get(check)
+
+
+def _by_label(specs: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return dict(sorted(specs.items(), key=lambda item: (len(item[1]["label"]), item[1]["label"])))
+
+
+class Why(NamedTuple):
+    evidence: list[str]
+    rules: list[str]
+
+
+class Verdict:
+    """The solver's answer, as stored on the record that called for it."""
+
+    def __init__(self, entry: Entry, stored: dict[str, Any]):
+        self.entry = entry
+        self.stored = stored
+        self.state: str = stored["state"]
+        self.inputs: dict[str, Any] = stored["inputs"]
+        self.decided = self.state not in ("contradiction", "unknown")
+        self.unlisted: bool = stored["unlisted"]
+
+    @cached_property
+    def candidates(self) -> list[Cause]:
+        return [tuple(names) for names in self.stored["candidates"]]
+
+    @cached_property
+    def survivors(self) -> set[str]:
+        return {name for names in self.candidates for name in names}
+
+    @cached_property
+    def inseparable(self) -> list[list[Cause]]:
+        return [[tuple(names) for names in group] for group in self.part("inseparable")]
+
+    def part(self, key: str) -> Any:
+        """One of the parts that are stored only when they are not empty."""
+        return self.stored.get(key, ())
+
+    def why(self, key: str, name: str | None = None) -> Why | None:
+        found = self.stored.get(key)
+        found = found.get(name) if found and name is not None else found
+        return Why(*found) if found else None
+
+
+class Mark(NamedTuple):
+    """A status set by hand."""
+
+    entry: Entry
+    name: str
+    status: Status | None  # None where a raw write names no known status
+    before: Status
+    evidence: tuple[str, ...]
+
+    @property
+    def priority(self) -> str | None:
+        priority: str | None = self.entry.facts.get("priority")
+        return priority
+
+    @property
+    def by_preference(self) -> bool:
+        return self.entry.facts.get("reason") == "preference"
+
+
+class Change(NamedTuple):
+    entry: Entry
+    done: bool
+    outside: bool
+    kind: str
+    evidence: tuple[str, ...]
+    affects: tuple[str, ...]
+    leave: str | None  # the leave that it used
+
+    @property
+    def disturbs(self) -> bool:
+        return self.done and self.kind != "observability"
+
+    def touches(self, evidence: Evidence) -> bool:
+        names = self.affects
+        return not names or evidence.source in names or evidence.origin in names
+
+
+class Standing(NamedTuple):
+    """A hypothesis's status, and what that rests on."""
+
+    status: Status
+    why: str
+    evidence: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    mark: Mark | None = None
+    outright: bool = True  # false where it fell only because it cannot be the sole cause

@@ -1,0 +1,124 @@
+"""Whether a prediction was on record before its check was seen.
+
+A check is known by its command as well as its name, and a taint does not unsee it.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ruleout.case.facts import Evidence, Hypothesis, Model
+from ruleout.case.readings import observed
+from ruleout.case.state import State, derived
+
+
+@derived
+def _first_sights(state: State) -> dict[str, Evidence]:
+    first: dict[str, Evidence] = {}
+    for e in state.evidence.values():
+        if not e.flags.get("blank"):
+            if e.check:
+                first.setdefault(f"check {e.check}", e)
+            if e.command_key:
+                first.setdefault(f"command {e.command_key}", e)
+    return first
+
+
+def first_sight(state: State, check: str | None, *commands: str | None) -> Evidence | None:
+    keys = [m.checks[check].command_key for m in state.models if check and check in m.checks]
+    names = [f"check {check}", *(f"command {key}" for key in (*commands, *keys) if key)]
+    sights = filter(None, map(_first_sights(state).get, names))
+    return min(sights, key=lambda e: e.position, default=None)
+
+
+def _prediction(model: Model, hypothesis: str, check: str) -> Any:
+    return model.stated(hypothesis, check), model.allowed(hypothesis, check)
+
+
+def _as_seen(sight: Evidence, check: str) -> tuple[Model, str] | None:
+    """The model at first sight, and the check's name in it."""
+    then = sight.model
+    if then is None:
+        return None
+    twins = (c.name for c in then.checks.values() if c.command_key == (sight.command_key or ""))
+    name = check if check in then.checks else sight.check or next(twins, None)
+    return (then, name) if name else None
+
+
+def was_foreseen(state: State, hypothesis: Hypothesis, evidence: Evidence) -> bool:
+    """Whether the hypothesis made today's prediction before anyone looked."""
+    sight = first_sight(state, evidence.check, evidence.command_key) or evidence
+    model = state.model
+    if not (model and hypothesis.modelled and evidence.check):
+        origin = state.evidence[evidence.flags.get("repeats", evidence.label)]
+        return 0 < hypothesis.falsifier_at < min(sight.position, origin.position)
+    seen = _as_seen(sight, evidence.check)
+    if seen is None or hypothesis.name not in seen[0].hypotheses:
+        return False
+    return bool(
+        _prediction(seen[0], hypothesis.name, seen[1])
+        == _prediction(model, hypothesis.name, evidence.check)
+    )
+
+
+def changed_predictions(state: State) -> Iterator[str]:
+    """Each prediction, outcome or `otherwise` that was changed after its check was seen."""
+    model = state.model
+    for check in model.checks.values() if model and len(state.models) > 1 else ():
+        assert model
+        sight = first_sight(state, check.name)
+        seen = _as_seen(sight, check.name) if sight else None
+        if sight is None or seen is None or seen[0] is model:
+            continue
+        then, name = seen
+        after = f"changed after {sight.label}"
+        if then.checks[name].otherwise != check.otherwise:
+            yield f"the `otherwise` of {check.name} {after}"
+        elif _outcomes_redrawn(state, name, check.outcomes_key):
+            yield f"the outcomes of {check.name} {after}"
+        elif not _is_restated(state, then, check.name):
+            for who in then.hypotheses:
+                if who in model.hypotheses and (
+                    _prediction(then, who, name) != _prediction(model, who, check.name)
+                ):
+                    yield f"what {who} predicts for {check.name} {after}"
+    for who, entries in state.statements.items():
+        stated = [entry for entry in entries if "falsifier" in entry.facts]
+        last = state.hypotheses[who].falsifier_at
+        cited = {label for mark in state.marks.get(who, ()) for label in mark.evidence}
+        for e in state.evidence.values() if len(stated) > 1 else ():
+            if stated[0].position < e.position < last and (e.purpose == who or e.label in cited):
+                yield f"the falsifier of {who} changed after {e.label}"
+                break
+
+
+def _outcomes_redrawn(state: State, check: str, outcomes_key: str) -> bool:
+    """Mending a matcher that read nothing is no hindsight. Moving one that read something is."""
+    return any(
+        e.model.checks[check].outcomes_key != outcomes_key
+        for e in state.evidence.values()
+        if e.check == check and e.outcome and e.model
+    )
+
+
+def restated(state: State) -> list[str]:
+    """Assumptions that were found false, and then reworded to match what was seen."""
+    found = []
+    for name, assumption in state.assumptions.items():
+        reading = observed(state).get(assumption.check or "")
+        sight = first_sight(state, assumption.check) if reading else None
+        old = sight.model.assumptions.get(name) if sight and sight.model else None
+        if reading and old and reading.outcome in set(assumption.holds) - set(old["holds"]):
+            found.append(name)
+    return found
+
+
+def _is_restated(state: State, then: Model, check: str) -> bool:
+    """Restating is the protocol's own way on, unless the negation had been borne out."""
+    names = [name for name in restated(state) if state.assumptions[name].check == check]
+    borne_out = any(
+        other != check and e.outcome in (then.stated(who, other) or ())
+        for who, spec in then.hypotheses.items()
+        if spec["negates"] in names
+        for other, e in observed(state).items()
+    )
+    return bool(names) and not borne_out

@@ -1,0 +1,52 @@
+"""Hypotheses against checks: what each predicted, and what was seen."""
+
+from typing import NamedTuple
+
+from ruleout.case.readings import observed
+from ruleout.case.standings import standings
+from ruleout.case.state import State
+
+
+class Column(NamedTuple):
+    check: str
+    outcome: str | None
+    evidence: str | None
+
+
+class Cell(NamedTuple):
+    predicted: list[str] | None  # as the sole cause; None allows any outcome
+    own: bool  # the check is one of its falsifiers, and not just expected of everyone else
+    agrees: bool | None  # None until both a prediction and an observation exist
+    decisive: bool  # the hypothesis fell to this observation
+
+
+class Row(NamedTuple):
+    name: str
+    label: str
+    status: str
+    cells: list[Cell]
+
+
+class Matrix(NamedTuple):
+    columns: list[Column]  # the observed checks first, in the order of observation
+    rows: list[Row]
+
+
+def matrix_of(state: State) -> Matrix:
+    model = state.model
+    if model is None:
+        return Matrix([], [])
+    seen = sorted(observed(state).items(), key=lambda item: item[1].position)
+    columns = [Column(check, e.outcome, e.label) for check, e in seen]
+    columns += [Column(check, None, None) for check in model.checks if check not in observed(state)]
+    rows = []
+    for name in model.hypotheses:
+        hypothesis, standing = state.hypotheses[name], standings(state)[name]
+        own, cells = set(hypothesis.falsifiers), []
+        for column in columns:
+            allowed = model.allowed(name, column.check)
+            agrees = column.outcome in allowed if allowed and column.outcome else None
+            decisive = agrees is False and column.evidence in standing.evidence
+            cells.append(Cell(allowed, column.check in own, agrees, decisive))
+        rows.append(Row(name, hypothesis.label, standing.status, cells))
+    return Matrix(columns, rows)

@@ -1,0 +1,218 @@
+"""Which evidence counts today: for the solver, for the symptom, and after a change."""
+
+from typing import Any, NamedTuple
+
+from ruleout.case.facts import Assumption, Change, Evidence
+from ruleout.case.state import State, derived
+from ruleout.case.vocabulary import GRADE, PRESENT, SYMPTOM, Phase
+
+
+class Readings(NamedTuple):
+    strong: list[Evidence]  # the best observation of each outcome that was seen
+    weak: list[Evidence]  # of checks that have no strong one
+    effects: list[Evidence]  # outcomes that differ because something was changed
+    set_aside: list[Evidence]  # withdrawn or outdated, and the check not observed since
+
+
+def horizon(state: State) -> float:
+    """An accepted case is judged as of its acceptance."""
+    accepted = state.phase is Phase.ACCEPTED and state.decision
+    return accepted.position if accepted else float("inf")
+
+
+@derived
+def sound(state: State) -> list[Evidence]:
+    """Evidence that stands, from no broken command, and that bears on the diagnosis."""
+    until = horizon(state)
+    return [
+        e
+        for e in state.evidence.values()
+        if state.stands(e.label)
+        and not (e.failed or e.after_fix)
+        and (e.check is None or e.outcome is not None)
+        and (e.position < until or e.check is not None or e.symptom or "repeats" in e.flags)
+    ]
+
+
+@derived
+def disturbances(state: State) -> list[Change]:
+    return [c for c in state.changes if c.disturbs and state.stands(c.entry.label)]
+
+
+def last_change(state: State, evidence: Evidence, before: float) -> Change | None:
+    """The latest change to what the evidence describes, after it was observed."""
+    for change in reversed(disturbances(state)):
+        if evidence.position < change.entry.position < before and change.touches(evidence):
+            return change
+    return None
+
+
+def is_current(state: State, evidence: Evidence) -> bool:
+    """Whether its check still has the command, source and outcomes that it was observed under."""
+    model = state.model
+    check = model.checks.get(evidence.check or "") if model else None
+    return check is not None and check.signature == evidence.flags.get("signature")
+
+
+@derived
+def readings(state: State) -> Readings:
+    model = state.model
+    if model is None:
+        return Readings([], [], [], [])
+    best: dict[tuple[str | None, str | None], Evidence] = {}
+    reference: dict[str | None, Evidence] = {}
+    latest: dict[str | None, int] = {}
+    effects = []
+    for e in sound(state):
+        if e.check is None or e.check not in model.checks:
+            continue
+        if model.checks[e.check].signature != e.flags["signature"]:
+            continue
+        earlier = reference.get(e.check)
+        if earlier and earlier.outcome != e.outcome and last_change(state, earlier, e.position):
+            effects.append(e)
+            continue
+        if e.strong:
+            reference[e.check] = e
+        latest[e.check] = e.position
+        rival = best.get((e.check, e.outcome))
+        if rival is None or _replaces(state, e, rival):
+            best[e.check, e.outcome] = e
+    chosen = sorted(best.values(), key=lambda e: e.position)
+    aside = {
+        (e.check, e.outcome): e
+        for e in state.evidence.values()
+        if e.check in model.checks
+        and e.outcome in model.checks[e.check].outcomes
+        and e.position > latest.get(e.check, 0)
+        and not e.after_fix
+        and not (state.stands(e.label) and is_current(state, e))
+    }
+    return Readings(
+        [e for e in chosen if e.strong],
+        [e for e in chosen if e.check not in reference],
+        effects,
+        list(aside.values()),
+    )
+
+
+def _replaces(state: State, later: Evidence, earlier: Evidence) -> bool:
+    if later.reliability is not earlier.reliability:
+        return GRADE[later.reliability] > GRADE[earlier.reliability]
+    if later.reported and not earlier.reported:
+        return last_change(state, earlier, later.position) is not None
+    return True
+
+
+def solver_inputs(state: State) -> dict[str, Any] | None:
+    """Everything that a verdict depends on. It is out of date once this differs."""
+    if state.model is None:
+        return None
+    now = readings(state)
+    return {
+        "model": state.model.label,
+        "strong": [e.label for e in now.strong],
+        "weak": [e.label for e in now.weak],
+        "set_aside": [e.label for e in now.set_aside],
+        "of_symptom": [e.label for e in now.strong if probes_the_symptom(state, e)],
+    }
+
+
+def is_solved(state: State) -> bool:
+    return state.verdict is not None and state.verdict.inputs == solver_inputs(state)
+
+
+@derived
+def observed(state: State) -> dict[str, Evidence]:
+    """The reading of each check that has one."""
+    now = readings(state)
+    return {e.check: e for e in (*now.weak, *now.strong) if e.check}
+
+
+@derived
+def confirmations(state: State) -> list[Evidence]:
+    """Looks that found the symptom."""
+    return [e for e in sound(state) if e.symptom == PRESENT]
+
+
+@derived
+def symptom_commands(state: State) -> set[str]:
+    looks = [e.entry for e in state.evidence.values() if e.purpose == SYMPTOM and not e.after_fix]
+    stated = (entry for entry in (*looks, *state.of("scoped")) if entry.position < horizon(state))
+    return {entry.facts["command_key"] for entry in stated if "command_key" in entry.facts}
+
+
+def probes_the_symptom(state: State, evidence: Evidence) -> bool:
+    check = state.model.checks.get(evidence.check or "") if state.model else None
+    keys = {evidence.command_key, check and check.command_key}
+    return evidence.purpose == SYMPTOM or not keys.isdisjoint(symptom_commands(state))
+
+
+@derived
+def _repeats(state: State) -> dict[str, Evidence]:
+    return {e.flags["repeats"]: e for e in sound(state) if "repeats" in e.flags}
+
+
+def newest(state: State, evidence: Evidence) -> Evidence:
+    """The latest repeat of evidence that was cited by hand, if that is no weaker."""
+    again = _repeats(state).get(evidence.flags.get("repeats", evidence.label), evidence)
+    return again if GRADE[again.reliability] >= GRADE[evidence.reliability] else evidence
+
+
+def looks_again(later: Evidence, earlier: Evidence) -> bool:
+    """Whether two pieces of evidence look at the same thing."""
+    if later.position <= earlier.position:
+        return False
+    if earlier.check:
+        return later.check == earlier.check
+    if later.flags.get("repeats") == earlier.flags.get("repeats", earlier.label):
+        return True
+    if earlier.command_key:
+        return later.command_key == earlier.command_key
+    same = (later.purpose, later.source, later.origin)
+    return bool(earlier.purpose) and same == (earlier.purpose, earlier.source, earlier.origin)
+
+
+def stale_since(state: State, evidence: Evidence, until: float) -> Change | None:
+    """The change that made direct evidence stale, unless it was observed again since."""
+    change = last_change(state, evidence, until) if evidence.direct else None
+    if change is None:
+        return None
+    since = (e for e in sound(state) if e.position > change.entry.position and e.direct)
+    return None if any(looks_again(e, evidence) for e in since) else change
+
+
+def tests_of(state: State, assumption: Assumption) -> list[Evidence]:
+    if assumption.check:
+        reading = observed(state).get(assumption.check)
+        return [reading] if reading else []
+    return [
+        newest(state, e)
+        for e in sound(state)
+        if e.label in assumption.cited or e.purpose == assumption.name
+    ]
+
+
+def is_false(state: State, assumption: Assumption) -> bool:
+    reading = observed(state).get(assumption.check or "")
+    return reading is not None and reading.strong and reading.outcome not in assumption.holds
+
+
+def unused_leave(state: State) -> list[Change]:
+    used = {change.leave for change in state.changes if state.stands(change.entry.label)}
+    return [
+        change
+        for change in state.changes
+        if not change.done and change.entry.label not in used and state.stands(change.entry.label)
+    ]
+
+
+def fix_results(state: State) -> list[tuple[Change, Evidence | None]]:
+    """Each fix that was made, with the last look at the symptom before the next one."""
+    fixes = [change for change in disturbances(state) if change.kind == "fix"]
+    ends = [*(fix.entry.position for fix in fixes[1:]), float("inf")]
+    looks = [e for e in state.evidence.values() if e.symptom and state.stands(e.label)]
+    return [
+        (fix, next((e for e in looks[::-1] if fix.entry.position < e.position < end), None))
+        for fix, end in zip(fixes, ends, strict=False)
+    ]

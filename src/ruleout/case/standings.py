@@ -1,0 +1,173 @@
+"""Where each hypothesis stands, and which candidates survive."""
+
+from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why
+from ruleout.case.readings import is_current
+from ruleout.case.state import State, derived
+from ruleout.case.vocabulary import GRADE, SOURCES, Status
+from ruleout.text import listed
+
+_UNTESTED = Standing(Status.ACTIVE, "nothing has tested it yet")
+
+
+@derived
+def standings(state: State) -> dict[str, Standing]:
+    return {name: standing_of(state, name) for name in state.hypothesis_labels}
+
+
+def statuses(state: State) -> dict[str, Status]:
+    return {name: standing.status for name, standing in standings(state).items()}
+
+
+def survivors(state: State) -> list[str]:
+    return [name for name, status in statuses(state).items() if status is not Status.REJECTED]
+
+
+def candidates(state: State, named: Cause = ()) -> list[Cause]:
+    """By hand every survivor is a candidate, and those that are `named` act together."""
+    alive, verdict, model = set(survivors(state)), state.verdict, state.model
+    solved = verdict.candidates if model and verdict else []
+    modelled = model.hypotheses if model else {}
+    found = [c for c in solved if all(name in alive and name in modelled for name in c)]
+    by_hand = [name for name in survivors(state) if name not in modelled]
+    if named and set(named) <= set(by_hand):
+        return [*found, named, *((name,) for name in by_hand if name not in named)]
+    return [*found, *((name,) for name in by_hand)]
+
+
+def standing_of(state: State, name: str, without: str | None = None) -> Standing:
+    """`without` names a mark to leave out, as when it is about to be superseded."""
+    marks = [m for m in standing_marks(state, name) if m.entry.label != without]
+    if state.decision and name in state.cause and state.decision.label != without:
+        cited = tuple(label for mark in marks for label in mark.evidence)
+        return Standing(Status.ACCEPTED, f"accepted in {state.decision.label}", cited)
+    hypothesis = state.hypothesis(name)
+    if not hypothesis.modelled:
+        return _by_hand(marks)
+    solved = _solved(state, hypothesis)
+    if solved.status is not Status.REJECTED:
+        for mark in marks:
+            if _preference_holds(state, mark):
+                return _by_hand([mark])
+    return solved
+
+
+def standing_marks(state: State, name: str) -> list[Mark]:
+    """A mark falls with any of the evidence that it cites."""
+    return [
+        mark
+        for mark in state.marks.get(name, ())
+        if state.stands(mark.entry.label) and all(map(state.stands, mark.evidence))
+    ]
+
+
+def _by_hand(marks: list[Mark]) -> Standing:
+    marks = [mark for mark in marks if mark.status not in (None, Status.ACCEPTED)]
+    if not marks:
+        return _UNTESTED
+    mark = next((m for m in marks if m.status is Status.REJECTED), marks[-1])
+    assert mark.status
+    why = f"marked in {mark.entry.label}"
+    if mark.by_preference:
+        why += f", by preference ({mark.priority}): {mark.entry.facts.get('rationale', '')}"
+    elif mark.evidence:
+        why += f", on {listed(mark.evidence)}"
+    return Standing(mark.status, why, mark.evidence, mark=mark)
+
+
+def _preference_holds(state: State, mark: Mark) -> bool:
+    """A new model voids it, and so does later evidence that it is one of several causes."""
+    assert state.model
+    if mark.status is not Status.REJECTED or not mark.by_preference:
+        return False
+    verdict = state.decided_verdict
+    needed = (
+        verdict is not None
+        and verdict.state == "needs-more-causes"
+        and mark.name in verdict.survivors
+        and mark.entry.facts.get("among") != verdict.state
+    )
+    return mark.entry.position > state.model.position and not needed
+
+
+def _is_dropped(state: State, name: str) -> bool:
+    return any(_preference_holds(state, mark) for mark in standing_marks(state, name))
+
+
+def _solved(state: State, hypothesis: Hypothesis) -> Standing:
+    verdict, name = state.decided_verdict, hypothesis.name
+    if verdict is None:
+        return _UNTESTED
+    if why := verdict.why("refuted", name):
+        scope = " within this scope" if verdict.part("scope") else ""
+        text = f"refuted{scope} by {_cite(state, why)}"
+        return _unless_void(state, Standing(Status.REJECTED, text, *_parts(why)))
+    if why := verdict.why("outside", name):
+        return _unless_void(state, _outside(state, hypothesis, why))
+    if name not in verdict.survivors:
+        return _UNTESTED
+    if why := verdict.why("weakened", name):
+        text = f"{_cite(state, why)} speaks against it, too weakly to rule it out"
+        return _unless_void(state, Standing(Status.WEAKENED, text, *_parts(why)))
+    for group in verdict.inseparable:
+        if any(name in names for names in group):
+            twins = [
+                c for c in group if name not in c and not any(_is_dropped(state, n) for n in c)
+            ]
+            if not twins:
+                continue
+            others = listed(map(" + ".join, twins), 4)
+            return Standing(Status.UNDISTINGUISHED, f"no check can separate it from {others}")
+    if not verdict.inputs["strong"]:
+        return _UNTESTED
+    seen = _seen(state)
+    borne = tuple(seen[check] for check in hypothesis.falsifiers if check in seen)
+    text = f"{listed(borne)} came out as it predicts" if borne else "no observation excludes it"
+    return Standing(Status.COMPATIBLE, text, borne)
+
+
+def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
+    text = f"it cannot be the sole cause, given {_cite(state, why)}"
+    if pending := untested_falsifiers(state, hypothesis):
+        text += f", but may be one of several until {listed(pending, 4)} is observed"
+        return Standing(Status.WEAKENED, text, *_parts(why), outright=False)
+    seen = _seen(state)
+    looked = [seen[check] for check in hypothesis.falsifiers if check in seen]
+    evidence = tuple(dict.fromkeys((*why.evidence, *looked)))
+    return Standing(Status.REJECTED, text, evidence, tuple(why.rules), outright=False)
+
+
+def untested_falsifiers(state: State, hypothesis: Hypothesis) -> list[str]:
+    checks = state.model.checks if state.model else {}
+    seen = _seen(state)
+    return [name for name in hypothesis.falsifiers if checks[name].available and name not in seen]
+
+
+@derived
+def _seen(state: State) -> dict[str, str]:
+    """The label that the verdict took for each check, where that is as good as the check gets."""
+    verdict: Verdict | None = state.decided_verdict
+    seen = {}
+    for label in (*verdict.inputs["weak"], *verdict.inputs["strong"]) if verdict else ():
+        e = state.evidence[label]
+        if e.check and state.model and state.stands(label) and is_current(state, e):
+            source = state.model.checks[e.check].source
+            if e.strong or GRADE[SOURCES[source]] < GRADE["inferred"]:
+                seen[e.check] = label
+    return seen
+
+
+def _unless_void(state: State, standing: Standing) -> Standing:
+    """Statuses outlast a contradiction or a timeout, but never the evidence that they rest on."""
+    for label in standing.evidence:
+        if not (state.stands(label) and is_current(state, state.evidence[label])):
+            return Standing(Status.ACTIVE, f"{label}, which spoke against it, no longer counts")
+    return standing
+
+
+def _parts(why: Why) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    return tuple(why.evidence), tuple(why.rules)
+
+
+def _cite(state: State, why: Why) -> str:
+    found = (state.evidence[label] for label in why.evidence)
+    return listed((f"{e.label} ({e.check} = {e.outcome})" for e in found), 6) or "the rules"

@@ -1,0 +1,221 @@
+"""A case's state: a fold over its records in ledger order, with no solver, rule or clock."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import (
+    Assumption,
+    Cause,
+    Change,
+    Evidence,
+    Hypothesis,
+    Mark,
+    Model,
+    Verdict,
+)
+from ruleout.case.vocabulary import Phase
+from ruleout.errors import BadInput
+from ruleout.text import unknown
+
+T = TypeVar("T")
+_STATEMENT_FIELDS = ("chain", "negates", "falsifier", "observable", "unobservable", "liveness")
+
+
+def derived(function: Callable[["State"], T]) -> Callable[["State"], T]:
+    """Keep a function of the state until the next record is applied."""
+
+    @wraps(function)
+    def remembering(state: "State") -> T:
+        if function not in state.memo:
+            state.memo[function] = function(state)
+        value: T = state.memo[function]
+        return value
+
+    return remembering
+
+
+class State:
+    """Everything on record, withdrawn or not. `stands` tells which is which."""
+
+    def __init__(self, case: str):
+        self.case = case
+        self.phase = Phase.OPEN
+        self.decision: Entry | None = None  # the acceptance or the close that is in force
+        self.cause: Cause = ()  # the accepted one
+        self.reopenings: list[Entry] = []
+        self.entries: list[Entry] = []
+        self.by_label: dict[str, Entry] = {}
+        self.by_hash: dict[str, Entry] = {}
+        self.last_of_type: dict[str, Entry] = {}
+        self.unreadable: list[str] = []
+        self.evidence: dict[str, Evidence] = {}
+        self.models: list[Model] = []
+        self.verdict: Verdict | None = None
+        self.decided_verdict: Verdict | None = None  # the last one that statuses can follow
+        self.hypothesis_labels: dict[str, str] = {}
+        self.assumption_labels: dict[str, str] = {}
+        self.statements: dict[str, list[Entry]] = {}
+        self.marks: dict[str, list[Mark]] = {}
+        self.changes: list[Change] = []
+        self.compared: dict[str, set[str]] = {}  # who survived at each equivalence review
+        self.tainted: dict[str, Entry] = {}  # each withdrawn label, and the taint
+        self.superseded: dict[str, Entry] = {}
+        self.memo: dict[object, Any] = {}
+        self._events: dict[str, list[Entry]] = {}
+        self._reserved: set[str] = set()
+        self._highest: dict[str, int] = {}
+
+    def stands(self, label: str) -> bool:
+        return label not in self.tainted and label not in self.superseded
+
+    def of(self, event: str) -> list[Entry]:
+        """Every record of one event, withdrawn ones too."""
+        return self._events.get(event, [])
+
+    def standing(self, event: str) -> list[Entry]:
+        return [entry for entry in self.of(event) if self.stands(entry.label)]
+
+    @property
+    def model(self) -> Model | None:
+        """The diagnosis model in force."""
+        found = (m for m in reversed(self.models) if m.diagnoses and self.stands(m.label))
+        return next(found, None)
+
+    @property
+    def opening(self) -> Entry:
+        return (self.of("opened") or self.entries)[0]
+
+    @property
+    def symptom(self) -> str:
+        return self.opening.content.strip()
+
+    @property
+    def scope(self) -> Entry | None:
+        return next(reversed(self.standing("scoped")), None)
+
+    @property
+    def open_proposal(self) -> Entry | None:
+        """A proposal to skip the model that neither a reply nor a model has answered."""
+        last = next(reversed(self.standing("proposed")), None)
+        return None if last and self.models and self.models[-1].position > last.position else last
+
+    @property
+    def kinds(self) -> list[str]:
+        stated: list[str] = (self.standing("kinds") or [self.opening])[-1].facts.get("kinds", [])
+        return stated
+
+    @property
+    def hypotheses(self) -> dict[str, Hypothesis]:
+        return _hypotheses(self)
+
+    @property
+    def assumptions(self) -> dict[str, Assumption]:
+        return _assumptions(self)
+
+    def hypothesis(self, name: str) -> Hypothesis:
+        """What the model says of it, else what was said by hand over what an old model said."""
+        found = Hypothesis(name, self.hypothesis_labels[name])
+        last = next((m for m in reversed(self.models) if name in m.hypotheses), None)
+        model = self.model
+        if model and name in model.hypotheses:
+            spec = model.hypotheses[name]
+            return found._replace(
+                modelled=True,
+                chain=spec["chain"],
+                classes=tuple(spec["classes"]),
+                negates=spec["negates"],
+                falsifiers=tuple(spec["falsifiers"]),
+            )
+        if last:
+            spec = last.hypotheses[name]
+            found = found._replace(chain=spec["chain"], classes=tuple(spec["classes"]))
+        for entry in self.statements.get(name, ()):
+            if self.stands(entry.label):
+                stated = {key: entry.facts[key] for key in _STATEMENT_FIELDS if key in entry.facts}
+                if stated.get("falsifier", found.falsifier) != found.falsifier:
+                    stated["falsifier_at"] = entry.position
+                classes = (*found.classes, *entry.facts.get("classes", ()))
+                found = found._replace(classes=classes, **stated)
+        return found
+
+    def is_taken(self, label: str) -> bool:
+        return label in self._reserved
+
+    def next_label(self, letter: str, skip: int = 0) -> str:
+        return f"{letter}{self._highest.get(letter, 0) + 1 + skip}"
+
+    def reserve(self, label: str) -> None:
+        self._reserved.add(label)
+        letter = label.rstrip("0123456789")
+        if 0 < len(label) - len(letter) < 10:
+            self._highest[letter] = max(self._highest.get(letter, 0), int(label[len(letter) :]))
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.by_label[entry.label] = self.by_hash[entry.hash] = entry
+        self.last_of_type[entry.record.type] = entry
+        self._events.setdefault(entry.event, []).append(entry)
+        self.reserve(entry.label)
+        self.memo.clear()
+
+    def revision_label(self, own: str) -> str:
+        """`H2` for the record that first states it, then `H2.1` and so on."""
+        return self.next_label(f"{own}.") if self.is_taken(own) else own
+
+    def name_of(self, reference: str) -> str | None:
+        """The hypothesis or assumption that a name or a label stands for."""
+        both = self.assumption_labels | self.hypothesis_labels
+        if reference in both:
+            return reference
+        return next((name for name, own in both.items() if own == reference.upper()), None)
+
+    def find(self, reference: str) -> Entry:
+        """A record by its label, its name, or a unique prefix of either hash."""
+        if entry := self.by_label.get(reference) or self.by_label.get(reference.upper()):
+            return entry
+        name = self.name_of(reference)
+        stated = self.statements.get(name or "") or [
+            entry for entry in self.of("assumed") if entry.facts["name"] == name
+        ]
+        if stated:
+            return stated[0]
+        if name:
+            return next(m.entry for m in self.models[::-1] if name in m.hypotheses | m.assumptions)
+        looks = [e for e in self.evidence.values() if e.check == reference]
+        if looks:
+            return ([e for e in looks if self.stands(e.label)] or looks)[-1].entry
+        prefix = reference.lower()
+        matches = [
+            entry
+            for entry in self.entries
+            if len(prefix) >= 4
+            and (entry.hash.startswith(prefix) or entry.record.text_sha256.startswith(prefix))
+        ]
+        if len(matches) > 1:
+            labels = ", ".join(entry.label for entry in matches[:8])
+            raise BadInput(f"{reference} could mean {labels}. Use the label.")
+        if not matches:
+            raise unknown("record", reference, [*self.by_label, *self.hypothesis_labels])
+        return matches[0]
+
+
+@derived
+def _hypotheses(state: State) -> dict[str, Hypothesis]:
+    return {name: state.hypothesis(name) for name in state.hypothesis_labels}
+
+
+@derived
+def _assumptions(state: State) -> dict[str, Assumption]:
+    found: dict[str, Assumption] = {}
+    for entry in state.standing("assumed"):
+        facts, name = entry.facts, entry.facts["name"]
+        old = found.get(name) or Assumption(name, state.assumption_labels[name])
+        stated = {key: facts[key] for key in ("claim", "kind", "falsifier") if key in facts}
+        cited = (*old.cited, *facts["evidence"])
+        found[name] = old._replace(cited=cited, raw=not entry.native, **stated)
+    model = state.model
+    for name, spec in model.assumptions.items() if model else ():
+        found[name] = Assumption(name, **spec)._replace(holds=tuple(spec["holds"]))
+    return found

@@ -1,0 +1,50 @@
+"""The case as it unfolded: what each record did to the hypotheses."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Standing
+from ruleout.case.replay import apply
+from ruleout.case.standings import candidates, standings
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase, Status
+
+_MOVING = ("modelled", "stated", "marked", "tainted", "accepted", "closed")
+
+
+class Move(NamedTuple):
+    name: str
+    before: Status | None  # None when it is new
+    after: Status
+    why: str
+
+
+class Moment(NamedTuple):
+    entry: Entry
+    moves: list[Move]
+    candidates: int
+    phase: Phase
+
+
+def moves(before: dict[str, Standing], after: dict[str, Standing]) -> list[Move]:
+    return [
+        Move(name, before[name].status if name in before else None, now.status, now.why)
+        for name, now in after.items()
+        if name not in before or before[name].status is not now.status
+    ]
+
+
+def timeline(final: State) -> Iterator[Moment]:
+    state = State(final.case)
+    before: dict[str, Standing] = {}
+    count = 0
+    for entry in final.entries:
+        phase = state.phase
+        apply(state, entry.record)
+        moved: list[Move] = []
+        moving = entry.event in _MOVING or "solved" in entry.facts or "supersedes" in entry.facts
+        if moving or state.phase is not phase:
+            moved, before = moves(before, standings(state)), standings(state)
+            count = len(candidates(state, state.cause))
+        yield Moment(entry, moved, count, state.phase)

@@ -1,0 +1,218 @@
+"""When the ground moves: a withdrawn fact, or a change to the system."""
+
+import time
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from ruleout.case import schema
+from ruleout.case import vocabulary as words
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Evidence
+from ruleout.case.readings import disturbances, sound, stale_since, unused_leave
+from ruleout.case.state import State
+from ruleout.errors import BadInput
+from ruleout.ledger import Record
+from ruleout.ops import inputs
+from ruleout.ops.arguments import Arg
+from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.project import Project
+from ruleout.ops.writing import Pending, Receipt, commit
+from ruleout.rules import remedies
+from ruleout.rules.audit import refusal
+from ruleout.rules.evidence import joint_confidence
+from ruleout.rules.rule import Finding, Step
+from ruleout.text import listed, unknown
+
+Json = dict[str, Any]
+Text = str | None
+_NOW = float("inf")
+
+
+def taint(
+    project: Project,
+    record: Annotated[Text, Arg("The record to withdraw, such as E3", metavar="ID")] = None,
+    *,
+    reason: Annotated[str, Arg("Why it can no longer be trusted", metavar="TEXT")],
+    source: Annotated[Text, "Withdraw all evidence so far from this source or origin"] = None,
+) -> Receipt:
+    """Withdraw a record, or a whole source, and undo exactly what rested on it.
+
+    Nothing is deleted. Hypotheses come back, an accepted case may reopen, and evidence that did
+    not rest on it stands. Withdrawing a taint restores what it withdrew.
+    """
+    from ruleout.ops import checkpoint_links
+
+    if (record is None) == (source is None):
+        raise BadInput("name one record, or give --source.")
+    why = inputs.prose(project, reason, "--reason")
+    checkpoints: list[str] = []
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        targets = [_target(state, record)] if record is not None else _from(state, source or "")
+        labels = [entry.label for entry in targets]
+        facts: Json = {"targets": labels, "reason": why, "keys": ["case-taint"]}
+        facts["withdrawn"] = [
+            state.by_label[label].hash for label in _with_dependents(state, labels)
+        ]
+        facts |= {"source": source} if source else {}
+        linkable = schema.TYPES[schema.TAINT]["links"]["withdraws"]["target_types"]
+        links = {"withdraws": [entry.hash for entry in targets if entry.record.type in linkable]}
+        title = f"Withdrew {listed(labels)}"
+        return Pending(
+            schema.TAINT, "tainted", state.next_label("T"), title, facts, why, links=links
+        )
+
+    def within(written: Record) -> None:
+        checkpoints.extend(checkpoint_links.after_taint(project, written))
+
+    written = commit(load_to_write(project), build, within=within)
+    state, facts = written.case.state, written.entry.facts
+    fallen = [state.by_hash[sha].label for sha in facts["withdrawn"]]
+    notes = []
+    if dependents := [label for label in fallen if label not in facts["targets"]]:
+        notes.append(f"Derived from it, and withdrawn too: {listed(dependents)}.")
+    if checkpoints:
+        checkpoint_links.refresh_views(project, checkpoints)
+        notes.append(f"Tainted checkpoints: {listed(checkpoints, 6)}.")
+    if not written.moved:
+        notes.append("No hypothesis moved.")
+    return written.receipt(f"withdraws {listed(facts['targets'])}", *notes)
+
+
+def _target(state: State, reference: str) -> Entry:
+    entry = state.find(reference)
+    if entry.event == "modelled" and (name := state.name_of(reference)):
+        raise BadInput(
+            f"{name} is no record: {entry.label} declares it. Withdraw the evidence about it.",
+            remedy=f"ruleout show {name}",
+        )
+    return entry
+
+
+def _origins(state: State) -> list[str]:
+    every = (name for e in state.evidence.values() for name in (e.source, e.origin) if name)
+    return list(dict.fromkeys(every))
+
+
+def _from(state: State, source: str) -> list[Entry]:
+    found = [e.entry for e in state.evidence.values() if source in (e.source, e.origin)]
+    if not found:
+        raise unknown("source or origin of this case", source, _origins(state))
+    return found
+
+
+def _with_dependents(state: State, labels: list[str]) -> list[str]:
+    fallen = dict.fromkeys(labels)
+    for e in state.evidence.values():
+        if any(label in fallen for label in e.flags.get("rests_on", ())):
+            fallen[e.label] = None
+    return list(fallen)
+
+
+def change(
+    project: Project,
+    text: Annotated[str, "What is changed"],
+    *,
+    evidence: Annotated[
+        Sequence[str], Arg("Direct evidence of the state to change", metavar="ID", spread=True)
+    ] = (),
+    irreversible: Annotated[bool, "It cannot be undone"] = False,
+    done: Annotated[bool, "It has happened"] = False,
+    outside: Annotated[bool, "It is somebody else's deploy or migration, and has happened"] = False,
+    kind: Annotated[Text, Arg("What it is for", choices=words.CHANGE_KINDS)] = None,
+    affects: Annotated[
+        Sequence[str],
+        Arg(
+            "Sources or origins that it makes stale; the default is all",
+            metavar="SOURCE",
+            spread=True,
+        ),
+    ] = (),
+) -> Receipt:
+    """Ask leave to intervene or, with --done, record a change that happened.
+
+    Leave needs fresh direct evidence of the state to be changed. A change that is done is always
+    recorded, and makes earlier direct evidence stale until it is observed again. An
+    `observability` change needs no leave, and makes nothing stale.
+    """
+    what = inputs.prose(project, text, "the change")
+    kind = kind and inputs.one_of(kind, words.CHANGE_KINDS, "kind")
+    done = done or outside
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        cited = inputs.evidence_named(state, evidence)
+        facts: Json = {"done": done, "outside": outside, "irreversible": irreversible}
+        facts |= {"kind": kind or "other", "affects": _affected(state, affects)}
+        if kind != "observability" and not done:
+            _check_leave(state, cited, irreversible)
+        elif kind != "observability" and not outside:
+            facts |= _leave_used(state, facts, kind)
+        facts["evidence"] = [e.label for e in cited if state.stands(e.label)]
+        title = "Outside change" if outside else "Change" if done else "Leave for a change"
+        links = {"citedEvidence": [state.by_label[label].hash for label in facts["evidence"]]}
+        label, title = state.next_label("C"), f"{title} ({facts['kind']})"
+        return Pending(schema.CHANGE, "changed", label, title, facts, what, links=links)
+
+    written = commit(load_to_write(project), build)
+    state, made = written.case.state, written.case.state.changes[-1]
+    if not done:
+        return written.receipt("has leave", "Once it is made, record it again with --done.")
+    stale = [e.label for e in sound(state) if stale_since(state, e, _NOW) is made]
+    notes = []
+    if stale and state.phase is words.Phase.OPEN:
+        notes.append(f"Stale until observed again: {listed(stale)}.")
+    if unseen := [name for name in made.affects if name not in _origins(state)]:
+        notes.append(f"No evidence so far comes from {listed(unseen)}.")
+    return written.receipt("is on record" + f", with leave {made.leave}" * bool(made.leave), *notes)
+
+
+def _affected(state: State, given: Sequence[str]) -> list[str]:
+    """A mistyped name would make nothing stale, so one that is nearly a known name is an error."""
+    from difflib import get_close_matches
+
+    known = list(dict.fromkeys((*words.SOURCES, *_origins(state))))
+    names = [
+        inputs.identifier(n, "--affects") if n not in known else n for n in inputs.split(given)
+    ]
+    for name in names:
+        if name not in known and get_close_matches(name, words.SOURCES, 1, 0.8):
+            raise unknown("source", name, known)
+    return names
+
+
+def _leave_used(state: State, facts: Json, kind: str | None) -> Json:
+    """The oldest leave that still stands, and what it said where this call is silent."""
+    for leave in unused_leave(state):
+        enough = leave.entry.facts["irreversible"] or not facts["irreversible"]
+        if enough and leave.kind != "observability" and all(map(state.stands, leave.evidence)):
+            affects = facts["affects"] or list(leave.affects)
+            return {"leave": leave.entry.label, "kind": kind or leave.kind, "affects": affects}
+    return {}
+
+
+def _check_leave(state: State, cited: list[Evidence], irreversible: bool) -> None:
+    def is_fresh(e: Evidence) -> bool:
+        usable = e.direct and not e.failed and state.stands(e.label)
+        later = any(c.entry.position > e.position and c.touches(e) for c in disturbances(state))
+        return usable and not (later if e.after_fix else stale_since(state, e, _NOW))
+
+    fresh = [e.label for e in state.evidence.values() if is_fresh(e)]
+    if fresh:
+        why = f"ID shows the state to be changed; fresh and direct: {listed(fresh[::-1], 6)}"
+        remedy = Step('ruleout change "..." --evidence ID', why)
+    else:
+        remedy = remedies.observe_for("", "look at the state first, then ask again")
+    needed = words.ENOUGH_IF_IRREVERSIBLE if irreversible else words.ENOUGH_CONFIDENCE
+    joint = joint_confidence(cited, time.time())
+    if not cited:
+        message = "Leave needs fresh direct evidence of the state to be changed."
+    elif unfit := [e.label for e in cited if e.label not in fresh]:
+        message = f"{listed(unfit)} is stale, withdrawn, failed or not direct."
+    elif joint < needed:
+        message = f"The evidence's joint confidence is {joint:.2f}, below {needed}."
+        remedy = remedies.observe_for("", "get surer evidence, then ask again")
+    else:
+        return
+    raise refusal("TC34", Finding("leave", message, remedy))

@@ -1,0 +1,78 @@
+"""Running a check of the model."""
+
+from typing import Annotated, NamedTuple
+
+from ruleout.case.facts import Model
+from ruleout.case.vocabulary import LIVENESS
+from ruleout.errors import Refused
+from ruleout.ops import inputs
+from ruleout.ops.arguments import Arg
+from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.looks import Look
+from ruleout.ops.project import Project, root
+from ruleout.ops.trust import demand, is_trusted
+from ruleout.ops.writing import Receipt
+from ruleout.rules.audit import refusal
+from ruleout.rules.groundwork import untested_assumption
+from ruleout.rules.remedies import edit_model, make_check
+from ruleout.rules.rule import advice
+from ruleout.rules.steps import next_steps
+
+
+class DryRun(NamedTuple):
+    check: str
+    command: str
+    source: str
+    outcomes: list[str]
+    trusted: bool
+
+
+def run(
+    project: Project,
+    check: Annotated[str | None, "The check to run. The default is the best next one"] = None,
+    *,
+    dry_run: Annotated[bool, "Show the command, and run nothing"] = False,
+    trust: Annotated[bool, "Run a command that was recorded elsewhere"] = False,
+    timeout: Annotated[float | None, Arg("The command's time limit", metavar="SECONDS")] = None,
+) -> Receipt | DryRun:
+    """Run a check's command, read its outcome, record it and solve again.
+
+    A command that fails, times out or shows no single outcome is recorded with none, and rules
+    nothing out.
+    """
+    case = load_to_write(project)
+    state, model = case.state, case.state.model
+    look = Look(case, {}, (), timeout)
+    if model is None:
+        raise _nothing_to_run(case, "the case has no model, so it has no checks.")
+    name = inputs.one_of(check, model.checks, "check") if check else _best(case, model)
+    stated, command = model.checks[name], model.command(name)
+    if not stated.available:
+        remedy = edit_model(state, f"make {name} available")
+        raise Refused(f"{name} is marked as not available.", remedy=advice(remedy))
+    if not stated.command_key:
+        remedy = make_check(state, name, "look, and say what you saw")
+        raise Refused(f"{name} has no command. Look at: {command}", remedy=advice(remedy))
+    if dry_run:
+        return DryRun(name, command, stated.source, stated.outcomes, is_trusted(project, command))
+    grounding = stated.purpose == LIVENESS or any(
+        a.check == name for a in state.assumptions.values()
+    )
+    if not grounding and (untested := untested_assumption(state)):
+        raise refusal("TC38", untested)
+    look.aim_at(name)
+    look.grade()
+    demand(project, command, trust, f"ruleout run {name}")
+    assert look.check and look.check.run
+    return look.record(look.run(look.check.run, root(project)))
+
+
+def _best(case: Case, model: Model) -> str:
+    for step in next_steps(case.inquiry(), 40):
+        if step.check and model.checks[step.check].command_key:
+            return step.check
+    raise _nothing_to_run(case, "no check that has a command is left to run.")
+
+
+def _nothing_to_run(case: Case, why: str) -> Refused:
+    return Refused(why, code="nothing-to-run", remedy=advice(next_steps(case.inquiry(), 1)[0]))

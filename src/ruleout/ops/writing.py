@@ -1,0 +1,232 @@
+"""The single write path: build a record, solve, let the rules look, and append it."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ruleout.case import schema
+from ruleout.case.entries import EVENT_VERSION, Entry, compose
+from ruleout.case.readings import solver_inputs
+from ruleout.case.replay import replay
+from ruleout.case.standings import standings
+from ruleout.case.state import State
+from ruleout.case.timeline import Move, moves
+from ruleout.case.vocabulary import Phase
+from ruleout.errors import RuleoutError
+from ruleout.ledger import Draft, Record
+from ruleout.ops.cases import Case
+from ruleout.rules.audit import audit, check_write, may_refuse
+from ruleout.rules.rule import Inquiry, Step
+from ruleout.rules.steps import next_steps
+
+Json = dict[str, Any]
+Solver = Callable[[State], Json]
+_SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
+_TRIES_OUTSIDE_THE_LOCK = 3
+
+
+class Pending(NamedTuple):
+    """A record that an operation wants written. `attributes` are the protocol's own."""
+
+    type: str
+    event: str
+    label: str
+    title: str
+    facts: Json
+    content: str = ""
+    details: Json | None = None
+    attributes: Json | None = None
+    links: Json | None = None
+
+    def noting(self, **facts: Any) -> "Pending":
+        return self._replace(facts=self.facts | facts)
+
+    def draft(self, case: str) -> Draft:
+        own = {"v": EVENT_VERSION, "event": self.event, "label": self.label} | self.facts
+        text = compose(case, self.label, self.details or {}, self.content)
+        links = {name: value for name, value in (self.links or {}).items() if value}
+        attributes = (self.attributes or {}) | {"ruleout": own}
+        return Draft(self.type, case, self.title, text, attributes, links)
+
+
+class Receipt(NamedTuple):
+    """What a write did. The last fields are set only for the records that have them."""
+
+    id: str
+    case: str
+    text_sha256: str
+    record_sha256: str
+    summary: str
+    state: str
+    moved: list[Move]
+    candidates: list[tuple[str, ...]]
+    notes: list[str]
+    next: list[str]
+    steps: list[Step]
+    reliability: str | None = None
+    check: str | None = None
+    outcome: str | None = None
+    solver_result: str | None = None
+    qualifiers: list[str] | None = None
+    path: str | None = None
+
+
+class Written(NamedTuple):
+    case: Case  # with the new record folded in
+    entry: Entry
+    moved: list[Move]
+    notes: list[str]
+
+    def receipt(self, summary: str, *notes: str, **more: Any) -> Receipt:
+        return receipt(self.case, self.entry, summary, self.moved, [*notes, *self.notes], **more)
+
+
+def receipt(
+    case: Case, entry: Entry, summary: str, moved: list[Move], notes: list[str], **more: Any
+) -> Receipt:
+    inquiry = case.inquiry()
+    steps = next_steps(inquiry, 1)
+    return Receipt(
+        entry.label,
+        case.id,
+        entry.record.text_sha256,
+        entry.hash,
+        summary,
+        case.state.phase,
+        moved,
+        inquiry.candidates,
+        notes,
+        [step.command for step in steps],
+        steps,
+        **more,
+    )
+
+
+def report_version(state: State, event: str, title: str, step: str, facts: Json) -> Pending:
+    previous = state.last_of_type.get(schema.REPORT)
+    version = 1 + sum(entry.record.type == schema.REPORT for entry in state.entries)
+    severity = state.opening.facts.get("severity", "normal")
+    return Pending(
+        schema.REPORT,
+        event,
+        state.next_label("R"),
+        title,
+        facts,
+        attributes={"version": version, "step": step, "severity": severity},
+        links={"prevReport": previous and previous.hash},
+    )
+
+
+def hypothesis_event(
+    state: State, event: str, label: str, title: str, facts: Json, attributes: Json
+) -> Pending:
+    """`facts` may hold `evidence` and `supersedes`, by label; they become links too."""
+    kind = schema.HYPOTHESIS_EVENT
+    previous = state.last_of_type.get(kind) or first_report(state)
+    superseded = state.by_label.get(facts.get("supersedes", ""))
+    sequence = 1 + sum(entry.record.type == kind for entry in state.entries)
+    links = {
+        "prevHyp": previous and previous.hash,
+        "citedEvidence": [state.by_label[label].hash for label in facts.get("evidence", ())],
+        "supersedes": superseded and superseded.hash,
+    }
+    attributes = {"hypothesis_id": "H0", "event_seq": sequence} | attributes
+    return Pending(kind, event, label, title, facts, attributes=attributes, links=links)
+
+
+def first_report(state: State) -> Entry | None:
+    return next(iter(state.of("opened")), None)
+
+
+def commit(
+    case: Case,
+    build: Callable[[Case], Pending],
+    *,
+    solver: Solver | None = None,
+    within: Callable[[Record], None] | None = None,
+) -> Written:
+    """Write the record that `build` makes of the case as it is at that moment.
+
+    Building and solving happen outside the lock, and again if the case moved meanwhile.
+    `within` runs in the same transaction.
+    """
+    project, ledger = case.project, case.source
+    ledger.ensure_types(schema.TYPES)
+    for attempt in range(_TRIES_OUTSIDE_THE_LOCK + 1):
+        pending, notes = _prepare(case, build, solver)
+        with ledger.transaction(case.id):
+            if ledger.records(case.id, after=case.records[-1].position):
+                case = Case(project, case.id, ledger.records(case.id), ledger)
+                if attempt < _TRIES_OUTSIDE_THE_LOCK:
+                    continue
+                pending, notes = _prepare(case, build, solver)
+            record = ledger.append(pending.draft(case.id), writer=project._writer)
+            if within:
+                within(record)
+        break
+    return _folded(case, record, notes)
+
+
+def _folded(case: Case, record: Record, notes: list[str]) -> Written:
+    state = case.state
+    before = standings(state)
+    phase = state.phase
+    entry = case.extend(record)
+    if phase is not Phase.OPEN and state.phase is Phase.OPEN:
+        from ruleout.ops.publishing import publish
+
+        broken = ", ".join(entry.facts.get("reopens", ()))
+        notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
+        # The files on disk still say that it is decided.
+        notes += publish(case).problems
+    return Written(case, entry, moves(before, standings(state)), notes)
+
+
+def _prepare(
+    case: Case, build: Callable[[Case], Pending], solver: Solver | None
+) -> tuple[Pending, list[str]]:
+    pending, state = build(case), case.state
+    accepted = state.phase is Phase.ACCEPTED
+    solvable = state.model is not None or pending.event in ("modelled", "tainted")
+    notes: list[str] = []
+    if not (accepted or solvable or may_refuse(pending.event)):
+        return pending, notes
+    after = _preview(case, pending)
+    check_write(Inquiry(after, time.time()))
+    inputs = solver_inputs(after)
+    if inputs and inputs != (after.verdict and after.verdict.inputs):
+        from ruleout.ops.verdicts import solve_stored
+
+        try:
+            pending = _with_verdict(pending, (solver or solve_stored)(after))
+        except RuleoutError as error:
+            if pending.event == "modelled":
+                raise
+            notes.append(f"Recorded, but not solved: {error.message}")
+        if accepted:
+            after = _preview(case, pending)
+    if accepted and after.phase is Phase.ACCEPTED and after.decision is not after.entries[-1]:
+        already = _blocking(state)
+        broken = [id for id in _blocking(after) if id not in already]
+        pending = pending.noting(reopens=broken) if broken else pending
+    return pending, notes
+
+
+def _with_verdict(pending: Pending, verdict: Json) -> Pending:
+    if "hypotheses" in pending.facts:
+        result = {"solver_result": _SOLVER_RESULTS.get(verdict["state"], "sat")}
+        pending = pending._replace(attributes=(pending.attributes or {}) | result)
+    return pending.noting(solved=verdict)
+
+
+def _blocking(state: State) -> list[str]:
+    return [c.rule.id for c in audit(Inquiry(state, time.time())) if c.blocks]
+
+
+def _preview(case: Case, pending: Pending) -> State:
+    """The state as it would be, had the record been written."""
+    last, draft = case.records[-1], pending.draft(case.id)
+    unwritten = last._replace(
+        **draft._asdict(), position=last.position + 1, record_sha256="", text_sha256=""
+    )
+    return replay(case.id, [*case.records, unwritten])

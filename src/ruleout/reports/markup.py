@@ -1,0 +1,31 @@
+"""Users' text in Markdown: shown, and never taken for markup."""
+
+import re
+
+from ruleout.text import printable
+
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+def plain(text: str) -> str:
+    """One line of inert text, fit for a table cell too."""
+    line = " ".join(printable(text).split())
+    line = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+    line = re.sub(r"^(?:[-+#=]|[0-9]+[.)](?= |$))", lambda m: f"{m[0][:-1]}\\{m[0][-1]}", line)
+    return re.sub("[&<>]", lambda found: _ENTITIES[found[0]], line)
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    """A code span. It cannot stand in a table cell, where `|` ends even code."""
+    line = " ".join(printable(text).split())
+    pad = " " * ("`" in line)
+    return f"{_fence(line, 1)}{pad}{line}{pad}{_fence(line, 1)}" if line else ""
+
+
+def block(text: str) -> str:
+    body = printable(text).rstrip("\n")
+    return f"{_fence(body, 3)}text\n{body}\n{_fence(body, 3)}"

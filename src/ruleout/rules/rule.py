@@ -1,0 +1,109 @@
+"""What a rule is. One definition serves refusal, the audit, `next` and the reference page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from ruleout.case.facts import Cause, Evidence, Hypothesis
+from ruleout.case.standings import candidates
+from ruleout.case.state import State
+from ruleout.case.support import support
+from ruleout.text import clip
+
+
+class Step(NamedTuple):
+    """A command to run next. In it, `"..."` and words in capitals are for the reader to fill in."""
+
+    command: str
+    why: str = ""
+    check: str | None = None
+    runs: str | None = None  # the check's own command, or what to look at
+    bits: float | None = None
+    cost: float | None = None
+
+
+def advice(step: Step) -> str:
+    """A step on one line. A check is shown with the command that it will run."""
+    about = ": ".join(part for part in (step.why, clip(step.runs or "", 200)) if part)
+    return f"{step.command}   ({about})" if about else step.command
+
+
+class Finding(NamedTuple):
+    subject: str  # stable, so that a waiver covers this finding and no later one
+    message: str
+    remedy: Step
+    offender: str | None = None  # a record that is refused, should it be the one being written
+    waivable: bool = True  # within a rule that can be waived at all
+
+
+class Note(Enum):
+    """What a rule may say besides its findings."""
+
+    DECLARED = auto()  # this rests on the investigator's word
+    NOT_APPLICABLE = auto()
+    UNCHECKED = auto()
+
+
+class Integrity(NamedTuple):
+    """What the ledger says of the case's records."""
+
+    faults: Sequence[str]
+    missing_types: Sequence[str]
+
+
+class Inquiry:
+    """A case as the rules see it. `named` is a cause that the caller proposes."""
+
+    def __init__(
+        self, state: State, now: float, named: Cause = (), integrity: Integrity | None = None
+    ):
+        self.state = state
+        self.now = now
+        self.integrity = integrity
+        self.named = named or state.cause
+        self.candidates = candidates(state, self.named)
+        self.cause = self.named or (self.candidates[0] if len(self.candidates) == 1 else ())
+
+    @cached_property
+    def members(self) -> list[Hypothesis]:
+        return [self.state.hypotheses[name] for name in self.cause]
+
+    @cached_property
+    def support(self) -> list[Evidence]:
+        return support(self.state, self.cause)
+
+
+Findings = Iterator[Finding | Note]
+Decide = Callable[[Inquiry], Findings]
+
+
+class Rule(NamedTuple):
+    id: str
+    slug: str
+    decide: Decide
+    of_cause: bool  # it is unchecked until one candidate is left
+    kind: str | None  # the case kind that switches it on
+    waivable: bool
+    refuses: tuple[str, ...]  # events that it may refuse outright
+
+
+REGISTRY: dict[str, Rule] = {}
+
+
+def rule(
+    id: str,
+    slug: str,
+    *,
+    of_cause: bool = False,
+    kind: str | None = None,
+    waivable: bool = False,
+    refuses: tuple[str, ...] = (),
+) -> Callable[[Decide], Decide]:
+    """Register a condition. The function's docstring is its entry in the reference."""
+
+    def register(decide: Decide) -> Decide:
+        REGISTRY[id] = Rule(id, slug, decide, of_cause, kind, waivable, refuses)
+        return decide
+
+    return register

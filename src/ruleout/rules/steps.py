@@ -1,0 +1,89 @@
+"""What to do next: the conditions' remedies, in the order of the protocol."""
+
+from collections.abc import Iterator
+
+from ruleout.case.readings import fix_results, unused_leave
+from ruleout.case.state import State
+from ruleout.case.vocabulary import ABSENT, PRESENT, Phase
+from ruleout.rules import agenda, remedies
+from ruleout.rules.audit import RULES, Condition, decide
+from ruleout.rules.rule import Inquiry, Step
+
+_FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
+_PREMISES = ("TC31", "TC38", "TC39", "TC13", "TC14", "TC21")
+_NARROWING = ("TC1", "TC2", "TC3", "TC4", "TC5", "TC9", "TC18", "X1")
+_LAST = ("TC17", "TC7", "TC8", "TC16")
+_EARLY = (*_FIRST, *_PREMISES, *_NARROWING)
+ORDER = (*_EARLY, *(id for id in RULES if id not in (*_EARLY, *_LAST)), *_LAST)
+
+
+def in_order(conditions: list[Condition]) -> list[Condition]:
+    return sorted(conditions, key=lambda condition: ORDER.index(condition.rule.id))
+
+
+def next_steps(case: Inquiry, most: int = 5) -> list[Step]:
+    """Never empty: if nothing else is left there is an honest exit."""
+    steps: dict[tuple[str, str], Step] = {}
+    for step in _steps(case):
+        edit = step.why if step.command.startswith("ruleout model ") else ""
+        steps.setdefault((step.command, edit), step)
+        if len(steps) == most:
+            break
+    return list(steps.values())
+
+
+def _remedies(case: Inquiry, ids: tuple[str, ...]) -> Iterator[Step]:
+    for id in ids:
+        for finding in decide(case, RULES[id]).findings:
+            yield finding.remedy
+
+
+def _steps(case: Inquiry) -> Iterator[Step]:
+    state = case.state
+    if state.phase is Phase.ACCEPTED:
+        yield from _remedies(case, ORDER)
+        yield from _after_acceptance(state)
+    if state.phase is not Phase.OPEN:
+        yield Step("ruleout report", "read the postmortem")
+        return
+    blocked = False
+    for step in _work(case):
+        blocked = True
+        yield step
+    if not blocked:
+        yield Step("ruleout accept", f"{' + '.join(case.cause)} meets every condition")
+    yield from agenda.spare_checks(case)
+    if blocked:
+        yield remedies.CLOSE
+
+
+def _work(case: Inquiry) -> Iterator[Step]:
+    state = case.state
+    if not any(state.stands(model.label) for model in state.models):
+        yield from _remedies(case, _FIRST[:4])
+        return
+    if state.model and state.verdict and state.verdict.state == "unknown":
+        yield remedies.solve_again(state, "give it longer, or simplify it", " --timeout SECONDS")
+    yield from _remedies(case, _FIRST)
+    yield from agenda.groundwork(state)
+    yield from _remedies(case, _PREMISES)
+    yield from agenda.needed_checks(case)
+    yield from _remedies(case, _NARROWING)
+    if case.cause:
+        yield from _remedies(case, ORDER[len(_EARLY) :])
+
+
+def _after_acceptance(state: State) -> Iterator[Step]:
+    assert state.decision
+    fixes = [r for r in fix_results(state) if r[0].entry.position > state.decision.position]
+    if unused_leave(state):
+        yield Step('ruleout change "..." --kind fix --done', "once the change is made")
+    elif not fixes:
+        yield Step('ruleout change "..." --kind fix --done', "record the fix, once it is made")
+    elif (look := fixes[-1][1]) is None:
+        yield remedies.observe_symptom(state, "did the fix work?")
+    elif look.symptom == PRESENT:
+        why = "the fix did not work; do this if the verdict is now in doubt"
+        yield remedies.withdraw(state.decision.label, why)
+    elif look.symptom != ABSENT:
+        yield Step(f"ruleout observe --again {look.label} --outcome OUTCOME", "present or absent")

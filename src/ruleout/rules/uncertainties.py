@@ -1,0 +1,67 @@
+"""What remains open, even under a confirmed verdict."""
+
+from collections.abc import Iterator
+
+from ruleout.case.hindsight import restated
+from ruleout.case.readings import fix_results, is_current, observed, sound
+from ruleout.case.standings import standings
+from ruleout.case.state import State
+from ruleout.case.vocabulary import ABSENT, PRESENT, Status
+from ruleout.rules.kinds import flagged
+from ruleout.rules.rule import Inquiry
+from ruleout.text import listed
+
+
+def fix_result(state: State) -> str | None:
+    """Whether the latest fix worked, to be shown beside the verdict."""
+    results = fix_results(state)
+    if not results:
+        return None
+    change, look = results[-1]
+    fix = f"The fix {change.entry.label}"
+    if look is None:
+        return f"{fix} is not verified: the symptom was not looked at again."
+    if look.symptom == ABSENT:
+        return f"{fix} worked: {look.label} no longer shows the symptom."
+    if look.symptom == PRESENT:
+        return f"{fix} did not work: {look.label} still shows the symptom."
+    return f"{fix} is not verified: {look.label} does not say whether the symptom is gone."
+
+
+def uncertainties(case: Inquiry) -> Iterator[str]:
+    state, model = case.state, case.state.model
+    for note in state.standing("noted"):
+        yield from note.details.get("doubts", ())
+    if state.scope and (gap := state.scope.details.get("gap")):
+        yield f"A gap in what can be observed may hide the cause: {gap}"
+    partial = [
+        n for n, s in standings(state).items() if s.status is Status.REJECTED and not s.outright
+    ]
+    if partial:
+        yield (
+            f"{listed(partial)}: rejected as a sole cause, but not refuted outright,"
+            " so a contribution is not excluded."
+        )
+    for member in case.members:
+        if untested := [check for check in member.falsifiers if check not in observed(state)]:
+            yield f"What {member.name} predicts for {listed(untested)} was not observed."
+    for name in restated(state):
+        yield f"Assumption {name} was found false, and restated to match what was seen."
+    if model and state.verdict and (scope := state.verdict.part("scope")):
+        yield f"The solver's answers hold within this scope: {scope}"
+    if model and (closed := [c.name for c in model.checks.values() if not c.available]):
+        yield f"These checks cannot be made today: {listed(closed)}."
+    for proof in state.models:
+        if state.stands(proof.label) and not proof.diagnoses:
+            yield from (
+                f"{proof.label}: {line}" for line in proof.entry.details.get("warnings", ())
+            )
+    if revised := [e.label for e in sound(state) if e.check and not is_current(state, e)]:
+        yield f"{listed(revised)} no longer counts, because its check was revised afterwards."
+    for taint in state.standing("tainted"):
+        yield f"{listed(taint.facts['targets'])} was withdrawn: {taint.facts['reason']}"
+    for e in flagged(state, "residual")[-1:]:
+        yield f"The computation in {e.label} leaves a residual of {e.flags['residual']}."
+    for e in flagged(state, "workspace")[-1:]:
+        if strays := e.flags["workspace"]["untracked"] + e.flags["workspace"]["ignored"]:
+            yield f"At {e.label} the workspace held {strays} files that git does not carry."

@@ -1,0 +1,51 @@
+"""The audit as text: failures with their remedies, and the rest by id."""
+
+from ruleout.case.vocabulary import Phase
+from ruleout.ops.auditing import Audit, AuditCondition
+from ruleout.rules.rule import Step, advice
+from ruleout.views.paint import Paint
+
+_SHOWN_FINDINGS = 4
+
+
+def audit(result: Audit, paint: Paint) -> str:
+    lines = []
+    groups: dict[str, list[str]] = {}
+    for condition in result.conditions:
+        if condition.findings:
+            lines += _findings(condition, paint)
+        else:
+            basis = f" ({condition.basis})" * (condition.result == "pass")
+            groups.setdefault(condition.result + basis, []).append(condition.id)
+    lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
+    for name, reasons in result.reasons.items():
+        lines += [
+            f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]
+        ]
+    return "\n".join([*lines, _conclusion(result, paint)])
+
+
+def _findings(condition: AuditCondition, paint: Paint) -> list[str]:
+    tone = "warn" if condition.result == "waived" else "bad"
+    lines = [f"{paint(condition.result, tone)} {condition.id} {condition.name}"]
+    for finding in condition.findings[:_SHOWN_FINDINGS]:
+        lines.append(f"  {finding.message}" + " (waived)" * finding.waived)
+        if not finding.waived:
+            lines.append(f"  mend: {advice(Step(finding.remedy, finding.why))}")
+    if more := len(condition.findings[_SHOWN_FINDINGS:]):
+        lines.append(f"  and {more} more")
+    return lines
+
+
+def _conclusion(result: Audit, paint: Paint) -> str:
+    failing = sum(condition.result == "fail" for condition in result.conditions)
+    unchecked = sum(condition.result == "unchecked" for condition in result.conditions)
+    if failing or unchecked:
+        said = f"{failing} failing, {unchecked} unchecked"
+    elif result.ok:
+        said = "no condition fails"
+    elif result.state == Phase.ACCEPTED:
+        said = "no condition fails, but --strict allows no qualifier"
+    else:
+        said = "no condition fails, but --strict needs an accepted case"
+    return f"{result.case} ({result.state}): {paint(said, 'good' if result.ok else 'bad')}"

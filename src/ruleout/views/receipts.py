@@ -1,0 +1,54 @@
+"""The reply to a write: the new label, what changed, and one next command."""
+
+from ruleout.case.timeline import Move
+from ruleout.case.vocabulary import Phase, Status
+from ruleout.ops.writing import Receipt
+from ruleout.rules.rule import Step, advice
+from ruleout.text import listed
+from ruleout.views.paint import Paint
+
+TONES = {
+    Status.ACCEPTED: "good",
+    Status.COMPATIBLE: "good",
+    Status.WEAKENED: "warn",
+    Status.UNDISTINGUISHED: "warn",
+    Status.REJECTED: "dim",
+    Status.ACTIVE: "",
+}
+
+
+def next_line(step: Step, paint: Paint) -> str:
+    return f"{paint('next:', 'bold')} {advice(step)}"
+
+
+def _heading(move: Move) -> str | None:
+    """Under what to list a move. A survivor that merely survived goes unsaid."""
+    if move.before in (Status.REJECTED, Status.ACCEPTED) and move.after is not Status.REJECTED:
+        return "Back in play" if move.before is Status.REJECTED else "No longer accepted"
+    if move.after is Status.REJECTED:
+        return "Ruled out"
+    if move.after in (Status.WEAKENED, Status.UNDISTINGUISHED):
+        return move.after.capitalize()
+    return "No longer weakened" if move.before is Status.WEAKENED else None
+
+
+def receipt(result: Receipt, paint: Paint) -> str:
+    groups: dict[str, list[str]] = {}
+    for move in result.moved:
+        if heading := _heading(move):
+            groups.setdefault(heading, []).append(move.name)
+    parts = [f"{heading}: {listed(names, 8)}." for heading, names in groups.items()]
+    if result.state == Phase.OPEN and (groups or result.outcome) and not result.solver_result:
+        parts.append(_left(result.candidates))
+    if result.qualifiers is not None:
+        first = paint(result.summary, "warn" if result.qualifiers else "good")
+    else:
+        first = f"{paint(result.id, 'bold')} {result.summary}" + "." * bool(parts)
+    lines = [" ".join([first, *parts]), *result.notes]
+    return "\n".join([*lines, next_line(result.steps[0], paint)])
+
+
+def _left(candidates: list[tuple[str, ...]]) -> str:
+    if len(candidates) == 1:
+        return f"1 left: {listed(candidates[0]).replace(', ', ' + ')}."
+    return f"{len(candidates)} left."
