@@ -250,7 +250,9 @@ def test_a_taint_lists_what_cannot_be_undone(cli):
 def test_a_misremembered_assumption_gets_a_suggestion(cli):
     made = create(cli, "--assumptions", "The API is  up.")
     assert "Did you mean 'The API is up.'" in cli("taint", "--assumption", "API is")["error"]
-    assert cli("taint", "--assumption", "the api is up")["tainted"] == [made]
+    accented = create(cli, "--assumptions", "cafe\N{COMBINING ACUTE ACCENT}")
+    assert cli("taint", "--assumption", "café")["tainted"] == [accented]
+    assert cli("taint", "--assumption", "the api is up")["tainted"] == [made, accented]
 
 
 def test_each_worktree_has_its_own_chain(cli, monkeypatch):

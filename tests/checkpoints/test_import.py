@@ -53,6 +53,13 @@ def test_files_come_back_as_they_were_and_the_chain_goes_on(project):
     assert checkpoint.import_folder(project, ".praescientia") == 0
 
 
+@pytest.mark.parametrize("spelled", [1.0, "1"])
+def test_a_sequence_number_in_another_spelling(project, spelled):
+    save(1, sequence_number=spelled)
+    checkpoint.import_folder(project, "old")
+    assert checkpoint.create(project, task="next", confidence=1).sequence == 2
+
+
 def test_the_live_folder_is_only_read(project):
     save(1, folder=".praescientia")
     Path(".praescientia/chain.json").write_text('{"theirs": 1}')

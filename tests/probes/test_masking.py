@@ -65,6 +65,8 @@ INNOCENT = [
     "password = request.form['password']\ntoken = get_token()\nself.password = password",
     "def login(user: str, password: str, token: Optional[str] = None):",
     "connect(password=password, token=self.token, secret=settings.SECRET)",
+    'def read(name, pwd=None):\n  token: AccessToken\n  form = {"client_secret": client_secret}',
+    "user, password = pair\ntoken = b64encode(login).decode()\nAuthorization: Bearer TOKEN",
     "if password == other: password = new_password",
     "grep 'password=' app.log | grep -c 'x'",
     "error: bad password: user not known; token expired; authorization: denied",
@@ -96,6 +98,7 @@ def test_a_secret_is_masked_by_its_place(place):
     ("text", "masked"),
     [
         ("password=swordfish user=ann", "password=[masked:password] user=ann"),
+        ("password=aB(x9k next", "password=[masked:password] next"),
         ("password=p@ss,w0rd!&x=1", "password=[masked:password]&x=1"),
         ('password="two words" next', 'password="[masked:password]" next'),
         ("amqp://ann:p@ss@mq/x", "amqp://ann:[masked:password]@mq/x"),

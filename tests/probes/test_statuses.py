@@ -51,7 +51,7 @@ def run(command):
         ("false | tail -1", 1),
         # Failures that a later command would hide.
         ("false; true", 1),
-        ("(exit 5); echo done", 5),
+        ("sh -c 'exit 5'; echo done", 5),
         ('echo "$(sh -c "exit 4")"', 4),
         ('echo "lost: $(grep x missing.log | wc -l)"', 2),
         ("n=$(grep x missing.log | wc -l); echo $n", 2),

@@ -70,7 +70,7 @@ def from_document(given: Json, chain: str) -> tuple[Checkpoint, Taint | None]:
         id=own_id,
         chain=_take(rest, "chain", str, default=chain),
         position=0,
-        sequence=_take(rest, "sequence_number", int),
+        sequence=_sequence(rest),
         timestamp=timestamp,
         parent=_take(rest, "parent_checkpoint", str, default="") or None,
         below=None,
@@ -87,12 +87,12 @@ def from_document(given: Json, chain: str) -> tuple[Checkpoint, Taint | None]:
 
 
 def moment(timestamp: str) -> datetime:
-    """A time with no zone is taken as UTC."""
+    """The time in UTC, which is also what a time with no zone is taken to be."""
     try:
         found = datetime.fromisoformat(timestamp)
-    except ValueError:
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         raise BadInput(f"timestamp is {clip(timestamp, 60)!r}, not an ISO 8601 time.") from None
-    return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
 def parse_object(given: object, what: str) -> Json:
@@ -138,6 +138,13 @@ def _take(source: Json, key: str, *kinds: type, default: Any = None) -> Any:
         wanted = {dict: "an object", list: "a list", str: "a string", bool: "true or false"}
         raise BadInput(f"{key} must be {wanted.get(kinds[0], 'a number')}.")
     return default if value is None else value
+
+
+def _sequence(source: Json) -> int:
+    digits = str(_take(source, "sequence_number", int, float, str)).strip().removesuffix(".0")
+    if not digits.isdecimal() or len(digits) > 15:
+        raise BadInput(f"sequence_number is {clip(digits, 60)}, not a whole number from 0 up.")
+    return int(digits)
 
 
 def _strings(source: Json, key: str) -> list[str]:

@@ -109,4 +109,8 @@ def rests_on(checkpoint: Checkpoint, record: str, evidence_position: int | None)
 
 def same_words(assumption: str) -> str:
     """An assumption as it is compared: case, spacing and a full stop make no difference."""
+    if not assumption.isascii():
+        from unicodedata import normalize
+
+        assumption = normalize("NFC", assumption)
     return " ".join(assumption.casefold().split()).removesuffix(".")

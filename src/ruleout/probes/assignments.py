@@ -21,8 +21,10 @@ _ASSIGNED = (
 )
 _BARE = r"""(?:(?![&;,][A-Za-z_][\w .-]{0,30}[=:])[^\s"'`\\]|\\[^\s"'nrtx])"""
 _NUMBER = r"(?:0x[0-9a-fA-F_]+|[+-]?\d[\d_.:TZ-]*)(?![^\s,}\]#])"
+# A call, a subscript or a generic type, and a dotted name.
 _CODE = (
-    r"[A-Za-z_][A-Za-z_.:]*\d{0,3}(?:\.\w+)*[(\[<](?![^)\]>]*[!@#%^])|[A-Za-z_]+(?:\.[A-Za-z_]+)+$"
+    r"(?:[A-Za-z_][A-Za-z_.:]*|[a-z_][a-z0-9_.]*)[(\[<](?:[^\n!@#%^]*[)\]>]|\n)"
+    r"|[A-Za-z_]+(?:\.[A-Za-z_]+)+(?:[(\[]|[,;)\]}]*(?!\S))"
 )
 _STATES = (
     "true false null none nil undefined yes no on off ok set unset empty missing present absent "
@@ -30,6 +32,7 @@ _STATES = (
     "changed unchanged same different differs match matches mismatch failed done accepted rejected "
     "enabled disabled unknown good bad old new str string bytes int bool text await"
 )
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _CURSORS = ("page", "next", "continuation", "cursor", "sync", "fencing", "idempotency", "lock")
 # How far a decision looks. A bound keeps hostile text from making the time quadratic.
 _NEAR = 200
@@ -48,7 +51,7 @@ def assigned_secrets(text: str) -> Iterator[Span]:
 def _secret_after(found: re.Match[str]) -> Span | None:
     text, at = found.string, found.end()
     line = text[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
-    lead = line.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
+    lead = line.rstrip(_NAME_LETTERS)
     prefix = line[len(lead) :]
     if found["flag"] and (not prefix.startswith("-") or prefix.startswith(("--no-", "--ask-"))):
         return None
@@ -65,9 +68,9 @@ def _secret_after(found: re.Match[str]) -> Span | None:
     if opening := re.compile(r"""[br]?(\"\"\"|'''|\\{0,7}["'])""").match(text, at):
         place = _quoted(text, opening, line + found[0])
     elif found["sign"] == ":" and not lead.strip(" \t-"):
-        place = _yaml(found, prefix, len(lead))
+        place = _yaml(found, line, len(lead))
     else:
-        place = _bare(found, prefix)
+        place = _bare(found, line)
     if place is None or not _is_secret(text[place[0] : place[1]], kind):
         return None
     start, end = place
@@ -96,43 +99,46 @@ def _quoted(text: str, opening: re.Match[str], before: str) -> tuple[int, int] |
     return start, end
 
 
-def _yaml(found: re.Match[str], prefix: str, indent: int) -> tuple[int, int] | None:
+def _yaml(found: re.Match[str], before: str, indent: int) -> tuple[int, int] | None:
     """A value that runs to the end of its line, or a block on the lines below."""
     text, at = found.string, found.end()
     if block := re.compile(rf"[|>][+-]?\r?\n {{{indent + 1},}}").match(text, at):
         return block.end(), _end(rf"[^\n]*(?:\n {{{indent + 1},}}[^\n]*)*", text, block.end())
-    place = _bare(found, prefix)
+    place = _bare(found, before)
     is_word = place and text[at : place[1]].isalnum() and text[at : place[1]] != "str"
     if is_word and found["password"]:
         return at, _end(rf"{_BARE}*+(?: (?![#=|(]){_BARE}++)*", text, at)
     return place
 
 
-def _bare(found: re.Match[str], prefix: str) -> tuple[int, int] | None:
+def _bare(found: re.Match[str], before: str) -> tuple[int, int] | None:
     text, at = found.string, found.end()
     near = text[at : at + _NEAR + 1]
     if number := re.match(_NUMBER, near):
         return at, at + number.end()
     value = near[: _end(f"{_BARE}*+", near, 0)]
-    after = near[len(value) :]
-    if value[:1] in "{[(" or is_placeholder(value) or re.match(_CODE, value.rstrip(",;)")):
+    if value[:1] in "{[(" or is_placeholder(value) or re.match(_CODE, near):
         return None
     if len(value) < _NEAR:
-        value = value.rstrip(",;)]}")
-    if value == prefix.rpartition(".")[2] + found[0].rstrip(" \t=:"):
-        return None  # `connect(password=password)`
-    if found["password"] and value.startswith(("/", "~/", "./")) and "pwd" in found[0].lower():
+        value = value.removesuffix(":").rstrip(",;)]}")
+    if value.startswith(("/", "~/", "./")) and "pwd" in found[0].lower():
         return None  # the shell's working folder
-    is_word = value.replace("_", "").isalpha()
-    if is_word and found[0].endswith(("= ", "=> ")) and not (value.isalpha() and value.islower()):
-        return None  # `password = new_password`
-    in_sentence = found["sign"] == ":" and is_word and after[:1] == " " and after[1:2].isalpha()
-    if (
-        in_sentence
-        and text[max(0, found.start() - _NEAR) : found.start()].rstrip(" \t")[-1:] not in "\n"
-    ):
-        return None  # `bad password: user not known`
+    if value.replace("_", "").isalpha() and _is_code_or_prose(found, before, value):
+        return None
     return at, at + len(value)
+
+
+def _is_code_or_prose(found: re.Match[str], before: str, word: str) -> bool:
+    lead = before.rstrip(_NAME_LETTERS)
+    name = (before[len(lead) :] + found[0]).rstrip(" \t=:\"'").rpartition(".")[2]
+    if word == name.lstrip("_") or (not found["password"] and "token" in word.lower()):
+        return True  # `connect(password=password)`, `token: AccessToken`
+    if found[0].endswith(("= ", "=> ")):  # `password = new_password`, `user, password = pair`
+        return not (word.isalpha() and word.islower()) or lead.endswith((", ", "= "))
+    end = found.end() + len(word)
+    after = found.string[end : end + 2] if lead.strip(" \t-") else ""
+    in_sentence = after[:1] == " " and after[1:].isalpha()
+    return found["sign"] == ":" and in_sentence  # `bad password: try again`
 
 
 def _is_secret(value: str, kind: str) -> bool:

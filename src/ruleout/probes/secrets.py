@@ -71,7 +71,7 @@ _SHAPES = (
         "authorization",
         "authorization",
         rf"(?i)authorization{_IS}(?:(?:{_SCHEMES}) +([\w.~+/=:|-]{{4,}})"
-        r"|((?=[a-z_.-]{0,40}[0-9=])[\w.~+/=:-]{12,}))",
+        r"|((?=[a-z_.-]{0,40}[0-9=])[\w.~+/=:-]{12,}+)(?!\())",
     ),
     _Shape("authorization", "bearer", r"(?i)bearer +((?=[a-z_.-]{0,40}\d)[\w.~+/=-]{12,})"),
     _Shape(
@@ -152,6 +152,8 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
 def is_placeholder(value: str) -> bool:
     """Whether this stands for a secret without being one: `$TOKEN`, `{token}`, `<key>`, `***`."""
     if value.startswith(("${", "$(", "{{", "#{", "%(", "[masked:")):
+        return True
+    if value in ("TOKEN", "PASSWORD", "SECRET"):
         return True
     if value.startswith("$"):
         name = value[1:]

@@ -20,6 +20,7 @@ class _Failure(NamedTuple):
     status: int
     program: str
     upstream: bool  # a part of a pipeline other than the last
+    may_be_tested: bool = True  # by an `if` or `||` that the watcher cannot see
 
 
 class Reports:
@@ -77,8 +78,9 @@ def _failures(line: str, stderr: str) -> list[_Failure]:
     numbers, *recent = rest.split("\t")
     statuses = [int(number) for number in numbers.split() if number.isdecimal()]
     programs = [_program(text) for text in recent] + [""] * len(statuses)  # the newest first
-    if kind == "command":
-        return [_Failure(s, programs[0], False) for s in statuses if s not in (0, _SIGPIPE)]
+    if kind != "pipeline":
+        failed = (status for status in statuses if status not in (0, _SIGPIPE))
+        return [_Failure(status, programs[0], False, kind == "inner") for status in failed]
 
     # Python, Node and curl catch the signal of a closed pipe, and exit with an error of their own.
     pipe_broke = any(phrase in stderr for phrase in _BROKEN_PIPE)
@@ -96,8 +98,10 @@ def _failures(line: str, stderr: str) -> list[_Failure]:
 
 
 def _is_tested(failure: _Failure, command: str) -> bool:
-    """Whether this is grep's "no" inside a pipeline, in a command that provides for one."""
-    if not (failure.upstream and failure.status == 1 and failure.program in _ANSWERING.split()):
+    """Whether this is grep's "no", in a command that provides for one."""
+    if not (
+        failure.may_be_tested and failure.status == 1 and failure.program in _ANSWERING.split()
+    ):
         return False
     return "||" in command or not {"if", "until", "!"}.isdisjoint(_words(command))
 

@@ -23,6 +23,7 @@ __ruleout_pipeline() {
 # Before each command. Takes the command, the last pipeline's statuses, and `$_` to preserve it.
 __ruleout_step() {
     case "${FUNCNAME[1]-}$1" in __ruleout_*) return 0 ;; esac # the other traps' own commands
+    local IFS=' '
     if [ "$BASH_SUBSHELL" != "$__ruleout_depth" ]; then
         __ruleout_depth=$BASH_SUBSHELL __ruleout_failed=
         trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
@@ -38,12 +39,17 @@ __ruleout_step() {
 
 # After a failure that no `if`, `while`, `!`, `&&` or `||` tests.
 __ruleout_error() {
+    local IFS=' ' kind=command
     __ruleout_pipeline "${@:2:$#-2}"
     __ruleout_failed=1
-    printf 'command\t%s\t%s\n' "$1" "${__ruleout_recent%%$'\t'*}" >&"$__ruleout_fd" || :
+    # Inside `$(...)`, bash 3 does not know whether the status is tested outside it.
+    if [ "$BASH_VERSINFO" -lt 4 ] && [ "$BASH_SUBSHELL" -gt 0 ]; then kind=inner; fi
+    printf '%s\t%s\t%s\n' "$kind" "$1" "${__ruleout_recent%%$'\t'*}" >&"$__ruleout_fd" || :
 }
 
 set -o errtrace -o functrace
 trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
+# In bash 3 a trap overwrites PIPESTATUS, so a command that reads it is left to judge for itself.
+case "$BASH_VERSINFO:${BASH_EXECUTION_STRING-}" in 3:*PIPESTATUS*) return 0 ;; esac
 trap '{ __ruleout_error "$?" "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' ERR
 trap '{ __ruleout_step "$BASH_COMMAND" "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' DEBUG

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ruleout.checkpoints.documents import moment
 from ruleout.ops.checkpoints import Listed
 from ruleout.text import clip
 from ruleout.views.paint import Paint
@@ -34,7 +35,7 @@ def list_(result: Listed, paint: Paint) -> str:
                 str(one["sequence_number"]),
                 one["checkpoint_id"],
                 numbers.get(parent, parent or "-"),
-                one["timestamp"][:19].replace("T", " "),
+                f"{moment(one['timestamp']):%Y-%m-%d %H:%M:%S}",
                 f"{one['state']['confidence_score']:g}",
                 "TAINTED" if one["tainted"] else "valid",
                 f"{task} ({clip(one['taint_reason'], 60)})" if one["taint_reason"] else task,
