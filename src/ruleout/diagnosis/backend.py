@@ -7,6 +7,7 @@ reuse each witness, and a back end overrides those that it can answer faster.
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ruleout.diagnosis.conflicts import minimal
@@ -15,8 +16,6 @@ from ruleout.diagnosis.logic import Formula, Shown, exactly, showing
 from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.results import Causes
 
-# Comparing two candidates result by result stops here, and claims nothing.
-MOST_COMPARED = 128
 MOST_REMEMBERED = 512
 
 
@@ -76,7 +75,9 @@ class Backend:
     rules: tuple[str, ...] = ()  # asserted unless left out: table rules, logic, and "symptom"
     norms: tuple[str, ...] = ()  # never asserted
     scope: str | None = None
+    warnings: tuple[str, ...] = ()  # the solver's own remarks on the model
     has_logic = True  # false for a bare table, which is never asked a query with `also`
+    most_compared = 64  # comparing two candidates result by result gives up here
 
     def __init__(self, model: Model, seconds: float):
         self.model = model
@@ -94,6 +95,16 @@ class Backend:
         if left <= 0:
             raise Undecided("the time limit was reached")
         return left
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Spend no more than this, nor more than half of the time that is left."""
+        spared = (left := self.remaining()) - min(seconds, left / 2)
+        self.deadline -= spared
+        try:
+            yield
+        finally:
+            self.deadline += spared
 
     def find(self, query: Query) -> Witness | None:
         """A world that fits, or None if there is provably none. Otherwise raises Undecided."""
@@ -167,7 +178,7 @@ class Backend:
         tried: list[Formula] = []
         for first, second in ((one, other), (other, one)):
             while (witness := self.witness(first.plus(*tried))) is not None:
-                if len(tried) >= MOST_COMPARED:
+                if len(tried) >= self.most_compared:
                     return None
                 shown = [("shows", *s) for s in every if s in witness.shown]
                 hidden = [("not", ("shows", *s)) for s in every if s not in witness.shown]

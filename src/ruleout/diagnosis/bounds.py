@@ -6,5 +6,7 @@ NUMBER_DIGITS = 30
 # Without evidence that forces more, no larger set of causes is looked for.
 LARGEST_SET = 4
 CANDIDATES = 50_000
+# Comparing candidates whose checks all look alike can take far longer than finding them.
+COMPARING_SECONDS = 10.0
 PLAN_DEPTH = 8
 PLAN_STEPS = 40

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from math import inf
 from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
@@ -14,6 +15,7 @@ from ruleout.diagnosis.logic import Shown
 from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.ranking import Standing
 from ruleout.diagnosis.results import Causes, Diagnosis, Observation, Problem, Why
+from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
 from ruleout.text import unknown
 
@@ -104,18 +106,13 @@ class Engine:
         table: dict[str, dict[str, tuple[str, ...]]] = {h: {} for h in (*self.model.hypotheses, "")}
         try:
             with self._solving() as backend:
-                layout = backend.layout
                 for name in list(table):
                     causes = (name,) if name else ()
                     row = self._row(backend, causes)
-                    if not row and not backend.fits(Query(causes, exact=True)):
+                    if row or backend.fits(Query(causes, exact=True)):
+                        table[name] = backend.layout.narrowed(row)
+                    else:
                         del table[name]
-                        continue
-                    table[name] = {
-                        check: layout.outcomes(row, check)
-                        for check, (start, mask) in layout.fields.items()
-                        if row >> start & mask != mask
-                    }
         except Undecided:
             return table
         return table
@@ -184,12 +181,35 @@ def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[str, list[Ca
     return "fits" if size <= model.max_causes else "needs-more-causes", found, size
 
 
-def _why(backend: Backend, query: Query, observations: Sequence[Observation] | None) -> Why:
+def _whys(
+    backend: Backend, queries: dict[str, Query], observations: Sequence[Observation] | None
+) -> tuple[dict[str, Why], bool]:
+    """Why each query does not fit, and whether there was time to make every answer minimal.
+
+    Failing that, all the evidence is named: still true, and no reason to lose the diagnosis.
+    """
     if observations is None:
-        return Why((), ())
+        return dict.fromkeys(queries, Why((), ())), True
+    whys = dict.fromkeys(queries, Why(tuple(o.id for o in observations), ()))
+    try:
+        with backend.within(inf):
+            for name, query in queries.items():
+                whys[name] = _why(backend, query, observations)
+    except Undecided:
+        return whys, not queries
+    return whys, True
+
+
+def _why(backend: Backend, query: Query, observations: Sequence[Observation]) -> Why:
     needed = minimal(observations, lambda some: not backend.fits(query._replace(seen=_shown(some))))
     rules = backend.explain(query._replace(seen=_shown(needed)))
     return Why(tuple(observation.id for observation in needed), tuple(rules))
+
+
+def _no_time(*, compared: bool = True, explained: bool) -> str:
+    undone = [] if compared else ["compare all the candidates that look alike"]
+    undone += [] if explained else ["narrow down every reason"]
+    return f"there was no time to {' or to '.join(undone)}" if undone else ""
 
 
 def _diagnose(
@@ -197,22 +217,24 @@ def _diagnose(
 ) -> Diagnosis:
     state, candidates, size = _candidates(backend, seen)
     if state == "contradiction":
-        return _bare(state, backend.scope)._replace(conflict=_why(backend, Query(), observations))
+        whys, explained = _whys(backend, {"": Query()}, observations)
+        reason = _no_time(explained=explained)
+        return _bare(state, backend.scope)._replace(conflict=whys[""], reason=reason)
 
     surviving = {name for causes in candidates for name in causes}
     fallen = [name for name in backend.model.hypotheses if name not in surviving]
     viable = backend.viable(seen, fallen)
-    refuted, outside = {}, {}
-    for name in fallen:
-        if name in viable:
-            outside[name] = _why(backend, Query((name,), at_most=size), observations)
-        else:
-            refuted[name] = _why(backend, Query((name,)), observations)
-
+    outside = [name for name in fallen if name in viable]
     standing = Standing(backend, seen, candidates)
-    inseparable, together = standing.separability()
     unlisted = backend.fits(standing.query(()))
     unlisted_checks = standing.against_unlisted() if unlisted else []
+    violated = [k for k in backend.norms if not backend.fits(Query(seen=seen).plus(("rule", k)))]
+
+    excluded = {name: Query((name,), at_most=size if name in viable else None) for name in fallen}
+    if not unlisted:
+        excluded[""] = Query(exact=True)
+    whys, explained = _whys(backend, excluded, observations)
+    inseparable, together, compared = separability(standing)
     if len(candidates) == 1:
         ranked = standing.ranked(
             falsifier=standing.falsifiers(candidates[0]),
@@ -221,19 +243,19 @@ def _diagnose(
         )
     else:
         ranked = standing.ranked(together=together)
-    evidence = Query(seen=seen)
     return Diagnosis(
         state=state,
         candidates=candidates,
         unlisted=unlisted,
         next=ranked,
         inseparable=inseparable,
-        refuted=refuted,
-        outside=outside,
-        unlisted_why=None if unlisted else _why(backend, Query(exact=True), observations),
+        refuted={name: whys[name] for name in fallen if name not in viable},
+        outside={name: whys[name] for name in outside},
+        unlisted_why=whys.get(""),
         unlisted_checks=unlisted_checks,
         together=together,
         conflict=None,
-        violated=[key for key in backend.norms if not backend.fits(evidence.plus(("rule", key)))],
+        violated=violated,
         scope=backend.scope,
+        reason=_no_time(compared=compared, explained=explained),
     )

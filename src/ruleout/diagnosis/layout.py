@@ -14,6 +14,7 @@ class Layout:
         self.fields: dict[str, tuple[int, int]] = {}  # where it starts, and its mask from there
         self.spare_of: dict[str, int] = {}
         self._outcomes = {name: tuple(check.outcomes) for name, check in model.checks.items()}
+        self._names: dict[tuple[str, int], tuple[str, ...]] = {}
         start = 0
         for name, outcomes in self._outcomes.items():
             self.places |= {(name, o): start + offset for offset, o in enumerate(outcomes)}
@@ -38,7 +39,19 @@ class Layout:
         return bits >> start & mask
 
     def outcomes(self, bits: int, check: str) -> tuple[str, ...]:
-        return tuple(self._outcomes[check][place] for place in ones(self.cell(bits, check)))
+        return self._named(check, self.cell(bits, check))
+
+    def narrowed(self, bits: int) -> dict[str, tuple[str, ...]]:
+        """The outcomes left of each check that has lost some."""
+        return {
+            check: self._names.get((check, cell)) or self._named(check, cell)
+            for check, (start, mask) in self.fields.items()
+            if (cell := bits >> start & mask) != mask
+        }
+
+    def _named(self, check: str, cell: int) -> tuple[str, ...]:
+        names = self._names[check, cell] = tuple(self._outcomes[check][i] for i in ones(cell))
+        return names
 
     def emptied(self, bits: int) -> int:
         """The spare bits of the checks that have no outcome left: the others carry into theirs."""

@@ -86,6 +86,7 @@ def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Proble
 
 def by_solving(backend: Backend, row: Row) -> Iterator[Problem]:
     """Findings that need the solver. If no world fits, only the reason for that is given."""
+    yield from (Problem("alloy", warning, blocking=False) for warning in backend.warnings)
     healthy = Query(without=frozenset({"symptom"}).intersection(backend.rules))
     if not backend.fits(Query()):
         yield _no_world(backend, healthy)

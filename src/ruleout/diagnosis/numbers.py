@@ -24,19 +24,14 @@ _TOKEN = (
     r"(?:(?:[-.]|(?<=[0-9])[,:/'\u2019](?=-?[0-9])-?|(?<=[0-9][eE])\+"
     r"|(?<=[0-9])[\u00a0\u202f\u2009](?=[0-9]{3}))\w+)*"
 )
-_TAIL = 4096
+_TAIL = 2048
+
+Readings = tuple[Decimal, ...]
 
 
 class Comparison(NamedTuple):
     operator: str
     bound: Decimal
-
-
-class Found(NamedTuple):
-    """The text that holds the last number, and all that it could mean: nothing, for a date."""
-
-    text: str
-    readings: tuple[Decimal, ...]
 
 
 def comparisons(text: str) -> list[Comparison]:
@@ -59,53 +54,43 @@ def satisfies(value: Decimal, text: str) -> bool:
     return all(_OPERATORS[sign](value, bound) for sign, bound in comparisons(text))
 
 
-def last_number(chunks: Iterable[str]) -> Found | None:
-    """None if the output holds no number."""
+def last_number(chunks: Iterable[str]) -> Readings | None:
+    """All that the last number could mean: nothing, if it is a date. None if there is no number."""
     tail = ending = ""
     for chunk in chunks:
-        ending = (ending + chunk[-_TAIL:]).rstrip()[-64:] + "\n" * chunk.endswith("\n")
+        ending = chunk.rstrip()[-64:] or ending
         last = max(map(chunk.rfind, "0123456789"))
         if last >= 0:
-            tail += chunk[: last + 64] + "\n"
+            tail += chunk[: last + 64].removesuffix("\n") + "\n"
             if len(tail) > _TAIL:
-                # The letter spoils a token that the cut would have turned into another number.
+                # The prefix spoils a token that the cut would have turned into another number.
                 tail = "0x" + tail[-_TAIL:]
-    if undefined := re.search(r"(?i)\b(nan|inf|infinity|null)\W*\Z", ending):
-        return Found(undefined[1], ())
+    if re.search(r"(?i)\b(nan|inf|infinity|null)\W*\Z", ending):
+        return ()
     return _last(tail.replace("\u2212", "-"))
 
 
-def _last(text: str) -> Found | None:
-    doubted: list[Found] = []
+def _last(text: str) -> Readings | None:
+    doubtful: Readings = ()  # what may be the number, or may only follow it
+    floor = 0
     for token in reversed(list(re.finditer(_TOKEN, text))):
-        word = token[0]
-        before, after = text[: token.start()], text[token.end() :]
-        if doubted and doubted[-1].text[0] != "(" and "\n" in after.partition(doubted[-1].text)[0]:
-            break  # a name's number competes only with a number on its own line
-        if numbered := re.fullmatch(r"[^\W\d][\w.-]*?[^\W\d]-([0-9]+)|[^\W\d]-([0-9]+)", word):
-            # `id-42` may be the number, or only name the thing that was measured.
-            doubted.append(Found(word, (Decimal(numbered[1] or numbered[2]),)))
+        if token.start() < floor:
+            break
+        if numbered := re.fullmatch(r"(?:[^\W\d][\w.-]*)?[^\W\d]-([0-9]+)", token[0]):
+            # `id-42` may only name the thing that a number earlier on its line measures.
+            doubtful += (Decimal(numbered[1]),)
+            floor = text.rfind("\n", 0, token.start())
+        elif (readings := _readings(token[0])) is None:
             continue
-        readings = _readings(word)
-        if readings is None:
-            continue
-        if before.endswith("(") and re.match(r" rows?\)", after):
-            # psql counts its rows below the value that was asked for.
-            doubted.append(Found(f"({word}{after.partition(')')[0]})", readings))
-            continue
-        doubted.append(Found(word, readings))
-        if not readings:
-            return doubted[-1]
-        break
-    if not doubted:
-        return None
-    texts = " ... ".join(found.text for found in reversed(doubted))
-    return Found(texts, tuple(dict.fromkeys(r for found in doubted for r in found.readings)))
+        elif text.startswith((" row)", " rows)"), token.end()):
+            doubtful += readings  # psql counts its rows below the value that was asked for
+        else:
+            return readings and doubtful + readings
+    return doubtful or None
 
 
-def _readings(word: str) -> tuple[Decimal, ...] | None:
+def _readings(word: str) -> Readings | None:
     """What one token could mean. None if it is a word or a name, such as `p99`."""
-    negative = word.startswith("-")
     body = word.lstrip("-+$\u20ac\u00a3")
     if body[0] not in ".0123456789":
         # A name may still end in a field of its own: `app1:12` from grep, `db2,96` from CSV.
@@ -115,22 +100,23 @@ def _readings(word: str) -> tuple[Decimal, ...] | None:
     if found is None:
         return ()
     digits, unit = found[1], found[2]
+
+    def signed(value: Decimal) -> Decimal:
+        return value.copy_negate() if word.startswith("-") else value
+
     if (value := _value(digits)) is not None:
-        value = value.copy_negate() if negative else value
-        return (value, value * 1000) if unit in ("k", "K") else (value,)
-    if re.fullmatch(r"[0-9.]+/[0-9.]+", digits):
-        return _readings(digits.partition("/")[2])
+        return (signed(value), signed(value) * 1000) if unit in ("k", "K") else (signed(value),)
+    if ratio := re.fullmatch(r"[0-9.]+/([0-9.]+)", digits):
+        return _readings(ratio[1])
     if "," not in digits:
         return ()
-    # A comma that groups no thousands ends a field, or else it is a decimal comma.
-    readings = _readings(digits.rpartition(",")[2]) or ()
+    # A comma that does not group thousands ends a field, or else it is a decimal comma.
+    last = _readings(digits.rpartition(",")[2]) or ()
     if re.fullmatch(r"([0-9]+|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+", digits):
-        value = Decimal(digits.replace(".", "").replace(",", "."))
-        return (*readings, value.copy_negate() if negative else value)
-    if grouped := re.search(r"[0-9]+(,[0-9]{3})+(\.[0-9]+)?\Z", digits):
-        fields = grouped[0].split(",")
-        return tuple(Decimal("".join(fields[start:])) for start in range(len(fields)))
-    return readings
+        return (*last, signed(Decimal(digits.replace(".", "").replace(",", "."))))
+    if grouped := re.search(r",([0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?)\Z", digits):
+        return (*last, Decimal(grouped[1].replace(",", "")))
+    return last
 
 
 def _value(digits: str) -> Decimal | None:

@@ -7,7 +7,7 @@ from ruleout.diagnosis.model import Check, Outcome
 from ruleout.text import clip, listed, printable
 
 if TYPE_CHECKING:
-    from ruleout.diagnosis.numbers import Found
+    from ruleout.diagnosis.numbers import Readings
 
 
 class Reading(NamedTuple):
@@ -66,12 +66,12 @@ def read_outcome(
 
 
 def _by_number(
-    check: Check, left: list[Outcome], rest: list[str], found: "Found | None"
+    check: Check, left: list[Outcome], rest: list[str], found: "Readings | None"
 ) -> Reading:
     from ruleout.diagnosis.numbers import satisfies
 
     mend = "Make the command print the number alone on its last line."
-    if found is None or not found.readings:
+    if not found:
         if matched := [o.name for o in left if o.number is None]:
             return _single(check, matched)
         if found is None:
@@ -81,7 +81,7 @@ def _by_number(
         )
     readings = {
         _single(check, [o.name for o in left if not o.number or satisfies(value, o.number)] or rest)
-        for value in found.readings
+        for value in found
     }
     if len(readings) == 1:
         return readings.pop()

@@ -8,6 +8,7 @@ from ruleout.diagnosis.bounds import PLAN_STEPS
 from ruleout.diagnosis.logic import Shown
 from ruleout.diagnosis.ranking import Standing, chances
 from ruleout.diagnosis.results import Causes, Gain
+from ruleout.diagnosis.separability import separability
 
 
 class Step(NamedTuple):
@@ -84,7 +85,7 @@ def plan(
 
 def _choice(standing: Standing) -> Gain | None:
     """The best check. Where none gains alone, the first of a set that gains jointly."""
-    ranked = standing.ranked() or standing.ranked(together=standing.separability()[1])
+    ranked = standing.ranked() or standing.ranked(together=separability(standing).together)
     return ranked[0] if ranked else None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, log2
 
 from ruleout.diagnosis.backend import Backend, Query
-from ruleout.diagnosis.conflicts import minimal
 from ruleout.diagnosis.layout import ones
 from ruleout.diagnosis.logic import Shown
 from ruleout.diagnosis.model import Model
@@ -108,39 +107,3 @@ class Standing:
         cause, unlisted = self.profiles[self.candidates[0]], self.backend.profile(self.query(()))
         able = [check for check in self.open if cell(cause & ~unlisted, check)]
         return self.cheapest_first([c for c in able if not cell(cause & unlisted, c)] or able)
-
-    def separability(self) -> tuple[list[list[Causes]], list[str]]:
-        """The groups that nothing separates, and the checks that separate others only jointly."""
-        lookalikes: dict[int, list[Causes]] = {}
-        for causes, profile in self.profiles.items():
-            lookalikes.setdefault(profile, []).append(causes)
-        groups: list[list[Causes]] = []
-        together: dict[str, None] = {}
-        for profile, members in lookalikes.items():
-            if len(members) < 2:
-                continue
-            cell = self.backend.layout.cell
-            varying = self.cheapest_first(c for c in self.open if cell(profile, c).bit_count() > 1)
-            if len(varying) < 2 or not self.backend.has_logic:
-                groups.append(members)
-                continue
-            classes: list[list[Causes]] = []
-            for causes in members:
-                same = next((c for c in classes if self._alike(c[0], causes, varying)), None)
-                if same is None:
-                    classes.append([causes])
-                else:
-                    same.append(causes)
-            groups += [same for same in classes if len(same) > 1]
-            for other in classes[1:]:
-                together |= dict.fromkeys(self._jointly(classes[0][0], other[0], varying))
-        order = {causes: place for place, causes in enumerate(self.candidates)}
-        return sorted(groups, key=lambda group: order[group[0]]), list(together)
-
-    def _alike(self, one: Causes, other: Causes, checks: list[str]) -> bool:
-        if len(checks) < 2:
-            return True
-        return self.backend.alike(self.query(one), self.query(other), checks) is True
-
-    def _jointly(self, one: Causes, other: Causes, checks: list[str]) -> list[str]:
-        return minimal(checks, lambda some: not self._alike(one, other, some))

@@ -52,4 +52,4 @@ class Diagnosis(NamedTuple):
     conflict: Why | None  # set for a contradiction
     violated: list[str]  # normative rules that cannot hold, by key
     scope: str | None  # the bounds within which Alloy's answers hold
-    reason: str = ""  # why the state is unknown
+    reason: str = ""  # why the state is unknown, or else what was left unsettled

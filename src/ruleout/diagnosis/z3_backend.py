@@ -20,11 +20,16 @@ from ruleout.diagnosis.smt import Encoding, joined
 
 # Setting a solver's time limit is slow, so it may run over by this many seconds.
 _SLACK = 0.2
-# In Z3's own units of work, so that a busy machine gives up where an idle one does.
-_QUANTIFIER_EFFORT = 20_000_000
+
+
+def _on_main_thread() -> bool:
+    """Z3 takes over SIGINT while it works, which is safe only there."""
+    return threading.current_thread() is threading.main_thread()
 
 
 class Z3Backend(Backend):
+    most_compared = 4  # past a few results, one quantified question is faster
+
     def __init__(self, model: Model, seconds: float):
         super().__init__(model, seconds)
         self._encoding = encoding = Encoding(model)
@@ -42,6 +47,8 @@ class Z3Backend(Backend):
         self._whole = self._solver([*encoding.definitions, *encoding.rules.values()])
         self._guarded: Any = None
         self._switches: dict[str, Any] = {}
+        self._asked: Any = None
+        self._excludes: dict[int, int] = {}  # by a consequence's address: the outcomes it excludes
 
     def find(self, query: Query) -> Witness | None:
         with self._asking(query) as (solver, literals):
@@ -66,20 +73,44 @@ class Z3Backend(Backend):
         return self.layout.unpack(self.profile(query))
 
     def profile(self, query: Query) -> int:
-        with self._asking(query) as (solver, literals):
-            if not self._check(solver, literals):
-                return 0
-            found = self._shown(solver)
-            # Asking for any outcome not yet seen settles a row in two questions if the cause
-            # fixes every outcome. Z3's own search is faster once many are left open.
-            missing = [s for s, place in self.layout.places.items() if not found >> place & 1]
-            symbols = self._literals(self._encoding.shows[shown] for shown in missing)
-            implied = self._implied(solver, literals, symbols)
-            return found | self.layout.pack(
-                shown
-                for shown, symbol in zip(missing, symbols, strict=True)
-                if symbol.value not in implied
+        """A whole row in one call, as the outcomes that Z3 does not find to be excluded."""
+        if self._asked is None:
+            self._prepare_consequences()
+        with self._asking(query) as (solver, literals), self._scope(solver):
+            # Asserted rather than assumed, or Z3 would work out a reason for each consequence.
+            row = z3.Z3_mk_and(self._ref, len(literals), (z3.Ast * len(literals))(*literals))
+            z3.Z3_solver_assert(self._ref, solver.solver, row)
+            self._limit(solver)
+            nothing, answers = self._vector([]), self._vector([])
+            result = z3.Z3_solver_get_consequences(
+                self._ref, solver.solver, nothing.vector, self._asked.vector, answers.vector
             )
+            if not self._decided(solver, result):
+                return 0
+            excluded = 0
+            for answer in self._items(answers):
+                if answer.value not in self._excludes:
+                    # It reads `(=> true literal)`. Kept alive, the same term comes back each time.
+                    self._kept.append(z3.BoolRef(answer, self._context))
+                    literal = z3.Z3_get_app_arg(self._ref, answer, 1)
+                    self._excludes[answer.value] = self._excludes[literal.value]
+                excluded |= self._excludes[answer.value]
+            return self.layout.everything & ~excluded
+
+    def _prepare_consequences(self) -> None:
+        asked = []
+        for name, check in self.model.checks.items():
+            bits = {o: 1 << self.layout.places[name, o] for o in check.outcomes}
+            # Of two outcomes that are each other's negation, one says it all.
+            paired = len(bits) == 2 and not all(o.when for o in check.outcomes.values())
+            for outcome in list(bits)[: 1 if paired else None]:
+                other = sum(bits.values()) - bits[outcome] if paired else 0
+                asked.append((self._encoding.shows[name, outcome], other, bits[outcome]))
+        true = self._literals(symbol for symbol, _, _ in asked)
+        false = self._literals(f"(not {symbol})" for symbol, _, _ in asked)
+        for (_, if_true, if_false), yes, no in zip(asked, true, false, strict=True):
+            self._excludes |= {yes.value: if_true, no.value: if_false}
+        self._asked = self._vector(true)
 
     def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
         return {name for name in names if self.fits(Query((name,), seen=seen))}
@@ -108,13 +139,9 @@ class Z3Backend(Backend):
         answer = super().alike(one, other, checks)
         if answer is not None:
             return answer
-        for first, second in ((one, other), (other, one)):
-            escapes = self._escapes(first, second, checks)
-            if escapes is not False:
-                return None if escapes is None else False
-        return True
+        return not (self._escapes(one, other, checks) or self._escapes(other, one, checks))
 
-    def _escapes(self, first: Query, second: Query, checks: Sequence[str]) -> bool | None:
+    def _escapes(self, first: Query, second: Query, checks: Sequence[str]) -> bool:
         """Over two copies of the model: has one a result that no world of the other matches?"""
         encoding = self._encoding
         common = [*encoding.definitions, *encoding.rules.values()]
@@ -125,10 +152,8 @@ class Z3Backend(Backend):
         terms = [*common, *map(encoding.term, first.formulas(self.model))]
         solver = z3.Then("simplify", "qe-light", "qsat", ctx=self._context).solver()
         solver.add(self._parse([*terms, f"(forall ({bound}) (not {copy}))"]))
-        solver.set(rlimit=_QUANTIFIER_EFFORT, timeout=self._milliseconds())
-        result = solver.check()
-        self.remaining()
-        return None if result == z3.unknown else bool(result == z3.sat)
+        solver.set(ctrl_c=_on_main_thread(), timeout=self._milliseconds())
+        return self._decided(solver, solver.check().r)
 
     @contextmanager
     def _asking(self, query: Query) -> Iterator[tuple[Any, list[Any]]]:
@@ -149,10 +174,15 @@ class Z3Backend(Backend):
         if not query.also:
             yield solver, literals
             return
-        solver.push()
-        try:
+        with self._scope(solver):
             solver.add(self._parse(map(encoding.term, query.also)))
             yield solver, literals
+
+    @contextmanager
+    def _scope(self, solver: Any) -> Iterator[None]:
+        solver.push()
+        try:
+            yield
         finally:
             solver.pop()
 
@@ -169,8 +199,8 @@ class Z3Backend(Backend):
 
     def _solver(self, terms: list[str]) -> Any:
         solver = z3.SimpleSolver(ctx=self._context)
-        # Z3 takes over SIGINT while it works, which is safe only on the main thread.
-        solver.set(ctrl_c=threading.current_thread() is threading.main_thread())
+        solver.set(ctrl_c=_on_main_thread())
+        solver.set(relevancy=0)  # it pays only with quantifiers
         solver.add(self._parse([joined("and", terms)]))
         return solver
 
@@ -220,17 +250,6 @@ class Z3Backend(Backend):
         array = (z3.Ast * len(literals))(*literals)
         result = z3.Z3_solver_check_assumptions(self._ref, solver.solver, len(literals), array)
         return self._decided(solver, result)
-
-    def _implied(self, solver: Any, literals: list[Any], symbols: list[Any]) -> set[int]:
-        """Those of the symbols, each false in some world, that are false in all."""
-        self._limit(solver)
-        given, asked, answers = self._vector(literals), self._vector(symbols), self._vector([])
-        result = z3.Z3_solver_get_consequences(
-            self._ref, solver.solver, given.vector, asked.vector, answers.vector
-        )
-        self._decided(solver, result)
-        negations = (z3.Z3_get_app_arg(self._ref, answer, 1) for answer in self._items(answers))
-        return {z3.Z3_get_app_arg(self._ref, negation, 0).value for negation in negations}
 
     def _bits(self, solver: Any, name: str, places: Iterable[tuple[str, int]]) -> int:
         """Which of some symbols are true in the world just found, read in one evaluation."""

@@ -32,7 +32,7 @@ class Solution(NamedTuple):
     together: list[str]
     violated: list[str]
     scope: str | None
-    reason: str  # why the state is unknown
+    reason: str  # why the state is unknown, or else what was left unsettled
     plan: Plan | None
 
 

@@ -73,6 +73,8 @@ def _findings(result: Solution, paint: Paint) -> Iterator[str]:
         yield f"{paint('No check separates', 'warn')}: {_sets(group)}"
     if len(result.inseparable) > _SHOWN:
         yield f"  and {len(result.inseparable) - _SHOWN} more such groups"
+    if result.reason and result.state != "unknown":
+        yield f"{paint('Incomplete', 'warn')}: {result.reason}."
     if result.violated:
         yield f"Violated: {listed(result.violated)}"
     if result.scope:

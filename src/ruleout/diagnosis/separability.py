@@ -1,0 +1,72 @@
+"""Candidates that no single check tells apart: some never can be, some by several together."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ruleout.diagnosis.backend import Undecided
+from ruleout.diagnosis.bounds import COMPARING_SECONDS
+from ruleout.diagnosis.conflicts import minimal
+from ruleout.diagnosis.ranking import Standing
+from ruleout.diagnosis.results import Causes
+
+
+class Separability(NamedTuple):
+    inseparable: list[list[Causes]]  # proved so
+    together: list[str]  # for each set of look-alikes, a few checks that can jointly split it
+    settled: bool  # if not, time ran out, and more candidates may be inseparable
+
+
+def separability(standing: Standing) -> Separability:
+    """Running out of time here costs only this answer: the candidates are already known."""
+    groups: list[list[Causes]] = []
+    doubtful = []
+    for members, varying in _lookalikes(standing):
+        if len(varying) < 2 or not standing.backend.has_logic:
+            groups.append(members)
+        else:
+            doubtful.append((members, varying))
+    together: dict[str, None] = {}
+    settled = True
+    try:
+        with standing.backend.within(COMPARING_SECONDS):
+            for members, varying in doubtful:
+                together |= dict.fromkeys(_sort(standing, members, varying, groups))
+    except Undecided:
+        settled = False
+        together |= dict.fromkeys(check for _, varying in doubtful for check in varying)
+    order = {causes: place for place, causes in enumerate(standing.candidates)}
+    proved = sorted((group for group in groups if len(group) > 1), key=lambda g: order[g[0]])
+    return Separability(proved, list(together), settled)
+
+
+def _lookalikes(standing: Standing) -> Iterator[tuple[list[Causes], list[str]]]:
+    """Candidates that allow the same outcomes of each check, and the checks that they leave open."""
+    by_profile: dict[int, list[Causes]] = {}
+    for causes, profile in standing.profiles.items():
+        by_profile.setdefault(profile, []).append(causes)
+    cell = standing.backend.layout.cell
+    for profile, members in by_profile.items():
+        if len(members) > 1:
+            varying = (check for check in standing.open if cell(profile, check).bit_count() > 1)
+            yield members, standing.cheapest_first(varying)
+
+
+def _sort(
+    standing: Standing, members: list[Causes], varying: list[str], groups: list[list[Causes]]
+) -> list[str]:
+    """Add the members to `groups`, alike with alike. Returns checks that split the first two."""
+
+    def alike(one: Causes, other: Causes, checks: list[str]) -> bool:
+        queries = standing.query(one), standing.query(other)
+        return len(checks) < 2 or standing.backend.alike(*queries, checks) is True
+
+    start = len(groups)
+    for causes in members:
+        group = next((g for g in groups[start:] if alike(g[0], causes, varying)), None)
+        if group is None:
+            groups.append([causes])
+        else:
+            group.append(causes)
+    if len(groups) - start < 2:
+        return []
+    return minimal(varying, lambda some: not alike(groups[start][0], groups[start + 1][0], some))
