@@ -30,81 +30,80 @@ class Gathered(NamedTuple):
     problem: str = ""  # why it failed, or has no outcome
 
 
-def _read(
-    check: "Check | None", chunks: Callable[[], Iterable[str]], exit_code: int | None
-) -> tuple[str | None, str]:
-    if check is None:
-        return None, ""
-    from ruleout.diagnosis.outcomes import read_outcome
+class Reader(NamedTuple):
+    """What decides whether output counts, and which outcome it shows."""
 
-    return read_outcome(check, chunks, exit_code)
+    check: "Check | None"
+    ok_exit: Sequence[int]
+
+    def read(
+        self, got: Gathered, chunks: Callable[[], Iterable[str]], code: int | None
+    ) -> Gathered:
+        expected, outcome, problem = (None, 0, *self.ok_exit), None, ""
+        if self.check:
+            from ruleout.diagnosis.outcomes import read_outcome
+
+            check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
+            expected += check.ok_exit
+            outcome, problem = read_outcome(check, chunks, code)
+        stated: Json = {} if code is None else {"exit_code": code}
+        stated |= {"ok_exit": list(self.ok_exit)} if self.ok_exit else {}
+        got = got._replace(facts=got.facts | stated, outcome=outcome, problem=problem)
+        if code in expected or outcome:
+            return got
+        hint = f"the command exited {code}. If that is the expected result, add --ok-exit {code}."
+        return _failed(got, problem or hint)
 
 
-def from_text(project: Project, text: str, check: "Check | None") -> Gathered:
+def _failed(got: Gathered, problem: str) -> Gathered:
+    # Blank output showed nobody anything, so a prediction that is made later is still timely.
+    stated = {"failed": True} | ({} if got.content.strip() else {"blank": True})
+    return got._replace(facts=got.facts | stated, problem=problem)
+
+
+def from_text(project: Project, text: str, reader: Reader, code: int | None) -> Gathered:
     if len(text) > limits.RECORD_TEXT_BYTES:
         raise BadInput(f"the text is over the limit of {limits.RECORD_TEXT_BYTES:,} bytes.")
-    if text.strip() == "..." or not (text.strip() or check):
+    if text.strip() == "..." or not (text.strip() or reader.check or code is not None):
         raise BadInput("--text says nothing. Put what you saw there.")
     details = {"length": len(text.encode(errors="replace"))}
-    return Gathered(keep(text, project._masker), details, {}, *_read(check, lambda: [text], None))
+    return reader.read(Gathered(keep(text, project._masker), details, {}), lambda: [text], code)
 
 
-def from_file(project: Project, file: str, check: "Check | None") -> Gathered:
+def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
     with read_file(file, project._masker) as got:
         name = mask(project, printable(os.path.relpath(file, root(project))))
         details = {"file": name, "length": got.length, "truncated": got.truncated}
-        return Gathered(got.stdout, details, {}, *_read(check, got.chunks, None))
+        return reader.read(Gathered(got.stdout, details, {}), got.chunks, code)
 
 
 def from_command(
-    project: Project,
-    command: str,
-    folder: str,
-    check: "Check | None",
-    ok_exit: Sequence[int],
-    seconds: float,
+    project: Project, command: str, folder: str, reader: Reader, seconds: float
 ) -> Gathered:
     shown = mask(project, printable(command))
     commit = head_commit(root(project))
-    if check:
-        check = check._replace(ok_exit=(*check.ok_exit, *ok_exit))
-    with capture(command, folder, project._masker, seconds) as got:
-        code = got.exit_code
-        outcome, problem = (None, "") if got.timed_out else _read(check, got.chunks, code)
-    expected = (0, *(check.ok_exit if check else ok_exit))
-    failed = got.timed_out or (code not in expected and outcome is None)
-    if got.timed_out:
-        problem = f"the command ran past its limit of {seconds:g} s. Raise it with --timeout."
-    elif failed and not check:
-        problem = (
-            f"the command exited {code}. If that is the expected result, add --ok-exit {code}."
-        )
-    details = {
-        "command": shown,
-        "folder": printable(os.path.relpath(folder, root(project))),
-        "seconds": got.seconds,
-        "commit": commit,
-        "length": got.length,
-        "truncated": got.truncated,
-        "stderr": got.stderr,
-    }
-    stated = {
-        "captured": True,
-        "command_key": command_key(shown),
-        "exit_code": code,
-        "ok_exit": list(ok_exit),
-        "failed": failed,
-        "blank": failed and not got.stdout.strip(),  # nobody saw anything
-    }
-    stated = {key: value for key, value in stated.items() if value or key == "exit_code"}
-    return Gathered(got.stdout, details, stated, outcome, problem)
+    with capture(command, folder, project._masker, seconds) as ran:
+        details = {
+            "command": shown,
+            "folder": printable(os.path.relpath(folder, root(project))),
+            "seconds": ran.seconds,
+            "commit": commit,
+            "length": ran.length,
+            "truncated": ran.truncated,
+            "stderr": ran.stderr,
+        }
+        stated = {"captured": True, "command_key": command_key(shown), "exit_code": ran.exit_code}
+        got = Gathered(ran.stdout, details, stated)
+        if ran.timed_out:
+            return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")
+        return reader.read(got, ran.chunks, ran.exit_code)
 
 
 def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
     """Settle between the outcome that the content shows and the one that was typed."""
     from ruleout.diagnosis.outcomes import has_matcher
 
-    if not got.facts.get("captured"):
+    if not (got.facts.get("captured") or got.facts.get("failed")):
         if typed is None and got.outcome is None:
             raise BadInput(
                 f"the text does not show an outcome of {check.name}. Add --outcome, one of"

@@ -112,7 +112,8 @@ class Look:
             if earlier and earlier.command_key == command_key(shown):
                 self.ok_exit = earlier.flags.get("ok_exit", [])
         seconds = self.timeout or (check and check.timeout) or limits.COMMAND_SECONDS
-        got = gathering.from_command(project, command, folder, check, self.ok_exit, seconds)
+        reader = gathering.Reader(check, self.ok_exit)
+        got = gathering.from_command(project, command, folder, reader, seconds)
         trust.grant(project, [shown])
         return got
 

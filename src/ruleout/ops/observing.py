@@ -32,10 +32,11 @@ def observe(
     text: Annotated[Text, "What was seen"] = None,
     file: Annotated[Text, Arg("A file that holds what was seen", local=True)] = None,
     command: Annotated[Sequence[str], Arg("The command to run", local=True, trailing=True)] = (),
+    exit_code: Annotated[
+        int | None, Arg("With text or a file: how its command exited", metavar="CODE")
+    ] = None,
     again: Annotated[Text, Arg("Repeat this evidence, with its flags", metavar="ID")] = None,
-    ok_exit: Annotated[
-        Sequence[int], Arg("An exit code that is no failure", metavar="CODE", local=True)
-    ] = (),
+    ok_exit: Annotated[Sequence[int], Arg("An exit code that is no failure", metavar="CODE")] = (),
     timeout: Annotated[
         float | None, Arg("The command's time limit", metavar="SECONDS", local=True)
     ] = None,
@@ -115,16 +116,19 @@ def observe(
     if (text is not None) + (file is not None) + (line is not None) > 1:
         raise BadInput("give one of --text, --file and a command after --, not several.")
     look.grade()
+    reader = gathering.Reader(look.check, look.ok_exit)
     if text is not None:
-        return look.record(gathering.from_text(project, text, look.check))
+        return look.record(gathering.from_text(project, text, reader, exit_code))
     if file is not None:
-        return look.record(gathering.from_file(project, path(project, file), look.check))
+        return look.record(gathering.from_file(project, path(project, file), reader, exit_code))
+    if exit_code is not None:
+        raise BadInput("--exit-code goes with --text or --file.")
     if line is not None:
         return look.record(look.run(line, project.folder))
     if look.repeated and look.repeated.captured and not project._remote:
         return look.record(look.run_again(look.repeated, trust))
     if check and outcome:
-        return look.record(gathering.from_text(project, outcome, look.check))
+        return look.record(gathering.from_text(project, outcome, reader, None))
     raise BadInput("say what was seen: --text TEXT, --file FILE, or a command after --.")
 
 

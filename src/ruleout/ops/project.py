@@ -128,6 +128,8 @@ def current_case(project: Project) -> str | None:
     """The case named by the caller, else the one last opened in this worktree."""
     if project.case:
         return project.case
+    if project._writer:  # on a team's server, one person's case must not become everyone's
+        return None
     try:
         with open(_pointer(project), encoding="utf-8") as file:
             return file.read().strip() or None
@@ -136,8 +138,9 @@ def current_case(project: Project) -> str | None:
 
 
 def make_current(project: Project, case: str) -> None:
-    state_folder(project, create=True)
-    write_file(_pointer(project), case + "\n")
+    if not project._writer:
+        state_folder(project, create=True)
+        write_file(_pointer(project), case + "\n")
     if project.case:
         project.case = case
 

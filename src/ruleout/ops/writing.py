@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ruleout.case import schema
 from ruleout.case.entries import EVENT_VERSION, Entry, compose
-from ruleout.case.readings import solver_inputs
+from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -193,8 +193,7 @@ def _prepare(
         return pending, notes
     after = _preview(case, pending)
     check_write(Inquiry(after, time.time()))
-    inputs = solver_inputs(after)
-    if inputs and inputs != (after.verdict and after.verdict.inputs):
+    if _needs_solving(after):
         from ruleout.ops.verdicts import solve_stored
 
         try:
@@ -206,10 +205,25 @@ def _prepare(
         if accepted:
             after = _preview(case, pending)
     if accepted and after.phase is Phase.ACCEPTED and after.decision is not after.entries[-1]:
-        already = _blocking(state)
-        broken = [id for id in _blocking(after) if id not in already]
+        broken = _newly_blocking(state, after)
         pending = pending.noting(reopens=broken) if broken else pending
     return pending, notes
+
+
+def would_break(case: Case, label: str) -> list[str]:
+    """The conditions that would newly fail if one record were withdrawn. Nothing is written."""
+    from ruleout.ops.verdicts import solve_stored
+
+    facts = {"targets": [label], "reason": ""}
+    pending = Pending(schema.TAINT, "tainted", case.state.next_label("T"), "", facts)
+    after = _preview(case, pending)
+    if _needs_solving(after):
+        after = _preview(case, pending.noting(solved=solve_stored(after)))
+    return _newly_blocking(case.state, after)
+
+
+def _needs_solving(state: State) -> bool:
+    return state.model is not None and not is_solved(state)
 
 
 def _with_verdict(pending: Pending, verdict: Json) -> Pending:
@@ -219,8 +233,10 @@ def _with_verdict(pending: Pending, verdict: Json) -> Pending:
     return pending.noting(solved=verdict)
 
 
-def _blocking(state: State) -> list[str]:
-    return [c.rule.id for c in audit(Inquiry(state, time.time())) if c.blocks]
+def _newly_blocking(before: State, after: State) -> list[str]:
+    now = time.time()
+    already = {c.rule.id for c in audit(Inquiry(before, now)) if c.blocks}
+    return [c.rule.id for c in audit(Inquiry(after, now)) if c.blocks and c.rule.id not in already]
 
 
 def _preview(case: Case, pending: Pending) -> State:
