@@ -137,9 +137,10 @@ class Chain:
         return {one: taint for taint in map(read_taint, found) for one in taint.ids}
 
     def assuming(self, assumption: str) -> list[Checkpoint]:
-        """Where the untainted history first makes this assumption, or else first made it last.
+        """The first untainted checkpoint that makes this assumption, else a tainted one that did.
 
-        Only a checkpoint that brings an assumption onto the untainted path is indexed under it.
+        Only a checkpoint that brings an assumption onto the untainted path is indexed under it,
+        so the newest entry is the answer. A branched chain may have one answer on each branch.
         """
         if self.summary().branched:
             words = same_words(assumption)
