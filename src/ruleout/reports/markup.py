@@ -1,6 +1,7 @@
 """Users' text in Markdown: shown, and never taken for markup."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from ruleout.text import printable
 
@@ -29,3 +30,17 @@ def code(text: str) -> str:
 def block(text: str) -> str:
     body = printable(text).rstrip("\n")
     return f"{_fence(body, 3)}text\n{body}\n{_fence(body, 3)}"
+
+
+def table(heads: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
+    """Cells are Markdown already. With no rows there is no table."""
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines] * bool(lines))
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(part.rstrip("\n") for part in blocks if part) + "\n"

@@ -1,0 +1,271 @@
+"""What there is to say of a case, worked out once for the Markdown views and the page alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.readings import confirmations, is_false, observed, tests_of
+from ruleout.case.standings import standings
+from ruleout.case.support import roles
+from ruleout.case.timeline import Moment, timeline
+from ruleout.case.vocabulary import CLASSES, Phase, Status
+from ruleout.rules.audit import Condition, Result, audit
+from ruleout.rules.qualifiers import qualifiers
+from ruleout.rules.rule import Inquiry, Step
+from ruleout.rules.steps import next_steps
+from ruleout.rules.uncertainties import fix_result, uncertainties
+from ruleout.rules.verdict import verdict_of
+from ruleout.text import counted, listed
+
+if TYPE_CHECKING:
+    from ruleout.checkpoints.tree import CaseCheckpoint
+
+SHOWS_SYMPTOM = ("shows", "the symptom")
+_CIRCUMSTANCES = {
+    "where": "Where",
+    "when": "When",
+    "who": "Who",
+    "not": "Still works",
+    "compliance": "Compliance",
+}
+_STRONGEST_FIRST = (
+    Status.ACCEPTED,
+    Status.COMPATIBLE,
+    Status.UNDISTINGUISHED,
+    Status.ACTIVE,
+    Status.WEAKENED,
+    Status.REJECTED,
+)
+
+
+class Seal(NamedTuple):
+    size: int
+    root: str
+    key: str
+    bundle: str  # its path from the top of the worktree
+
+
+class Surroundings(NamedTuple):
+    """What a report says that the case's own records do not."""
+
+    now: str
+    tools: Sequence[tuple[str, str, str]] = ()  # name, direct or inferred, how to reach it
+    checkpoints: "Sequence[CaseCheckpoint]" = ()
+    seal: Seal | None = None
+
+
+class Prediction(NamedTuple):
+    check: str
+    outcomes: list[str]
+    seen: Evidence | None
+
+
+class Suspect(NamedTuple):
+    """A hypothesis, where it stands, and the predictions that bear on that."""
+
+    hypothesis: Hypothesis
+    standing: Standing
+    predictions: list[Prediction]
+
+
+class Premise(NamedTuple):
+    name: str
+    claim: str
+    status: str  # holds, false, tested or untested
+    evidence: list[str]
+
+
+class Dossier:
+    def __init__(self, inquiry: Inquiry, around: Surroundings):
+        self.inquiry = inquiry
+        self.state = inquiry.state
+        self.around = around
+        self.accepted = self.state.phase is Phase.ACCEPTED
+        self.verdict = verdict_of(inquiry)
+        self.qualifiers = qualifiers(inquiry)
+        self.fix = fix_result(self.state)
+
+    @property
+    def answer(self) -> str:
+        """The one line that a reader came for."""
+        state, left = self.state, self.inquiry.candidates
+        if self.accepted:
+            return f"Root cause: {' + '.join(state.cause)}"
+        if state.phase is not Phase.OPEN:
+            return f"Closed as {state.phase}, with no cause shown"
+        if not state.hypotheses:
+            return "No hypothesis yet"
+        if state.model and state.verdict and not state.verdict.decided:
+            timed_out = state.verdict.state == "unknown"
+            return "The solver ran out of time" if timed_out else "The evidence contradicts itself"
+        if len(left) == 1:
+            return f"One candidate is left: {' + '.join(left[0])}"
+        return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
+
+    @property
+    def reopening(self) -> str:
+        """Why a case that was decided is open again."""
+        if self.state.phase is not Phase.OPEN or not self.state.reopenings:
+            return ""
+        entry = self.state.reopenings[-1]
+        said = f"{entry.label} reopened the case"
+        if entry.event == "tainted":
+            said += f" by withdrawing {listed(entry.facts['targets'])}: {entry.facts['reason']}"
+        return said.removesuffix(".") + "."
+
+    @property
+    def closing(self) -> str:
+        return self.state.decision.content if self.state.decision and not self.accepted else ""
+
+    @property
+    def circumstances(self) -> list[tuple[str, str]]:
+        state, opening = self.state, self.state.opening
+        found = [(title, opening.details.get(key)) for key, title in _CIRCUMSTANCES.items()]
+        found += [("Severity", opening.facts.get("severity")), ("Kinds", listed(state.kinds))]
+        if state.scope:
+            found.append(("Sharpest layer", state.scope.facts.get("layer")))
+            found.append(("Gap", state.scope.details.get("gap")))
+        return [(title, str(value)) for title, value in found if value]
+
+    @property
+    def confirmation(self) -> str:
+        if direct := [e.label for e in confirmations(self.state) if e.direct]:
+            return f"The symptom was confirmed by direct observation: {listed(direct, 6)}."
+        return "No direct observation confirms the symptom."
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return audit(self.inquiry)
+
+    @property
+    def tally(self) -> str:
+        """The conditions in a sentence, with what was computed apart from what was declared."""
+        passed = [c.basis for c in self.conditions if c.result is Result.PASS]
+        parts = [f"{passed.count('computed')} pass as computed"]
+        parts.append(f"{passed.count('declared')} pass on the investigator's word")
+        for result in (Result.FAIL, Result.UNCHECKED, Result.WAIVED, Result.NOT_APPLICABLE):
+            if count := sum(c.result is result for c in self.conditions):
+                parts.append(f"{count} {result}")
+        return f"Of {len(self.conditions)} conditions: {', '.join(parts)}."
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        return list(timeline(self.state))
+
+    @cached_property
+    def suspects(self) -> list[Suspect]:
+        """The cause first, then what survives, then what fell."""
+        found = [
+            Suspect(h, standings(self.state)[h.name], self._predictions(h))
+            for h in self.state.hypotheses.values()
+        ]
+        return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
+
+    def _predictions(self, hypothesis: Hypothesis) -> list[Prediction]:
+        state, model = self.state, self.state.model
+        if not (model and hypothesis.modelled):
+            return []
+        cited = (
+            state.evidence[label].check for label in standings(state)[hypothesis.name].evidence
+        )
+        checks = dict.fromkeys((*filter(None, cited), *hypothesis.falsifiers))
+        allowed = ((check, model.allowed(hypothesis.name, check)) for check in checks)
+        return [Prediction(c, found, observed(state).get(c)) for c, found in allowed if found]
+
+    @property
+    def unlisted(self) -> str:
+        """What became of "none of these"."""
+        verdict = self.state.verdict if self.state.model else None
+        if verdict is None or not verdict.decided:
+            return ""
+        if verdict.unlisted:
+            return "A cause that nobody listed still fits the evidence."
+        why = verdict.why("unlisted_why")
+        grounds = listed(why.evidence) if why and why.evidence else "the model's rules"
+        return f"A cause that nobody listed is ruled out by {grounds}."
+
+    @cached_property
+    def roles(self) -> dict[str, list[tuple[str, str]]]:
+        """What each piece of the support does, and the looks that found the symptom."""
+        found = roles(self.state, self.inquiry.cause)
+        for e in confirmations(self.state):
+            found.setdefault(e.label, []).append(SHOWS_SYMPTOM)
+        return dict(sorted(found.items(), key=lambda item: self.state.evidence[item[0]].position))
+
+    def role(self, label: str) -> str:
+        grouped: dict[str, list[str]] = {}
+        for verb, what in self.roles.get(label, ()):
+            grouped.setdefault(verb, []).append(what)
+        return "; ".join(f"{verb} {listed(whats, 6)}" for verb, whats in grouped.items())
+
+    @property
+    def premises(self) -> list[Premise]:
+        found = []
+        for a in self.state.assumptions.values():
+            tests = [e.label for e in tests_of(self.state, a)]
+            status = "untested" if not tests else "holds" if a.check else "tested"
+            found.append(
+                Premise(a.name, a.claim, "false" if is_false(self.state, a) else status, tests)
+            )
+        return found
+
+    @property
+    def coverage(self) -> list[tuple[str, list[str]]]:
+        """Each hypothesis or reason, with the cause classes that it covers. "" covers none."""
+        reasons: dict[str, str] = {}
+        for review in self.state.standing("reviewed"):
+            stated = review.details.get("classes", {})
+            for name in review.facts["classes"]:
+                reasons[name] = stated.get(name, f"see {review.label}")
+        grouped: dict[str, list[str]] = {}
+        for name in CLASSES:
+            own = [h.name for h in self.state.hypotheses.values() if name in h.classes]
+            grouped.setdefault(listed(own, 6) or reasons.get(name, ""), []).append(name)
+        return list(grouped.items())
+
+    @property
+    def sources(self) -> list[tuple[str, str, str]]:
+        """Each source and origin that was used, its reliability, and how often."""
+        used = Counter(
+            (e.source + f" ({e.origin})" * bool(e.origin), str(e.reliability))
+            for e in self.state.evidence.values()
+        )
+        return [(*source, f"{count:,}") for source, count in used.items()]
+
+    @property
+    def alternatives(self) -> list[tuple[Entry, str]]:
+        weighed = (v for v in self.state.standing("reviewed") if v.facts.get("alternative"))
+        return [(review, review.details.get("alternative", review.content)) for review in weighed]
+
+    @property
+    def narrative(self) -> Entry | None:
+        """The latest note that tells the story."""
+        return next((n for n in reversed(self.state.standing("noted")) if n.content.strip()), None)
+
+    @property
+    def uncertainties(self) -> list[str]:
+        return list(dict.fromkeys(uncertainties(self.inquiry)))
+
+    @property
+    def plans(self) -> list[str]:
+        """The next steps that the investigator wrote down."""
+        stated = (line for n in self.state.standing("noted") for line in n.details.get("next", ()))
+        return list(dict.fromkeys(stated))
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for step in next_steps(self.inquiry) if step.command != "ruleout report"]
+
+    @property
+    def sealing(self) -> str:
+        seal, count = self.around.seal, len(self.state.entries)
+        if self.inquiry.integrity and (faults := self.inquiry.integrity.faults):
+            return f"The record does not verify: {faults[0]}"
+        if seal is None:
+            return "The case is not sealed, so nothing outside the store would show a rewrite."
+        if seal.size >= count:
+            return f"A signed seal covers the whole case: {counted(count, 'record')}."
+        return f"A signed seal covers the first {seal.size:,} of its {count:,} records."

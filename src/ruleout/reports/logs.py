@@ -1,0 +1,79 @@
+"""The three logs: every record in full, in ledger order."""
+
+from collections.abc import Iterator
+
+from ruleout.case.describing import caveat, provenance
+from ruleout.case.entries import Entry
+from ruleout.case.timeline import Moment
+from ruleout.reports.dossier import Dossier
+from ruleout.reports.markup import block, bullets, code, plain
+from ruleout.reports.particulars import fields, is_derived, links
+from ruleout.reports.references import EVIDENCE_LOG, HYPOTHESIS_LOG, References, home
+from ruleout.text import clip
+
+
+def log(case: Dossier, refer: References, file: str) -> Iterator[str]:
+    """The hypothesis log also says what the records of the other logs did to the hypotheses."""
+    empty = True
+    for moment in case.moments:
+        entry = moment.entry
+        own, moved = home(entry) == file, file == HYPOTHESIS_LOG and moment.moves
+        if own:
+            yield from record(case, refer, entry, "##")
+        elif moved:
+            yield f"## Derived from {plain(entry.label)}"
+        if moved:
+            yield from _moves(case, refer, moment)
+        empty = empty and not (own or moved)
+    if empty:
+        yield "No evidence is on record." if file == EVIDENCE_LOG else "Nothing is on record."
+
+
+def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterator[str]:
+    stored, evidence = entry.record, case.state.evidence.get(entry.label)
+    yield f"{level} {refer.heading(entry)}"
+    about = f"{plain(stored.type)}, {plain(stored.created_at)}"
+    about += "" if entry.native else ", written raw"
+    yield f"{plain(clip(stored.title, 300) or stored.type)} ({about})"
+    if void := caveat(case.state, entry):
+        yield f"**Note:** {refer.prose(void)}"
+    lines = [f"provenance: **{provenance(evidence)}**"] if evidence else []
+    if role := case.role(entry.label):
+        lines.append(f"role: {plain(role)}")
+    lines += [f"{plain(key)}: {plain(value)}" for key, value in fields(entry)]
+    for name, targets in links(case.state, entry):
+        shown = (
+            f"{code(target)} (outside this case)" if isinstance(target, str) else refer.link(target)
+            for target in targets
+        )
+        lines.append(f"{plain(name)}: {', '.join(shown)}")
+    lines += [f"text_sha256: {code(stored.text_sha256)}", f"record_sha256: {code(entry.hash)}"]
+    yield bullets(lines)
+    if evidence and evidence.command:
+        yield block(f"$ {evidence.command}")
+    if entry.content.strip():
+        yield block(entry.content)
+    elif evidence:
+        yield "No output."
+    for key, title in (("stderr", "Standard error:"), ("alloy", "Its Alloy module:")):
+        if text := entry.details.get(key):
+            yield from (title, block(text))
+
+
+def _moves(case: Dossier, refer: References, moment: Moment) -> Iterator[str]:
+    derived = [move for move in moment.moves if is_derived(moment, move.name)]
+    if not derived:
+        return
+    yield f"These events follow from {refer.link(moment.entry)}, and have no record of their own:"
+    lines = []
+    for move in derived:
+        name = f"{plain(move.name)} ({plain(case.state.hypothesis_labels[move.name])})"
+        if move.before is None:
+            chain = case.state.hypotheses[move.name].chain
+            model = next((m for m in case.state.models if m.entry is moment.entry), None)
+            if model and move.name in model.hypotheses:
+                chain = model.hypotheses[move.name]["chain"]
+            lines.append(f"{name} created as {move.after} (derived): {plain(chain)}")
+        else:
+            lines.append(f"{name} {move.before} to {move.after} (derived): {refer.prose(move.why)}")
+    yield bullets(lines)

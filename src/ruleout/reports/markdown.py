@@ -1,0 +1,33 @@
+"""The five Markdown views of a case."""
+
+from ruleout.reports import references as files
+from ruleout.reports.dossier import Dossier
+from ruleout.reports.logs import log
+from ruleout.reports.markup import document
+from ruleout.reports.postmortem import postmortem, standing
+from ruleout.reports.work_package import preamble, work_package
+
+_LOGS = {
+    files.EVIDENCE_LOG: "Evidence log",
+    files.HYPOTHESIS_LOG: "Hypothesis log",
+    files.MODEL_LOG: "Model change log",
+}
+
+
+def report(case: Dossier) -> str:
+    refer = files.References(case.state)
+    start = preamble(case.state, "Investigation report", case.around.now)
+    return document((start, *standing(case, refer), *postmortem(case, refer)))
+
+
+def views(case: Dossier) -> dict[str, str]:
+    """Each view's text, by its file's name."""
+    state, now, refer = case.state, case.around.now, files.References(case.state)
+    verdict = [*standing(case, refer), f"The postmortem: [{files.REPORT}]({files.REPORT})."]
+    found = {
+        files.REPORT: report(case),
+        files.WORK_PACKAGE: document((work_package(state, now), *verdict)),
+    }
+    for file, title in _LOGS.items():
+        found[file] = document((preamble(state, title, now), *verdict, *log(case, refer, file)))
+    return found

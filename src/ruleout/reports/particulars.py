@@ -1,0 +1,73 @@
+"""One record in full: its fields, its links, and what it did to the hypotheses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ruleout.case.entries import Entry
+from ruleout.case.state import State
+from ruleout.case.timeline import Moment
+from ruleout.case.vocabulary import Status
+from ruleout.text import clip, listed
+
+_VALUE_BYTES = 4000
+# Bookkeeping, and what every view shows in a place of its own.
+_UNSHOWN = frozenset(
+    (
+        *("v", "label", "ruleout", "keys", "withdrawn", "signature", "command_key", "solved"),
+        *("hypotheses", "checks", "check_order", "usual", "assumptions", "commands", "alloy"),
+        *("evidence_id", "model_id", "event_seq", "own_label", "blank", "captured", "among"),
+        *("problem", "command", "stderr", "evidence", "targets", "target", "supersedes"),
+    )
+)
+
+
+def fields(entry: Entry) -> list[tuple[str, str]]:
+    """The protocol's attributes, and whatever else the record states."""
+    given = entry.record.attributes if isinstance(entry.record.attributes, dict) else {}
+    stated = entry.facts | given | entry.details if entry.native else dict(given)
+    if entry.native:
+        hidden = _UNSHOWN if "event" in given else _UNSHOWN | {"event"}
+        stated = {key: value for key, value in stated.items() if key not in hidden}
+    found = [(key, value) for key, value in stated.items() if _says_something(value)]
+    found += [("writer", entry.record.writer)] * bool(entry.record.writer)
+    return [(clip(key, 80), clip(_words(value), _VALUE_BYTES)) for key, value in found]
+
+
+def _says_something(value: Any) -> bool:
+    return bool(value) or (value == 0 and value is not False)
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, dict):
+        alike: dict[str, list[str]] = {}
+        for key, entry in value.items():
+            alike.setdefault(_words(entry), []).append(key)
+        return "; ".join(f"{', '.join(keys)}: {said}" for said, keys in alike.items())
+    if isinstance(value, list):
+        return listed(map(_words, value), 40)
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def links(state: State, entry: Entry) -> Iterator[tuple[str, list[Entry | str]]]:
+    """Each link's targets. One that lies outside the case stays a hash."""
+    for name in entry.record.links:
+        if not name.endswith("Hash") and (hashes := entry.linked(name)):
+            yield name, [state.by_hash.get(sha, sha) for sha in hashes]
+
+
+def is_derived(moment: Moment, name: str) -> bool:
+    """Whether a hypothesis's move follows from the record, which does not itself state it."""
+    facts = moment.entry.facts
+    return name != facts.get("name") and name not in facts.get("cause", ())
+
+
+def effect(moment: Moment, most: int = 8) -> str:
+    """The moves of one moment, grouped by where they led."""
+    grouped: dict[str, list[str]] = {}
+    for move in moment.moves:
+        revived = move.before is Status.REJECTED
+        said = "revived" if revived else move.after
+        if move.before is None and move.after is not Status.REJECTED:
+            said = "stated"
+        grouped.setdefault(said, []).append(move.name)
+    return "; ".join(f"{said}: {listed(names, most)}" for said, names in grouped.items())

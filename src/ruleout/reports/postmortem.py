@@ -1,0 +1,262 @@
+"""`investigation-report.md`: the answer first, then the protocol's nine sections."""
+
+from collections.abc import Iterator, Sequence
+from shlex import quote
+
+from ruleout.case.describing import caveat, gist, headline, provenance
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Hypothesis
+from ruleout.case.readings import observed
+from ruleout.case.vocabulary import Status
+from ruleout.reports.dossier import Dossier, Suspect
+from ruleout.reports.logs import record
+from ruleout.reports.markup import block, bullets, code, plain, table
+from ruleout.reports.particulars import effect, is_derived
+from ruleout.reports.references import (
+    EVIDENCE_LOG,
+    HYPOTHESIS_LOG,
+    MODEL_LOG,
+    REPORT,
+    References,
+    home,
+)
+from ruleout.rules.audit import Result, statement
+from ruleout.text import clip, counted, listed
+
+_MOST_ROWS = 60
+_PROSE_BYTES = 4000
+
+
+def standing(case: Dossier, refer: References) -> Iterator[str]:
+    """The verdict, as every view gives it."""
+    fix = f" {refer.prose(case.fix)}" if case.fix else ""
+    yield f"**{plain(case.answer)}.** Verdict: **{case.verdict}**.{fix}"
+    yield refer.prose(case.reopening)
+    yield bullets(
+        f"Qualifier `{name}`: {refer.prose(listed(reasons, 6))}"
+        for name, reasons in case.qualifiers.items()
+    )
+
+
+def postmortem(case: Dossier, refer: References) -> Iterator[str]:
+    yield from _chains(case)
+    for title, section in (
+        ("Symptom", _symptom),
+        ("Conclusion", _conclusion),
+        ("Hypothesis History", _history),
+        ("Evidence Log", _evidence),
+        ("Hypothesis Log", _hypotheses),
+        ("Model Change Log", _models),
+        ("Model Coverage", _coverage),
+        ("Remaining Uncertainties", _uncertainties),
+        ("Next Steps", _next_steps),
+        ("Report Versions", _versions),
+    ):
+        yield f"## {title}"
+        yield from section(case, refer)
+
+
+def _chains(case: Dossier) -> Iterator[str]:
+    for member in (member for member in case.inquiry.members if member.chain):
+        leads = "leads" if case.accepted else "would lead"
+        yield f"How {plain(member.name)} {leads} to the symptom:"
+        yield "\n".join(f"{at}. {plain(step)}" for at, step in enumerate(member.steps, 1))
+
+
+def _symptom(case: Dossier, refer: References) -> Iterator[str]:
+    state = case.state
+    yield plain(clip(state.symptom, _PROSE_BYTES))
+    yield bullets(f"{title}: {plain(value)}" for title, value in case.circumstances)
+    yield refer.prose(case.confirmation)
+    if state.scope and state.scope.native:
+        yield f"The query that shows it ({refer.link(state.scope)}): {code(state.scope.content)}"
+
+
+def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
+    state, decision = case.state, case.state.decision
+    if decision and case.accepted:
+        cause = plain(" + ".join(state.cause))
+        yield f"{cause} was accepted in {refer.link(decision)}. The verdict is {case.verdict}."
+    elif decision:
+        yield f"Closed as {state.phase} in {refer.link(decision)}: {plain(case.closing)}"
+    else:
+        yield "The case is open, and no cause is accepted."
+    if note := case.narrative:
+        yield f"From {refer.link(note)}: {plain(clip(note.content, _PROSE_BYTES))}"
+    rivals = [one for one in case.suspects if one.hypothesis.name not in state.cause]
+    for title, fell in (("Still standing", False), ("Why each rival fell", True)):
+        if group := [one for one in rivals if (one.standing.status is Status.REJECTED) == fell]:
+            yield f"### {title}"
+            yield bullets(_account(one, refer) for one in group)
+    yield refer.prose(case.unlisted)
+    if case.roles:
+        yield "### What it rests on"
+        labels = list(case.roles)
+        rows = (
+            (refer.to(e.label), plain(gist(e)), plain(case.role(e.label)), provenance(e))
+            for e in map(state.evidence.__getitem__, labels[-_MOST_ROWS:])
+        )
+        yield table(("Evidence", "Seen", "Role", "Provenance"), rows)
+        yield _left_out(labels, EVIDENCE_LOG)
+    yield from _conditions(case, refer)
+    yield from _seal(case)
+
+
+def _account(one: Suspect, refer: References) -> str:
+    hypothesis, standing, predictions = one
+    chain = f" ({plain(clip(' → '.join(hypothesis.steps), 400))})" if hypothesis.chain else ""
+    why = refer.prose(standing.why).removesuffix(".")
+    said = f"**{plain(hypothesis.name)}**{chain} is {standing.status}: {why}."
+    if missed := [p for p in predictions if p.seen and p.seen.outcome not in p.outcomes]:
+        expected = (f"{p.check} = {' or '.join(p.outcomes)}" for p in missed)
+        said += f" It predicted {plain(listed(expected, 4))}."
+    elif hypothesis.falsifier:
+        said += f" Its falsifier: {plain(clip(hypothesis.falsifier, 300)).removesuffix('.')}."
+    return said
+
+
+def _conditions(case: Dossier, refer: References) -> Iterator[str]:
+    yield "### Conditions"
+    yield case.tally
+    lines = []
+    for condition in case.conditions:
+        if condition.result in (Result.FAIL, Result.WAIVED):
+            first, *more = *condition.findings, *condition.waived
+            said = refer.prose(first.message) + f" And {len(more)} more." * bool(more)
+            lines.append(f"{condition.rule.id} ({condition.result}): {said}")
+    yield bullets(lines)
+    declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]
+    if declared and case.accepted:
+        yield "These rest on the investigator's word:"
+        yield bullets(f"{c.rule.id}: {plain(statement(c.rule))}" for c in declared)
+
+
+def _seal(case: Dossier) -> Iterator[str]:
+    yield "### Seal"
+    yield plain(case.sealing)
+    if seal := case.around.seal:
+        yield bullets((f"Root: {code(seal.root)}", f"Key: {code(seal.key)}"))
+        yield "To check it, with no store:"
+        yield block(f"ruleout verify {quote(seal.bundle)}")
+
+
+def _history(case: Dossier, refer: References) -> Iterator[str]:
+    moments = [m for m in case.moments if m.moves or m.entry.event in ("tainted", "changed")]
+    rows = (
+        (
+            refer.link(moment.entry),
+            plain(headline(case.state, moment.entry, 120)),
+            plain(effect(moment))
+            + " (derived)" * any(is_derived(moment, move.name) for move in moment.moves),
+            str(moment.candidates),
+        )
+        for moment in moments[-_MOST_ROWS:]
+    )
+    yield table(("Record", "What happened", "Effect", "Candidates"), rows) or "Nothing has moved."
+    yield _left_out(moments, HYPOTHESIS_LOG)
+    if points := case.around.checkpoints:
+        yield "### Checkpoints"
+        states = (f"tainted: {p.taint_reason}" if p.tainted else "stands" for p in points)
+        yield table(
+            ("Checkpoint", "Task", "Confidence", "State"),
+            (
+                (plain(p.id), plain(clip(p.task, 200)), f"{p.confidence:g}", plain(said))
+                for p, said in zip(points, states, strict=True)
+            ),
+        )
+
+
+def _summaries(case: Dossier, refer: References, file: str) -> Iterator[str]:
+    entries = [entry for entry in case.state.entries if home(entry) == file]
+    yield bullets(_summary(case, refer, entry) for entry in entries[-_MOST_ROWS:])
+    yield (
+        _left_out(entries, file) or f"In full, {counted(len(entries), 'record')}: [{file}]({file})."
+    )
+
+
+def _summary(case: Dossier, refer: References, entry: Entry) -> str:
+    said = f"{refer.link(entry)} {plain(headline(case.state, entry))}"
+    if command := entry.details.get("command"):
+        said += f", by {code(clip(command, 160))}"
+    void = caveat(case.state, entry)
+    return f"{said}. **Note:** {refer.prose(void)}" if void else said
+
+
+def _left_out(every: Sequence[object], file: str) -> str:
+    if len(every) <= _MOST_ROWS:
+        return ""
+    return f"These are the last {_MOST_ROWS} of {len(every):,}. All are in [{file}]({file})."
+
+
+def _evidence(case: Dossier, refer: References) -> Iterator[str]:
+    yield from _summaries(case, refer, EVIDENCE_LOG)
+    yield "### Tooling"
+    rows = ([plain(cell) for cell in tool] for tool in case.around.tools)
+    yield table(("Tool", "Evidence", "How to reach it"), rows) or (
+        "The tooling inventory says how to reach no tool."
+    )
+    if case.sources:
+        yield "The sources that this case used:"
+        yield table(("Source", "Evidence", "Observations"), (map(plain, s) for s in case.sources))
+
+
+def _hypotheses(case: Dossier, refer: References) -> Iterator[str]:
+    rows = (
+        (plain(h.label), plain(h.name), now.status, plain(listed(h.classes)), _tests(h))
+        for h, now, _ in case.suspects
+    )
+    yield (
+        table(("Id", "Hypothesis", "Status", "Class", "Falsifier"), rows)
+        or "No hypothesis is stated."
+    )
+    yield bullets(
+        f"Alternative weighed in {refer.link(review)}: {plain(clip(text, _PROSE_BYTES))}"
+        for review, text in case.alternatives
+    )
+    yield f"Every event, stated or derived: [{HYPOTHESIS_LOG}]({HYPOTHESIS_LOG})."
+
+
+def _tests(hypothesis: Hypothesis) -> str:
+    return plain(clip(hypothesis.falsifier, 300) or listed(hypothesis.falsifiers, 6))
+
+
+def _models(case: Dossier, refer: References) -> Iterator[str]:
+    yield from _summaries(case, refer, MODEL_LOG)
+
+
+def _coverage(case: Dossier, refer: References) -> Iterator[str]:
+    if model := case.state.model:
+        seen = observed(case.state)
+        said = f"{refer.link(model.entry)} has {counted(len(model.checks), 'check')}"
+        unseen = plain(listed(name for name in model.checks if name not in seen))
+        yield f"{said}. Not observed: {unseen}." if unseen else f"{said}, and all were observed."
+    else:
+        yield "No diagnosis model is in force, so the solver set no status."
+    yield table(
+        ("Assumption", "Claim", "Status", "Evidence"),
+        (
+            (plain(name), plain(clip(claim, 600)), status, refer.prose(listed(evidence)))
+            for name, claim, status, evidence in case.premises
+        ),
+    )
+    yield table(
+        ("Cause classes", "Covered by"),
+        ((", ".join(names), refer.prose(how) or "nothing yet") for how, names in case.coverage),
+    )
+
+
+def _uncertainties(case: Dossier, refer: References) -> Iterator[str]:
+    yield bullets(map(refer.prose, case.uncertainties)) or "None is on record."
+
+
+def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
+    steps = (code(step.command) + f": {plain(step.why)}" * bool(step.why) for step in case.steps)
+    yield bullets((*map(plain, case.plans), *steps)) or "None is on record."
+
+
+def _versions(case: Dossier, refer: References) -> Iterator[str]:
+    entries = [entry for entry in case.state.entries if home(entry) == REPORT]
+    for entry in entries:
+        yield from record(case, refer, entry, "###")
+    if not entries:
+        yield "The case has no Report record."

@@ -1,0 +1,50 @@
+"""Where each record stands among the Markdown views, so that any view can link to it."""
+
+import re
+
+from ruleout.case import schema
+from ruleout.case.entries import Entry
+from ruleout.case.state import State
+from ruleout.reports.markup import plain
+
+WORK_PACKAGE = "work-package.md"
+REPORT = "investigation-report.md"
+EVIDENCE_LOG = "evidence-log.md"
+HYPOTHESIS_LOG = "hypothesis-log.md"
+MODEL_LOG = "model-change-log.md"
+
+# A label that stands as a word of its own. After `!` or `\` a link would change its meaning.
+MENTION = r"(?<![^\s(])[A-Z][0-9]+(?:\.[0-9]+)?(?![\w\\-])"
+_HOMES = {
+    schema.REPORT: REPORT,
+    schema.HYPOTHESIS_EVENT: HYPOTHESIS_LOG,
+    schema.MODEL_CHANGE: MODEL_LOG,
+    schema.EXCEPTION: HYPOTHESIS_LOG,
+}
+
+
+def home(entry: Entry) -> str:
+    """Taints, changes and whatever has no log of its own go with the evidence."""
+    return MODEL_LOG if entry.event == "proposed" else _HOMES.get(entry.record.type, EVIDENCE_LOG)
+
+
+class References:
+    def __init__(self, state: State):
+        self._state = state
+        self._numbers = {entry.position: at for at, entry in enumerate(state.entries, 1)}
+
+    def heading(self, entry: Entry) -> str:
+        """The record's number keeps the anchors of H2.1 and H21 apart."""
+        return f"{self._numbers[entry.position]}. {plain(entry.label)}"
+
+    def link(self, entry: Entry) -> str:
+        anchor = f"{self._numbers[entry.position]}-{entry.label.lower().replace('.', '')}"
+        return f"[{plain(entry.label)}]({home(entry)}#{anchor})"
+
+    def to(self, label: str) -> str:
+        entry = self._state.by_label.get(label)
+        return self.link(entry) if entry else plain(label)
+
+    def prose(self, text: str) -> str:
+        """One inert line, in which each record that is mentioned is a link."""
+        return re.sub(MENTION, lambda found: self.to(found[0]), plain(text))
