@@ -175,6 +175,13 @@ def test_verify_never_passes_for_want_of_anything_to_check():
         assert not verify(project, key=[str(Signer("ruleout").key)]).ok
 
 
+def test_a_key_is_demanded_of_the_named_case_even_if_its_seal_is_gone(project, folder):
+    key = sealing.seal_case(project, fill(store(project), "lift").packages()[1]).key
+    assert verify(project, key=[key]).ok
+    shutil.rmtree(folder)
+    assert [fault.case for fault in verify(project, key=[key]).faults] == ["kiln"]
+
+
 def test_a_private_key_given_by_mistake_is_not_echoed(project):
     secret = Signer("ruleout").secret()
     with pytest.raises(BadInput, match="not a private one") as refusal:

@@ -48,8 +48,9 @@ def rewrite(edit):
         for record in old.scan():
             rules = old.schema()["types"][record.type]["links"]
             links = {
-                name: moved.get(to) if isinstance(to, str) else [moved[t] for t in to if t in moved]
+                name: moved[to] if isinstance(to, str) else [moved[each] for each in to]
                 for name, to in supplied(rules, record.links).items()
+                if not isinstance(to, str) or to in moved
             }
             draft = Draft(*record[1:6], links)
             if draft := edit(draft.attributes["ruleout"], draft):

@@ -6,14 +6,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from ruleout import limits
-from ruleout.errors import BadInput, Damage, NotFound
+from ruleout.errors import BadInput, Damage
 from ruleout.ledger import Record, Store
 from ruleout.ops.arguments import Arg
 from ruleout.ops.project import (
     Project,
     case_folder,
-    current_case,
-    has_store,
     path,
     shown,
     store,
@@ -62,7 +60,9 @@ def seal(project: Project) -> Sealed:
     Writes `seal` and `case.jsonl` in the case's folder. Commit both: `ruleout verify` then
     detects a rewritten or rolled-back store, and works in a clone that has no store.
     """
-    return seal_case(project, named_case(project))
+    from ruleout.ops.cases import load_to_write
+
+    return seal_case(project, load_to_write(project).id)
 
 
 def export(
@@ -71,19 +71,20 @@ def export(
 ) -> Exported:
     """Write the case as one signed file, which `ruleout verify FILE` checks with no store."""
     from ruleout.ledger.bundles import read_bundle, write_bundle
+    from ruleout.ops.cases import load
     from ruleout.ops.keys import signer
 
-    case, target = named_case(project), path(project, file)
+    found, target = load(project), path(project, file)
+    case, ledger = found.id, found.source
     _check_replaceable(project, target)
     bundle_file = _files(project, case)[1]
-    if not holds(project, case) and (committed := bundled(project, case)):
-        committed.close()
+    if ledger is not project._store:  # it came from the committed bundle, whose signature stays
+        ledger.close()
         text = read_text(bundle_file, limits.BUNDLE_BYTES)
     elif os.path.realpath(target) == os.path.realpath(bundle_file):
         seal_case(project, case)  # the bundle beside a seal never goes without it
         text = read_text(bundle_file, limits.BUNDLE_BYTES)
     else:
-        ledger = holding(project, case)
         with ledger.snapshot():
             _check_sound(project, ledger, case)
             text, _ = write_bundle(ledger, case, signer(project)[0])
@@ -99,7 +100,9 @@ def seal_case(project: Project, case_id: str) -> Sealed:
     from ruleout.ledger.bundles import write_bundle
     from ruleout.ops.keys import signer
 
-    ledger = holding(project, case_id)
+    ledger = store(project)
+    if not ledger.count(case_id):
+        raise unknown("case", case_id, ledger.packages())
     key, key_file = signer(project)
     seal_file, bundle_file = _files(project, case_id)
     # The lock keeps a slower sealer from putting an older seal over a newer one.
@@ -215,17 +218,6 @@ def is_sealed(project: Project, case: str) -> bool:
     return any(map(os.path.exists, _files(project, case)))
 
 
-def holds(project: Project, case: str) -> bool:
-    return has_store(project) and store(project).first(case) is not None
-
-
-def named_case(project: Project) -> str:
-    case = current_case(project)
-    if case is None:
-        raise NotFound("no case is current. Name one with --case SLUG.", remedy="ruleout list")
-    return case
-
-
 def import_command(project: Project, case: str) -> str | None:
     """The command that restores a case from its bundle, if it has one."""
     from shlex import quote
@@ -237,14 +229,6 @@ def import_command(project: Project, case: str) -> str | None:
 def _files(project: Project, case: str) -> tuple[str, str]:
     folder = case_folder(project, case)
     return os.path.join(folder, SEAL), os.path.join(folder, BUNDLE)
-
-
-def holding(project: Project, case: str) -> Store:
-    if holds(project, case):
-        return store(project)
-    if remedy := import_command(project, case):
-        raise NotFound(f"the store lacks {case}, and its bundle holds it.", remedy=remedy)
-    raise unknown("case", case, store(project).packages())
 
 
 def _check_sound(project: Project, ledger: Store, case: str) -> "Seal | None":

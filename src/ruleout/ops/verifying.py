@@ -59,6 +59,7 @@ def verify(
 
     A bundle needs no store: its hashes, the solver's verdicts and the audit are computed again.
     That is also done for each committed bundle whose case the store lacks, as in CI.
+    Every case is checked; with --key, the one that --case names must also have a seal.
     """
     from ruleout.ops.keys import own_key
 
@@ -73,10 +74,14 @@ def verify(
             for each in seals
             if each.key not in trusted
         ]
-        if not seals and not faults:
-            faults.append(Problem("--key demands a seal, and there is none.", next="ruleout seal"))
+        # Deleting a seal must not be a way around the demand for its key.
+        wanted = project.case if bundle is None else None
+        if not faults and not any(wanted in (None, each.case) for each in seals):
+            faults.append(Problem("--key demands a seal, and there is none.", wanted))
     records = sum(each.size for each in seals if each.bundle) + (ledger.count() if ledger else 0)
-    name = ledger and (ledger.name if "://" in ledger.name else shown(project, ledger.name))
+    name = ledger.name if ledger else None
+    if name and os.path.isabs(name):
+        name = shown(project, name)
     return Verification(not faults, name, records, seals, faults, trusted, own_key(project))
 
 

@@ -26,7 +26,7 @@ def verify(result: Verification, paint: Paint) -> str:
 
 
 def _seal(seal: CheckedSeal, result: Verification, paint: Paint) -> list[str]:
-    name = paint(clip(seal.case, 200), "bold")
+    name = paint(_name(seal.case), "bold")
     since = f", and {seal.unsealed:,} written since" if seal.unsealed else ""
     source = f" in {seal.bundle}" if seal.bundle else ""
     if seal.key in result.trusted_keys:
@@ -46,20 +46,28 @@ def _seal(seal: CheckedSeal, result: Verification, paint: Paint) -> list[str]:
 def _recheck(again: Recheck, paint: Paint) -> list[str]:
     lines = [f"solver: {counted(again.verdicts, 'verdict')} computed again"]
     if again.not_recomputable:
-        labels = listed(again.not_recomputable)
+        labels = _names(again.not_recomputable)
         lines.append(paint(f"not recomputable, since the model is redacted: {labels}", "warn"))
     if again.redacted:
-        lines.append(paint(f"redacted: {listed(again.redacted)}", "warn"))
+        lines.append(paint(f"redacted: {_names(again.redacted)}", "warn"))
     audit = f"fails {listed(again.failing)}" if again.failing else "passes"
     if again.state != "accepted":
         return [*lines, f"audit: {audit}; the case is {again.state} and claims no cause"]
     verdict = listed(again.qualifiers) or "confirmed"
     shown = "" if again.failing else f" ({verdict})"
-    return [*lines, f"audit: {audit}; accepted {clip(' + '.join(again.cause), 400)}{shown}"]
+    return [*lines, f"audit: {audit}; accepted {' + '.join(map(_name, again.cause))}{shown}"]
+
+
+def _name(name: object) -> str:
+    """A stranger's bundle chooses its own names, and none may start a line of its own."""
+    return clip(str(name), 200)
+
+
+def _names(names: list[str]) -> str:
+    return listed(map(_name, names))
 
 
 def _fault(fault: Problem, paint: Paint) -> str:
-    # Names and messages can come from a stranger's bundle, so each stays on its own line.
     names = [fault.case, fault.label, fault.record]
-    subject = " ".join(clip(name, 200) for name in dict.fromkeys(names) if name)
+    subject = " ".join(_name(name) for name in dict.fromkeys(names) if name)
     return f"{paint('FAULT', 'bad')}{' ' * bool(subject)}{subject}: {clip(fault.message, 1000)}"

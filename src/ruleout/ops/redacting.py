@@ -1,0 +1,124 @@
+"""Erasing a text that should never have been stored, from the store and from its copies."""
+
+import os
+from contextlib import suppress
+from glob import escape, glob
+from typing import Annotated, NamedTuple
+
+from ruleout.case.replay import replay
+from ruleout.errors import BadInput, NotFound, RuleoutError
+from ruleout.ledger import Record
+from ruleout.ledger.bundles import carried
+from ruleout.ledger.records import REDACTION
+from ruleout.ops import sealing
+from ruleout.ops.arguments import Arg
+from ruleout.ops.cases import load, load_to_write
+from ruleout.ops.checkpoint_links import after_redaction
+from ruleout.ops.project import Project, case_folder, has_store, mask, shown, store, write_file
+from ruleout.ops.publishing import dossier_of
+from ruleout.reports import markdown
+
+_HASH_DIGITS = 12
+
+
+class Redacted(NamedTuple):
+    id: str
+    text_sha256: str
+    record_sha256: str
+    case: str
+    erased: str  # the label of the record that lost its text
+    title: str  # which stays
+    rewritten: list[str]
+    pages: list[str]  # HTML reports in the case's folder, which are not rewritten
+
+
+def redact(
+    project: Project,
+    record: Annotated[str, Arg("The record, by label, name or hash", metavar="ID")],
+    *,
+    reason: Annotated[str, "Why, without repeating the secret"],
+) -> Redacted:
+    """Erase a record's text from the store, the views and the committed bundle. It is final.
+
+    The hashes stay, so the case still verifies, and a new record says what was erased and why.
+    The title and attributes stay too. Copies made earlier, as in git's history, are not reached.
+    """
+    if not reason.strip():
+        raise BadInput("--reason must say why the text is erased.")
+    target = _find(project, record)
+    ledger, case = store(project), target.work_package_id
+    ledger.ensure_types({REDACTION: {}})
+    with ledger.transaction(case):
+        state = replay(case, ledger.records(case))
+        notice = ledger.redact(
+            target, mask(project, reason), state.next_label("N"), project._writer
+        )
+    entry = state.by_hash[target.record_sha256]
+    label = record if entry.event == "other" else entry.label
+    try:
+        rewritten = _rewrite_copies(project, target)
+    except RuleoutError as error:
+        raise type(error)(
+            f"{label} is erased from the store, but files under investigations/ may still hold "
+            f"its text: {error.message} Mend that, then redact it again.",
+            remedy=error.remedy,
+        ) from None
+    folder = case_folder(project, case)
+    return Redacted(
+        notice.attributes["ruleout"]["label"],
+        notice.text_sha256,
+        notice.record_sha256,
+        case,
+        label,
+        target.title,
+        rewritten,
+        [shown(project, page) for page in sorted(glob(f"{escape(folder)}/*.html"))],
+    )
+
+
+def _find(project: Project, reference: str) -> Record:
+    """A checkpoint by its id, any record by a long enough hash, or one of the case by any name."""
+    if has_store(project):
+        ledger = store(project)
+        if reference.startswith("cp_"):
+            from ruleout.ops.checkpoint_chain import resolve
+
+            with suppress(NotFound):  # a check may have such a name too
+                return next(ledger.scan(after=resolve(ledger, reference).position - 1))
+        if len(reference) >= _HASH_DIGITS and len(found := ledger.by_prefix(reference)) == 1:
+            return found[0]
+    case = load_to_write(project)
+    sha = case.state.find(reference).hash
+    return next(record for record in case.records if record.record_sha256 == sha)
+
+
+def _rewrite_copies(project: Project, target: Record) -> list[str]:
+    """The views come last, since they show the seal, and are written even if sealing fails."""
+    case, rewritten = target.work_package_id, []
+    after_redaction(project, target)
+    try:
+        for name in _bundling(project, target):
+            rewritten.append(sealing.seal_case(project, name).bundle)
+    finally:
+        rewritten += _rewrite_views(project, case)
+    return rewritten
+
+
+def _rewrite_views(project: Project, case: str) -> list[str]:
+    folder = case_folder(project, case)
+    if not glob("*.md", root_dir=folder):
+        return []
+    for name, text in markdown.views(dossier_of(load(project, case))).items():
+        write_file(os.path.join(folder, name), text)
+    return [shown(project, os.path.join(folder, "*.md"))]
+
+
+def _bundling(project: Project, target: Record) -> list[str]:
+    """The sealed cases whose bundle holds the record: its own, and any that links to it."""
+    ledger = store(project)
+    return [
+        name
+        for name in ledger.packages()
+        if sealing.is_sealed(project, name)
+        and any(each.record_sha256 == target.record_sha256 for each in carried(ledger, name))
+    ]
