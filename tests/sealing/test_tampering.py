@@ -207,3 +207,12 @@ def test_a_case_is_audited_through_a_server(scratch, monkeypatch):
             unguarded(LEDGER, "UPDATE records SET text = 'x' WHERE position = 5")
             with pytest.raises(Damage, match="TC30"):
                 audit(reader)
+
+
+def test_an_open_case_verifies_and_is_said_to_claim_nothing():
+    os.replace("older.db", LEDGER)
+    shutil.rmtree("investigations")
+    run(sealing.export, "open.jsonl")
+    done = ruleout("verify", "open.jsonl")
+    assert done.returncode == 0
+    assert "conditions unmet; the case is open and claims no cause" in done.stdout

@@ -50,12 +50,15 @@ def _recheck(again: Recheck, paint: Paint) -> list[str]:
         lines.append(paint(f"not recomputable, since the model is redacted: {labels}", "warn"))
     if again.redacted:
         lines.append(paint(f"redacted: {_names(again.redacted)}", "warn"))
-    audit = f"fails {listed(again.failing)}" if again.failing else "passes"
+    cause = " + ".join(map(_name, again.cause))
     if again.state != "accepted":
-        return [*lines, f"audit: {audit}; the case is {again.state} and claims no cause"]
-    verdict = listed(again.qualifiers) or "confirmed"
-    shown = "" if again.failing else f" ({verdict})"
-    return [*lines, f"audit: {audit}; accepted {' + '.join(map(_name, again.cause))}{shown}"]
+        unmet = counted(len(again.failing), "condition")
+        audit = f"{unmet} unmet; the case is {again.state} and claims no cause"
+    elif again.failing:
+        audit = f"fails {listed(again.failing)}; accepted {cause}"
+    else:
+        audit = f"passes; accepted {cause} ({listed(again.qualifiers) or 'confirmed'})"
+    return [*lines, f"audit: {audit}"]
 
 
 def _name(name: object) -> str:
