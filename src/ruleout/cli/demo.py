@@ -1,0 +1,53 @@
+"""`ruleout demo`."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from ruleout.demo import stage
+from ruleout.demo.bugs import BUGS, DEFAULT
+from ruleout.text import unknown
+
+
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(
+        "ruleout demo",
+        description="Run a small shop with a real bug through a day of traffic, then find the bug "
+        "with the ordinary commands. The shop listens on loopback only, for about a second.",
+        epilog="example: ruleout demo --plant lock_timeout",
+        allow_abbrev=False,
+    )
+    made.add_argument(
+        "folder",
+        nargs="?",
+        default=stage.DEFAULT_FOLDER,
+        metavar="DIR",
+        help="A new or empty folder; a second demo goes in DIR-2 (default: %(default)s)",
+    )
+    made.add_argument(
+        "--plant",
+        default=DEFAULT,
+        metavar="NAME",
+        help=f"The bug to put in the shop: {', '.join(sorted(BUGS))}",
+    )
+    return made
+
+
+def main(argv: list[str]) -> int:
+    given = parser().parse_args(argv)
+    if given.plant not in BUGS:
+        raise unknown("bug", given.plant, list(BUGS))
+    from ruleout.demo.investigation import HTML, MARKDOWN, investigate
+    from ruleout.demo.terminal import Terminal
+
+    folder = stage.fresh_folder(Path(given.folder))
+    stage.furnish(folder, BUGS[given.plant])
+    terminal = Terminal(folder)
+    terminal.show("# A small shop turns payment webhooks into orders, and it has a bug.", "dim")
+    terminal.show(f"# It has just had a real day's traffic: {stage.trade(folder)}.", "dim")
+    terminal.show(f"$ cd {shlex.quote(str(folder))}", "bold")
+    investigate(terminal)
+    other = next(name for name in BUGS if name != given.plant)
+    terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
+    terminal.show(f"\nMarkdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
+    return 0

@@ -1,0 +1,1 @@
+"""A small shop with a real bug, and its investigation."""

@@ -1,0 +1,108 @@
+"""Setting the scene: a fresh folder, the shop's files, and a day of traffic."""
+
+import itertools
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from ruleout.demo.bugs import Bug
+from ruleout.errors import BadInput, Unavailable
+
+DEFAULT_FOLDER = "ruleout-demo"
+_MARK = ".ruleout/standalone"  # makes the folder a project of its own, even inside a checkout
+_PYTHON = (sys.executable, "-I")
+_TRAFFIC_SECONDS = 120
+
+
+def fresh_folder(wanted: Path) -> Path:
+    """`wanted` if it is new or empty. After an earlier demo there, `wanted-2` and so on."""
+    if _claim(wanted):
+        return wanted
+    if wanted.name != DEFAULT_FOLDER and not (wanted / _MARK).exists():
+        raise BadInput(
+            f"{wanted} is in use, and the demo overwrites nothing. Name a new or empty folder.",
+            remedy=shlex.join(["ruleout", "demo", str(_beside(wanted, "demo"))]),
+        )
+    return next(filter(_claim, (_beside(wanted, str(n)) for n in itertools.count(2))))
+
+
+def _beside(folder: Path, suffix: str) -> Path:
+    named = folder if folder.name not in ("", "..") else folder.resolve()
+    return Path(f"{named}-{suffix}")
+
+
+def _claim(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            return False
+        (folder / ".ruleout").mkdir()  # of two demos that start together, one fails here
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise Unavailable(f"cannot use {folder}: {error.strerror}. Name another folder.") from None
+    return True
+
+
+def furnish(folder: Path, bug: Bug) -> None:
+    """Write the shop, its deployed copy, the traffic, the checks and the model."""
+    world = files("ruleout.demo.world")
+    names = ("shop.py", "traffic.py", "checks.py", "model.toml")
+    texts = {name: (world / name).read_text(encoding="utf-8") for name in names}
+    texts["production/shop.py"] = texts["shop.py"]
+    for name in bug.files:
+        texts[name] = texts[name].replace(bug.sound, bug.faulty)
+    texts["check"] = f'#!/bin/sh\nexec {shlex.join(_PYTHON)} checks.py "$@"\n'
+    texts[".gitignore"] = "*\n"
+    texts[_MARK] = ""
+    texts[".git/HEAD"] = ""
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
+    (folder / "check").chmod(0o755)
+    (folder / "provider").mkdir()
+
+
+def trade(folder: Path) -> str:
+    """Run the shop through one day, and say how much traffic it saw."""
+    with _shop(folder / "production") as port:
+        try:
+            day = subprocess.run(
+                [*_PYTHON, "traffic.py", port],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=_TRAFFIC_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise Unavailable(f"the traffic took over {_TRAFFIC_SECONDS} s. Try again.") from None
+    if day.returncode:
+        raise Unavailable(f"the demo's traffic failed: {_last_line(day.stderr)}")
+    return day.stdout.strip()
+
+
+@contextmanager
+def _shop(folder: Path) -> Iterator[str]:
+    """The running shop's port. The shop also ends by itself once its standard input closes."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [*_PYTHON, "shop.py"], cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, text=True
+    ) as shop:
+        assert shop.stdout and shop.stderr
+        try:
+            port = shop.stdout.readline().strip()
+            if not port:
+                reason = _last_line(shop.stderr.read())
+                raise Unavailable(f"the demo's shop did not start on 127.0.0.1: {reason}")
+            yield port
+        finally:
+            shop.kill()
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2] or "it gave no reason"

@@ -1,0 +1,53 @@
+"""The demo's terminal: it types each command, and the real program answers."""
+
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from ruleout.errors import RuleoutError
+from ruleout.views.paint import Paint
+
+_WIDTH = 96
+_READER_LEFT = 141  # as after `ruleout demo | head`
+
+
+class Terminal:
+    def __init__(self, folder: Path):
+        self.folder = folder
+        self._paint = Paint.for_stream(sys.stdout)
+        self._environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in ("RULEOUT_STORE", "RULEOUT_CASE")
+        }
+
+    def show(self, text: str, tone: str = "") -> None:
+        print(self._paint.finish(self._paint(text, tone)), flush=True)
+
+    def say(self, text: str) -> None:
+        """Narrate, as a shell comment, so that it cannot be taken for a reply."""
+        width = min(_WIDTH, self._paint.width)
+        lines = textwrap.fill(text, width, initial_indent="# ", subsequent_indent="# ")
+        self.show(f"\n{lines}", "dim")
+
+    def ruleout(self, *lines: str, expect: int = 0) -> None:
+        """Run one command, which may be given in several lines."""
+        self.show("$ ruleout " + " \\\n    ".join(lines), "bold")
+        words = shlex.split(" ".join(lines))
+        code = subprocess.call(
+            [sys.executable, "-P", "-m", "ruleout", *words],
+            cwd=self.folder,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+        )
+        if code == _READER_LEFT:
+            raise BrokenPipeError
+        if code != expect:
+            raise RuleoutError(
+                f"the demo stopped, because `ruleout {words[0]}` exited with {code}. "
+                f"Its files are in {self.folder}."
+            )
