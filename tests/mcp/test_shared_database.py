@@ -10,8 +10,10 @@ from ruleout.ledger import open_store
 from ruleout.ops.project import Project
 from ruleout.ops.tokens import token
 from tests.mcp.harness import SCHEMA, Client, call, note, request, serving, text_of
+from tests.mcp.test_case_tools import REVIEW
 from tests.mcp.test_store_tools import step, wire_check
 from tests.postgres import cluster, postgres_url  # noqa: F401
+from tests.story import MODEL
 
 WORDS = ("serve", "--port", "0", "--require-token")
 
@@ -59,6 +61,26 @@ def test_writers_on_two_servers_share_one_chain(pair, database):
     with Project(store=database) as project:
         token(project, "ci", revoke=True)
     assert [client.send(request("ping")).status for client in pair] == [401, 401]
+
+
+def test_a_case_moves_between_servers_at_every_call(pair):
+    calls = [
+        ("open", {"slug": "drops", "symptom": "webhooks never become orders"}),
+        ("scope", {"layer": "db-row", "query": "count the lost ones"}),
+        ("observe", {"for": "symptom", "source": "production-db", "text": "96"}),
+        ("model", {"text": MODEL}),
+        ("observe", {"check": "build", "text": "same"}),
+        *(("observe", {"check": f"{name}_seen", "text": "no"}) for name in ("lock", "cache")),
+        ("observe", {"check": "queue_seen", "text": "yes"}),
+        ("review", REVIEW),
+        ("accept", {}),
+        ("status", {"action": "report"}),
+    ]
+    said = [
+        pair[number % 2].text(tool, case="drops", **arguments)
+        for number, (tool, arguments) in enumerate(calls)
+    ]
+    assert "Accepted queue" in said[-2] and "queue" in said[-1]
 
 
 def test_a_locked_package_holds_up_no_other(pair, database):

@@ -100,6 +100,11 @@ def test_every_argument_of_every_tool_refuses_a_wrong_type(server):
     assert server.count() == before
 
 
+def test_an_empty_list_of_fields_keeps_none(server):
+    server.data("create_item", **step("alone", package="fields"))
+    assert server.data("find_tip", work_package_id="fields", type="Step", fields=[]) == {}
+
+
 def test_a_pathological_regex_ends(server):
     server.data("create_item", **note("a" * 5000 + "!", work_package_id="regex"))
     assert server.data("find_items", query="^(a+)+$", regex=True) == {"items": []}

@@ -51,5 +51,5 @@ def main(argv: list[str]) -> int:
     settings = Settings(
         given.host, given.port, given.require_token, given.allow_host, given.max_inflight
     )
-    listening.serve(Dispatcher("ruleout", TOOLSETS[1:], Workers()), settings, pages=True)
+    listening.serve(Dispatcher("ruleout", TOOLSETS, Workers()), settings, pages=True)
     return 0

@@ -20,6 +20,9 @@ def _tool(defined: StoreTool) -> Tool:
     function, effect = defined
     accepted = parameters(function)
     check = checker(accepted)
+    schema: Message = schema_of(accepted) | {"additionalProperties": False}
+    if first := schema["properties"].get("expected_prev"):
+        first["type"] = ["string", "null"]  # clients send null for the first version
     writes = effect in (Effect.APPENDS, Effect.WRITES)
 
     def bind(given: Mapping[str, Any]) -> Call:
@@ -36,7 +39,7 @@ def _tool(defined: StoreTool) -> Tool:
     return Tool(
         function.__name__,
         " ".join((function.__doc__ or "").split()),
-        schema_of(accepted) | {"additionalProperties": False},
+        schema,
         not writes,
         bind,
         _refusal,

@@ -211,7 +211,7 @@ def find_tip(
         raise NotFound(f"No items found for {chain}.")
     if not _matches(tip, where_attributes):
         raise NotFound(f"The tip of {chain} does not match where_attributes.")
-    return _projected(tip, fields or _TIP_KEYS)
+    return _projected(tip, _TIP_KEYS if fields is None else fields)
 
 
 @_tool(Effect.SCANS)
@@ -332,7 +332,7 @@ def _shaped(record: Record, shape: str) -> Json:
 
 def _projected(record: Record, fields: Sequence[str] | None) -> Json:
     item = record.item()
-    if not fields:
+    if fields is None:
         return item
     if unknown := sorted(set(fields).difference(_ITEM_KEYS)):
         names = clip(listed(unknown), 200)
