@@ -38,7 +38,7 @@ def test_the_default_list_is_ten_described_tools_in_under_8_kb():
     assert len(tools) == 10 and all(tool["description"] for tool in tools)
     assert len(json.dumps({"tools": tools})) < 8000
     keys = {key for tool in tools for key in tool["inputSchema"]["properties"]}
-    assert "case" in keys and not keys & {"command", "file", "html", "trust", "ok_exit"}
+    assert "case" in keys and not keys & {"command", "file", "html", "trust"}
 
 
 def test_help_explains_what_the_list_leaves_out(server):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import sqlite3
 import subprocess
 
@@ -74,6 +75,14 @@ def test_mangled_requests_never_end_a_session():
             [b"", b"\x00", b'"', b"[", b"1", b"\xc3"]
         )
         mangled.append(headed(bytes(data)) if chance.random() < 0.5 else bytes(data) + b"\n")
+    odd = [
+        request("notifications/cancelled", {"requestId": 1}),
+        request("subscriptions/listen", id=10**40),
+        request("tools/call", {"name": "get_schema", "_meta": 7}),
+        request("tools/list", {"_meta": {"io.modelcontextprotocol/protocolVersion": []}}),
+        request("initialize", HANDSHAKE | {"capabilities": 7}),
+    ]
+    mangled.append(lines(*odd))
     opening, last = request("initialize", HANDSHAKE), call("get_schema", id="last")
     found = replies(piped(lines(opening) + b"".join(mangled) + lines(last)))
     assert len(found) > 350
@@ -92,6 +101,21 @@ def test_a_ping_is_answered_while_a_call_is_held_up(scratch):
         lock.close()
         assert "record_sha256" in text_of(json.loads(process.stdout.readline()))
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("ending", ["interrupt", "no reader"])
+def test_it_ends_quietly_while_its_input_is_still_open(ending):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([RULEOUT, "mcp", "--tools", "store"], bufsize=0, **pipes) as process:
+        process.stdin.write(lines(request("ping")))
+        assert process.stdout.readline()
+        if ending == "interrupt":
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdout.close()
+            process.stdin.write(lines(request("ping")))
+        assert process.wait(30) == (130 if ending == "interrupt" else 0)
+        assert process.stderr.read() == b""
 
 
 def test_starting_and_listing_leave_no_files(scratch):

@@ -37,7 +37,6 @@ INSTRUCTIONS = (
     "`text`. Such evidence counts as reported, and the verdict says so. If you can run `ruleout` "
     "in a shell, prefer that: it captures the output itself."
 )
-_MOST_CALLS = 3
 _HELP = "help"
 # An agent pays for the list of tools in every conversation, so it stays under 8 KB. It explains
 # only these arguments, and leaves the rest to their names, the next steps and the help action.
@@ -154,7 +153,7 @@ def _manual() -> Iterator[str]:
 
 def _reply(op: Op, result: Any, case: str | None) -> str:
     lines = [as_text(op, result)]
-    for step in getattr(result, "steps", [])[:_MOST_CALLS]:
+    for step in getattr(result, "steps", [])[:1]:
         if call := call_for(step.command, getattr(result, "case", case)):
             lines.append(f"call: {call}")
             if step.runs and step.runs != clip(step.runs, 200):
