@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
+from ruleout.case.facts import Cause
 from ruleout.case.vocabulary import Phase
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
@@ -45,17 +46,24 @@ def audit(
     *,
     strict: Annotated[bool, "Fail unless the case is accepted with no qualifier"] = False,
     only: Annotated[Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS")] = (),
+    cause: Annotated[
+        Sequence[str], Arg("Audit as if accepting these", metavar="NAME", spread=True)
+    ] = (),
 ) -> Audit:
     """Decide every condition. The exit code is 1 if any fails or is unchecked.
 
     Where the store lacks the case, as in CI, its committed bundle is audited.
     """
     ids = [inputs.one_of(id, rules.RULES, "condition") for id in inputs.split(only)]
-    return audit_case(load(project, remote=True), strict=strict, only=ids)
+    case = load(project, remote=True)
+    named = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(cause))
+    return audit_case(case, strict=strict, only=ids, named=named)
 
 
-def audit_case(case: Case, *, strict: bool = False, only: Sequence[str] = ()) -> Audit:
-    inquiry = case.inquiry(verified=True)
+def audit_case(
+    case: Case, *, strict: bool = False, only: Sequence[str] = (), named: Cause = ()
+) -> Audit:
+    inquiry = case.inquiry(named, verified=True)
     conditions = rules.audit(inquiry, only or rules.RULES)
     reasons = qualifiers(inquiry)
     confirmed = case.state.phase is Phase.ACCEPTED and not reasons

@@ -51,7 +51,11 @@ class Reader(NamedTuple):
         got = got._replace(facts=got.facts | stated, outcome=outcome, problem=problem)
         if code in expected or outcome:
             return got
-        hint = f"the command exited {code}. If that is the expected result, add --ok-exit {code}."
+        hint = f"the command exited {code}."
+        # A missing program or a failed part of a pipeline is never the expected result.
+        last = got.details.get("stderr", "").rstrip().rpartition("\n")[2]
+        if code not in (126, 127) and not last.startswith("ruleout:"):
+            hint += f" If that is the expected result, add --ok-exit {code}."
         return _failed(got, problem or hint)
 
 

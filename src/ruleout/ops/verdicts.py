@@ -157,10 +157,16 @@ def _compare(state: State, stored: facts.Verdict) -> list[str]:
             for name, why in dict(stored.part(key)).items():
                 if why[0] != fresh[key][name][0] and not _excludes(engine, state, name, why[0]):
                     wrong.append(f"reason against {name}")
+        if stored.part("unlisted_why") != fresh.get("unlisted_why", ()):
+            cited = stored.why("unlisted_why")
+            if cited is None or not _excludes(engine, state, "", cited.evidence):
+                wrong.append("reason against the unlisted cause")
     return [f"the recorded {what} is not what the solver gives" for what in wrong]
 
 
 def _excludes(engine: Engine, state: State, name: str, labels: list[str]) -> bool:
+    """Whether this evidence alone excludes a hypothesis or, with no name, the unlisted cause."""
     seen = observations([e for e in readings(state).strong if e.label in labels])
     found = engine.diagnose(seen, explain=False)
-    return len(seen) == len(labels) and name in found.refuted | found.outside
+    excluded = name in found.refuted | found.outside if name else not found.unlisted
+    return len(seen) == len(labels) and excluded

@@ -210,7 +210,7 @@ def _prepare(
     return pending, notes
 
 
-def would_break(case: Case, label: str) -> list[str]:
+def would_break(case: Case, label: str, solver: Solver | None = None) -> list[str]:
     """The conditions that would newly fail if one record were withdrawn. Nothing is written."""
     from ruleout.ops.verdicts import solve_stored
 
@@ -218,7 +218,7 @@ def would_break(case: Case, label: str) -> list[str]:
     pending = Pending(schema.TAINT, "tainted", case.state.next_label("T"), "", facts)
     after = _preview(case, pending)
     if _needs_solving(after):
-        after = _preview(case, pending.noting(solved=solve_stored(after)))
+        after = _preview(case, pending.noting(solved=(solver or solve_stored)(after)))
     return _newly_blocking(case.state, after)
 
 

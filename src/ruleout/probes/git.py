@@ -18,6 +18,8 @@ def find_worktree(folder: str) -> Worktree:
     """The worktree that holds `folder`. Outside git, the nearest folder with a store."""
     folder = os.path.abspath(folder)
     for root in _upward(folder):
+        if os.path.exists(f"{root}/.ruleout/standalone"):  # a project inside another's checkout
+            return Worktree(root, root, "")
         private = _git_folder(root)
         if private is None:
             continue

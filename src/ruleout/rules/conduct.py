@@ -26,7 +26,8 @@ def _illegal(state: State, mark: Mark) -> tuple[str, Step] | None:
     if not is_new:
         return message, take_back
     if before is Status.ACCEPTED and state.decision:
-        return message, remedies.withdraw(state.decision.label, "if the acceptance was wrong")
+        command = f"ruleout mark {name} {status} --evidence ID --supersedes {state.decision.label}"
+        return message, Step(command, "this reopens the case")
     if before is Status.REJECTED:
         now = standings(state)[name]
         grounds = now.evidence[0] if now.evidence else now.mark.entry.label if now.mark else "ID"

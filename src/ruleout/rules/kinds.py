@@ -157,9 +157,7 @@ def workspace_checked(case: Inquiry) -> Findings:
     observation checks the workspace for you.
     """
     if not any("workspace" in e.flags for e in sound(case.state)):
-        remedy = remedies.observe_symptom(
-            case.state, "any observation in a git checkout records it"
-        )
+        remedy = remedies.observe_symptom(case.state, "on the command line, in a git checkout")
         yield Finding("workspace", "No evidence has a workspace check.", remedy)
 
 

@@ -28,6 +28,8 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
     model = state.model
     assert model
     check = model.checks[name]
+    if not check.available:
+        return edit_model(state, f"{name} must be observed, and is marked as not available")
     if failed := broken_checks(state).get(name):
         why = f"it gave no outcome in {failed.label}: mend it first, in its script or the model"
     if check.command_key:

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+# Start-up time is measured, and most tests start the command, so keep its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test check dev docs bench clean
+
+demo: $(VENV)/.installed
+	@$(BIN)/ruleout demo
+
+test: dev
+	$(BIN)/python -m pytest -n auto
+
+check: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dev: $(VENV)/.developing
+
+docs: dev
+	$(BIN)/python -m tools.reference
+
+# For the side-by-side rows: make bench HASHHARNESS=URL HASHHARNESS_DB=FILE
+bench: dev
+	$(BIN)/python -m bench.commands
+	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \
+		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)")
+	$(BIN)/python -m bench.checkpoints
+	$(BIN)/python -m bench.diagnosis
+	$(BIN)/python -m bench.alloy
+
+clean:
+	rm -rf $(VENV) build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ruleout needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ $(VENV)/.installed
