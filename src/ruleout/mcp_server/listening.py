@@ -98,5 +98,12 @@ def _listen(settings: Settings) -> socket.socket:
         ) from None
 
 
-def _pages(workers: Workers, settings: Settings) -> ASGIApp | None:
-    return None
+def _pages(workers: Workers, settings: Settings) -> ASGIApp:
+    from starlette.routing import Router
+
+    from ruleout.web.routes import routes
+
+    def authorized(secret: str | None) -> bool:
+        return not settings.needs_token or bool(secret and workers.caller(secret))
+
+    return Router(routes(workers.project, authorized), redirect_slashes=False)

@@ -1,0 +1,149 @@
+"""The live view's addresses. None of them writes to the store."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from urllib.parse import parse_qsl, urlencode
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from ruleout.errors import BadInput, NotFound, RuleoutError, Unavailable
+from ruleout.ops import watching
+from ruleout.ops.project import Project
+from ruleout.web import pages
+
+COOKIE = "ruleout_token"
+_FORM_BYTES = 4096
+_QUERY_CHARACTERS = 500
+_HEADERS = {
+    "Content-Security-Policy": f"{pages.POLICY}; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    # With no referrer at all a browser sends `Origin: null`, and the sign-in would be turned away.
+    "Referrer-Policy": "same-origin",
+}
+
+OpenProject = Callable[[], AbstractContextManager[Project]]
+Authorized = Callable[[str | None], bool]
+
+
+def routes(open_project: OpenProject, authorized: Authorized) -> list[Route]:
+    """`authorized` is asked on every request, with the token that was shown or with None."""
+    view = _View(open_project, authorized)
+    return [
+        Route("/", view.cases),
+        Route("/case", view.case),
+        Route("/sign-in", view.sign_in, methods=["POST"]),
+        Route("/sign-out", view.sign_out, methods=["POST"]),
+    ]
+
+
+class _View:
+    def __init__(self, open_project: OpenProject, authorized: Authorized):
+        self._open_project = open_project
+        self._authorized = authorized
+        self._shelf = pages.Shelf()
+
+    def cases(self, request: Request) -> Response:
+        query = request.query_params.get("q", "").strip()[:_QUERY_CHARACTERS]
+        return self._watched(request, query, lambda p, _: watching.of_cases(p), pages.cases_page)
+
+    def case(self, request: Request) -> Response:
+        name = request.query_params.get("id", "")
+        return self._watched(request, name, watching.of_case, pages.case_page)
+
+    def _watched(
+        self,
+        request: Request,
+        subject: str,
+        version_of: Callable[[Project, str], str],
+        make: Callable[..., str],
+    ) -> Response:
+        """The page, or nothing if the browser has this version of it."""
+        if refusal := self._refusal(_secret(request), request.query_params.get("id", "")):
+            return refusal
+        signed_in = COOKIE in request.cookies
+        try:
+            if "\0" in subject:
+                raise BadInput("the address holds a NUL character.")
+            with self._open_project() as project:
+                version = version_of(project, subject)
+                if request.headers.get("x-ruleout-version") == version:
+                    return Response(status_code=204, headers=_HEADERS)
+                text = self._shelf.page(
+                    (make, subject, signed_in),
+                    version,
+                    lambda: make(project, subject, version=version, signed_in=signed_in),
+                )
+        except RuleoutError as error:
+            return _problem(error)
+        return _page(text)
+
+    def _refusal(self, secret: str | None, wanted: str, *, tried: bool = False) -> Response | None:
+        try:
+            if self._authorized(secret):
+                return None
+        except RuleoutError:
+            # The cause may name the database, which is not for a stranger to read.
+            return _problem(Unavailable("the store is unavailable, so tokens cannot be checked."))
+        form = _page(pages.render("sign_in.html", wanted=wanted, refused=tried), 401)
+        form.headers["WWW-Authenticate"] = 'Bearer realm="ruleout"'
+        return form
+
+    async def sign_in(self, request: Request) -> Response:
+        try:
+            form = await _form(request)
+        except BadInput as error:
+            return _problem(error)
+        secret, wanted = form.get("token", "").strip(), form.get("id", "")
+        if refusal := await run_in_threadpool(self._refusal, secret, wanted, tried=True):
+            return refusal
+        response = _redirect(f"case?{urlencode({'id': wanted})}" if wanted else "./")
+        # Behind a proxy that ends TLS, only the browser's Origin says that it is in use.
+        secure = request.headers.get("origin", "").startswith("https:")
+        if secret.isascii() and secret.isprintable():
+            response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=secure)
+        return response
+
+    async def sign_out(self, request: Request) -> Response:
+        response = _redirect("./")
+        response.delete_cookie(COOKIE, httponly=True)
+        return response
+
+
+def _secret(request: Request) -> str | None:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    body = b""
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > _FORM_BYTES:
+                raise BadInput(f"the form is over the limit of {_FORM_BYTES:,} bytes.")
+    except ClientDisconnect:
+        raise BadInput("the form did not arrive whole.") from None
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+def _page(text: str, status: int = 200) -> Response:
+    return HTMLResponse(text.encode(errors="backslashreplace"), status, _HEADERS)
+
+
+def _redirect(address: str) -> Response:
+    return RedirectResponse(address, 303, _HEADERS)
+
+
+def _problem(error: RuleoutError) -> Response:
+    if isinstance(error, NotFound):
+        status, title = 404, "Not found"
+    elif isinstance(error, BadInput):
+        status, title = 400, "Bad request"
+    else:
+        status, title = 503 if isinstance(error, Unavailable) else 500, "This cannot be shown"
+    message = error.message[:1].upper() + error.message[1:]
+    return _page(pages.render("problem.html", title=title, message=message), status)
