@@ -1,0 +1,10 @@
+#!/usr/bin/env python3
+"""Write one raw Evidence record."""
+
+import sys
+
+sys.dont_write_bytecode = True  # leave no cache in the project
+
+from _ledger import on_ledger  # noqa: E402
+
+on_ledger("record", "evidence", *sys.argv[1:])

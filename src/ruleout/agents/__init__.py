@@ -1,0 +1,1 @@
+"""What coding agents need: their settings, the skills, and answers to their hooks."""

@@ -1,0 +1,108 @@
+"""What each hook does while a case is open."""
+
+import json
+import os
+
+from ruleout.agents.payloads import Json, Payload
+from ruleout.case.readings import unused_leave
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase
+from ruleout.errors import NotFound
+from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.project import Project, case_folder, root, shown, state_folder, write_file
+from ruleout.text import clip
+from ruleout.views.paint import PLAIN
+
+_SESSIONS_KEPT = 50
+
+
+def answer(event: str, project: Project, payload: Payload) -> Json | None:
+    try:
+        case = load_to_write(project)
+    except NotFound:  # the current case's store has been deleted
+        return None
+    if case.state.phase is not Phase.OPEN:
+        return None
+    hooks = {"start": _start, "prompt": _prompt, "stop": _stop, "edit": _edit}
+    return hooks[event](case, payload)
+
+
+def _start(case: Case, payload: Payload) -> Json:
+    # Compaction comes in the middle of a turn, whose work must still count when it stops.
+    if payload.text("source") != "compact":
+        _catch_up(case, payload.session)
+    return payload.add_context(
+        "A ruleout case is open in this project. If your task concerns it, go on from `next:`"
+        f" with the ruleout skill.\n\n{_status(case)}"
+    )
+
+
+def _prompt(case: Case, payload: Payload) -> None:
+    if case.state.open_proposal and payload.text("prompt").strip():
+        from ruleout.ops.excepting import keep_reply
+
+        keep_reply(case.project, case.state, payload.text("prompt"))
+    _catch_up(case, payload.session)
+
+
+def _stop(case: Case, payload: Payload) -> Json | None:
+    worked_on = _catch_up(case, payload.session)
+    # A proposal waits for the user, and stopping is how the agent asks.
+    if not worked_on or payload.must_stop or case.state.open_proposal:
+        return None
+    return payload.send_back(
+        "The ruleout case has no verdict yet. Go on from `next:`, or end it with"
+        ' `ruleout close --inconclusive "..."`. If you need the user, stop again, and tell them'
+        f" that no cause is established.\n\n{_status(case)}"
+    )
+
+
+def _edit(case: Case, payload: Payload) -> Json | None:
+    project = case.project
+    top = os.path.realpath(root(project)) + os.sep
+    notes = os.path.realpath(os.path.dirname(case_folder(project, case.id))) + os.sep
+    held = [p for p in payload.edited_paths() if p.startswith(top) and not p.startswith(notes)]
+    if not held or _has_leave(case.state):
+        return None
+    return payload.deny(
+        f"The edit of {clip(shown(project, held[0]), 200)} is held: the ruleout case"
+        f" {clip(case.id, 64)} is open, and a change now would spoil its evidence.\n"
+        "To fix the bug, first reach a verdict: ruleout next\n"
+        'To add logging or a probe: ruleout change "..." --kind observability\n'
+        'To intervene now: ruleout change "..." --evidence ID\n'
+        "Files under investigations/ are never held."
+    )
+
+
+def _has_leave(state: State) -> bool:
+    """An observability change uses no leave, so its announcement lasts until one is done."""
+    done = [c.entry.position for c in state.changes if c.done and c.kind == "observability"]
+    return any(
+        leave.entry.position > max(done, default=-1)
+        if leave.kind == "observability"
+        else all(map(state.stands, leave.evidence))
+        for leave in unused_leave(state)
+    )
+
+
+def _status(case: Case) -> str:
+    from ruleout.ops.reading import status_of
+    from ruleout.views.reading import status
+
+    return PLAIN.finish(status(status_of(case), PLAIN))
+
+
+def _catch_up(case: Case, session: str) -> bool:
+    """Note that a session has reached the case's last record. True if it had not before."""
+    file = os.path.join(state_folder(case.project, create=True), "sessions.json")
+    try:
+        with open(file, encoding="utf-8") as opened:
+            reached = dict(json.load(opened))
+    except (OSError, ValueError, TypeError):  # only a reminder depends on it
+        reached = {}
+    key, last = clip(f"{session} {case.id}", 200), case.records[-1].record_sha256
+    if reached.pop(key, None) == last:
+        return False
+    recent = [*reached.items(), (key, last)][-_SESSIONS_KEPT:]
+    write_file(file, json.dumps(dict(recent)))
+    return True

@@ -1,0 +1,77 @@
+"""A client's settings file, edited in place so that every byte outside the edit stays."""
+
+import codecs
+from abc import ABC, abstractmethod
+from typing import Any
+
+from ruleout.errors import BadInput
+
+Keys = tuple[str | int, ...]
+# These codecs keep the mark as a character, so the file is written back as it came.
+_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_BOM = "\ufeff"
+
+
+class Settings(ABC):
+    blank = ""  # a file with no settings
+
+    def __init__(self, name: str, content: bytes | None):
+        self.name = name
+        content = content or b""
+        self._codec = _MARKS.get(content[:2], "utf-8")
+        try:
+            text = content.decode(self._codec, "surrogateescape")
+        except UnicodeError:
+            raise self.fault("it is not valid UTF-16") from None
+        self._mark = _BOM * text.startswith(_BOM)
+        self.newline = "\r\n" if "\r\n" in text else "\n"
+        text = text.removeprefix(_BOM)
+        self.text = text if text.strip() else self.blank
+        self.data = self._checked(self.text)
+
+    def content(self) -> bytes:
+        return (self._mark + self.text).encode(self._codec, "surrogateescape")
+
+    def get(self, keys: Keys) -> Any:
+        """The value there, or None."""
+        value: Any = self.data
+        for key in keys:
+            try:
+                value = value[key]
+            except (LookupError, TypeError):
+                return None
+        return value
+
+    def fault(self, cause: str) -> BadInput:
+        return BadInput(
+            f"cannot edit {self.name}: {cause}. Nothing was changed. Mend it, and run setup again."
+        )
+
+    def _revise(self, text: str) -> None:
+        self.text, self.data = text, self._checked(text)
+
+    def _checked(self, text: str) -> dict[str, Any]:
+        try:
+            data = self._parse(text)
+        except ValueError as error:
+            raise self.fault(str(error)) from None
+        except RecursionError:
+            raise self.fault("it is nested too deeply") from None
+        if not isinstance(data, dict):
+            raise self.fault("it does not hold an object")
+        return data
+
+    @abstractmethod
+    def _parse(self, text: str) -> Any: ...
+
+    @abstractmethod
+    def add(self, keys: Keys, value: Any) -> None:
+        """Add a member to an object that exists, or an item to the end of a list."""
+
+    @abstractmethod
+    def drop(self, keys: Keys) -> None:
+        """Undo `add`."""
+
+    @abstractmethod
+    def swap(self, keys: Keys, source: str) -> str:
+        """Put this source text in a value's place, and return the text that stood there."""
