@@ -59,7 +59,6 @@ def furnish(folder: Path, bug: Bug) -> None:
     texts["check"] = f'#!/bin/sh\nexec {shlex.join(_PYTHON)} checks.py "$@"\n'
     texts[".gitignore"] = "*\n"
     texts[_MARK] = ""
-    texts[".git/HEAD"] = ""
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
