@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from statistics import mean
 
 from bench import diagnosis_data as data
@@ -174,24 +174,36 @@ def cell_by_cell(text: str, *, scoped: bool) -> dict[tuple[str, str], bool]:
     return cells
 
 
-def matrix() -> Iterator[Row]:
-    import z3  # noqa: F401  Imported before either clock starts.
-
-    text = data.large_model(200, 500)
-    started = time.process_time()
+def whole_matrix(text: str) -> dict[str, dict[str, tuple[str, ...]]]:
     with engine_for(text) as engine:
-        table = engine.predictions()
-    ours = time.process_time() - started
-    yield "200 by 500 matrix, CPU from the file's text", f"{ours:.2f} s", "", None
-    for scoped, what in ((False, "one query a cell"), (True, "one query a cell, a scope a row")):
-        started = time.process_time()
-        cells = cell_by_cell(text, scoped=scoped)
-        theirs = time.process_time() - started
-        if any(("yes" in table[h].get(c, ["yes"])) != yes for (h, c), yes in cells.items()):
-            raise AssertionError("the engine's matrix differs from the plain loop's")
-        figure = f"{theirs / ours:.1f} times faster ({theirs:.1f} s)"
-        goal = ("", None) if scoped else ("10 times", theirs >= 10 * ours)
-        yield f"Matrix against {what}", figure, *goal
+        return engine.predictions()
+
+
+def matrix() -> Iterator[Row]:
+    text = data.large_model(200, 500)
+    ways = {
+        "engine": whole_matrix,
+        "loop": partial(cell_by_cell, scoped=False),
+        "scoped": partial(cell_by_cell, scoped=True),
+    }
+    answers, least = {}, dict.fromkeys(ways, float("inf"))
+    for _ in range(3):
+        for name, way in ways.items():
+            started = time.process_time()
+            answers[name] = way(text)
+            least[name] = min(least[name], time.process_time() - started)
+    table = answers["engine"]
+    ours = {(h, c): "yes" in table[h].get(c, ["yes"]) for h, c in answers["loop"]}
+    if not ours == answers["loop"] == answers["scoped"]:
+        raise AssertionError("the engine's matrix differs from the plain loop's")
+
+    def against(name: str) -> str:
+        return f"{least[name] / least['engine']:.1f} times faster ({least[name]:.1f} s)"
+
+    met = least["loop"] >= 10 * least["engine"]
+    yield "200 by 500 matrix, CPU from the file's text", f"{least['engine']:.2f} s", "", None
+    yield "Matrix against one query a cell", against("loop"), "10 times", met
+    yield "Matrix against one query a cell, with a scope a row", against("scoped"), "", None
 
 
 PARTS = {part.__name__: part for part in (circuits, zoo, soybean, matrix)}

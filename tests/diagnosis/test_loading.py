@@ -144,6 +144,7 @@ def test_an_error_names_the_file_the_key_and_the_fix(old, new, start, advice, st
         ("a = 1\nclaim = \u201cx\u201d", "straight quotes"),
         ('match = "\\d+"', "single quotes"),
         ("predicts = {\n a = 1 }", "one line"),
+        ("```toml\nformat = 1\n```", "Markdown fence"),
         ('claim = """x', "never closed"),
         ("a = " + "[" * 5000, "too deeply"),
         ("a = " + "9" * 5000, "too long"),
@@ -154,6 +155,11 @@ def test_an_error_names_the_file_the_key_and_the_fix(old, new, start, advice, st
 def test_broken_toml(text, advice):
     with pytest.raises(BadInput, match=f"^m.toml .*{advice}"):
         load(text)
+
+
+def test_a_symptom_in_prose_is_explained():
+    with pytest.raises(BadInput, match="a table needs none"):
+        load('symptom = "2% of orders are lost"')
 
 
 def tables(schema):

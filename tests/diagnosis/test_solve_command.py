@@ -14,7 +14,7 @@ from ruleout.errors import BadInput
 from ruleout.ops.project import Project
 from ruleout.ops.solving import solve
 from tests.diagnosis.alloy_cases import as_alloy, require_alloy
-from tests.diagnosis.known_answers import LAMP
+from tests.diagnosis.known_answers import LAMP, pigeons
 from tests.support import REPO, ruleout, shared
 
 
@@ -54,7 +54,7 @@ def test_a_contradiction_names_its_evidence(lamp):
         (["--given", "soket=dead"], "Did you mean socket?"),
         (["--given", "socket=ded"], "Did you mean dead?"),
         (["--given", "socket"], "CHECK=OUTCOME"),
-        (["--seconds", "0"], "above 0"),
+        (["--timeout", "0"], "above 0"),
     ],
 )
 def test_bad_usage(lamp, words, advice):
@@ -69,6 +69,21 @@ def test_a_table_loads_no_solver_and_no_regex_engine(lamp):
         "print(*{'z3', 're2', 'ast', 'decimal', 'dataclasses'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, lamp], text=True) == "\n"
+
+
+def test_an_interrupt_inside_z3_is_not_taken_for_a_timeout():
+    script = """
+import os, signal, sys, threading
+from ruleout.diagnosis.backend import Query
+from ruleout.diagnosis.engine import open_backend
+from ruleout.diagnosis.loading import load_model
+signal.signal(signal.SIGINT, signal.default_int_handler)
+backend = open_backend(load_model(sys.argv[1] + '[rules.data]\\nx = "true"', "m", str), 60)
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+backend.fits(Query(seen=tuple(tuple(pair.split("=")) for pair in sys.argv[2].split(", "))))
+"""
+    done = subprocess.run([sys.executable, "-c", script, *pigeons(13)], capture_output=True)
+    assert done.stderr.endswith(b"KeyboardInterrupt\n")
 
 
 def test_the_alloy_file_lies_beside_the_model(scratch):

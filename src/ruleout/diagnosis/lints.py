@@ -80,7 +80,7 @@ def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Proble
     # Most numbers are counts, so `== 0` beside `>= 1` is complete enough.
     gaps = [p for p, names in takers.items() if not names and p >= 0 and p == p.to_integral_value()]
     if whole and gaps:
-        message = f"leave a gap: none takes {gaps[0]}. Add an outcome with no matcher."
+        message = f"{listed(ranges)} leave a gap: none takes {gaps[0]}. Add one with no matcher."
         yield Problem(key, message, blocking=False)
 
 

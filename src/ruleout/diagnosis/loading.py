@@ -111,6 +111,8 @@ def _toml_fault(text: str, message: str) -> str:
         hint = " Use straight quotes."
     elif any(space in line for space in "\u00a0\u202f\u200b\ufeff"):
         hint = " The line holds a non-breaking or invisible space: type it again."
+    elif line.startswith("```"):
+        hint = " Remove the Markdown fence."
     elif "\\" in line:
         hint = " Text with a backslash goes in 'single quotes'."
     elif line.count("{") > line.count("}"):
@@ -290,7 +292,9 @@ def _expressions(top: Section, model: Model) -> dict[str, Expression]:
         try:
             parsed[key] = parse(text, model.variables, hypotheses)
         except ValueError as error:
-            raise BadInput(f"{top.file}: {key}: {error}") from None
+            prose = key == "symptom" and not model.variables
+            hint = " Here it is a condition over [vars]: a table needs none." if prose else ""
+            raise BadInput(f"{top.file}: {key}: {error}{hint}") from None
     return parsed
 
 

@@ -40,7 +40,7 @@ def separability(standing: Standing) -> Separability:
 
 
 def _lookalikes(standing: Standing) -> Iterator[tuple[list[Causes], list[str]]]:
-    """Candidates that allow the same outcomes of each check, and the checks that they leave open."""
+    """Candidates that allow the same outcomes of each check, and the checks left open."""
     by_profile: dict[int, list[Causes]] = {}
     for causes, profile in standing.profiles.items():
         by_profile.setdefault(profile, []).append(causes)

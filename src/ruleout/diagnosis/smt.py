@@ -33,6 +33,14 @@ class Encoding:
         }
         self.sorts = {self.variables[v.name]: _SORTS[v.type] for v in model.variables.values()}
         self.sorts |= dict.fromkeys([*self.holds.values(), *self.shows.values()], "Bool")
+        # Two outcomes that are each other's negation share a symbol: Z3 pays for each in every row.
+        self.paired: set[str] = set()
+        for name, check in model.checks.items():
+            if len(check.outcomes) == 2 and not all(o.when for o in check.outcomes.values()):
+                first, second = ((name, outcome) for outcome in check.outcomes)
+                del self.sorts[self.shows[second]]
+                self.shows[second] = f"(not {self.shows[first]})"
+                self.paired.add(name)
         self._codes: dict[str, int] = {}
 
         # What the symbols mean, which no explanation may leave out.
@@ -91,6 +99,8 @@ class Encoding:
                 defined.append(symbol)
             else:
                 rest.append(symbol)
+        if check.name in self.paired:
+            return terms
         if rest:
             terms.append(f"(= {joined('or', rest)} (not {joined('or', defined)}))")
         if len(rest) > 1:

@@ -5,6 +5,7 @@ cost more than the solving does.
 """
 
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -101,8 +102,7 @@ class Z3Backend(Backend):
         asked = []
         for name, check in self.model.checks.items():
             bits = {o: 1 << self.layout.places[name, o] for o in check.outcomes}
-            # Of two outcomes that are each other's negation, one says it all.
-            paired = len(bits) == 2 and not all(o.when for o in check.outcomes.values())
+            paired = name in self._encoding.paired
             for outcome in list(bits)[: 1 if paired else None]:
                 other = sum(bits.values()) - bits[outcome] if paired else 0
                 asked.append((self._encoding.shows[name, outcome], other, bits[outcome]))
@@ -150,7 +150,7 @@ class Z3Backend(Backend):
         bound = " ".join(f"({s} {sort})" for s, sort in encoding.sorts.items() if s not in compared)
         copy = joined("and", [*common, *map(encoding.term, second.formulas(self.model))])
         terms = [*common, *map(encoding.term, first.formulas(self.model))]
-        solver = z3.Then("simplify", "qe-light", "qsat", ctx=self._context).solver()
+        solver = z3.Then("simplify", "qe-light", "smt", ctx=self._context).solver()
         solver.add(self._parse([*terms, f"(forall ({bound}) (not {copy}))"]))
         solver.set(ctrl_c=_on_main_thread(), timeout=self._milliseconds())
         return self._decided(solver, solver.check().r)
@@ -240,7 +240,9 @@ class Z3Backend(Backend):
         if result != z3.Z3_L_UNDEF:
             return bool(result == z3.Z3_L_TRUE)
         reason = solver.reason_unknown()
-        if "keyboard" in reason:
+        early = self.deadline - time.monotonic() > 2 * _SLACK
+        # Z3 swallows Ctrl-C, and may then give the same reason as for a timeout.
+        if "keyboard" in reason or (reason == "canceled" and early):
             raise KeyboardInterrupt
         timed_out = reason in ("timeout", "canceled")
         raise Undecided("the time limit was reached" if timed_out else f"Z3 gave up: {reason}")

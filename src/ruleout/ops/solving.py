@@ -56,36 +56,36 @@ def solve(
     ] = (),
     why: Annotated[bool, "Name the evidence and rules that exclude each hypothesis"] = False,
     plan: Annotated[bool, "Show the checks ahead as a decision tree"] = False,
-    seconds: Annotated[
-        float, Arg("The solver's time limit", metavar="S", local=True)
+    timeout: Annotated[
+        float, Arg("The solver's time limit", metavar="SECONDS", local=True)
     ] = limits.SOLVER_SECONDS,
     text: Annotated[str | None, Arg("A model in TOML, as text", cli=False)] = None,
-    alloy_text: Annotated[
+    alloy: Annotated[
         str | None, Arg("The text of the Alloy file that the model names", cli=False)
     ] = None,
 ) -> Solution | Proved:
     """Say which causes fit a model and some outcomes, and what to check next."""
     if (file is None) == (text is None):
         raise BadInput("give one model to solve.", remedy="ruleout solve model.toml")
-    if not 0 < seconds <= 86_400:
-        raise BadInput("--seconds must be above 0, and at most a day.")
+    if not 0 < timeout <= 86_400:
+        raise BadInput("--timeout takes seconds: above 0, and at most a day.")
     observations = [_observation(pair) for pair in given]
     if file is not None:
         text = read_text(path(project, file), limits.MODEL_BYTES)
         if file.lower().endswith((".als", ".dfy")):
             if given or plan:
                 raise BadInput(f"--given and --plan need a TOML model: {file} has no checks.")
-            return _prove(file, text, seconds)
+            return _prove(file, text, timeout)
 
     def read(name: str) -> str:
-        if alloy_text is not None:
-            return alloy_text
+        if alloy is not None:
+            return alloy
         if file is None:
-            raise BadInput("a model given as text reads no files. Give this one as alloy_text.")
+            raise BadInput("a model given as text reads no files. Give its text as `alloy`.")
         beside = os.path.join(os.path.dirname(path(project, file)), name)
         return read_text(beside, limits.MODEL_BYTES)
 
-    with Engine(load_model(text or "", file or "the model", read), seconds) as engine:
+    with Engine(load_model(text or "", file or "the model", read), timeout) as engine:
         # What was asked for comes first, so that it is the lints that a time limit cuts short.
         found = engine.diagnose(observations, explain=why)
         if found.state == "contradiction" and not why:
