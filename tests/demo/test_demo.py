@@ -18,7 +18,9 @@ import pytest
 
 from ruleout.demo import stage
 from ruleout.demo.bugs import BUGS, DEFAULT
-from ruleout.errors import BadInput, Unavailable
+from ruleout.demo.investigation import investigate
+from ruleout.demo.terminal import Terminal
+from ruleout.errors import BadInput, RuleoutError, Unavailable
 from tests.support import REPO, RULEOUT, require, ruleout
 
 WORLD = REPO / "src/ruleout/demo/world"
@@ -68,6 +70,7 @@ def test_the_same_model_finds_whichever_bug_is_planted(name):
     assert verdict("ruleout-demo") == ("accepted", [name], [])
     assert Path("ruleout-demo/model.toml").read_text() == MODEL
     assert Path("ruleout-demo/checks.py").read_text() == (WORLD / "checks.py").read_text()
+    assert ("real, and innocent" in done.stdout) == (name != "lock_timeout")
     orders = int(re.search(r"600 payments, (\d+) orders", done.stdout)[1])
     assert 0.5 <= (600 - orders) / 6 <= 1.5, "the symptom says about 1%"
 
@@ -91,7 +94,9 @@ def test_the_decoy_has_as_many_errors_as_there_are_lost_orders():
     stage.trade(folder)
     assert check(folder, "errors").startswith("7 times: ERROR")
     assert check(folder, "lost").startswith("600 payments, 593 orders.")
-    assert check(folder, "lost_in_errors").endswith("\nnone\n")
+    assert check(folder, "lost_in_errors").endswith(
+        "7 of the 7 that hit a lock got their order later\nnone\n"
+    )
 
 
 def test_a_second_demo_goes_beside_the_first():
@@ -129,6 +134,15 @@ def test_a_shop_that_cannot_start_says_why():
     (folder / "production/shop.py").write_text("raise OSError('no loopback')")
     with pytest.raises(Unavailable, match="no loopback"):
         stage.trade(folder)
+
+
+def test_a_broken_check_stops_the_demo_with_no_verdict():
+    folder = staged("shop", BUGS[DEFAULT])
+    stage.trade(folder)
+    (folder / "provider/deliveries.csv").unlink()
+    with pytest.raises(RuleoutError, match="`ruleout run last_answers` gave no outcome"):
+        investigate(Terminal(folder))
+    assert verdict(folder)[0] == "open"
 
 
 HOLD_LOCK = "import fcntl; held = open({!r}, 'w'); fcntl.flock(held, fcntl.LOCK_EX)\n"

@@ -70,7 +70,7 @@ def test_good_news_goes_stale_and_a_fix_takes_three_tries(case):
     assert case.statuses == before, "a side finding moves nothing"
     case.do('note --next "Mend the parallel inserter, which writes rows twice"')
 
-    # The first attempt changed nothing, so the plan and the symptom still look the same.
+    # Even a failed attempt makes the plan stale. Leave is refused, but what is done is recorded.
     case.do('change "Add plain indexes" --kind fix --evidence E7', 1)
     case.do('change "Add plain indexes: the large ones fail" --kind fix --done --evidence E7')
     case.do('change "Raise the temp-file limit, and finish" --kind fix --done --evidence E7')

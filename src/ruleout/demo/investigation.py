@@ -42,8 +42,8 @@ def _confirm(terminal: Terminal) -> None:
 
 def _eliminate(terminal: Terminal, project: Project) -> None:
     terminal.say(
-        "That looks like the answer. But other faults would lose orders too, so model.toml lists "
-        "seven, each with what it predicts."
+        "Orders are missing, and the log says NOT SAVED. That looks like the answer. But other "
+        "faults would lose orders too, so model.toml lists seven, each with what it predicts."
     )
     terminal.ruleout("model model.toml")
     terminal.say("Why not blame the locks, and go home?")
@@ -51,18 +51,30 @@ def _eliminate(terminal: Terminal, project: Project) -> None:
     terminal.say("So test it: the assumption first, then the obvious suspect.")
     terminal.ruleout("run")
     terminal.ruleout("run lost_in_errors")
-    terminal.say("From here the solver picks each check, by how much it can tell.")
-    while status(project).next[0].startswith("ruleout run"):
+    cleared = status(project).hypotheses["lock_timeout"] == "rejected"
+    terminal.say(
+        ("The errors are real, and innocent: those are other payments. " if cleared else "")
+        + "From here the solver picks each check, by how much it can tell."
+    )
+    tried = set()
+    while (step := status(project).next[0]).startswith("ruleout run"):
+        if step in tried:
+            raise terminal.stopped(f"`{step}` gave no outcome")
+        tried.add(step)
         terminal.ruleout("run")
     terminal.say("Every prediction, beside what was seen.")
     terminal.ruleout("matrix")
 
 
 def _conclude(terminal: Terminal, project: Project) -> None:
-    [[cause]] = status(project).candidates
-    deciding = show(project, cause).fields["evidence"][-1]
+    left = [name for names in status(project).candidates for name in names]
+    if len(left) != 1:
+        raise terminal.stopped("the checks did not leave a single cause")
+    [cause] = left
+    survivor = show(project, cause).fields
     terminal.say(f"{cause} is left, and it passed a check that could have refuted it.")
-    terminal.ruleout(f"show {deciding}")
+    terminal.ruleout(f"show {survivor['evidence'][-1]}")
+    terminal.say(f"So: {survivor['chain']}.")
     terminal.say("The last look: what else could it be?")
     terminal.ruleout(
         "review",

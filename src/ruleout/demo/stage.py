@@ -53,6 +53,8 @@ def furnish(folder: Path, bug: Bug) -> None:
     world = files("ruleout.demo.world")
     names = ("shop.py", "traffic.py", "checks.py", "model.toml")
     texts = {name: (world / name).read_text(encoding="utf-8") for name in names}
+    inventory = (world / "tooling-inventory.md").read_text(encoding="utf-8")
+    texts["investigations/tooling-inventory.md"] = inventory
     texts["production/shop.py"] = texts["shop.py"]
     for name in bug.files:
         texts[name] = texts[name].replace(bug.sound, bug.faulty)

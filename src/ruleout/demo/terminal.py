@@ -47,7 +47,10 @@ class Terminal:
         if code == _READER_LEFT:
             raise BrokenPipeError
         if code != expect:
-            raise RuleoutError(
-                f"the demo stopped, because `ruleout {words[0]}` exited with {code}. "
-                f"Its files are in {self.folder}."
-            )
+            raise self.stopped(f"`ruleout {words[0]}` exited with {code}")
+
+    def stopped(self, why: str) -> RuleoutError:
+        return RuleoutError(
+            f"the demo stopped, because {why}.",
+            remedy=f"cd {shlex.quote(str(self.folder))} && ruleout status",
+        )

@@ -63,6 +63,7 @@ def lost_in_errors() -> str:
     missing = {payment["id"] for payment in lost_payments()}
     print("hit a lock:  ", *sorted(locked))
     print("has no order:", *sorted(missing))
+    print(f"{len(locked - missing)} of the {len(locked)} that hit a lock got their order later")
     return share(len(locked & missing), len(missing))
 
 
