@@ -219,7 +219,7 @@ class _Installation:
 
     def _add_hook(self, event: str, command: str) -> None:
         settings, keys = self._open(self.client.hooks_file), ("hooks", self.client.events[event])
-        if self.client.flat_hooks:
+        if self.client.flat_hooks and "hooks" not in settings.data:
             self._ensure(settings, ("version",), 1)
         self._ensure(settings, keys[:1], {})
         self._ensure(settings, keys, [])
@@ -236,7 +236,8 @@ class _Installation:
             self._say(settings, f"remove the {keys[1]} hook")
         self._prune(settings, keys)
         self._prune(settings, keys[:1])
-        if list(settings.data) == ["version"] and self._release(settings.name, ("version",)):
+        spare = "version" in settings.data and "hooks" not in settings.data
+        if spare and self._release(settings.name, ("version",)):
             settings.drop(("version",))
 
     def _find_hook(self, settings: Settings, event: str) -> Keys | None:

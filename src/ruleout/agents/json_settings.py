@@ -89,8 +89,9 @@ class JsonSettings(Settings):
         at = len(text[:close].rstrip())  # after any comment on the last member
         label = f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else ""
         one_line = "\n" not in text[parent.value : close]
-        if members and one_line:
-            new = f" {label}{json.dumps(value)}"
+        around = _find(strict, keys[:-2])
+        if one_line and (members or (keys[1:] and "\n" not in text[around.value : around.end])):
+            new = " " * bool(members) + label + json.dumps(value)
         else:
             found = re.search(r'^([ \t]+)"', strict, re.MULTILINE)
             step, outer = found[1] if found else "  ", _indent(text, parent.start)
