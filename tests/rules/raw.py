@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ruleout.case.schema import CORE_TYPES, TYPES
-from ruleout.ledger import Draft, open_store
 from ruleout.case.vocabulary import CLASSES
+from ruleout.ledger import Draft, open_store
 from tests.story import CHAIN
 
 

@@ -192,10 +192,10 @@ def test_a_check_run_through_observe_still_counts(story):
 def test_a_typed_outcome_cannot_override_a_captured_one(story):
     story.confirmed().model()
     assert (
-        story.refused("observe --check lock_seen --outcome yes -- echo no")["code"]
+        story.refused("observe --check lock_seen --outcome yes -- cat world/lock")["code"]
         == "captured-outcome"
     )
-    story.refused("observe --check lock_seen --outcome no -- cat nowhere")
+    story.refused("observe --check lock_seen --source live-api --outcome no -- cat nowhere")
 
 
 def test_by_hand_the_premise_is_no_falsifier(story):
@@ -206,3 +206,58 @@ def test_by_hand_the_premise_is_no_falsifier(story):
     story(f'hypothesis old --negates build --chain "{CHAIN}" --falsifier "the same hash"')
     story("mark old compatible --evidence E2")
     assert "TC5" in story.failing
+
+
+def test_a_second_cause_that_only_the_code_shows_is_not_waved_through(story):
+    story.world(lock="yes").ready(BASE + rival("queue") + rival("lock", source="repo-code"))
+    assert story.statuses["lock"] == "weakened"
+    assert {"TC18", "X2"} <= set(story.failing)
+    story("observe --again lock_seen --source production-logs -- echo yes")
+    assert story("accept")["summary"].startswith("Accepted queue + lock: confirmed")
+
+
+def test_a_symptom_that_reads_differently_after_a_restart_is_not_seen_again(story):
+    story.world(symptom="FAIL: an order is missing").confirmed()
+    story("change restart --kind mitigation --evidence E1 --done")
+    story.world(symptom="OK: all stored").look()
+    story.model()
+    assert story.run_all().reviewed()("accept")["qualifiers"] == ["after-change"]
+
+
+def test_tainting_a_change_does_not_undo_it(story):
+    story.confirmed()("change restart --kind fix --done")
+    story.model()
+    story.run_all().reviewed()('taint C1 --reason "I reverted it"')
+    assert story("accept")["qualifiers"] == ["after-change"]
+
+
+def test_tainting_the_revision_that_refuted_the_cause_leaves_its_mark(story):
+    story.ready().model(also_predicted(MODEL, run="echo no"))
+    story("run more")
+    story('taint M2 --reason "that revision broke the model"')
+    assert story("accept")["qualifiers"] == ["withdrawn"]
+
+
+def test_reading_the_code_is_not_observing_again(story):
+    story.ready(also_predicted(MODEL, run="echo no"))("taint more --reason flaky")
+    story("observe --check more --source repo-code --outcome yes --text 'it would say yes'")
+    assert story("accept")["qualifiers"] == ["withdrawn"]
+
+
+def test_another_command_does_not_inherit_the_checks_source(story):
+    story.confirmed().model()
+    assert "--source" in story.refused("observe --check queue_seen -- cat staging", 2)["message"]
+
+
+@pytest.mark.parametrize("flags", ["--age 30d", "--reliability inferred"])
+def test_a_repeat_is_no_upgrade(story, flags):
+    story.opened()(f"observe --source production-logs {flags} -- echo old")
+    assert story("observe --again E1")["reliability"] == "inferred"
+
+
+def test_the_advice_after_a_failed_fix_leads_to_a_confirmed_cause(story):
+    advised = story.ready()("accept")["next"][0]
+    story(story(advised.replace("...", "raised the cap"))["next"][0])
+    assert story(story("next")["next"][0].replace("...", "it did not help"))["state"] == "open"
+    story.world(disk="yes").model(MODEL + rival("disk"))
+    assert story.run_all()("accept")["summary"].startswith("Accepted queue + disk: confirmed")

@@ -11,7 +11,13 @@ def gist(evidence: Evidence, width: int = 100) -> str:
     """What was seen."""
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
-    return clip(evidence.entry.content, width) or "(no output)"
+    entry = evidence.entry
+    said = entry.content.strip() or entry.details.get("stderr", "").strip()
+    lines = said[-4096:].split("\n")
+    # Long output, such as a test run's, starts with a banner and ends with its point.
+    if evidence.captured and len(lines) > 3:
+        return clip(f"... {lines[-1]}", width)
+    return clip(said, width) or "(no output)"
 
 
 def provenance(evidence: Evidence) -> str:

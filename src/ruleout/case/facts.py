@@ -176,6 +176,11 @@ class Verdict:
         """One of the parts that are stored only when they are not empty."""
         return self.stored.get(key, ())
 
+    def against(self, key: str, cause: Cause) -> list[str]:
+        """The `weak` or `set_aside` evidence that would exclude a candidate, if it counted."""
+        found = self.part(key)
+        return [label for label, excluded in found if any(set(c) == set(cause) for c in excluded)]
+
     def why(self, key: str, name: str | None = None) -> Why | None:
         found = self.stored.get(key)
         found = found.get(name) if found and name is not None else found

@@ -61,7 +61,7 @@ def readings(state: State) -> Readings:
         return Readings([], [], [], [])
     best: dict[tuple[str | None, str | None], Evidence] = {}
     reference: dict[str | None, Evidence] = {}
-    latest: dict[str | None, int] = {}
+    latest: dict[tuple[str | None, bool], int] = {}  # of each check: any look, and a strong one
     effects = []
     for e in sound(state):
         if e.check is None or e.check not in model.checks:
@@ -74,7 +74,7 @@ def readings(state: State) -> Readings:
             continue
         if e.strong:
             reference[e.check] = e
-        latest[e.check] = e.position
+        latest[e.check, e.strong] = latest[e.check, False] = e.position
         rival = best.get((e.check, e.outcome))
         if rival is None or _replaces(state, e, rival):
             best[e.check, e.outcome] = e
@@ -84,7 +84,7 @@ def readings(state: State) -> Readings:
         for e in state.evidence.values()
         if e.check in model.checks
         and e.outcome in model.checks[e.check].outcomes
-        and e.position > latest.get(e.check, 0)
+        and e.position > latest.get((e.check, e.strong), 0)
         and not e.after_fix
         and not (state.stands(e.label) and is_current(state, e))
     }

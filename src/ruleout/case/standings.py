@@ -106,7 +106,7 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
     if name not in verdict.survivors:
         return _UNTESTED
     if why := verdict.why("weakened", name):
-        text = f"{_cite(state, why)} speaks against it, too weakly to rule it out"
+        text = f"{_cite(state, why)} does not fit it, but is too weak to rule it out"
         return _unless_void(state, Standing(Status.WEAKENED, text, *_parts(why)))
     for group in verdict.inseparable:
         if any(name in names for names in group):
@@ -128,7 +128,7 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
 def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
     text = f"it cannot be the sole cause, given {_cite(state, why)}"
     if pending := untested_falsifiers(state, hypothesis):
-        text += f", but may be one of several until {listed(pending, 4)} is observed"
+        text += f", but may be one of several until {listed(pending, 4)} is observed in production"
         return Standing(Status.WEAKENED, text, *_parts(why), outright=False)
     seen = _seen(state)
     looked = [seen[check] for check in hypothesis.falsifiers if check in seen]
@@ -137,9 +137,20 @@ def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
 
 
 def untested_falsifiers(state: State, hypothesis: Hypothesis) -> list[str]:
-    checks = state.model.checks if state.model else {}
-    seen = _seen(state)
-    return [name for name in hypothesis.falsifiers if checks[name].available and name not in seen]
+    model = state.model
+    checks = model.checks if model else {}
+
+    def is_tested(check: str) -> bool:
+        """A weak look that came out as predicted is a reason to look properly, not to stop."""
+        e = state.evidence.get(_seen(state).get(check, ""))
+        if e is None or model is None:
+            return False
+        allowed = model.allowed(hypothesis.name, check)
+        return e.strong or (allowed is not None and e.outcome not in allowed)
+
+    return [
+        name for name in hypothesis.falsifiers if checks[name].available and not is_tested(name)
+    ]
 
 
 @derived

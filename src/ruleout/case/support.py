@@ -9,6 +9,8 @@ from ruleout.case.standings import standing_marks, standings
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import LIVENESS, PRODUCTION, SYMPTOM, Status
 
+UNLISTED = "an unlisted cause"
+
 
 def cited_for(state: State, name: str) -> list[Evidence]:
     """Evidence that the investigator cited in a hypothesis's favour."""
@@ -56,7 +58,7 @@ def roles(state: State, cause: Cause) -> dict[str, list[tuple[str, str]]]:
             note((state.evidence[label] for label in standing.evidence), "rules out", name)
     if state.model and state.verdict and (why := state.verdict.why("unlisted_why")):
         standing_labels = filter(state.stands, why.evidence)
-        note((state.evidence[label] for label in standing_labels), "rules out", "none of these")
+        note((state.evidence[label] for label in standing_labels), "rules out", UNLISTED)
     for assumption in state.assumptions.values():
         note((e for e in tests_of(state, assumption) if e.strong), "tests", assumption.name)
     return found

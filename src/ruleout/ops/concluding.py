@@ -6,7 +6,7 @@ from typing import Annotated
 
 from ruleout.case.facts import Cause
 from ruleout.case.replay import replay
-from ruleout.case.vocabulary import CLASSES, Phase
+from ruleout.case.vocabulary import CLASSES, Phase, Status
 from ruleout.errors import BadInput
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
@@ -145,10 +145,15 @@ def _conclude(written: Written) -> Receipt:
     if case.state.phase is Phase.ACCEPTED:
         found = qualifiers(case.inquiry())
         names = list(found)
-        notes += [f"{name}: {clip(reasons[0], 160)}" for name, reasons in found.items()]
+        for name, reasons in found.items():
+            notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
         summary = f"Accepted {' + '.join(case.state.cause)}: {', '.join(names) or 'confirmed'}"
     else:
         summary = f"Closed as {case.state.phase}"
+        if any(move.before is Status.ACCEPTED for move in written.moved):
+            notes.append(
+                "An accepted case needs no closing. To restore the verdict: ruleout accept"
+            )
     where = published.report
     return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, path=where)
 

@@ -152,18 +152,21 @@ def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
             message = f"the output is the same as in {earlier.label}, which showed the symptom."
             raise Refused(message, code="captured-outcome", remedy=f"ruleout show {earlier.label}")
         return typed or PRESENT
-    changed = any(change.entry.position > earlier.position for change in disturbances(state))
+    changed = [c for c in disturbances(state) if c.entry.position > earlier.position]
     if typed or not (alike or changed):
         return typed or PRESENT
     if (was and code == 0) or (_is_nothing(got.content) and not _is_nothing(earlier.entry.content)):
         return ABSENT
     if got.content.strip() == earlier.entry.content.strip():
         return PRESENT
-    # After a fix, a different output could mean either, and a wrong guess would confirm a cause.
-    fixed = any(
-        c.kind == "fix" and c.entry.position > earlier.position for c in disturbances(state)
-    )
-    return UNCLEAR if fixed else PRESENT
+    # A different output could mean either, and a wrong guess here could confirm a wrong cause.
+    same_but_for_numbers = _wording(got.content) == _wording(earlier.entry.content)
+    fixed = any(change.kind == "fix" for change in changed)
+    return PRESENT if not changed or (same_but_for_numbers and not fixed) else UNCLEAR
+
+
+def _wording(output: str) -> str:
+    return re.sub("[0-9]+", "0", output.strip())
 
 
 def _is_nothing(output: str) -> bool:

@@ -9,6 +9,7 @@ from ruleout.case import schema
 from ruleout.case import vocabulary as words
 from ruleout.case.describing import caveat, gist
 from ruleout.case.facts import Evidence
+from ruleout.case.grading import ceiling
 from ruleout.case.state import State
 from ruleout.errors import BadInput, Refused
 from ruleout.ops import gathering, inputs, trust
@@ -28,7 +29,7 @@ _MASKED = "[masked:"
 # What a repeat takes over from the observation that it repeats.
 _REPEATED = (
     *(name for name in PROTOCOL if name not in ("reliability", "last_written")),
-    *("origin", "facet", "baseline", "replay", "confidence", "decay", "rests_on"),
+    *("age", "origin", "facet", "baseline", "replay", "confidence", "decay", "rests_on"),
 )
 
 
@@ -76,13 +77,21 @@ class Look:
         self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
         kept = {name: earlier.flags[name] for name in _REPEATED if name in earlier.flags}
         kept["rests_on"] = list(filter(self.case.state.stands, kept.get("rests_on", ())))
+        if earlier.reliability is not ceiling(earlier.flags)[0] and "source" not in self.flags:
+            kept["reliability"] = earlier.reliability
         rows = kept.get("replay", {}) | self.flags.get("replay", {})
         merged = kept | self.flags | {"replay": rows}
         self.flags = {name: value for name, value in merged.items() if value not in ([], {})}
         self.ok_exit = self.ok_exit or earlier.flags.get("ok_exit", [])
 
-    def aim_at(self, name: str) -> None:
+    def aim_at(self, name: str, command: str | None = None) -> None:
         check = self.check = _loaded_check(self.case, name)
+        is_other = command and check.run and command_key(command) != command_key(check.run)
+        if is_other and "source" not in self.flags:
+            raise BadInput(
+                f"that is not the command of {check.name}, so give its --source.",
+                remedy=f"ruleout run {check.name}",
+            )
         presets = checked_flags({"source": check.source, **check.presets}, self.case.state)
         self.flags = presets | self.flags
         self.purpose = self.purpose or check.purpose

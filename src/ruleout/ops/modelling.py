@@ -14,6 +14,7 @@ from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
 from ruleout.ops.project import Project, case_folder, mask, path, root, shown, write_file
 from ruleout.ops.writing import Pending, Receipt, commit, first_report
+from ruleout.rules.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.text import clip, decode, listed, read_text
 
 Json = dict[str, Any]
@@ -200,6 +201,8 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     state = written.case.state
     assert state.verdict
     notes = [f"Warning: {p.message}" for p in problems if not p.blocking]
+    if is_closed(state):
+        notes.append(f"Warning: {CLOSED_MODEL} Give each hypothesis a check of its own.")
     if outdated := [f"{e.label} ({e.check})" for e in counted if not is_current(state, e)]:
         notes.append(f"{listed(outdated)} no longer counts, since its check changed.")
     count = len(written.case.inquiry().candidates)

@@ -111,7 +111,7 @@ def observe(
     line = command_line([command] if isinstance(command, str) else command) if command else None
     check = check or look.check_name or (None if for_ else _check_running(project, state, line))
     if check:
-        look.aim_at(check)
+        look.aim_at(check, line)
     look.expect(outcome)
     if (text is not None) + (file is not None) + (line is not None) > 1:
         raise BadInput("give one of --text, --file and a command after --, not several.")

@@ -75,6 +75,8 @@ def taint(
     if checkpoints:
         checkpoint_links.refresh_views(project, checkpoints)
         notes.append(f"Tainted checkpoints: {listed(checkpoints, 6)}.")
+    if any(state.by_label[label].facts.get("done") for label in facts["targets"]):
+        notes.append("This says that the change never happened. A revert is another change --done.")
     if not written.moved:
         notes.append("No hypothesis moved.")
     return written.receipt(f"withdraws {listed(facts['targets'])}", *notes)

@@ -78,6 +78,7 @@ def _parts(found: Diagnosis) -> Json:
         "conflict": _why(found.conflict),
         "violated": found.violated,
         "scope": found.scope,
+        "hurried": bool(found.reason),  # time ran out for the reasons or for the look-alikes
     }
 
 
@@ -95,16 +96,16 @@ def _second_opinions(
         return answer
 
     now, inputs = readings(state), solver_inputs(state) or {}
-    parts: Json = {"weakened": {}, "set_aside": []}
-    for weak in observations(now.weak):
-        alive = {name for names in ask([*strong, weak]).candidates for name in names}
-        for name in dict.fromkeys(name for names in found.candidates for name in names):
-            if name not in alive:
-                parts["weakened"].setdefault(name, [[], []])[0].append(weak.id)
-    for aside in observations(now.set_aside):
-        fitting = ask([*strong, aside]).candidates
-        if excluded := [list(names) for names in found.candidates if names not in fitting]:
-            parts["set_aside"].append([aside.id, excluded])
+    parts: Json = {"weakened": {}, "weak": [], "set_aside": []}
+    survivors = dict.fromkeys(name for names in found.candidates for name in names)
+    for key, evidence in (("weak", now.weak), ("set_aside", now.set_aside)):
+        for extra in observations(evidence):
+            fitting = set(ask([*strong, extra]).candidates)
+            if excluded := [list(names) for names in found.candidates if names not in fitting]:
+                parts[key].append([extra.id, excluded])
+            alive = {name for names in fitting for name in names}
+            for name in survivors.keys() - alive if key == "weak" else ():
+                parts["weakened"].setdefault(name, [[], []])[0].append(extra.id)
     # Every cause predicts the symptom, listed or not, so its own probe cannot exclude the unlisted.
     if inputs["of_symptom"] and not found.unlisted:
         without = ask([seen for seen in strong if seen.id not in inputs["of_symptom"]])
@@ -147,8 +148,17 @@ def _compare(state: State, stored: facts.Verdict) -> list[str]:
         if fresh["state"] == "unknown":
             raise RuleoutError("the solver ran out of time, so the verdict was not recomputed.")
         wrong = differing_facts(engine, model) if stored.entry is model.entry else []
-        for key in ("inputs", "state", "candidates", "unlisted", "inseparable", "set_aside"):
-            if fresh.get(key) != stored.stored.get(key):
+        for key in (
+            "inputs",
+            "state",
+            "candidates",
+            "unlisted",
+            "inseparable",
+            "weak",
+            "set_aside",
+        ):
+            hurried = key == "inseparable" and "hurried" in fresh | stored.stored
+            if fresh.get(key) != stored.stored.get(key) and not hurried:
                 wrong.append(key)
         for key in ("refuted", "outside", "weakened"):
             if set(fresh.get(key, ())) != set(stored.part(key)):

@@ -16,12 +16,18 @@ from ruleout.errors import RuleoutError
 from ruleout.ledger import Draft, Record
 from ruleout.ops.cases import Case
 from ruleout.rules.audit import audit, check_write, may_refuse
+from ruleout.rules.elimination import conflict
 from ruleout.rules.rule import Inquiry, Step
 from ruleout.rules.steps import next_steps
 
 Json = dict[str, Any]
 Solver = Callable[[State], Json]
 _SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
+_DEAD_ENDS = {
+    "contradiction": "",
+    "nothing-fits": "Nothing fits: the cause is not in the model.",
+    "unknown": "The solver ran out of time, which rules nothing out.",
+}
 _TRIES_OUTSIDE_THE_LOCK = 3
 
 
@@ -179,6 +185,9 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
         notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
         # The files on disk still say that it is decided.
         notes += publish(case).problems
+    verdict = state.verdict
+    if verdict and verdict.entry is entry and verdict.state in _DEAD_ENDS:
+        notes.append(_DEAD_ENDS[verdict.state] or conflict(state))
     return Written(case, entry, moves(before, standings(state)), notes)
 
 

@@ -18,7 +18,7 @@ def groundwork(state: State) -> list[Step]:
     if model is None:
         return []
     wanted = {
-        c.name: "is the target alive?" for c in model.checks.values() if c.purpose == LIVENESS
+        c.name: "liveness comes first" for c in model.checks.values() if c.purpose == LIVENESS
     }
     for assumption in state.assumptions.values():
         if assumption.check:
@@ -82,7 +82,7 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
     for who, standing in standings(state).items():
         if standing.status is Status.WEAKENED and not standing.outright:
             for name in untested_falsifiers(state, state.hypotheses[who]):
-                yield name, f"is {who} a cause as well?", None
+                yield name, f"{who} may be a cause as well", None
     if verdict.unlisted and len(case.candidates) == 1:
         for name in verdict.part("unlisted_checks"):
             yield name, "could rule out an unlisted cause", None

@@ -1,8 +1,8 @@
 """Conditions on the field: one candidate is left, and the others really fell."""
 
 from ruleout.case.facts import Cause, Hypothesis
-from ruleout.case.readings import is_false, is_solved, readings, sound
-from ruleout.case.standings import standings, survivors, untested_falsifiers
+from ruleout.case.readings import is_false, is_solved
+from ruleout.case.standings import standings, survivors
 from ruleout.case.state import State
 from ruleout.case.support import cited_for, evidence_for
 from ruleout.case.vocabulary import Status
@@ -50,6 +50,15 @@ def _widen(state: State) -> Step:
     return remedies.edit_model(state, "add a hypothesis that fits what was seen")
 
 
+def conflict(state: State) -> str:
+    """What contradicts what, under a verdict of contradiction."""
+    why = state.verdict.why("conflict") if state.verdict else None
+    seen = [state.evidence[label] for label in (why.evidence if why else ())]
+    named = " and ".join(f"{e.label} ({e.check} = {e.outcome})" for e in seen[:6])
+    rules = f" under {listed(why.rules, 4)}" if why and why.rules else ""
+    return f"Contradiction: {named or 'the model'} cannot{' both' * (len(seen) == 2)} hold{rules}."
+
+
 def _resolve(state: State) -> Step:
     """The way out of a contradiction."""
     why = state.verdict.why("conflict") if state.verdict else None
@@ -60,8 +69,11 @@ def _resolve(state: State) -> Step:
             edit = f"restate assumption {assumption.name} to match what was seen"
             return remedies.edit_model(state, edit)
     if len(set(checks)) < len(checks):
-        why_not = f"whichever of {listed(e.label for e in seen)} is wrong; or record the change"
-        return Step('ruleout taint ID --reason "..."', f"{why_not} between them")
+        return remedies.withdraw(
+            "ID",
+            f"whichever of {listed(e.label for e in seen)} is wrong; if the system changed between"
+            " them, taint the later, record the change, and check again",
+        )
     return remedies.edit_model(state, "allow for what was seen; or taint the wrong observation")
 
 
@@ -132,8 +144,10 @@ def _settle(case: Inquiry, rival: Hypothesis) -> Step:
     if not rival.modelled:
         return remedies.decide_by_hand(state, rival)
     if not standings(state)[rival.name].outright:
-        pending = untested_falsifiers(state, rival)[0]
-        return remedies.make_check(state, pending, f"is {rival.name} a cause as well?")
+        for step in needed_checks(case):
+            if step.check in rival.falsifiers:
+                return step
+        return remedies.edit_model(state, f"give {rival.name} a check in production")
     return _narrow(case)
 
 
@@ -193,16 +207,12 @@ def no_contradiction(case: Inquiry) -> Findings:
     if state.model is None or verdict is None:
         yield Note.DECLARED
     elif verdict.state == "contradiction":
-        why = verdict.why("conflict")
-        seen = [e for e in sound(state) if why and e.label in why.evidence]
-        named = listed((f"{e.label} ({e.check} = {e.outcome})" for e in seen), 6)
-        rules = f" under {listed(why.rules, 4)}" if why and why.rules else ""
-        yield Finding("conflict", f"{named or 'The model'} cannot hold{rules}.", _resolve(state))
+        yield Finding("conflict", conflict(state), _resolve(state))
     else:
-        for name in case.cause:
-            against = verdict.why("weakened", name)
-            for e in readings(state).weak:
-                if against and e.label in against.evidence:
-                    why_again = "observe it in production; or taint it, if it is wrong"
-                    remedy = remedies.observe_again(state, e, why_again, " --source SOURCE")
-                    yield Finding(e.label, f"{e.label} speaks against {name}.", remedy)
+        for e in map(state.evidence.__getitem__, verdict.against("weak", case.cause)):
+            why_again = "observe it in production; or taint it, if it is wrong"
+            remedy = remedies.observe_again(state, e, why_again, " --source SOURCE")
+            message = (
+                f"{e.label} ({e.check} = {e.outcome}) does not fit {_named([case.cause])} alone."
+            )
+            yield Finding(e.label, message, remedy)

@@ -63,7 +63,7 @@ def symptom_first(case: Inquiry) -> Findings:
     check = next(iter(checks_observed(state)), None)
     if check and not check.strong:
         message = f"The first check, {check.label}, is only {check.reliability}."
-        yield Finding(check.label, message, remedies.waive("TC19", "the order cannot be mended"))
+        yield Finding(check.label, message, remedies.waive("TC19", f"or taint {check.label}"))
 
 
 @rule("TC28", "model-solved")

@@ -118,7 +118,7 @@ def liveness_first(case: Inquiry) -> Findings:
         remedy = remedies.observe_for(LIVENESS, "is the target running at all?")
         for check in model.checks.values() if model else ():
             if check.purpose == LIVENESS and check.available and not looks:
-                remedy = remedies.make_check(state, check.name, "is the target alive?")
+                remedy = remedies.make_check(state, check.name, "liveness comes first")
         yield Finding("liveness", "No direct evidence shows whether the target is alive.", remedy)
     elif early := [e.label for e in checks if e.position < alive.position and e not in looks]:
         message = f"{listed(early, 4)} came before the liveness check, {alive.label}."

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from ruleout.case.facts import Evidence
 from ruleout.case.hindsight import changed_predictions
-from ruleout.case.readings import confirmations, disturbances, horizon, looks_again, sound
+from ruleout.case.readings import horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
-from ruleout.case.vocabulary import Status
+from ruleout.case.vocabulary import PRESENT, Status
 from ruleout.rules.audit import RULES, decide
 from ruleout.rules.rule import Inquiry
 from ruleout.text import listed
@@ -16,7 +16,7 @@ from ruleout.text import listed
 def _reported(case: Inquiry) -> Iterator[str]:
     """Some of the support was typed or pasted."""
     if labels := [e.label for e in case.support if e.reported]:
-        yield f"{listed(labels)} was typed or pasted, not captured"
+        yield f"typed or pasted, not captured: {listed(labels)}"
     elif case.state.decision and not case.state.decision.native:
         yield "another client wrote the acceptance"
 
@@ -53,13 +53,22 @@ def _post_hoc(case: Inquiry) -> Iterator[str]:
 def _after_change(case: Inquiry) -> Iterator[str]:
     """A check was first observed after your own change, with the symptom not seen again since."""
     state = case.state
-    own = [change for change in disturbances(state) if not change.outside]
+    own = [change.entry for change in state.changes if change.disturbs and not change.outside]
     checks = [e for e in checks_observed(state) if e.position < horizon(state)] if own else []
+    seen = [
+        look.position
+        for look in state.evidence.values()
+        if look.symptom == PRESENT and look.direct and state.stands(look.label)
+    ]
     for e in checks:
-        change = next((c.entry for c in own[::-1] if c.entry.position < e.position), None)
+        # A change that is withdrawn later was still there when the check looked.
+        before = (c for c in own[::-1] if c.position < e.position)
+        change = next(
+            (c for c in before if state.tainted.get(c.label, e).position >= e.position), None
+        )
         if change is None or any(_saw_first(e, other) for other in checks):
             continue
-        if not any(change.position < s.position < e.position for s in confirmations(state)):
+        if not any(change.position < at < e.position for at in seen):
             yield f"{e.check or e.label} was first observed after the change {change.label}"
 
 
@@ -73,10 +82,15 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
     """Withdrawn evidence contradicts the cause, and its check was not observed again."""
     state = case.state
     if state.model and state.verdict:
-        for label, excluded in state.verdict.part("set_aside"):
-            if any(set(names) == set(case.cause) for names in excluded):
-                check = state.evidence[label].check
-                yield f"{label} contradicts the cause, and {check} was not observed again"
+        for label in state.verdict.against("set_aside", case.cause):
+            check = state.evidence[label].check
+            yield f"{label} contradicts the cause, and {check} was not observed again"
+    for e in state.evidence.values():
+        then, now = e.model, state.model
+        if then and e.check and e.outcome and not (now and e.check in now.checks):
+            stated = (then.stated(name, e.check) for name in case.cause if name in then.hypotheses)
+            if any(outcomes and e.outcome not in outcomes for outcomes in stated):
+                yield f"{e.label} contradicts the cause, and its model {then.label} was withdrawn"
     for member in case.members:
         standing = standing_marks(state, member.name)
         for mark in state.marks.get(member.name, ()):

@@ -36,7 +36,7 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
         command = f"ruleout run {name}"
     else:
         command = f'ruleout observe --check {name} --outcome OUTCOME --text "..."'
-        why += f"; OUTCOME is one of {listed(check.outcomes, 8)}"
+        why += f"; OUTCOME is one of {listed(check.outcomes, 8)}; look at"
     return Step(command, why, name, model.command(name), bits, check.cost)
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ruleout.case.readings import fix_results, unused_leave
-from ruleout.case.state import State
+from ruleout.case.readings import confirmations, fix_results, unused_leave
+from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import ABSENT, PRESENT, Phase
 from ruleout.rules import agenda, remedies
 from ruleout.rules.audit import RULES, Condition, decide
@@ -42,14 +42,19 @@ def _steps(case: Inquiry) -> Iterator[Step]:
     state = case.state
     if state.phase is Phase.ACCEPTED:
         yield from _remedies(case, ORDER)
-        yield from _after_acceptance(state)
+        yield from _after_acceptance(case)
     if state.phase is not Phase.OPEN:
         yield Step("ruleout report", "read the postmortem")
         return
-    blocked = False
+    blocked, waivers = False, []
     for step in _work(case):
         blocked = True
-        yield step
+        # A waiver qualifies the verdict and covers only today's findings, so it comes last.
+        if step.command.startswith("ruleout waive"):
+            waivers.append(step)
+        else:
+            yield step
+    yield from waivers
     if not blocked:
         yield Step("ruleout accept", f"{' + '.join(case.cause)} meets every condition")
     yield from agenda.spare_checks(case)
@@ -73,17 +78,29 @@ def _work(case: Inquiry) -> Iterator[Step]:
         yield from _remedies(case, ORDER[len(_EARLY) :])
 
 
-def _after_acceptance(state: State) -> Iterator[Step]:
+def _after_acceptance(case: Inquiry) -> Iterator[Step]:
+    state = case.state
     assert state.decision
-    fixes = [r for r in fix_results(state) if r[0].entry.position > state.decision.position]
+    fixes = fix_results(state)
+    look = fixes[-1][1] if fixes else None
     if unused_leave(state):
         yield Step('ruleout change "..." --kind fix --done', "once the change is made")
     elif not fixes:
-        yield Step('ruleout change "..." --kind fix --done', "record the fix, once it is made")
-    elif (look := fixes[-1][1]) is None:
-        yield remedies.observe_symptom(state, "did the fix work?")
+        direct = [e.label for m in case.members for e in evidence_for(state, m) if e.direct]
+        cited = f" --evidence {direct[-1]}" if direct else ""
+        yield Step(f'ruleout change "..." --kind fix --done{cited}', "once the fix is made")
+    elif look is None or look.failed:
+        seen = [e for e in confirmations(state) if e.captured]
+        why = "to see whether the fix worked"
+        yield (
+            remedies.observe_again(state, seen[-1], why)
+            if seen
+            else remedies.observe_symptom(state, why)
+        )
     elif look.symptom == PRESENT:
         why = "the fix did not work; do this if the verdict is now in doubt"
         yield remedies.withdraw(state.decision.label, why)
     elif look.symptom != ABSENT:
-        yield Step(f"ruleout observe --again {look.label} --outcome OUTCOME", "present or absent")
+        text = ' --text "..."' * (not look.captured)
+        command = f"ruleout observe --again {look.label} --outcome OUTCOME{text}"
+        yield Step(command, "say whether the symptom is present or absent")

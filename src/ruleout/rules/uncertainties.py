@@ -11,6 +11,15 @@ from ruleout.rules.kinds import flagged
 from ruleout.rules.rule import Inquiry
 from ruleout.text import listed
 
+CLOSED_MODEL = (
+    "The model's own rules leave no room for an unlisted cause, so no observation tests for one."
+)
+
+
+def is_closed(state: State) -> bool:
+    why = state.verdict.why("unlisted_why") if state.model and state.verdict else None
+    return why is not None and not why.evidence
+
 
 def fix_result(state: State) -> str | None:
     """Whether the latest fix worked, to be shown beside the verdict."""
@@ -45,6 +54,12 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
     for member in case.members:
         if untested := [check for check in member.falsifiers if check not in observed(state)]:
             yield f"What {member.name} predicts for {listed(untested)} was not observed."
+    for e in case.support:
+        stated = model.checks.get(e.check or "") if model else None
+        if stated and stated.command_key and e.command_key not in (None, stated.command_key):
+            yield f"{e.label} observed {e.check} with a command other than the model's."
+    if is_closed(state):
+        yield CLOSED_MODEL
     for name in restated(state):
         yield f"Assumption {name} was found false, and restated to match what was seen."
     if model and state.verdict and (scope := state.verdict.part("scope")):
@@ -57,9 +72,9 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
                 f"{proof.label}: {line}" for line in proof.entry.details.get("warnings", ())
             )
     if revised := [e.label for e in sound(state) if e.check and not is_current(state, e)]:
-        yield f"{listed(revised)} no longer counts, because its check was revised afterwards."
+        yield f"No longer counted, since the check was revised afterwards: {listed(revised)}."
     for taint in state.standing("tainted"):
-        yield f"{listed(taint.facts['targets'])} was withdrawn: {taint.facts['reason']}"
+        yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.facts['reason']}"
     for e in flagged(state, "residual")[-1:]:
         yield f"The computation in {e.label} leaves a residual of {e.flags['residual']}."
     for e in flagged(state, "workspace")[-1:]:

@@ -58,7 +58,7 @@ def _cell(cell: Cell) -> tuple[str, str]:
     tone = (
         "bad" if cell.agrees is False else "dim" if not cell.own else "good" if cell.agrees else ""
     )
-    return sign + (said if cell.own else f"({said})"), tone
+    return sign + said if cell.own else f"({sign.strip() or said})", tone
 
 
 def matrix(result: Matrix, paint: Paint) -> str:
@@ -81,6 +81,6 @@ def matrix(result: Matrix, paint: Paint) -> str:
         used += width + 2
         for line, (text, tone) in enumerate(cells):
             tables[-1][line] += f"  {paint(text, tone)}{' ' * (width - len(text))}"
-    key = "+ agrees   x conflicts   (...) expected if it is the sole cause   . any outcome"
+    key = "+ agrees   x conflicts   ( ) only if it is the sole cause   . any outcome"
     blocks = ("\n".join(line.rstrip() for line in table) for table in tables)
     return "\n\n".join([*blocks, paint(key, "dim")])
