@@ -48,8 +48,11 @@ def test_one_origin_falls_and_its_neighbour_stands(story):
     assert (story.statuses["lock"], story.statuses["cache"]) == ("weakened", "rejected")
     story('taint --source production-db --reason "restored from a backup"')
     assert story.statuses == {
-        "old_worker": "rejected", "queue": "compatible", "lock": "compatible", "cache": "compatible",
-    }  # fmt: skip
+        "old_worker": "rejected",
+        "queue": "compatible",
+        "lock": "compatible",
+        "cache": "compatible",
+    }
     assert "db-2" in story.refused("taint --source db-3 --reason typo", 2)["message"]
 
 

@@ -134,7 +134,8 @@ def test_a_peek_before_the_model_is_not_a_prediction(story):
     ],
 )
 def test_a_prediction_changed_after_its_check_was_seen_is_post_hoc(story, edit):
-    extra = '[checks.extra]\nsource = "live-api"\nrun = "echo yes"\noutcomes = ["yes", "no"]\notherwise = "no"\n'
+    extra = '[checks.extra]\nsource = "live-api"\nrun = "echo yes"\n'
+    extra += 'outcomes = ["yes", "no"]\notherwise = "no"\n'
     story.world(queue="no").ready()
     story.model(edit(MODEL) + extra)
     assert story.run_all()("accept")["qualifiers"] == ["post-hoc"]
