@@ -71,7 +71,7 @@ def test_a_recurrence_reopens_a_case_closed_on_the_near_cause(case):
     assert case.failing == ["TC10", "TC34"]
     case.do('waive TC10 --reason "the rebuild replaced the state that was observed"')
     case.do('waive TC34 --reason "dev was reinstalled on a hunch"')
-    case.do("accept")
+    assert "--kind fix" not in case.do("accept"), "the fix is on record already"
     assert case.verdict == ("accepted", ["forgotten_rebuild"], ["after-change", "waived"])
     assert "worked" in case.status["fix"]
 

@@ -86,7 +86,9 @@ def test_three_causes_that_add_up_are_accepted_only_together(case):
 
     case.sees("preprocessing_after_two_patches", "0.990145")
     case.do("accept pooling normalisation", 1)
-    assert "TC18" in case.do("accept resizing", 1)
+    assert case.candidates == ["resizing"]
+    assert {"TC18", "X2"} <= set(case.failing), "the code that was read says there is more"
+    case.do("accept resizing", 1)
     assert "rejected" not in (case.statuses["pooling"], case.statuses["normalisation"])
 
     case.sees("model_after_two_patches", "0.999989")

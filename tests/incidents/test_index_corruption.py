@@ -92,7 +92,7 @@ def test_two_causes_are_accepted_and_the_one_beneath_them_stays_open(case):
     case.captures("standby", "millions of groups, in one old range", "--source production-db")
 
     # Direct evidence can be false. It is recorded, and blocks the verdict until it is explained.
-    case.sees("index_checker", "clean")
+    assert "E10" in case.sees("index_checker", "clean"), "the reply names what it contradicts"
     assert case.status["solver"] == "contradiction"
     assert "X2" in case.failing
     case.do('taint E12 --reason "the checker cannot see this kind of damage"')
