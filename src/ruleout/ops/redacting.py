@@ -14,9 +14,8 @@ from ruleout.ops import sealing
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import load, load_to_write
 from ruleout.ops.checkpoint_links import after_redaction
-from ruleout.ops.project import Project, case_folder, has_store, mask, shown, store, write_file
-from ruleout.ops.publishing import dossier_of
-from ruleout.reports import markdown
+from ruleout.ops.project import Project, case_folder, has_store, mask, shown, store
+from ruleout.ops.publishing import write_views
 
 _HASH_DIGITS = 12
 
@@ -108,8 +107,7 @@ def _rewrite_views(project: Project, case: str) -> list[str]:
     folder = case_folder(project, case)
     if not glob("*.md", root_dir=folder):
         return []
-    for name, text in markdown.views(dossier_of(load(project, case))).items():
-        write_file(os.path.join(folder, name), text)
+    write_views(load(project, case))
     return [shown(project, os.path.join(folder, "*.md"))]
 
 
