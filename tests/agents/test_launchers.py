@@ -104,6 +104,8 @@ def test_the_named_server_comes_first_then_the_usual_one_then_the_store(
         assert holders("one", HASHHARNESS_HTTP_URL=named.url) == ["named"]
         assert holders("two") == ["usual"]
         script("audit.py", "two")
+        script("materialize.py", "two", "out")
+        assert Path("out/investigation-report.md").exists()
         assert holders("three", HASHHARNESS_HTTP_URL="") == ["local"]
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))  # held, so that nobody else can answer there

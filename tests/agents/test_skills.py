@@ -13,6 +13,7 @@ import pytest
 from ruleout.case.vocabulary import SOURCES
 from ruleout.cli.parsing import all_parsers
 from tests.diagnosis.alloy_cases import require_alloy
+from tests.story import BASE, MODEL, rival
 from tests.support import REPO, require
 
 SKILLS = REPO / "plugin" / "skills"
@@ -79,6 +80,38 @@ def test_the_worked_case_is_confirmed_and_its_fix_is_seen_to_work(shop):
     shop("audit --strict")
 
 
+def nothing_fits(story):
+    story.world(queue="no", disk="yes").run_all().model(MODEL + rival("disk"))
+    return ["disk"]
+
+
+def several_causes(story):
+    story.world(lock="yes")
+    return ["queue", "lock"]
+
+
+def contradiction(story):
+    story.world(lock="yes")("run build")
+    wrong = story("run lock_seen")["id"]
+    story.world(lock="no")("run lock_seen")
+    story(f'taint {wrong} --reason "it read the wrong replica"')
+    return ["queue"]
+
+
+def broken_check(story):
+    story.world(queue="a traceback").run_all().world(queue="yes")
+    return ["queue"]
+
+
+@pytest.mark.parametrize("trouble", [nothing_fits, several_causes, contradiction, broken_check])
+def test_the_advice_for_trouble_leads_to_a_confirmed_verdict(story, trouble):
+    story.confirmed().model()
+    cause = trouble(story)
+    story.run_all().reviewed()("accept")
+    status = story("status")
+    assert (status["cause"], status["qualifiers"]) == (cause, [])
+
+
 def test_the_case_by_hand_reaches_a_verdict(shop):
     follow(shop, *blocks("ruleout/references/by-hand.md", "sh"))
     follow(shop, blocks("ruleout/SKILL.md", "sh")[2])
@@ -111,9 +144,10 @@ def test_the_toml_examples_solve(story, at, given, cause):
 def test_the_alloy_example_solves(story, monkeypatch):
     monkeypatch.setenv("HOME", HOME)  # where Alloy's jar is kept
     require_alloy()
-    Path("model.toml").write_text(blocks("ruleout/references/alloy.md", "toml")[0])
+    assumption = BASE.removeprefix("format = 1")  # the page says that it needs no predicates
+    Path("model.toml").write_text(blocks("ruleout/references/alloy.md", "toml")[0] + assumption)
     Path("order.als").write_text(blocks("ruleout/references/alloy.md", "alloy")[0])
-    solved = story("solve model.toml --given was_paid=yes")
+    solved = story("solve model.toml --given was_paid=yes --given build=same")
     assert (solved["candidates"], solved["problems"]) == ([["timer_ignores_state"]], [])
 
 
