@@ -21,11 +21,12 @@ def single_points(case: Case, dossier: Dossier, seconds: float = SECONDS) -> dic
     found: dict[str, list[str]] = {}
     if not dossier.accepted:
         return found
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     with ExitStack() as stack:
         solver = _warm_solver(stack, seconds)
         for label in _likeliest_first(dossier):
-            if time.monotonic() >= deadline:
+            # Evidence outside the support seldom matters, and there may be thousands of pieces.
+            if time.monotonic() - start >= seconds * (1 if label in dossier.roles else 0.2):
                 break
             with suppress(_NotSolved):
                 found[label] = would_break(case, label, solver)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
-from ruleout.case.readings import confirmations, is_false, observed, tests_of
+from ruleout.case.readings import confirmations, fix_results, is_false, observed, tests_of
 from ruleout.case.standings import standings
 from ruleout.case.support import roles
 from ruleout.case.timeline import Moment, timeline
@@ -106,6 +106,12 @@ class Dossier:
         return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
 
     @property
+    def after_fix(self) -> str | None:
+        """What the last look at the symptom found after the latest fix, if there was one."""
+        look = next((look for _, look in fix_results(self.state)[-1:]), None)
+        return look.symptom if look else None
+
+    @property
     def reopening(self) -> str:
         """Why a case that was decided is open again."""
         if self.state.phase is not Phase.OPEN or not self.state.reopenings:
@@ -163,6 +169,13 @@ class Dossier:
             for h in self.state.hypotheses.values()
         ]
         return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
+
+    def foremost(self, most: int) -> list[str]:
+        """The hypotheses for a picture with little room. Some that fell are always among them."""
+        names = [one.hypothesis.name for one in self.suspects]
+        fallen = [n for n in names if standings(self.state)[n].status is Status.REJECTED]
+        alive = names[: len(names) - len(fallen)][: most - min(len(fallen), most // 3)]
+        return alive + fallen[len(fallen) - min(len(fallen), most - len(alive)) :]
 
     def _predictions(self, hypothesis: Hypothesis) -> list[Prediction]:
         state, model = self.state, self.state.model
@@ -255,7 +268,7 @@ class Dossier:
         stated = (line for n in self.state.standing("noted") for line in n.details.get("next", ()))
         return list(dict.fromkeys(stated))
 
-    @property
+    @cached_property
     def steps(self) -> list[Step]:
         return [step for step in next_steps(self.inquiry) if step.command != "ruleout report"]
 

@@ -23,7 +23,7 @@ from ruleout.rules.audit import RULES, statement
 from ruleout.rules.verdict import CONFIRMED, UNSUPPORTED
 from ruleout.text import clip, counted, listed, printable
 
-_MOST_ROWS, _MOST_COLUMNS = 20, 14
+_MOST_ROWS, _MOST_COLUMNS = 14, 14
 _OUTPUT_BUDGET = 4_000_000  # characters, shared by the records outside the support
 _LEAST_OUTPUT = 600
 _HEAD_LINES, _HEAD_CHARACTERS = 12, 1500
@@ -68,14 +68,14 @@ class Page:
         )
 
     def grid(self) -> Grid | None:
-        """Of a matrix too large to read, the part about the strongest hypotheses."""
+        """Of a matrix too large to read, the part about the foremost hypotheses."""
         whole = matrix_of(self._state)
-        rank = {one.hypothesis.name: at for at, one in enumerate(self._case.suspects)}
-        rows = sorted(whole.rows, key=lambda row: rank[row.name])[:_MOST_ROWS]
+        named = {row.name: row for row in whole.rows}
+        rows = [named[name] for name in self._case.foremost(_MOST_ROWS) if name in named]
         kept = list(range(len(whole.columns)))
         if len(kept) > _MOST_COLUMNS:
             telling = (at for r in rows for at, c in enumerate(r.cells) if c.own or c.decisive)
-            kept = sorted(list(dict.fromkeys(telling))[:_MOST_COLUMNS])
+            kept = sorted(set(telling))[:_MOST_COLUMNS]
         if not (rows and kept):
             return None
         rows = [row._replace(cells=[row.cells[at] for at in kept]) for row in rows]

@@ -62,9 +62,11 @@ def narrowing(case: Dossier) -> Narrowing | None:
     size = -(-len(moments) // _MOST_STEPS)
     groups = [moments[start : start + size] for start in range(0, len(moments), size)]
     steps = [_step(case, group, 100 * (at + 0.5) / len(groups)) for at, group in enumerate(groups)]
-    lanes = sorted(_lanes(groups, steps), key=_prominence, reverse=True)
+    drawn = case.foremost(_MOST_LANES)
+    lanes = [lane for lane in _lanes(groups, steps) if lane.name in drawn]
+    lanes.sort(key=_prominence, reverse=True)
     turns = [m for m in moments if mark_of(m) or any(v.before is Status.REJECTED for v in m.moves)]
-    return Narrowing(steps, lanes[:_MOST_LANES], max(len(lanes) - _MOST_LANES, 0), size, turns)
+    return Narrowing(steps, lanes, len(case.suspects) - len(lanes), size, turns)
 
 
 def _step(case: Dossier, group: list[Moment], at: float) -> Step:

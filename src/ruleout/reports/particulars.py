@@ -51,6 +51,7 @@ def _words(value: Any) -> str:
 def links(state: State, entry: Entry) -> Iterator[tuple[str, list[Entry | str]]]:
     """Each link's targets. One that lies outside the case stays a hash."""
     for name in entry.record.links:
+        # A link with many targets is stored beside a digest of them, which names no record.
         if not name.endswith("Hash") and (hashes := entry.linked(name)):
             yield name, [state.by_hash.get(sha, sha) for sha in hashes]
 

@@ -250,7 +250,10 @@ def _uncertainties(case: Dossier, refer: References) -> Iterator[str]:
 
 
 def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
-    steps = (code(step.command) + f": {plain(step.why)}" * bool(step.why) for step in case.steps)
+    steps = (
+        ": ".join(filter(None, (code(s.command), plain(s.why), code(clip(s.runs or "", 200)))))
+        for s in case.steps
+    )
     yield bullets((*map(plain, case.plans), *steps)) or "None is on record."
 
 
