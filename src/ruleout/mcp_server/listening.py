@@ -20,8 +20,8 @@ from ruleout.ops.tokens import listed
 # Longer than a proxy's usual minute, so the server never closes a connection that is being reused.
 _KEEP_ALIVE_SECONDS = 75
 _SHUTDOWN_SECONDS = 10
-# After every SQL statement a worker needs the interpreter back, and the default wait is 5 ms.
-_SWITCH_SECONDS = 0.0002
+# After each SQL statement a worker needs the interpreter back from any scan: by default 5 ms.
+_SWITCH_SECONDS = 0.001
 
 
 def guarded(settings: Settings) -> Settings:
