@@ -99,6 +99,12 @@ def test_a_skip_takes_a_proposal_and_then_plain_consent(story):
         "I agree to skip the formal model",
         "ok, no model for this one",
         "Yes, skip the model, it is a small bug",
+        "Yes, skip the model, I don't need it",
+        "Yes, skip the model, no time",
+        "Yes, I agree to skip the model",
+        "Yes - go ahead and skip the formal model for this one.",
+        "I approve skipping the model",
+        "Skipping the model is fine",
     ],
 )
 def test_plain_consent(reply):
@@ -118,6 +124,11 @@ def test_plain_consent(reply):
         "skip the tests",
         "maybe skip it",
         "never skip the model",
+        "I disagree with skipping the model",
+        "Skipping the model is a mistake",
+        "Let me think about skipping the model",
+        "No, skip it",
+        "ok, but skip it only if it is slow",
         "No. Skipping is wrong",
     ],
 )

@@ -92,3 +92,26 @@ def test_a_failing_test_that_passes_after_the_fix(story):
     open("fixed", "w").close()
     story("observe --again E1")
     assert "C1 worked" in story("status")["fix"]
+
+
+def test_a_change_takes_its_scope_only_from_its_own_leave(story):
+    story.ready()('change "log the depth" --kind observability')
+    story('change "log the depth" --done')
+    story('change "purge old logs" --evidence E1 --affects production-logs')
+    assert story.failing == []
+    story('change "restarted the database" --done')
+    assert story.failing == ["TC10"]
+
+
+def test_a_fix_that_was_recorded_late_can_be_put_in_order(story):
+    story.ready().world(queue="no")("run queue_seen")
+    story('taint E6 --reason "the fix was already in"')
+    story('change "raised the cap" --kind fix --done --evidence E3')
+    assert story.run_all()("accept")["qualifiers"] == []
+
+
+def test_the_report_follows_the_fix(story, scratch):
+    story.ready()("accept")
+    story('change "raised the cap" --kind fix --done')
+    assert "C1 worked" in story.world(symptom="0").text("observe --again E1")
+    assert "worked" in (scratch / "investigations/drops/investigation-report.md").read_text()

@@ -309,3 +309,11 @@ def test_the_common_path_loads_nothing_heavy(story, line):
     )
     heavy = {"z3", "jinja2", "mcp", "cryptography", "psycopg", "re2", "dataclasses", "inspect"}
     assert heavy.isdisjoint(loaded.stdout.split())
+
+
+def test_short_output_is_shown_whole_and_long_output_by_its_end(story):
+    assert "\n  1\n  2\n  3\n" in story.opened().text("observe --source live-api -- seq 3")
+    long = story.text("observe --source live-api -- seq 9000")
+    assert "ruleout show E2" in long
+    assert "  9000\n" in long
+    assert len(long) < 900

@@ -146,7 +146,8 @@ class Investigation(RuleBasedStateMachine):
             assert [c.rule.id for c in audit(case.inquiry()) if c.blocks] == ["TC29", "TC30"]
         else:
             blocked = not self.story("audit", None)["ok"]
-            assert status["state"] != "open" or blocked == (status["next"][0] != "ruleout accept")
+            advised = self.story("next")["next"]
+            assert status["state"] != "open" or blocked == ("ruleout accept" not in advised)
         assert statuses(replay(case.id, case.records)) == status["hypotheses"]
         assert case.state.unreadable == []
 

@@ -262,3 +262,54 @@ def test_the_advice_after_a_failed_fix_leads_to_a_confirmed_cause(story):
     assert story(story("next")["next"][0].replace("...", "it did not help"))["state"] == "open"
     story.world(disk="yes").model(MODEL + rival("disk"))
     assert story.run_all()("accept")["summary"].startswith("Accepted queue + disk: confirmed")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -q yes wrld/lock && echo yes || echo no",
+        "grep -q yes wrld/lock 2>/dev/null && echo yes || echo no",
+        "if grep -qs yes wrld/lock; then echo yes; else echo no; fi",
+        "cat wrld/lock || echo no",
+        "gerp -q yes world/lock && echo yes || echo no",
+    ],
+)
+def test_a_fallback_does_not_hide_a_mistyped_path(story, command):
+    story.ready(BASE + rival("queue") + rival("lock", run=command))
+    assert story.statuses["lock"] == "weakened"
+    story.model(
+        BASE
+        + rival("queue")
+        + rival("lock", run=command.replace("wrld", "world").replace("gerp", "grep"))
+    )
+    assert story.run_all()("accept")["qualifiers"] == []
+
+
+def test_run_in_a_loop_ends_on_a_broken_check(story):
+    story.confirmed().model(MODEL.replace("world/build", "nowhere"))
+    assert "exit code" in story("run")["problem"]
+    story("run")
+    story.refused("run")
+
+
+def test_a_rule_that_shuts_out_the_unlisted_cause_afterwards_is_post_hoc(story):
+    text = BASE.replace("format = 1", 'format = 1\nsymptom = "full or other"') + (
+        '[vars]\nfull = "bool"\nother = "bool"\ndeep = "bool"\n'
+        f'[hypotheses.queue]\nwhen = "full"\nchain = "{CHAIN}"\nfalsifier = "depth"\n'
+        '[checks.depth]\nsource = "production-db"\nrun = "echo yes"\n'
+        'outcomes = { yes = { when = "deep" }, no = {} }\n'
+        '[rules.causal]\nfills = "implies(full, deep)"\n'
+    )
+    assert story.ready(text).failing == ["X1"]
+    story.model(text + 'nothing_else = "not other"\n')
+    assert story("accept")["qualifiers"] == ["post-hoc"]
+
+
+def test_by_hand_a_repeat_that_differs_must_be_weighed(story):
+    story.by_hand()(f'hypothesis queue --chain "{CHAIN}" --falsifier "never full"')
+    story("observe --for queue --source production-db -- cat world/queue")
+    story("mark queue compatible --evidence E3")
+    story.world(queue="no")("observe --again E3")
+    (finding,) = story.condition("X2")["findings"]
+    story(finding["remedy"].replace("STATUS", "rejected"))
+    assert (story.statuses["queue"], story.condition("X2")["result"]) == ("rejected", "pass")

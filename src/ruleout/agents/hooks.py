@@ -75,14 +75,7 @@ def _edit(case: Case, payload: Payload) -> Json | None:
 
 
 def _has_leave(state: State) -> bool:
-    """An observability change uses no leave, so its announcement lasts until one is done."""
-    done = [c.entry.position for c in state.changes if c.done and c.kind == "observability"]
-    return any(
-        leave.entry.position > max(done, default=-1)
-        if leave.kind == "observability"
-        else all(map(state.stands, leave.evidence))
-        for leave in unused_leave(state)
-    )
+    return any(all(map(state.stands, leave.evidence)) for leave in unused_leave(state))
 
 
 def _status(case: Case) -> str:

@@ -18,7 +18,7 @@ def ceiling(flags: Mapping[str, Any]) -> tuple[Reliability, str]:
     if is_partial_absence(flags):
         caps.append((Reliability.INFERRED, "the absence was sought in only some sources"))
     if baseline_mismatches(flags):
-        caps.append((Reliability.INTERPRETED, "its baseline does not match"))
+        caps.append((Reliability.INTERPRETED, "a part of its baseline is not `same`"))
     if replay_mismatches(flags):
         caps.append((Reliability.INTERPRETED, "its replay does not match"))
     return min(caps, key=lambda cap: GRADE[cap[0]])

@@ -81,6 +81,7 @@ def changed_predictions(state: State) -> Iterator[str]:
                     _prediction(then, who, name) != _prediction(model, who, check.name)
                 ):
                     yield f"what {who} predicts for {check.name} {after}"
+    yield from _closed_afterwards(state)
     for who, entries in state.statements.items():
         stated = [entry for entry in entries if "falsifier" in entry.facts]
         last = state.hypotheses[who].falsifier_at
@@ -89,6 +90,21 @@ def changed_predictions(state: State) -> Iterator[str]:
             if stated[0].position < e.position < last and (e.purpose == who or e.label in cited):
                 yield f"the falsifier of {who} changed after {e.label}"
                 break
+
+
+def _closed_afterwards(state: State) -> Iterator[str]:
+    """The long form's `otherwise` is a rule, seen only in what becomes of the unlisted cause."""
+    earlier: dict[str, Any] | None = None
+    for entry in state.entries if len(state.models) > 1 else ():
+        now = entry.facts.get("solved") if entry.native else None
+        if now is None or now["state"] in ("unknown", "contradiction"):
+            continue
+        if earlier and entry.event == "modelled" and earlier["unlisted"] and not now["unlisted"]:
+            then = state.by_label[earlier["inputs"]["model"]].facts["hypotheses"]
+            adds_a_rival = entry.facts["hypotheses"].keys() != then.keys()
+            if now["inputs"]["strong"] and not adds_a_rival and state.stands(entry.label):
+                yield f"{entry.label} shut out the unlisted cause with no new observation"
+        earlier = now
 
 
 def _outcomes_redrawn(state: State, check: str, outcomes_key: str) -> bool:

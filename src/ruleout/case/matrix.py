@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ruleout.case.readings import observed
 from ruleout.case.standings import standings
 from ruleout.case.state import State
+from ruleout.case.vocabulary import Status
 
 
 class Column(NamedTuple):
@@ -46,7 +47,8 @@ def matrix_of(state: State) -> Matrix:
         for column in columns:
             allowed = model.allowed(name, column.check)
             agrees = column.outcome in allowed if allowed and column.outcome else None
-            decisive = agrees is False and column.evidence in standing.evidence
+            fell = standing.status is Status.REJECTED and column.evidence in standing.evidence
+            decisive = fell and agrees is False
             cells.append(Cell(allowed, column.check in own, agrees, decisive))
         rows.append(Row(name, hypothesis.label, standing.status, cells))
     return Matrix(columns, rows)

@@ -68,13 +68,13 @@ def readings(state: State) -> Readings:
             continue
         if model.checks[e.check].signature != e.flags["signature"]:
             continue
+        latest[e.check, e.strong] = latest[e.check, False] = e.position
         earlier = reference.get(e.check)
         if earlier and earlier.outcome != e.outcome and last_change(state, earlier, e.position):
             effects.append(e)
             continue
         if e.strong:
             reference[e.check] = e
-        latest[e.check, e.strong] = latest[e.check, False] = e.position
         rival = best.get((e.check, e.outcome))
         if rival is None or _replaces(state, e, rival):
             best[e.check, e.outcome] = e

@@ -45,7 +45,9 @@ def audit(
     project: Project,
     *,
     strict: Annotated[bool, "Fail unless the case is accepted with no qualifier"] = False,
-    only: Annotated[Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS")] = (),
+    only: Annotated[
+        Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS", spread=True)
+    ] = (),
     cause: Annotated[
         Sequence[str], Arg("Audit as if accepting these", metavar="NAME", spread=True)
     ] = (),

@@ -25,6 +25,7 @@ from ruleout.rules.qualifiers import qualifiers
 from ruleout.rules.reviews import uncovered_classes
 from ruleout.rules.rule import Finding, Inquiry
 from ruleout.rules.steps import in_order, next_steps
+from ruleout.rules.uncertainties import fix_result, uncertainties
 from ruleout.text import clip, listed
 
 Text = str | None
@@ -147,6 +148,10 @@ def _conclude(written: Written) -> Receipt:
         names = list(found)
         for name, reasons in found.items():
             notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
+        doubts = [clip(line, 200) for line in uncertainties(case.inquiry())]
+        more = f" ({len(doubts) - 1} more in the report)" * (len(doubts) > 1)
+        notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
+        notes += filter(None, [fix_result(case.state)])
         summary = f"Accepted {' + '.join(case.state.cause)}: {', '.join(names) or 'confirmed'}"
     else:
         summary = f"Closed as {case.state.phase}"

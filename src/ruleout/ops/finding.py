@@ -8,6 +8,7 @@ from ruleout.errors import BadInput, Damage
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, known_cases, load, stored_cases
 from ruleout.ops.project import Project, current_case, store
+from ruleout.rules.uncertainties import fix_result
 from ruleout.rules.verdict import verdict_of
 from ruleout.text import clip
 
@@ -25,6 +26,7 @@ class CaseSummary(NamedTuple):
     records: int
     updated_at: str
     current: bool
+    fix: str | None = None  # whether the latest one worked
 
 
 class Cases(NamedTuple):
@@ -55,10 +57,11 @@ def summary_of(case: Case) -> CaseSummary:
         clip(state.symptom, 300),
         list(state.cause),
         [state.hypotheses[name].chain for name in state.cause],
-        verdict_of(case.inquiry()),
+        verdict_of(case.inquiry(verified=bool(state.cause))),
         len(case.records),
         case.records[-1].created_at,
         case.id == current_case(case.project),
+        fix_result(state),
     )
 
 

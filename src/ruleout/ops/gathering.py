@@ -155,7 +155,7 @@ def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
     changed = [c for c in disturbances(state) if c.entry.position > earlier.position]
     if typed or not (alike or changed):
         return typed or PRESENT
-    if (was and code == 0) or (_is_nothing(got.content) and not _is_nothing(earlier.entry.content)):
+    if (was and code == 0) or (is_nothing(got.content) and not is_nothing(earlier.entry.content)):
         return ABSENT
     if got.content.strip() == earlier.entry.content.strip():
         return PRESENT
@@ -169,6 +169,6 @@ def _wording(output: str) -> str:
     return re.sub("[0-9]+", "0", output.strip())
 
 
-def _is_nothing(output: str) -> bool:
+def is_nothing(output: str) -> bool:
     numbers = re.findall(r"[0-9]+(?:\.[0-9]+)?", output)
     return not output.strip() or (bool(numbers) and not any(map(float, numbers)))

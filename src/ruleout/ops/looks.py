@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ruleout import limits
 from ruleout.case import schema
 from ruleout.case import vocabulary as words
-from ruleout.case.describing import caveat, gist
+from ruleout.case.describing import caveat, excerpt, gist
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import ceiling
 from ruleout.case.state import State
@@ -19,6 +19,7 @@ from ruleout.ops.gathering import Gathered
 from ruleout.ops.project import mask, root
 from ruleout.ops.writing import Pending, Receipt, commit
 from ruleout.probes.commands import command_key
+from ruleout.rules.uncertainties import fix_result
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class Look:
         self.repeated: Evidence | None = None
         self.typed: str | None = None
         self.downgrade = ""
+        self.is_substitute = False
 
     def repeat(self, earlier: Evidence) -> None:
         self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
@@ -86,8 +88,9 @@ class Look:
 
     def aim_at(self, name: str, command: str | None = None) -> None:
         check = self.check = _loaded_check(self.case, name)
-        is_other = command and check.run and command_key(command) != command_key(check.run)
-        if is_other and "source" not in self.flags:
+        if command and check.run:
+            self.is_substitute = command_key(command) != command_key(check.run)
+        if self.is_substitute and "source" not in self.flags:
             raise BadInput(
                 f"that is not the command of {check.name}, so give its --source.",
                 remedy=f"ruleout run {check.name}",
@@ -159,6 +162,7 @@ class Look:
             reliability=e.reliability,
             check=e.check,
             outcome=e.outcome,
+            problem=details.get("problem"),
         )
 
     def _note_workspace(self, facts: Json, details: Json) -> list[str]:
@@ -183,15 +187,29 @@ class Look:
         return [f"The workspace has {counts} files that CI lacks: ruleout workspace"]
 
     def _remarks(self, state: State, e: Evidence) -> list[str]:
-        remarks = []
-        if fault := caveat(state, e.entry):
+        broken = e.failed or (e.check and not e.outcome)
+        shown = "" if broken else excerpt(e, 170 if e.check else 500)
+        remarks = [shown] * bool(shown)
+        if e.after_fix and e.symptom and not e.failed:
+            remarks.append(fix_result(state) or "")
+        elif fault := caveat(state, e.entry):
             remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
-        if e.failed or (e.check and not e.outcome):
+        if broken:
             said = e.entry.details.get("stderr", "").strip() or e.entry.content.strip()
             remarks += [f"It printed: {clip(said[-300:], 300)}"] * bool(said)
         elif e.symptom == words.UNCLEAR:
             again = f"ruleout observe --again {e.label} --outcome present|absent"
             remarks.append(f"It is unclear whether the symptom is still there. Say so: {again}")
+        elif (
+            e.symptom == words.PRESENT
+            and not e.flags.get("exit_code")
+            and gathering.is_nothing(e.entry.content)
+        ):
+            remarks.append(
+                f"It shows nothing, or zero. If that is not the symptom, taint {e.label}."
+            )
+        if self.is_substitute:
+            remarks.append(f"That is not the command of {e.check}; the report will say so.")
         if self.downgrade:
             remarks.append(f"It is {e.reliability} because {self.downgrade}.")
         if e.check and e.outcome and not e.strong:
@@ -228,7 +246,8 @@ def _summary(e: Evidence) -> str:
     if e.check:
         return gist(e) + ("" if e.direct and not e.reported else f" ({_grade(e)})")
     gone = " (the symptom is gone)" * (e.symptom == words.ABSENT)
-    return f"{_grade(e)}{gone}: {gist(e, 160)}"
+    is_shown_below = not e.failed and excerpt(e, 1)
+    return f"{_grade(e)}{gone}:" + ("" if is_shown_below else f" {gist(e, 160)}")
 
 
 def _grade(e: Evidence) -> str:

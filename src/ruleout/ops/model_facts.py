@@ -7,7 +7,7 @@ from typing import Any
 from ruleout.case import facts
 from ruleout.case.facts import is_whole_chain
 from ruleout.case.state import State
-from ruleout.case.vocabulary import CLASSES, LIVENESS, SOURCES, SYMPTOM
+from ruleout.case.vocabulary import CLASSES, GRADE, LIVENESS, SOURCES, SYMPTOM, Reliability
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.model import Check, Model
 from ruleout.errors import BadInput
@@ -50,6 +50,19 @@ def _check_problems(check: Check, state: State) -> Iterator[str]:
             yield f": {error.message}"
     if check.available and (check.run or check.how or "...").strip() == "...":
         yield ": give `run`, a shell command, or `how`, what a person should look at."
+
+
+def weak_groundwork(model: Model) -> Iterator[str]:
+    """Checks that come first, from a source that their condition will not accept."""
+    assumed = {assumption.check for assumption in model.assumptions.values()}
+    for name, check in model.checks.items():
+        grade = SOURCES[check.source or ""]
+        if check.purpose == LIVENESS and grade is not Reliability.DIRECT:
+            yield f"{name} is {grade}, and liveness needs a direct source (TC31)."
+        elif name in assumed and GRADE[grade] < GRADE[Reliability.INFERRED]:
+            yield f"{name} is {grade}, which cannot back an assumption (TC38)."
+    if not model.assumptions:
+        yield "the model states no assumption, and the case will need one (TC38)."
 
 
 def dropped(model: Model, state: State) -> list[str]:

@@ -201,6 +201,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     state = written.case.state
     assert state.verdict
     notes = [f"Warning: {p.message}" for p in problems if not p.blocking]
+    notes += [f"Warning: {weak}" for weak in model_facts.weak_groundwork(loaded)]
     if is_closed(state):
         notes.append(f"Warning: {CLOSED_MODEL} Give each hypothesis a check of its own.")
     if outdated := [f"{e.label} ({e.check})" for e in counted if not is_current(state, e)]:

@@ -149,8 +149,8 @@ def change(
         facts |= {"kind": kind or "other", "affects": _affected(state, affects)}
         if kind != "observability" and not done:
             _check_leave(state, cited, irreversible)
-        elif kind != "observability" and not outside:
-            facts |= _leave_used(state, facts, kind)
+        elif done and not outside:
+            facts |= _leave_used(state, facts, kind, what)
         facts["evidence"] = [e.label for e in cited if state.stands(e.label)]
         title = "Outside change" if outside else "Change" if done else "Leave for a change"
         links = {"citedEvidence": [state.by_label[label].hash for label in facts["evidence"]]}
@@ -160,7 +160,8 @@ def change(
     written = commit(load_to_write(project), build)
     state, made = written.case.state, written.case.state.changes[-1]
     if not done:
-        return written.receipt("has leave", "Once it is made, record it again with --done.")
+        flags = f"--kind {made.kind} --done"
+        return written.receipt("has leave", f"Once it is made, record it again with {flags}.")
     stale = [e.label for e in sound(state) if stale_since(state, e, _NOW) is made]
     notes = []
     if stale and state.phase is words.Phase.OPEN:
@@ -184,12 +185,15 @@ def _affected(state: State, given: Sequence[str]) -> list[str]:
     return names
 
 
-def _leave_used(state: State, facts: Json, kind: str | None) -> Json:
-    """The oldest leave that still stands, and what it said where this call is silent."""
-    for leave in unused_leave(state):
+def _leave_used(state: State, facts: Json, kind: str | None, what: str) -> Json:
+    """The leave with the same words, else the oldest. It speaks where this call is silent."""
+    for leave in sorted(unused_leave(state), key=lambda leave: leave.entry.content != what):
+        same = leave.entry.content == what
         enough = leave.entry.facts["irreversible"] or not facts["irreversible"]
-        if enough and leave.kind != "observability" and all(map(state.stands, leave.evidence)):
-            affects = facts["affects"] or list(leave.affects)
+        observing = kind == "observability" or (same and kind is None)
+        fits = observing if leave.kind == "observability" else kind != "observability"
+        if enough and fits and all(map(state.stands, leave.evidence)):
+            affects = facts["affects"] or list(leave.affects) * same
             return {"leave": leave.entry.label, "kind": kind or leave.kind, "affects": affects}
     return {}
 

@@ -3,7 +3,8 @@
 from typing import Annotated, NamedTuple
 
 from ruleout.case.facts import Model
-from ruleout.case.vocabulary import LIVENESS
+from ruleout.case.readings import is_current
+from ruleout.case.vocabulary import LIVENESS, Phase
 from ruleout.errors import Refused
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
@@ -68,10 +69,18 @@ def run(
 
 
 def _best(case: Case, model: Model) -> str:
+    """A check that just broke twice is left alone, so that `run` in a loop comes to an end."""
+    state = case.state
+    if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE):
+        raise Refused("the case is closed.", remedy="ruleout run CHECK   (this reopens it)")
     for step in next_steps(case.inquiry(), 40):
         if step.check and model.checks[step.check].command_key:
-            return step.check
-    raise _nothing_to_run(case, "no check that has a command is left to run.")
+            runs = [
+                e for e in state.evidence.values() if e.check == step.check and is_current(state, e)
+            ]
+            if len(runs) < 2 or runs[-1].outcome or runs[-2].outcome:
+                return step.check
+    raise _nothing_to_run(case, "no check that works is left to run.")
 
 
 def _nothing_to_run(case: Case, why: str) -> Refused:

@@ -11,7 +11,7 @@ from ruleout.case.replay import replay
 from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.timeline import Move, moves
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import Phase, Status
 from ruleout.errors import RuleoutError
 from ruleout.ledger import Draft, Record
 from ruleout.ops.cases import Case
@@ -66,12 +66,14 @@ class Receipt(NamedTuple):
     state: str
     moved: list[Move]
     candidates: list[tuple[str, ...]]
+    weakened: list[str]  # in no candidate, and not ruled out as one of several causes
     notes: list[str]
     next: list[str]
     steps: list[Step]
     reliability: str | None = None
     check: str | None = None
     outcome: str | None = None
+    problem: str | None = None  # why the evidence counts for nothing
     solver_result: str | None = None
     qualifiers: list[str] | None = None
     path: str | None = None
@@ -101,6 +103,11 @@ def receipt(
         case.state.phase,
         moved,
         inquiry.candidates,
+        [
+            n
+            for n, s in standings(case.state).items()
+            if s.status is Status.WEAKENED and not s.outright
+        ],
         notes,
         [step.command for step in steps],
         steps,
@@ -179,11 +186,12 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
     phase = state.phase
     entry = case.extend(record)
     if phase is not Phase.OPEN and state.phase is Phase.OPEN:
-        from ruleout.ops.publishing import publish
-
         broken = ", ".join(entry.facts.get("reopens", ()))
         notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
-        # The files on disk still say that it is decided.
+    if phase is not Phase.OPEN and entry is not state.decision:
+        from ruleout.ops.publishing import publish
+
+        # A decided case's report and seal are out in the open, and must not fall behind.
         notes += publish(case).problems
     verdict = state.verdict
     if verdict and verdict.entry is entry and verdict.state in _DEAD_ENDS:

@@ -13,6 +13,11 @@ _PYTHON_COULD_NOT_FLUSH = 120
 _ANSWERING = "grep egrep fgrep zgrep bzgrep xzgrep pgrep rg ag ack diff cmp test [ [["
 _READING = "cat tac zcat gzip gunzip bzcat xzcat tail head sort cut tr sed awk find ls cd wc"
 _BROKEN_PIPE = ("Broken pipe", "broken pipe", "EPIPE", "signal 13", "curl: (23)")
+_BAD_PATH = ("No such file or directory", "Permission denied", "command not found")
+_HIDDEN = (
+    f"recorded as {TROUBLE}, since a file or program was out of reach. If that is the answer,"
+    " ask with `test -e`."
+)
 _MOST_REPORTS = 1000
 
 
@@ -56,7 +61,7 @@ def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[in
     if serious:
         return serious.status, _sentence(serious) if serious.status != own else ""
     if not failures and own == 0:
-        return 0, ""
+        return (TROUBLE, _HIDDEN) if _met_a_bad_path(stderr) else (0, "")
 
     # Every failure is a 1, which `ok_exit` may allow for grep's sake. An error must not pass as it.
     asks = any(os.path.basename(word) in _ANSWERING.split() for word in _words(command))
@@ -73,11 +78,20 @@ def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[in
     return 1, _sentence(failures[0]) if own == 0 else ""
 
 
+def _met_a_bad_path(stderr: str) -> bool:
+    """Whether a reader or the shell complained, though the command went on to succeed."""
+    complainers = tuple(f"{name}: " for name in f"{SHELL_NAME} {_READING} {_ANSWERING}".split())
+    lines = (line for line in stderr.splitlines() if line.startswith(complainers))
+    return any(phrase in line for line in lines for phrase in _BAD_PATH)
+
+
 def _failures(line: str, stderr: str) -> list[_Failure]:
     kind, _, rest = line.partition("\t")
     numbers, *recent = rest.split("\t")
     statuses = [int(number) for number in numbers.split() if number.isdecimal()]
     programs = [_program(text) for text in recent] + [""] * len(statuses)  # the newest first
+    if kind == "tested" and not programs[0].endswith(("grep", "rg")):
+        return []
     if kind != "pipeline":
         failed = (status for status in statuses if status not in (0, _SIGPIPE))
         return [_Failure(status, programs[0], False, kind == "inner") for status in failed]

@@ -29,6 +29,10 @@ __ruleout_step() {
         trap '{ __ruleout_pipeline "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
     fi
     __ruleout_pipeline "${@:2:$#-2}"
+    # `grep -q x missing.log || echo no` tests the status, and takes the error for a "no".
+    if [ $# = 3 ] && [ "$2" = 2 ] && [ -z "$__ruleout_failed" ]; then
+        printf 'tested\t2\t%s\n' "${__ruleout_recent%%$'\t'*}" >&"$__ruleout_fd" || :
+    fi
     if [ -n "$__ruleout_failed" ]; then
         case "$1" in *'$?'* | *PIPESTATUS*) printf 'handled\n' >&"$__ruleout_fd" || : ;; esac
         __ruleout_failed=

@@ -197,8 +197,9 @@ class Dossier:
         if verdict.unlisted:
             return "A cause that nobody listed still fits the evidence."
         why = verdict.why("unlisted_why")
-        grounds = listed(why.evidence) if why and why.evidence else "the model's rules"
-        return f"A cause that nobody listed is ruled out by {grounds}."
+        if not (why and why.evidence):
+            return "The model's rules leave no room for a cause that nobody listed."
+        return f"By the model, a cause that nobody listed would not show {listed(why.evidence)}."
 
     @cached_property
     def roles(self) -> dict[str, list[tuple[str, str]]]:

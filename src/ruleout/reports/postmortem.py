@@ -141,7 +141,11 @@ def _seal(case: Dossier) -> Iterator[str]:
 
 
 def _history(case: Dossier, refer: References) -> Iterator[str]:
-    moments = [m for m in case.moments if m.moves or m.entry.event in ("tainted", "changed")]
+    moments = [
+        m
+        for m in case.moments
+        if m.moves or m.entry.event in ("tainted", "changed") or m.entry.label in case.roles
+    ]
     rows = (
         (
             refer.link(moment.entry),
@@ -192,9 +196,7 @@ def _evidence(case: Dossier, refer: References) -> Iterator[str]:
     yield from _summaries(case, refer, EVIDENCE_LOG)
     yield "### Tooling"
     rows = ([plain(cell) for cell in tool] for tool in case.around.tools)
-    yield table(("Tool", "Evidence", "How to reach it"), rows) or (
-        "The tooling inventory says how to reach no tool."
-    )
+    yield table(("Tool", "Evidence", "How to reach it"), rows)
     if case.sources:
         yield "The sources that this case used:"
         yield table(("Source", "Evidence", "Observations"), (map(plain, s) for s in case.sources))

@@ -40,7 +40,7 @@ def needed_checks(case: Inquiry) -> list[Step]:
 def spare_checks(case: Inquiry) -> list[Step]:
     """The cause's other predictions: not required, and each could still refute it."""
     return [
-        make_check(case.state, name, f"optional: could still refute {member.name}")
+        make_check(case.state, name, f"could still refute {member.name}")
         for member in case.members
         for name in _falsifiers(case.state, member)[:5]
         if name not in broken_checks(case.state)

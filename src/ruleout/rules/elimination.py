@@ -1,8 +1,8 @@
 """Conditions on the field: one candidate is left, and the others really fell."""
 
 from ruleout.case.facts import Cause, Hypothesis
-from ruleout.case.readings import is_false, is_solved
-from ruleout.case.standings import standings, survivors
+from ruleout.case.readings import is_false, is_solved, last_change, newest
+from ruleout.case.standings import standing_marks, standings, survivors
 from ruleout.case.state import State
 from ruleout.case.support import cited_for, evidence_for
 from ruleout.case.vocabulary import Status
@@ -197,6 +197,23 @@ def not_by_elimination(case: Inquiry) -> Findings:
         yield Finding("unlisted", "A cause that is not listed would fit as well.", remedy)
 
 
+def _unweighed_repeats(state: State) -> Findings:
+    """By hand, only the investigator can say whether a different output means the same."""
+    for name in state.marks:
+        marks = standing_marks(state, name)
+        cited = {label for mark in marks for label in mark.evidence}
+        for mark in marks:
+            for e in map(state.evidence.__getitem__, mark.evidence):
+                again = newest(state, e)
+                same = (e.command_key, e.entry.content) == (again.command_key, again.entry.content)
+                if not (same or again.label in cited or last_change(state, e, again.position)):
+                    over = f"--evidence {again.label} --supersedes {mark.entry.label}"
+                    remedy = Step(f"ruleout mark {name} STATUS {over}", "say what it shows")
+                    yield Finding(
+                        again.label, f"{again.label} repeats {e.label}, and differs.", remedy
+                    )
+
+
 @rule("X2", "no-contradiction")
 def no_contradiction(case: Inquiry) -> Findings:
     """No observations contradict each other, the model or the cause.
@@ -204,6 +221,7 @@ def no_contradiction(case: Inquiry) -> Findings:
     A different outcome after a recorded change is that change's effect, and no contradiction.
     """
     state, verdict = case.state, case.state.verdict
+    yield from _unweighed_repeats(state)
     if state.model is None or verdict is None:
         yield Note.DECLARED
     elif verdict.state == "contradiction":

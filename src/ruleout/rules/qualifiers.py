@@ -97,7 +97,8 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
             if mark.status is Status.REJECTED and mark not in standing:
                 for e in map(state.evidence.__getitem__, mark.evidence):
                     again = (x for x in sound(state) if x.strong and x.position > e.position)
-                    if not any(looks_again(x, e) or x.purpose == member.name for x in again):
+                    aimed = member.name if e.reported else ""
+                    if not any(looks_again(x, e) or x.purpose == aimed for x in again):
                         yield f"{e.label} once ruled out {member.name}, and nobody looked again"
 
 

@@ -71,8 +71,12 @@ def observe_for(purpose: str, why: str, flags: str = "") -> Step:
 def observe_symptom(state: State, why: str) -> Step:
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"], "SOURCE") if scope else "SOURCE"
-    if "local-ci" in state.kinds:
-        source = "reproduction"
+    earlier = [e.source for e in state.evidence.values() if e.symptom and e.direct]
+    if earlier or "local-ci" in state.kinds:
+        source = earlier[-1] if earlier else "reproduction"
+    elif source in ("SOURCE", "production-logs"):
+        source = "SOURCE"
+        why += "; SOURCE is reproduction in this checkout, else such as production-logs"
     return Step(f"ruleout observe --for symptom --source {source} -- COMMAND", why)
 
 

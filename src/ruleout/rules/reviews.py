@@ -24,7 +24,10 @@ def _review(state: State) -> Step:
     flags = "" if _alternatives(state) else ' --alternative "..."'
     why = "weigh a mechanism that is not listed"
     if missing := uncovered_classes(state):
-        why = f"{why}, and " * bool(flags) + "say why each class is out; --class can repeat"
+        why = (
+            f"{why}, and " * bool(flags)
+            + "say why each class is out, or which rival covers it; --class can repeat"
+        )
         flags += f' --class {",".join(missing)}="..."'
     return Step(f"ruleout review{flags}", why)
 

@@ -14,6 +14,7 @@ _PREMISES = ("TC31", "TC38", "TC39", "TC13", "TC14", "TC21")
 _NARROWING = ("TC1", "TC2", "TC3", "TC4", "TC5", "TC9", "TC18", "X1")
 _LAST = ("TC17", "TC7", "TC8", "TC16")
 _EARLY = (*_FIRST, *_PREMISES, *_NARROWING)
+_FEW = 3
 ORDER = (*_EARLY, *(id for id in RULES if id not in (*_EARLY, *_LAST)), *_LAST)
 
 
@@ -46,9 +47,12 @@ def _steps(case: Inquiry) -> Iterator[Step]:
     if state.phase is not Phase.OPEN:
         yield Step("ruleout report", "read the postmortem")
         return
+    spare = agenda.spare_checks(case)
+    # A few more commands are cheap beside a wrong verdict. A long list of them is not.
+    early = [s for s in spare if s.command.startswith("ruleout run") and len(spare) <= _FEW]
     blocked, waivers = False, []
-    for step in _work(case):
-        blocked = True
+    for step in _work(case, early):
+        blocked = blocked or step not in early
         # A waiver qualifies the verdict and covers only today's findings, so it comes last.
         if step.command.startswith("ruleout waive"):
             waivers.append(step)
@@ -57,12 +61,12 @@ def _steps(case: Inquiry) -> Iterator[Step]:
     yield from waivers
     if not blocked:
         yield Step("ruleout accept", f"{' + '.join(case.cause)} meets every condition")
-    yield from agenda.spare_checks(case)
+    yield from spare
     if blocked:
         yield remedies.CLOSE
 
 
-def _work(case: Inquiry) -> Iterator[Step]:
+def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     state = case.state
     if not any(state.stands(model.label) for model in state.models):
         yield from _remedies(case, _FIRST[:4])
@@ -74,6 +78,7 @@ def _work(case: Inquiry) -> Iterator[Step]:
     yield from _remedies(case, _PREMISES)
     yield from agenda.needed_checks(case)
     yield from _remedies(case, _NARROWING)
+    yield from spare
     if case.cause:
         yield from _remedies(case, ORDER[len(_EARLY) :])
 
@@ -83,11 +88,13 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     assert state.decision
     fixes = fix_results(state)
     look = fixes[-1][1] if fixes else None
-    if unused_leave(state):
+    failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
+    if any(leave.kind != "observability" for leave in unused_leave(state)):
         yield Step('ruleout change "..." --kind fix --done', "once the change is made")
-    elif not fixes:
-        direct = [e.label for m in case.members for e in evidence_for(state, m) if e.direct]
-        cited = f" --evidence {direct[-1]}" if direct else ""
+    elif not fixes or failed_before:
+        each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
+        direct = dict.fromkeys(labels[-1] for labels in each if labels)
+        cited = f" --evidence {' '.join(direct)}" if direct else ""
         yield Step(f'ruleout change "..." --kind fix --done{cited}', "once the fix is made")
     elif look is None or look.failed:
         seen = [e for e in confirmations(state) if e.captured]

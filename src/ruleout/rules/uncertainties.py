@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ruleout.case.hindsight import restated
+from ruleout.case.hindsight import first_sight, restated
 from ruleout.case.readings import fix_results, is_current, observed, sound
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -58,6 +58,14 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
         stated = model.checks.get(e.check or "") if model else None
         if stated and stated.command_key and e.command_key not in (None, stated.command_key):
             yield f"{e.label} observed {e.check} with a command other than the model's."
+    looks = [e for e in sound(state) if e.symptom in (PRESENT, ABSENT)]
+    for e in case.support:
+        last = next((look for look in looks[::-1] if look.position < e.position), None)
+        if last and last.symptom == ABSENT:
+            yield f"{e.label} was observed after {last.label} had found the symptom gone."
+        sight = first_sight(state, e.check) if e.check else None
+        if sight and sight.check is None:
+            yield f"The command of {e.check} was tried in {sight.label}, before it was a check."
     if is_closed(state):
         yield CLOSED_MODEL
     for name in restated(state):

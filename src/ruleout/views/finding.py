@@ -11,7 +11,8 @@ def _line(summary: CaseSummary, paint: Paint) -> str:
     if summary.cause:
         verdict = f"{' + '.join(summary.cause)} ({verdict})"
     name = paint(clip(summary.case, 64), "bold")
-    return f"{name}  {summary.updated_at[:10]}  {verdict}: {clip(summary.symptom, 100)}"
+    fix = f"\n  {summary.fix}" if summary.fix else ""
+    return f"{name}  {summary.updated_at[:10]}  {verdict}: {clip(summary.symptom, 100)}{fix}"
 
 
 def list_cases(result: Cases, paint: Paint) -> str:

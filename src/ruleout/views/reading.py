@@ -46,7 +46,7 @@ def _status(result: Status, paint: Paint, budget: int) -> str:
         f"symptom: {clip(result.symptom, budget)}",
     ]
     if result.model:
-        solved = f": {result.solver}" if result.solver else ""
+        solved = f": {result.solver}" if result.solver and result.state == Phase.OPEN else ""
         lines.append(f"model: {clip(result.model, budget)}{solved}")
     if result.solver and result.state == Phase.OPEN:
         unlisted = "still fits" if result.unlisted else "is ruled out"

@@ -4,7 +4,7 @@ from ruleout.case.timeline import Move
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.ops.writing import Receipt
 from ruleout.rules.rule import Step, advice
-from ruleout.text import listed
+from ruleout.text import clip, listed
 from ruleout.views.paint import Paint
 
 TONES = {
@@ -39,7 +39,7 @@ def receipt(result: Receipt, paint: Paint) -> str:
             groups.setdefault(heading, []).append(move.name)
     parts = [f"{heading}: {listed(names, 8)}." for heading, names in groups.items()]
     if result.state == Phase.OPEN and (groups or result.outcome) and not result.solver_result:
-        parts.append(_left(result.candidates))
+        parts.append(_left(result))
     if result.qualifiers is not None:
         first = paint(result.summary, "warn" if result.qualifiers else "good")
     else:
@@ -48,7 +48,8 @@ def receipt(result: Receipt, paint: Paint) -> str:
     return "\n".join([*lines, next_line(result.steps[0], paint)])
 
 
-def _left(candidates: list[tuple[str, ...]]) -> str:
-    if len(candidates) == 1:
-        return f"1 left: {listed(candidates[0]).replace(', ', ' + ')}."
-    return f"{len(candidates)} left."
+def _left(result: Receipt) -> str:
+    candidates = result.candidates
+    named = f": {clip(' + '.join(candidates[0]), 200)}" if len(candidates) == 1 else ""
+    beside = f", and {len(result.weakened)} untested that may be causes too" * bool(result.weakened)
+    return f"{len(candidates)} left{named}{beside}."

@@ -37,6 +37,8 @@ def as_data(value: Any) -> Any:
 
 def as_json(result: Any) -> str:
     data = {"ok": True, **as_data(result)}
+    if not data["ok"]:
+        data.setdefault("error", {"code": "failed", "message": "the other keys say what failed."})
     if _is_receipt(result):
         data = {key: value for key, value in data.items() if value is not None}
     return json.dumps(data)
