@@ -11,6 +11,7 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -195,32 +196,37 @@ def table(first, second, rows):
         )
 
 
+def side_by_side(folder, given):
+    with serving(folder / "ledger.db") as ours, serving(folder / "ledger.db") as ours.twin:
+        servers = [ours]
+        if given.hashharness:
+            twin = Server(given.hashharness_twin) if given.hashharness_twin else None
+            servers.append(Server(given.hashharness, given.hashharness_db, twin))
+        for server in servers:
+            (server.twin or server).call("get_schema")  # fail now if it is down
+            if server.attempt("set_schema", schema={"types": TYPES}) is None:
+                raise SystemExit(f"the store behind {server.host} must be empty")
+        rows = chain(speed_rows(servers, given.records), behaviour_rows(servers, folder))
+        table("hashharness", "ruleout", rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hashharness", metavar="URL", help="a running hashharness")
     parser.add_argument("--hashharness-db", metavar="PATH", help="its SQLite file")
     parser.add_argument("--hashharness-twin", metavar="URL", help="a second one on that file")
     parser.add_argument("--records", type=int, default=100_000, help="a multiple of 100")
-    parser.add_argument("--scale", action="store_true", help="instead, compare with 10x --records")
+    parser.add_argument("--scale", action="store_true", help="also compare with 10x --records")
     given = parser.parse_args()
     if given.records < 100 or given.records % 100:
         parser.error("--records must be a multiple of 100")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        side_by_side(folder, given)
         if given.scale:
+            print()
             sizes = f"{given.records:,} records", f"{10 * given.records:,} records"
             table(*sizes, ledger_scale.rows(folder, given.records))
-            return
-        with serving(folder / "ledger.db") as ours, serving(folder / "ledger.db") as ours.twin:
-            servers = [ours]
-            if given.hashharness:
-                twin = Server(given.hashharness_twin) if given.hashharness_twin else None
-                servers.append(Server(given.hashharness, given.hashharness_db, twin))
-            for server in servers:
-                if server.attempt("set_schema", schema={"types": TYPES}) is None:
-                    parser.error(f"the store behind {server.host} must be empty")
-            rows = [*speed_rows(servers, given.records), *behaviour_rows(servers, folder)]
-            table("hashharness", "ruleout", rows)
 
 
 if __name__ == "__main__":

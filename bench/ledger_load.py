@@ -54,7 +54,8 @@ class Server:
 
     def connect(self):
         connection = socket.socket(self.family)
-        connection.connect(self.address)
+        if connection.connect_ex(self.address):
+            raise SystemExit(f"nothing answers at {self.host}")
         return connection
 
     def post(self, tool, arguments, connection=None, **headers):

@@ -30,8 +30,8 @@ def build(folder, size):
     store = open_store(str(folder / ".ruleout" / "ledger.db"))
     store.ensure_types(TYPES)
     for turn in range(CASE_RECORDS - 1):
-        with store.durable_batch():
-            while store.count() < size * (turn + 1) // (CASE_RECORDS - 1):
+        for _ in range(store.count(), size * (turn + 1) // (CASE_RECORDS - 1), 100):
+            with store.durable_batch():
                 write_chain(store, os.urandom(6).hex(), 100)
         ruleout(folder, "observe", "--source", "production-db", "--text", f"{turn} rows are lost")
         print(f"{store.count():,} of {size:,} records", end="\r", file=sys.stderr)

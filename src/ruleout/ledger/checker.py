@@ -6,12 +6,13 @@ from hashlib import sha256
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import schemas
 from ruleout.ledger.hashes import binding_hash, record_hash
-from ruleout.ledger.items import BAD_TIME, hashed_time
+from ruleout.ledger.items import BAD_TIME, read_time
 from ruleout.ledger.records import MANGLED, Json, Row, name_of, shown
 from ruleout.ledger.store import Store
 from ruleout.ledger.versions import version_faults
 
 _REMEMBERED = 20_000
+_DECODER = json.JSONDecoder()
 
 
 def hex_of(stored: object) -> str:
@@ -24,7 +25,7 @@ def _digest(stored: object) -> bytes:
 
 def parsed(stored: bytes) -> Json | None:
     try:
-        value = json.loads(stored.decode())
+        value, _ = _DECODER.raw_decode(stored.decode())  # the hash covers anything after it
     except MANGLED:
         return None
     return value if isinstance(value, dict) else None
@@ -50,7 +51,7 @@ class Checker:
             errors.append("text_sha256 does not match the text")
         elif row.text is None and not self.is_redacted(shown(row.package), sha):
             errors.append("text_sha256 does not match: the text is gone, with no redaction")
-        if meta is None or hashed_time(meta.get("created_at")) is None:
+        if meta is None or read_time(meta.get("created_at")) is None:
             errors.append(BAD_TIME)
         if meta_hash != row.meta_sha256:
             errors.append(
@@ -84,7 +85,7 @@ class Checker:
             return faults + lost, targets
         try:
             rules = schemas.rules_of(payload, kind)
-            supplied = schemas.supplied(rules, links)
+            supplied = links if links.keys() <= rules.keys() else schemas.supplied(rules, links)
             stored, referenced = schemas.checked_links(kind, rules, supplied, self._type_of)
         except BadInput as error:
             return [*faults, error.message], schemas.targets_of(links)

@@ -49,7 +49,7 @@ def entry_hash(
     writer: bytes | None,
 ) -> bytes:
     """Chains a package's records, and covers all that a record's own hash leaves out."""
-    hashes = ",".join((part or b"").hex() for part in (prev, record, schema, binding))
+    hashes = f"{prev.hex()},{record.hex()},{(schema or b'').hex()},{(binding or b'').hex()}"
     signed = b"" if writer is None else b"," + writer
     return hashlib.sha256(f"{position},{ordinal},{hashes}".encode() + signed).digest()
 

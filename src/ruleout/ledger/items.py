@@ -11,13 +11,18 @@ _REQUIRED = ("type", "work_package_id", "title", "text", "created_at", *_HASHES)
 BAD_TIME = "created_at must be an ISO 8601 time with an offset"
 
 
-def hashed_time(created_at: Any) -> str | None:
-    """A time as hashharness prints it again before hashing, if it is one."""
+def read_time(created_at: Any) -> datetime | None:
     try:
         parsed = datetime.fromisoformat(created_at)
     except (TypeError, ValueError):
         return None
-    return None if parsed.tzinfo is None else parsed.isoformat()
+    return None if parsed.tzinfo is None else parsed
+
+
+def hashed_time(created_at: Any) -> str | None:
+    """A time as hashharness prints it again before hashing, if it is one."""
+    time = read_time(created_at)
+    return None if time is None else time.isoformat()
 
 
 def meta_of(item: Json) -> str:
@@ -48,7 +53,7 @@ def item_faults(item: Json) -> list[str]:
         return ["the item holds a lone surrogate, or something else that is not JSON"]
     if text_hash != item["text_sha256"] or not is_hash(text_hash):
         faults.append("text_sha256 does not match the text")
-    if hashed_time(item["created_at"]) is None:
+    if read_time(item["created_at"]) is None:
         faults.append(BAD_TIME)
     if meta_hash != item["meta_sha256"]:
         faults.append("meta_sha256 does not match the title, type, package, time and attributes")

@@ -74,7 +74,7 @@ def checked_links(
         if single and not isinstance(value, str):
             raise BadInput(f"Link {name} must be a sha256 string.")
         targets = [value] if single else value
-        if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
+        if not single and not _is_strings(targets):
             raise BadInput(f"Link {name} must be a list of sha256 strings.")
         for target in dict.fromkeys(targets):
             _check_target(name, rule["target_types"], target, type_of)
@@ -85,12 +85,16 @@ def checked_links(
     return stored, referenced
 
 
+def _is_strings(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
+
+
 def _check_target(
     name: str, allowed: list[str], target: str, type_of: Callable[[str], str | None]
 ) -> None:
-    if not is_hash(target):
-        raise BadInput(f"Link {name} holds an invalid sha256: {target[:80]!a}.")
     found = type_of(target)
+    if found is None and not is_hash(target):
+        raise BadInput(f"Link {name} holds an invalid sha256: {target[:80]!a}.")
     if found is None:
         raise NotFound(f"Link {name} target not found: no record has record_sha256={target}.")
     if found not in allowed:

@@ -178,7 +178,12 @@ class Sqlite(Database):
         return rows
 
     def sweep(self, where: str, params: Params, order: str) -> Generator[Row, None, None]:
-        sql = f"SELECT {COLUMNS} FROM records WHERE {where} ORDER BY {order}"
+        matching = f"FROM records WHERE {where} ORDER BY {order}"
+        sql = f"SELECT {COLUMNS} {matching}"
+        if order != "position":
+            # Sort the positions alone, or whole texts pile up in memory. LIMIT keeps their order.
+            positions = f"(SELECT position AS wanted {matching} LIMIT -1)"
+            sql = f"SELECT {COLUMNS} FROM {positions} CROSS JOIN records ON position = wanted"
         try:
             with closing(self._execute(sql, params)) as cursor:
                 yield from map(Row._make, cursor)
