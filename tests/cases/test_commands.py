@@ -317,3 +317,9 @@ def test_short_output_is_shown_whole_and_long_output_by_its_end(story):
     assert "ruleout show E2" in long
     assert "  9000\n" in long
     assert len(long) < 900
+
+
+def test_a_failing_test_is_one_step_from_being_the_symptom(story):
+    advised = story.opened()("observe --for symptom --source reproduction -- false")["next"][0]
+    assert advised == "ruleout observe --again E1 --ok-exit 1"
+    assert story(advised)["next"] == ["ruleout model"]

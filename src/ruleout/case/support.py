@@ -9,7 +9,7 @@ from ruleout.case.standings import standing_marks, standings
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import LIVENESS, PRODUCTION, SYMPTOM, Status
 
-UNLISTED = "an unlisted cause"
+UNLISTED = "an unlisted cause (by the model)"
 
 
 def cited_for(state: State, name: str) -> list[Evidence]:

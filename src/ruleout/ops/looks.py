@@ -195,8 +195,10 @@ class Look:
         elif fault := caveat(state, e.entry):
             remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
         if broken:
-            said = e.entry.details.get("stderr", "").strip() or e.entry.content.strip()
-            remarks += [f"It printed: {clip(said[-300:], 300)}"] * bool(said)
+            streams = {"stdout": e.entry.content, "stderr": e.entry.details.get("stderr", "")}
+            remarks += [
+                f"  {name}: {clip(s[-240:], 240)}" for name, s in streams.items() if s.strip()
+            ]
         elif e.symptom == words.UNCLEAR:
             again = f"ruleout observe --again {e.label} --outcome present|absent"
             remarks.append(f"It is unclear whether the symptom is still there. Say so: {again}")

@@ -169,7 +169,8 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     text = mask(project, source.text)
     loaded = load_model(text, source.name, lambda file: source.companion(project, file))
     if faults := list(model_facts.problems_for_a_case(loaded, case.state)):
-        raise BadInput(f"{source.name}: " + "\n  ".join(faults[:_SHOWN_PROBLEMS]))
+        message = f"{source.name}: " + "\n  ".join(faults[:_SHOWN_PROBLEMS])
+        raise BadInput(message, remedy=f"ruleout model {source.name}")
     counted = [e for e in sound(case.state) if e.check and is_current(case.state, e)]
     with Engine(loaded, seconds) as engine:
         problems = engine.lint()

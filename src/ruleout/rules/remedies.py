@@ -44,7 +44,7 @@ def edit_model(state: State, why: str) -> Step:
     """Record the model again, once the file is edited as `why` says."""
     model = state.model
     if model is None:
-        return Step("ruleout model", "writes a starter model to fill in")
+        return Step("ruleout model", "writes a starter to fill in; or give a FILE of your own")
     return Step(f"ruleout model {shlex.quote(model.file)}", f"first edit it: {why}")
 
 
@@ -69,6 +69,12 @@ def observe_for(purpose: str, why: str, flags: str = "") -> Step:
 
 
 def observe_symptom(state: State, why: str) -> Step:
+    last = next(reversed(state.evidence.values()), None)
+    if last and last.symptom and last.source == "reproduction" and last.captured:
+        code = last.flags["exit_code"]
+        if f"--ok-exit {code}" in last.entry.details.get("problem", ""):
+            command = f"ruleout observe --again {last.label} --ok-exit {code}"
+            return Step(command, "if that failure is the symptom; else mend the command")
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"], "SOURCE") if scope else "SOURCE"
     earlier = [e.source for e in state.evidence.values() if e.symptom and e.direct]

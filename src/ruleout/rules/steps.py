@@ -45,7 +45,7 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield from _remedies(case, ORDER)
         yield from _after_acceptance(case)
     if state.phase is not Phase.OPEN:
-        yield Step("ruleout report", "read the postmortem")
+        yield Step("ruleout report", "the case is done; this prints its postmortem")
         return
     spare = agenda.spare_checks(case)
     # A few more commands are cheap beside a wrong verdict. A long list of them is not.

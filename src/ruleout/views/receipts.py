@@ -51,5 +51,7 @@ def receipt(result: Receipt, paint: Paint) -> str:
 def _left(result: Receipt) -> str:
     candidates = result.candidates
     named = f": {clip(' + '.join(candidates[0]), 200)}" if len(candidates) == 1 else ""
-    beside = f", and {len(result.weakened)} untested that may be causes too" * bool(result.weakened)
-    return f"{len(candidates)} left{named}{beside}."
+    if not result.weakened:
+        return f"{len(candidates)} left{named}."
+    leading = f"{len(candidates)} in the lead{named}"
+    return f"{leading}; {len(result.weakened)} still to test as a further cause."
