@@ -1,8 +1,11 @@
 """The HTTP server's guards, tokens and limits. Everything here stays on loopback."""
 
 import json
+import os
+import signal
 import socket
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -187,6 +190,26 @@ def test_a_client_that_hangs_up_frees_its_place(scratch):
             connection.request("POST", "/mcp", "{", {"Content-Length": "100"})
             eventually(lambda: client.send(request("ping")).status == 503)
         eventually(lambda: client.send(request("ping")).status == 200)
+
+
+def writing_process(server):
+    listed = subprocess.check_output(["ps", "-A", "-o", "ppid=,pid="], text=True)
+    pairs = (map(int, line.split()) for line in listed.splitlines())
+    [child] = (pid for parent, pid in pairs if parent == server.process.pid)
+    return child
+
+
+def test_the_writing_process_is_replaced_and_never_outlives_its_server(scratch):
+    with serving(scratch) as client:
+        client.data("set_schema", schema=SCHEMA)
+        client.data("create_item", **note("before"))
+        os.kill(writing_process(client), signal.SIGKILL)
+        assert client.reply("create_item", **note("after"))["error"]["code"] == -32000
+        client.data("create_item", **note("after"))
+        assert client.count() == 2
+        client.process.kill()
+        # It shares the server's stderr, so this read ends only once both have.
+        assert client.process.stderr.read() == ""
 
 
 def test_tokens_gate_every_call_and_name_each_writer(scratch):

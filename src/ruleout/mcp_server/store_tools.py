@@ -34,7 +34,8 @@ def _tool(defined: StoreTool) -> Tool:
         def run(project: Project) -> Message:
             return data_result(function(project, **arguments))
 
-        return Call(run, writes, slow=effect is Effect.SCANS, appends=effect is Effect.APPENDS)
+        append = (function.__name__, arguments) if effect is Effect.APPENDS else None
+        return Call(run, writes, effect is Effect.SCANS, append)
 
     return Tool(
         function.__name__,

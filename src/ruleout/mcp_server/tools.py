@@ -26,7 +26,7 @@ class Call(NamedTuple):
     run: Callable[[Project], Message]
     writes: bool = False
     slow: bool = False  # it may solve or scan, so it waits only behind its own kind
-    appends: bool = False  # it only appends, so it may share its commit with others
+    append: tuple[str, dict[str, Any]] | None = None  # a store tool that may share its commit
 
 
 class Tool(NamedTuple):

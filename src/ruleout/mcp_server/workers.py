@@ -6,23 +6,18 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from ruleout.errors import Unavailable
+from ruleout.mcp_server.appender import Append, Appender
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import Call, Caller
-from ruleout.ops.project import Project, location, store
+from ruleout.ops.project import Project, location
 from ruleout.ops.tokens import authenticate
 
 # Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
 _READERS, _WRITERS, _SLOW = 8, 8, 16
 _IDLE_CONNECTIONS = 16
-
-
-class _Waiting(NamedTuple):
-    call: Call
-    caller: Caller
-    done: asyncio.Future[Message]
 
 
 class Workers:
@@ -36,8 +31,13 @@ class Workers:
         self._readers, self._writers, self._slow = map(
             ThreadPoolExecutor, (_READERS, _WRITERS, _SLOW)
         )
-        self._waiting: list[_Waiting] = []
-        self._committing: asyncio.Task[None] | None = None
+        self._appender: Appender | None = None
+
+    def share_commits(self) -> None:
+        """For a server with many clients. PostgreSQL shares syncs between writers unaided."""
+        if self._is_file:
+            self._appender = Appender(self._folder, self._given)
+            self._appender.start()
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +45,8 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         for threads in (self._readers, self._writers, self._slow):
             threads.shutdown(cancel_futures=True)
+        if self._appender:
+            self._appender.close()
         while self._idle:
             self._idle.pop()[0].close()
 
@@ -92,13 +94,9 @@ class Workers:
         return None if token is None else Caller(token.name, token.can_write)
 
     async def call(self, call: Call, caller: Caller) -> Message:
+        if call.append and self._appender:
+            return await self._appender.append(Append(*call.append, caller.name))
         loop = asyncio.get_running_loop()
-        if call.appends and self._is_file:
-            done: asyncio.Future[Message] = loop.create_future()
-            self._waiting.append(_Waiting(call, caller, done))
-            if self._committing is None:
-                self._committing = asyncio.create_task(self._commit_waiting())
-            return await done
         threads = self._slow if call.slow else self._writers if call.writes else self._readers
         return await loop.run_in_executor(threads, self._run, call.run, caller)
 
@@ -106,33 +104,3 @@ class Workers:
         with self.project() as project:
             project._writer = caller.name
             return run(project)
-
-    async def _commit_waiting(self) -> None:
-        """Appends that arrive during one sync share the next. None is answered before its sync."""
-        loop = asyncio.get_running_loop()
-        while self._waiting:
-            batch, self._waiting = self._waiting, []
-            outcomes = await loop.run_in_executor(self._writers, self._commit, batch)
-            for waiting, outcome in zip(batch, outcomes, strict=True):
-                if waiting.done.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    waiting.done.set_exception(outcome)
-                else:
-                    waiting.done.set_result(outcome)
-        self._committing = None
-
-    def _commit(self, batch: list[_Waiting]) -> list[Message | Exception]:
-        outcomes: list[Message | Exception] = []
-        try:
-            with self.project() as project, store(project, create=True).durable_batch():
-                for call, caller, _ in batch:
-                    project._writer = caller.name
-                    try:
-                        outcomes.append(call.run(project))
-                    except Exception as error:
-                        outcomes.append(error)
-        except Exception as error:
-            # Even a refusal may have rested on a neighbour's write that is now undone.
-            return [error] * len(batch)
-        return outcomes
