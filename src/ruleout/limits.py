@@ -1,11 +1,27 @@
-"""Every stated limit. Past one, the request is refused at once, by name."""
+"""Every stated limit. Past one, the request is refused or the work is cut short, by name."""
 
+# Records, requests and bundles
 RECORD_TEXT_BYTES = 8 * 1024 * 1024
 NESTING_DEPTH = 100
 REQUEST_BYTES = 16 * 1024 * 1024
-MODEL_BYTES = 2 * 1024 * 1024
-SOLVER_SECONDS = 60.0
-COMMAND_SECONDS = 120.0
-KEPT_OUTPUT_BYTES = 64 * 1024
 BUNDLE_BYTES = 256 * 1024 * 1024
 SEAL_BYTES = 128 * 1024
+
+# Commands
+COMMAND_SECONDS = 120.0
+KEPT_OUTPUT_BYTES = 64 * 1024
+SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is not kept
+
+# Models
+MODEL_BYTES = 2 * 1024 * 1024
+NAME_CHARACTERS = 64
+EXPRESSION_CHARACTERS = 20_000
+NUMBER_DIGITS = 30
+
+# Solving
+SOLVER_SECONDS = 60.0
+LARGEST_SET = 4  # of causes, unless a model's max_causes is higher
+CANDIDATES = 50_000
+COMPARING_SECONDS = 10.0  # comparing look-alike candidates can take far longer than finding them
+PLAN_DEPTH = 8
+PLAN_STEPS = 40

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ruleout.diagnosis import bounds, separability
+from ruleout import limits
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.loading import load_model
 from ruleout.diagnosis.results import Observation, Why
@@ -79,7 +79,7 @@ def test_too_many_results_to_list_are_compared_with_a_quantifier():
 
 
 def test_no_time_to_compare_keeps_the_candidates_and_claims_nothing(monkeypatch):
-    monkeypatch.setattr(separability, "COMPARING_SECONDS", 0)
+    monkeypatch.setattr(limits, "COMPARING_SECONDS", 0)
     found = diagnose(coins(2, "true"))
     assert (found.state, len(found.candidates), found.inseparable) == ("fits", 2, [])
     assert (found.together, "no time" in found.reason) == (["c0", "c1"], True)
@@ -185,7 +185,7 @@ def test_extreme_priors_rank_and_never_eliminate():
 
 
 def test_too_many_candidates_is_unknown(monkeypatch):
-    monkeypatch.setattr(bounds, "CANDIDATES", 20)
+    monkeypatch.setattr(limits, "CANDIDATES", 20)
     found = diagnose(alarms(8, max_causes=3))
     assert (found.state, found.candidates) == ("unknown", [])
     assert "max_causes" in found.reason
@@ -198,7 +198,7 @@ def test_a_plan_is_bounded_in_depth_and_size():
     step, count = deep.root, 0
     while step.check:
         step, count = step.branches[-1], count + 1
-    assert (count, step.reason, len(step.candidates)) == (bounds.PLAN_STEPS, "cut", 60)
+    assert (count, step.reason, len(step.candidates)) == (limits.PLAN_STEPS, "cut", 60)
 
 
 def test_engines_on_several_threads_agree():

@@ -89,7 +89,7 @@ def test_large_output_is_read_whole_in_little_memory(monkeypatch):
 
 
 def test_output_past_the_disk_limit_stops_the_command(monkeypatch):
-    monkeypatch.setattr(spool, "SPOOL_BYTES", 4 << 20)
+    monkeypatch.setattr(limits, "SPOOL_BYTES", 4 << 20)
     result = run("yes")
     assert (result.exit_code, result.timed_out) == (153, False)
     assert "over the limit" in result.stderr

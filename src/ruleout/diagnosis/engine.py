@@ -8,7 +8,6 @@ from math import inf
 from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
-from ruleout.diagnosis import bounds
 from ruleout.diagnosis.backend import Backend, Query, Undecided
 from ruleout.diagnosis.conflicts import minimal
 from ruleout.diagnosis.logic import Shown
@@ -126,7 +125,7 @@ class Engine:
         except Undecided as error:
             return _bare("unknown", None)._replace(reason=str(error))
 
-    def plan(self, observations: Sequence[Observation], depth: int = bounds.PLAN_DEPTH) -> "Plan":
+    def plan(self, observations: Sequence[Observation], depth: int = limits.PLAN_DEPTH) -> "Plan":
         """The checks ahead as a decision tree, at most `depth` deep."""
         from ruleout.diagnosis import planning
 
@@ -166,13 +165,13 @@ def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[str, list[Ca
     order = {name: place for place, name in enumerate(names)}
     found: list[Causes] = []
     size = 0
-    for size in range(1, min(max(model.max_causes, bounds.LARGEST_SET), len(names)) + 1):
-        sets = islice(backend.sets(seen, size), bounds.CANDIDATES + 1 - len(found))
+    for size in range(1, min(max(model.max_causes, limits.LARGEST_SET), len(names)) + 1):
+        sets = islice(backend.sets(seen, size), limits.CANDIDATES + 1 - len(found))
         places = sorted(sorted(order[name] for name in causes) for causes in sets)
         found += [tuple(names[place] for place in causes) for causes in places]
-        if len(found) > bounds.CANDIDATES:
+        if len(found) > limits.CANDIDATES:
             raise Undecided(
-                f"more than the limit of {bounds.CANDIDATES:,} candidates fit; lower max_causes"
+                f"more than the limit of {limits.CANDIDATES:,} candidates fit; lower max_causes"
             )
         if found and size >= model.max_causes:
             break

@@ -14,7 +14,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.diagnosis.bounds import EXPRESSION_CHARACTERS, NUMBER_DIGITS
 from ruleout.diagnosis.model import Expression, Variable
 from ruleout.text import clip, suggestion
 
@@ -33,8 +32,10 @@ class _Typed(NamedTuple):
 
 def parse(text: str, variables: Mapping[str, Variable], hypotheses: Collection[str]) -> Expression:
     """A condition. Raises ValueError with a message for the model's author."""
-    if len(text) > EXPRESSION_CHARACTERS:
-        raise ValueError(f"over the limit of {EXPRESSION_CHARACTERS:,} characters. Split it.")
+    if len(text) > limits.EXPRESSION_CHARACTERS:
+        raise ValueError(
+            f"over the limit of {limits.EXPRESSION_CHARACTERS:,} characters. Split it."
+        )
     # Brackets let it span lines, and square ones show up a stray bracket that would pair with them.
     source = f"[{text}\n]"
     try:
@@ -59,14 +60,14 @@ def _too_deep() -> ValueError:
 def _node(operator: str, kind: str, *parts: _Typed) -> _Typed:
     size = 1 + sum(part.size for part in parts)
     # `a < b < c` and `b in [...]` repeat b, so nesting them would grow exponentially.
-    if size > 5 * EXPRESSION_CHARACTERS:
+    if size > 5 * limits.EXPRESSION_CHARACTERS:
         raise ValueError("too large once its comparisons are spelled out. Split it.")
     return _Typed((operator, *(part.expression for part in parts)), kind, size)
 
 
 def _number(value: Fraction | int) -> _Typed:
-    if max(abs(value.numerator), value.denominator) > 10**NUMBER_DIGITS:
-        raise ValueError(f"a number is over the limit of {NUMBER_DIGITS} digits. Scale it.")
+    if max(abs(value.numerator), value.denominator) > 10**limits.NUMBER_DIGITS:
+        raise ValueError(f"a number is over the limit of {limits.NUMBER_DIGITS} digits. Scale it.")
     return _Typed(("number", Fraction(value)), "number")
 
 

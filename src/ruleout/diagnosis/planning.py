@@ -3,8 +3,8 @@
 import heapq
 from typing import NamedTuple
 
+from ruleout import limits
 from ruleout.diagnosis.backend import Backend
-from ruleout.diagnosis.bounds import PLAN_STEPS
 from ruleout.diagnosis.logic import Shown
 from ruleout.diagnosis.ranking import Standing, chances
 from ruleout.diagnosis.results import Causes, Gain
@@ -52,7 +52,7 @@ def plan(
     shares = dict(zip(candidates, chances(backend.model, candidates), strict=True))
     steps: dict[tuple[int, ...], Step] = {}  # by the path of branches from the root
     queue: list[tuple[float, tuple[int, ...], _Point]] = [(-1.0, (), _Point(seen, shares))]
-    room = PLAN_STEPS
+    room = limits.PLAN_STEPS
     while queue:
         negated, path, point = heapq.heappop(queue)
         standing = Standing(backend, point.seen, list(point.shares))

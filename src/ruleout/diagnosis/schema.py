@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ruleout import limits
 from ruleout.diagnosis import loading
-from ruleout.diagnosis.bounds import EXPRESSION_CHARACTERS, NAME_CHARACTERS
 from ruleout.diagnosis.sections import NAME_MARKS, OUTCOME_MARKS
 
 Schema = dict[str, Any]
@@ -12,7 +12,7 @@ _TEXT = {"type": "string"}
 _WORD = {"type": ["string", "integer", "boolean"]}
 _POSITIVE = {"type": "number", "exclusiveMinimum": 0}
 _EXIT = {"type": "integer", "minimum": 0, "maximum": 255}
-_EXPRESSION = {"type": "string", "minLength": 1, "maxLength": EXPRESSION_CHARACTERS}
+_EXPRESSION = {"type": "string", "minLength": 1, "maxLength": limits.EXPRESSION_CHARACTERS}
 _LAYERS = {
     "normative": "What should hold. Never asserted; reported when the evidence violates it.",
     "data": "Known facts, such as configured limits.",
@@ -30,7 +30,7 @@ def _name(marks: str) -> Schema:
     # Editors' regular expressions have no class for the letters of every script.
     letter = "A-Za-z0-9_\u00aa-\uffff"
     pattern = f"^[{letter}][{letter}{marks.replace('-', '')}-]*$"
-    return {"pattern": pattern, "maxLength": NAME_CHARACTERS}
+    return {"pattern": pattern, "maxLength": limits.NAME_CHARACTERS}
 
 
 def _named(entry: Schema, marks: str = NAME_MARKS) -> Schema:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ruleout.diagnosis.bounds import NAME_CHARACTERS, NUMBER_DIGITS
+from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.text import clip, suggestion
 
@@ -14,7 +14,7 @@ OUTCOME_MARKS = "_-.+:/@%"
 def is_name(text: str, marks: str) -> bool:
     """Whether a shell reads the text as one plain word, and a command reads it as no flag."""
     return (
-        0 < len(text) <= NAME_CHARACTERS
+        0 < len(text) <= limits.NAME_CHARACTERS
         and (text[0].isalnum() or text[0] == "_")
         and all(character.isalnum() or character in marks for character in text)
     )
@@ -23,7 +23,7 @@ def is_name(text: str, marks: str) -> bool:
 def _described(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list" if value else "an empty list"
-    if isinstance(value, int) and abs(value) >= 10**NUMBER_DIGITS:
+    if isinstance(value, int) and abs(value) >= 10**limits.NUMBER_DIGITS:
         return "so large a number"
     return repr(clip(value, 60)) if isinstance(value, str) else str(value).lower()
 
@@ -69,7 +69,7 @@ class Section:
             raise self.error(
                 key,
                 f"{clip(name, 80)!r} cannot be a name, since names appear in shell commands. Use "
-                f"up to {NAME_CHARACTERS} letters, digits and {' '.join(marks)}, "
+                f"up to {limits.NAME_CHARACTERS} letters, digits and {' '.join(marks)}, "
                 "starting with a letter or digit.",
             )
         return name
@@ -88,13 +88,13 @@ class Section:
 
     def number(self, key: str) -> int | float | None:
         value: int | float | None = self.values.get(key)
-        if value is None or (type(value) in (int, float) and abs(value) < 10**NUMBER_DIGITS):
+        if value is None or (type(value) in (int, float) and abs(value) < 10**limits.NUMBER_DIGITS):
             return value
         raise self.expected(key, "a number")
 
     def positive(self, key: str) -> int | float | None:
         value = self.number(key)
-        if value is not None and value < 10**-NUMBER_DIGITS:
+        if value is not None and value < 10**-limits.NUMBER_DIGITS:
             raise self.expected(key, "a number above 0")
         return value
 
@@ -137,4 +137,6 @@ class Section:
 
 
 def _is_word(value: Any) -> bool:
-    return isinstance(value, str) or (isinstance(value, int) and abs(value) < 10**NUMBER_DIGITS)
+    return isinstance(value, str) or (
+        isinstance(value, int) and abs(value) < 10**limits.NUMBER_DIGITS
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ruleout import limits
 from ruleout.diagnosis.backend import Undecided
-from ruleout.diagnosis.bounds import COMPARING_SECONDS
 from ruleout.diagnosis.conflicts import minimal
 from ruleout.diagnosis.ranking import Standing
 from ruleout.diagnosis.results import Causes
@@ -28,7 +28,7 @@ def separability(standing: Standing) -> Separability:
     together: dict[str, None] = {}
     settled = True
     try:
-        with standing.backend.within(COMPARING_SECONDS):
+        with standing.backend.within(limits.COMPARING_SECONDS):
             for members, varying in doubtful:
                 together |= dict.fromkeys(_sort(standing, members, varying, groups))
     except Undecided:

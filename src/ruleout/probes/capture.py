@@ -12,7 +12,7 @@ from ruleout.errors import BadInput
 from ruleout.probes.commands import command_key, command_line
 from ruleout.probes.masking import Masker
 from ruleout.probes.output import BLOCK, Ends, as_text, keep
-from ruleout.probes.spool import SPOOL_BYTES, Spool
+from ruleout.probes.spool import Spool
 
 __all__ = ["Captured", "capture", "command_key", "command_line", "keep", "read_file"]
 
@@ -109,7 +109,7 @@ def read_file(path: str, masker: Masker) -> Iterator[Captured]:
 
 
 def _too_much(what: str) -> str:
-    return f"{what} is over the limit of {SPOOL_BYTES:,} bytes, compressed. Filter it."
+    return f"{what} is over the limit of {limits.SPOOL_BYTES:,} bytes, compressed. Filter it."
 
 
 def _unreadable(path: str, error: OSError) -> BadInput:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from typing import IO
 
+from ruleout import limits
 from ruleout.errors import Unavailable
 from ruleout.probes.output import BLOCK
 
-SPOOL_BYTES = 1024 * BLOCK
 # Compressing is slower than most commands print, so it starts only once the file is large.
 _PLAIN_BYTES = 64 * BLOCK
 
@@ -23,7 +23,7 @@ class Spool:
 
     @property
     def is_full(self) -> bool:
-        return self._stored >= SPOOL_BYTES
+        return self._stored >= limits.SPOOL_BYTES
 
     def add(self, data: bytes) -> None:
         self._pending += data
