@@ -25,11 +25,12 @@ dev: $(VENV)/.developing
 docs: dev
 	$(BIN)/python -m tools.reference
 
-# For the side-by-side rows: make bench HASHHARNESS=URL HASHHARNESS_DB=FILE
+# For the side-by-side rows: make bench HASHHARNESS=URL HASHHARNESS_DB=FILE HASHHARNESS_TWIN=URL
 bench: dev
 	$(BIN)/python -m bench.commands
 	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \
-		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)")
+		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)") \
+		$(if $(HASHHARNESS_TWIN),--hashharness-twin "$(HASHHARNESS_TWIN)")
 	$(BIN)/python -m bench.checkpoints
 	$(BIN)/python -m bench.diagnosis
 	$(BIN)/python -m bench.alloy

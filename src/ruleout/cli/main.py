@@ -7,12 +7,13 @@ import sys
 import time
 from collections.abc import Callable
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ruleout import __version__
-from ruleout.cli.parsing import PROGRAMS, overview, parse
+from ruleout.cli.overview import PROGRAMS, overview
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.ops.catalog import OPS
+from ruleout.ops.arguments import parameters
+from ruleout.ops.catalog import OPS, Op
 from ruleout.text import unknown
 from ruleout.views.paint import Paint
 from ruleout.views.render import as_json, as_text, error_json, error_text
@@ -77,13 +78,22 @@ def _dispatch(words: list[str]) -> int:
     from ruleout.ops.project import Project
 
     op = OPS[name]
-    arguments = parse(op, rest)
+    arguments = _arguments(op, rest)
     wants_json = arguments.pop("_json")
     with Project(case=arguments.pop("_case", None)) as project:
         project._progress = _progress()
         result = op.function()(project, **arguments)
     print(as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout)))
     return 0 if getattr(result, "ok", True) else 1
+
+
+def _arguments(op: Op, words: list[str]) -> dict[str, Any]:
+    """The commonest calls, `status` and `run`, have no arguments, and need not load argparse."""
+    if words in ([], ["--json"]) and not any(p.required for p in parameters(op.function())):
+        return {"_json": bool(words)}
+    from ruleout.cli.parsing import parse
+
+    return parse(op, words)
 
 
 def _progress() -> Callable[[str, int, int], None]:

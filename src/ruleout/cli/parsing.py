@@ -5,22 +5,11 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any, NoReturn
 
+from ruleout.cli.overview import PROGRAMS
 from ruleout.errors import BadInput
 from ruleout.ops.arguments import Parameter, parameters
-from ruleout.ops.catalog import GROUPS, OPS, Op
+from ruleout.ops.catalog import OPS, Op
 from ruleout.text import suggestion
-
-# These have a module of their own under cli, with `parser` and `main`.
-PROGRAMS = {
-    "checkpoint": "Keep checkpoints of a long task, and recover from a wrong belief.",
-    "demo": "Investigate a real buggy service, end to end.",
-    "setup": "Install the skills and the MCP server for a coding agent.",
-    "hook": "Answer a coding agent's hook.",
-    "mcp": "Serve MCP on standard input and output.",
-    "serve": "Serve MCP and the live view over HTTP.",
-    "hashharness": "Stand in for a hashharness server.",
-    "completion": "Print a shell's completion script.",
-}
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -123,17 +112,3 @@ def all_parsers() -> Iterator[tuple[str, str, argparse.ArgumentParser]]:
         yield op.name, op.summary, parser_for(op)
     for name, summary in PROGRAMS.items():
         yield name, summary, import_module(f"ruleout.cli.{name}").parser()
-
-
-def overview() -> str:
-    groups = {title: {op.name: op.summary for op in ops} for title, ops in GROUPS.items()}
-    lines = [
-        "usage: ruleout COMMAND [options]",
-        "",
-        "Find the root cause of a hard bug by ruling out the other explanations.",
-        "Each reply names the next command. `ruleout COMMAND --help` has an example.",
-    ]
-    for title, commands in (groups | {"Programs": PROGRAMS}).items():
-        lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
-    lines += ["", "example:", f"  ruleout open {OPS['open'].example}"]
-    return "\n".join(lines)

@@ -1,8 +1,8 @@
 """Canonical JSON and every hash formula. Stored data depends on each byte of these."""
 
-import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -13,8 +13,16 @@ def canonical(value: Any) -> str:
     return _ENCODER.encode(value)
 
 
+@cache
+def _hasher() -> Callable[[bytes], Any]:
+    """Loading OpenSSL is a tenth of a command that only reads."""
+    import hashlib
+
+    return hashlib.sha256
+
+
 def sha256(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return _hasher()(text.encode()).hexdigest()
 
 
 def is_hash(value: object) -> bool:
@@ -51,9 +59,9 @@ def entry_hash(
     """Chains a package's records, and covers all that a record's own hash leaves out."""
     hashes = f"{prev.hex()},{record.hex()},{(schema or b'').hex()},{(binding or b'').hex()}"
     signed = b"" if writer is None else b"," + writer
-    return hashlib.sha256(f"{position},{ordinal},{hashes}".encode() + signed).digest()
+    return _hasher()(f"{position},{ordinal},{hashes}".encode() + signed).digest()
 
 
 def key_hash(key: str, work_package_id: str | None) -> bytes:
     """A key as the index holds it, either within one package or across the store."""
-    return hashlib.sha256(canonical([work_package_id, key]).encode()).digest()[:16]
+    return _hasher()(canonical([work_package_id, key]).encode()).digest()[:16]

@@ -6,6 +6,14 @@ from typing import TextIO
 from ruleout.text import printable
 
 _CODES = {"good": "32", "bad": "31", "warn": "33", "dim": "2", "bold": "1"}
+STATUS_TONES = {
+    "accepted": "good",
+    "compatible": "good",
+    "weakened": "warn",
+    "undistinguished": "warn",
+    "rejected": "dim",
+    "active": "",
+}
 # Tones travel as unguessable marks, so that `finish` can strip every escape in users' text.
 _MARK = f"\ue000{os.urandom(4).hex()}"
 

@@ -5,8 +5,7 @@ from ruleout.case.vocabulary import Status as HypothesisStatus
 from ruleout.ops.reading import NextSteps, Status
 from ruleout.rules.rule import advice
 from ruleout.text import clip
-from ruleout.views.paint import PLAIN, Paint
-from ruleout.views.receipts import TONES
+from ruleout.views.paint import PLAIN, STATUS_TONES, Paint
 
 STATUS_BYTES = 1450
 
@@ -55,7 +54,7 @@ def _status(result: Status, paint: Paint, budget: int) -> str:
     for kind in HypothesisStatus:
         names = _fit([name for name, now in result.hypotheses.items() if now == kind], budget)
         if names and kind is not HypothesisStatus.ACCEPTED:
-            lines.append(f"{paint(kind, TONES[kind])}: {names}")
+            lines.append(f"{paint(kind, STATUS_TONES[kind])}: {names}")
     assumptions = [f"{name} {found}" for name, found in result.assumptions.items()]
     evidence = [f"{label} {seen}" for label, seen in reversed(result.evidence.items())]
     earlier = result.evidence_count - len(evidence)

@@ -7,15 +7,6 @@ from ruleout.rules.rule import Step, advice
 from ruleout.text import clip, listed
 from ruleout.views.paint import Paint
 
-TONES = {
-    Status.ACCEPTED: "good",
-    Status.COMPATIBLE: "good",
-    Status.WEAKENED: "warn",
-    Status.UNDISTINGUISHED: "warn",
-    Status.REJECTED: "dim",
-    Status.ACTIVE: "",
-}
-
 
 def next_line(step: Step, paint: Paint) -> str:
     return f"{paint('next:', 'bold')} {advice(step)}"

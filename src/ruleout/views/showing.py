@@ -6,8 +6,7 @@ from ruleout.case.matrix import Cell, Matrix
 from ruleout.case.vocabulary import Status
 from ruleout.ops.showing import Log, Shown
 from ruleout.text import clip, listed
-from ruleout.views.paint import Paint
-from ruleout.views.receipts import TONES
+from ruleout.views.paint import STATUS_TONES, Paint
 
 _CELL_WIDTH = 20
 
@@ -46,7 +45,7 @@ def log(result: Log, paint: Paint) -> str:
         for status in Status:
             names = [move.name for move in event.moved if move.after is status]
             if names and status is not Status.ACCEPTED:
-                lines.append(f"{indent}=> {paint(status, TONES[status])}: {listed(names)}")
+                lines.append(f"{indent}=> {paint(status, STATUS_TONES[status])}: {listed(names)}")
     return "\n".join(lines)
 
 
@@ -64,7 +63,7 @@ def _cell(cell: Cell) -> tuple[str, str]:
 def matrix(result: Matrix, paint: Paint) -> str:
     """Columns that do not fit the terminal go on in further tables."""
     stubs = [("", "", ""), ("seen", "", "bold")]
-    stubs += [(clip(row.name, 32), row.status, TONES[Status(row.status)]) for row in result.rows]
+    stubs += [(clip(row.name, 32), row.status, STATUS_TONES[row.status]) for row in result.rows]
     names, statuses = (max(len(stub[at]) for stub in stubs) for at in (0, 1))
     left = [
         f"{name:<{names}}  {paint(status.ljust(statuses), tone)}" for name, status, tone in stubs
