@@ -3,7 +3,10 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from _hashlib import HASH
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
@@ -14,7 +17,7 @@ def canonical(value: Any) -> str:
 
 
 @cache
-def _hasher() -> Callable[[bytes], Any]:
+def _hasher() -> "Callable[[bytes], HASH]":
     """Loading OpenSSL is a tenth of a command that only reads."""
     import hashlib
 
