@@ -108,9 +108,8 @@ class Story:
         raise AssertionError("the checks never ran out")
 
     def reviewed(self):
-        self(
-            f'review --alternative "the provider lies" --class {",".join(CLASSES)}="not on this path"'
-        )
+        every = ",".join(CLASSES)
+        self(f'review --alternative "the provider lies" --class {every}="not on this path"')
         return self
 
     def ready(self, text=MODEL, flags=""):

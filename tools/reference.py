@@ -34,11 +34,11 @@ COMMANDS = """\
 Exit codes: 0 done; 1 refused, or a verification or audit failed; 2 bad usage or input; 3 the store
 or a tool is unavailable. A check whose command breaks is still recorded, so `run` exits 0.
 
-With `--json` a command prints one object. A failure is `{"ok": false, "error": {"code", "message"}}`,
-with `next` in the error where a command would help. A write gives `id`, `text_sha256`,
-`record_sha256`, `state`, `moved`, `candidates` and `next`; evidence adds `reliability`, and `check`
-and `outcome` where it has them; a model adds `solver_result`. `checkpoint` has
-[its own replies](checkpoints.md).
+With `--json` a command prints one object. A failure has `ok: false` and an `error` with `code`,
+`message` and, where a command would help, `next`. A write gives `id`, `text_sha256`,
+`record_sha256`, `state`, `moved`, `candidates` and `next`. Evidence adds `reliability`, with
+`check` and `outcome` where it has them, and `problem` where it counts for nothing. A model adds
+`solver_result`. `checkpoint` has [its own replies](checkpoints.md).
 
 A record is named by its label (`E3`), its name, or four or more digits of either hash. In a
 suggested command, `"..."` and words in capitals are yours to fill in. Output has colour only on a
@@ -56,8 +56,8 @@ def conditions():
         lines.append(f"| {rule.id} | {rule.slug} | {first} | {' '.join(filter(None, notes))} |")
     lines += ["", "## Qualifiers", ""]
     lines += [
-        "A verdict with no qualifier is **confirmed**. Any other carries its qualifiers in every view,",
-        "and fails `ruleout audit --strict`.",
+        "A verdict with no qualifier is **confirmed**. Any other carries its qualifiers in every",
+        "view, and fails `ruleout audit --strict`.",
         "",
         "| Qualifier | When |",
         "|---|---|",
