@@ -1,5 +1,9 @@
 """The worked models in examples/models/ give the verdicts that they promise."""
 
+import shutil
+
+import pytest
+
 from ruleout.diagnosis.alloy_backend import AlloyBackend
 from ruleout.diagnosis.backend import Query
 from ruleout.diagnosis.engine import Engine
@@ -9,9 +13,11 @@ from ruleout.diagnosis.results import Observation, Why
 from tests.diagnosis.alloy_cases import require_alloy
 from tests.support import REPO
 
+MODELS = REPO / "examples" / "models"
+
 
 def read(name):
-    return (REPO / "examples" / "models" / name).read_text()
+    return (MODELS / name).read_text()
 
 
 def load(name):
@@ -26,9 +32,9 @@ def test_the_state_machine():
     require_alloy()
     with Engine(load("order-states.toml"), 300) as engine:
         assert engine.lint() == []
-        assert engine.diagnose([]).next[0].check == "was_paid"
-        timer = engine.diagnose(given(was_paid="yes", failed_attempt="no"))
-        nobody = engine.diagnose(given(cancelled_by="other"), explain=False)
+        assert engine.diagnose(given(build="same")).next[0].check == "was_paid"
+        timer = engine.diagnose(given(build="same", was_paid="yes", failed_attempt="no"))
+        nobody = engine.diagnose(given(build="same", cancelled_by="other"), explain=False)
     assert timer.candidates == [("timer_ignores_state",)]
     assert timer.refuted["paid_too_late"] == Why(("was_paid",), ("facts.handlers",))
     assert (timer.unlisted, timer.unlisted_checks) == (True, ["cancelled_by"])
@@ -70,8 +76,10 @@ def test_the_race():
 def test_the_version_skew():
     with Engine(load("version-skew.toml")) as engine:
         assert engine.lint() == []
-        assert engine.diagnose([]).next[0].check == "queued_message"
-        behind = engine.diagnose(given(queued_message="new_name", worker_release="new"))
+        assert engine.diagnose([]).next[0].check == "request_body"
+        seen = given(queued_message="new_name", worker_release="new")
+        assert engine.diagnose(seen).unlisted
+        behind = engine.diagnose(seen + given(schema_history="after"))
         both = engine.diagnose(given(queued_message="old_name", schema_history="after"))
     assert (behind.candidates, behind.unlisted) == ([("migration_behind",)], False)
     assert behind.violated == ["rules.normative.currency_is_kept"]
@@ -89,3 +97,42 @@ def test_the_permissions():
         verdict = engine.diagnose(evidence)
     assert (verdict.candidates, verdict.unlisted) == ([("nested_too_deep",)], False)
     assert verdict.refuted["stale_token"].evidence == ("token_groups",)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcomes", "cause"),
+    [
+        (
+            "version-skew.toml",
+            "request_body=present queued_message=new_name worker_release=new schema_history=after",
+            "migration_behind",
+        ),
+        ("order-states.toml", "build=same was_paid=yes cancelled_by=timer", "timer_ignores_state"),
+        (
+            "permissions.toml",
+            "account=active access_report=allowed tenants=same token_groups=all "
+            "group_depth=over_two",
+            "nested_too_deep",
+        ),
+    ],
+)
+def test_each_diagnosis_reaches_a_verdict_in_a_case(story, name, outcomes, cause):
+    if load(name).alloy:
+        require_alloy()
+    shutil.copytree(MODELS, "models")
+    story.confirmed()(f"model models/{name} --timeout 300")
+    for pair in outcomes.split():
+        check, outcome = pair.split("=")
+        story(f"observe --check {check} --outcome {outcome} --text {pair}")
+    story.reviewed()("accept")
+    status = story("status")
+    assert (status["state"], status["candidates"]) == ("accepted", [[cause]])
+    assert status["qualifiers"] == ["reported-evidence"]
+
+
+def test_the_race_is_recorded_and_its_trace_reaches_the_page(story, tmp_path):
+    require_alloy()
+    shutil.copy(MODELS / "cache-race.als", ".")
+    assert story.confirmed()("model cache-race.als --timeout 300")["solver_result"] == "sat"
+    story(["report", "--html", str(tmp_path / "page.html")])
+    assert "step 4: Cache.entry = Old" in (tmp_path / "page.html").read_text()
