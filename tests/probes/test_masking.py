@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 import tomllib
 from pathlib import Path
@@ -172,3 +173,53 @@ def test_a_broken_pattern_names_its_line():
     Path("investigations/mask-patterns.txt").write_text("fine\n(broken\n")
     with pytest.raises(BadInput, match=r"mask-patterns.txt, line 2"):
         Masker.for_project(".")
+
+
+def own(*patterns):
+    Path("investigations").mkdir(exist_ok=True)
+    Path("investigations/mask-patterns.txt").write_text("\n".join(patterns), encoding="utf-8")
+    return Masker.for_project(".").mask
+
+
+def test_an_own_pattern_cannot_backtrack_for_ever():
+    assert own("(a+)+b")("a" * 5000 + " ab") == "a" * 5000 + " [masked:custom]"
+
+
+def test_own_patterns_find_their_place_in_any_script():
+    masked = own(r"Zoë-\d+", r"id:(?P<secret>\d+)?", "x*")("日本 Zoë-1 \udcff 😀 id:22 id: é Zoë-3")
+    assert masked == "日本 [masked:custom] \udcff 😀 id:[masked:custom] id: é [masked:custom]"
+
+
+def test_an_own_pattern_leaves_the_quotes_around_a_value():
+    mask = own(r"\S+@\S+", r"user=(?P<secret>\S+)")
+    text = r"""
+        a = "ann@example.com"
+        b = { how = ['ann@example.com'], run = "grep \"user=ann\""}
+    """
+    assert tomllib.loads(mask(text)) == {
+        "a": "[masked:custom]",
+        "b": {"how": ["[masked:custom]"], "run": 'grep "user=[masked:custom]"'},
+    }
+    assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("timeout = 4242\noutcomes = ['a']", "Masking changed this line"),
+        ("outcomes = { hit = { match = 'id 4242' }, miss = {} }", "match: holds a secret"),
+    ],
+)
+def test_a_model_that_masking_would_change_in_meaning_is_refused(story, line, fault):
+    own(r"\d{4}")
+    Path("m.toml").write_text(f"[checks.c]\n{line}\n")
+    message = story.opened().refused("model m.toml", 2)["message"]
+    assert fault in message
+    assert "4242" not in message
+
+
+def test_without_re2_a_pattern_that_python_would_misread_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ruleout.regex", None)
+    assert own(r"CUST-\d+")("CUST-1") == "[masked:custom]"
+    with pytest.raises(BadInput, match="install google-re2"):
+        own("[[:digit:]]+")

@@ -44,6 +44,7 @@ KEYS = {
     ),
     "outcome": ("match", "number", "exit", "when"),
 }
+_MASK = "[masked:"
 
 
 def load_model(text: str, name: str, read: Callable[[str], str]) -> Model:
@@ -107,7 +108,9 @@ def _toml_fault(text: str, message: str) -> str:
         return f"{message}. Look for a quote or bracket that is never closed."
     line = "".join(text.split("\n")[int(number) - 1 : int(number)])
     hint = ""
-    if any(quote in line for quote in "\u201c\u201d\u2018\u2019"):
+    if _MASK in line:
+        hint = " Masking changed this line: take the secret out, or narrow your mask pattern."
+    elif any(quote in line for quote in "\u201c\u201d\u2018\u2019"):
         hint = " Use straight quotes."
     elif any(space in line for space in "\u00a0\u202f\u200b\ufeff"):
         hint = " The line holds a non-breaking or invisible space: type it again."
@@ -168,14 +171,7 @@ def _outcomes(check: Section) -> dict[str, Outcome]:
 
 def _outcome(name: str, part: Section) -> Outcome:
     part.only(KEYS["outcome"])
-    match, number = part.text("match"), part.values.get("number")
-    if match is not None:
-        from ruleout.diagnosis.patterns import compiled
-
-        try:
-            compiled(match)
-        except ValueError as error:
-            raise part.error("match", str(error)) from None
+    match, number = _pattern(part), part.values.get("number")
     if number is not None:
         from ruleout.diagnosis.numbers import comparisons
 
@@ -188,6 +184,28 @@ def _outcome(name: str, part: Section) -> Outcome:
     if codes == ():
         raise part.expected("exit", "at least one exit code")
     return Outcome(name, match, number, codes, part.text("when"))
+
+
+def _pattern(outcome: Section) -> str | None:
+    match = outcome.text("match")
+    if match is None:
+        return None
+    if not match:
+        raise outcome.error(
+            "match", "an empty pattern matches everything. Remove it, or use '\\A\\z'."
+        )
+    # As a pattern, a mask is a class of letters, and would match nearly any output.
+    if _MASK in match.replace("\\[", ""):
+        raise outcome.error(
+            "match", "holds a secret, which was masked. Match its shape, such as `\\d+`, instead."
+        )
+    from ruleout.regex import compiled
+
+    try:
+        compiled(match)
+    except ValueError as error:
+        raise outcome.error("match", str(error)) from None
+    return match
 
 
 def _assumption(name: str, part: Section, checks: dict[str, Check]) -> Assumption:
@@ -301,8 +319,8 @@ def _expressions(top: Section, model: Model) -> dict[str, Expression]:
 def _alloy_source(top: Section, model: Model, file: str, read: Callable[[str], str]) -> str:
     if not file.endswith(".als") or not file.isprintable():
         raise top.expected("alloy", "the path of an .als file")
-    for key in (*_logic(model), *(["vars"] if model.variables else [])):
-        raise BadInput(f"{top.file}: {key}: this model's logic is in {file}. Move it there.")
+    if misplaced := next(iter(_logic(model)), "vars" if model.variables else None):
+        raise BadInput(f"{top.file}: {misplaced}: this model's logic is in {file}. Move it there.")
     try:
         return read(file)
     except BadInput as error:

@@ -1,38 +1,16 @@
-"""Users' regular expressions, run by RE2 in time linear in the output."""
+"""Looking for the outcomes' patterns in output of any size, in bounded memory."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-import re2
-
-from ruleout.text import clip
+from ruleout.regex import compiled
 
 _WINDOW = 4 * 1024 * 1024
 _OVERLAP = 64 * 1024
 
 
-def compiled(pattern: str) -> Any:
-    """`^` and `$` match at every line, as in grep. Raises ValueError for a bad pattern."""
-    if not pattern:
-        raise ValueError("an empty pattern matches everything. Remove it, or use '\\A\\z'.")
-    options = re2.Options()
-    options.log_errors = False
-    options.never_capture = True
-    try:
-        re2.compile(pattern.encode(), options)  # alone first, so that an error quotes only it
-        return re2.compile(b"(?m)" + pattern.encode(), options)
-    except re2.error as error:
-        cause = error.args[0]
-        cause = cause.decode(errors="replace") if isinstance(cause, bytes) else str(cause)
-        raise ValueError(
-            f"not a valid pattern: {clip(cause, 120)}. "
-            "Use RE2's syntax, which has no look-around and no backreferences."
-        ) from None
-
-
 def matching(patterns: Iterable[str], chunks: Iterable[str]) -> set[str]:
     """The patterns that occur in the output."""
-    waiting = {pattern: compiled(pattern) for pattern in patterns}
+    waiting = {pattern: compiled(pattern.encode()) for pattern in patterns}
     found: set[str] = set()
     for window, start, end in _windows(chunks):
         found |= {p for p in waiting.keys() - found if waiting[p].search(window, start, end)}

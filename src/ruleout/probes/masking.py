@@ -1,14 +1,13 @@
 """Replace secrets with `[masked:KIND]` before text reaches a ledger that cannot forget."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from ruleout import limits
-from ruleout.errors import BadInput
 from ruleout.probes.secrets import Span, shaped_secrets
-from ruleout.text import read_text
+
+if TYPE_CHECKING:
+    from ruleout.probes.own_patterns import OwnPatterns
 
 PATTERNS_FILE = "investigations/mask-patterns.txt"
 
@@ -24,14 +23,18 @@ _PASSES = 4
 class Masker:
     """Masks the built-in kinds of secret, the project's `patterns`, and the literal `values`."""
 
-    def __init__(self, patterns: Iterable[re.Pattern[str]] = (), values: Iterable[str] = ()):
-        self._patterns = tuple(patterns)
+    def __init__(self, patterns: "OwnPatterns | None" = None, values: Iterable[str] = ()):
+        self._patterns = patterns
         self._values = tuple(values)
 
     @classmethod
     def for_project(cls, root: str) -> Self:
         path = os.path.join(root, PATTERNS_FILE)
-        patterns = _read_patterns(path) if os.path.lexists(path) else ()
+        patterns = None
+        if os.path.lexists(path):
+            from ruleout.probes.own_patterns import OwnPatterns
+
+            patterns = OwnPatterns(path)
         return cls(patterns, _secret_values(os.environ))
 
     def mask(self, text: str) -> str:
@@ -60,11 +63,8 @@ class Masker:
             while at >= 0:
                 yield Span(at, at + len(value), "environment")
                 at = text.find(value, at + len(value))
-        for pattern in self._patterns:
-            group = "secret" if "secret" in pattern.groupindex else 0
-            for found in pattern.finditer(text):
-                if found[group]:
-                    yield Span(*found.span(group), "custom")
+        if self._patterns:
+            yield from self._patterns.spans(text)
 
 
 def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:
@@ -86,20 +86,6 @@ def _within_mask(text: str, span: Span) -> bool:
     closing = text.find("]", opening, opening + 30)
     kind = text[opening + len("[masked:") : closing]
     return span.end <= closing + 1 and kind.replace("-", "").isalpha()
-
-
-def _read_patterns(path: str) -> Iterator[re.Pattern[str]]:
-    for number, line in enumerate(read_text(path, limits.MODEL_BYTES).split("\n"), 1):
-        line = line.strip()
-        if not line or line.startswith("#"):
-            continue
-        try:
-            pattern = re.compile(line, re.MULTILINE)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise BadInput(
-                f"{path}, line {number}: not a regular expression ({error}). Mend or remove it."
-            ) from None
-        yield pattern
 
 
 def _secret_values(environment: Mapping[str, str]) -> Iterator[str]:
