@@ -326,3 +326,11 @@ def test_it_masks_secrets_with_the_standard_library_alone():
     stored = b"".join(file.read_bytes() for file in Path().rglob("*") if file.is_file())
     assert b"[masked:password] works" in stored
     assert b"hunter2Zx9" not in stored and b"CUST-77" not in stored
+
+
+def test_the_chain_may_be_named_before_any_command_or_after_it(cli):
+    made = cli("--chain", "side", *CREATE)["checkpoint_id"]
+    assert cli("find-valid", "--chain", "side")["checkpoint_id"] == made
+    assert cli("find-valid")["checkpoint_id"] is None
+    assert cli("--chain", "side", "get", made)["checkpoint_id"] == made
+    assert cli("confidence-chain", "0.5", "0.5", "--chain", "side")["confidence"] == 0.25

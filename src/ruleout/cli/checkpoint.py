@@ -47,7 +47,8 @@ def main(argv: list[str]) -> int:
         arguments = vars(_parser(named or _COMMANDS).parse_args(argv))
         function = _COMMANDS[arguments.pop("_command")][0]
         wants_json, case = arguments.pop("_json", False), arguments.pop("_case", None)
-        arguments.pop("_chain", None)
+        if not _has_chain(function):  # ids are unique across chains, and arithmetic needs none
+            arguments.pop("chain", None)
         with Project(case=case) as project:
             result = function(project, **arguments)
     except RuleoutError as error:
@@ -79,7 +80,7 @@ def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
         epilog=_example("create"),
         **style,
     )
-    _add_common(made)
+    _add_common(made, has_chain=False)
     commands = made.add_subparsers(dest="_command", metavar="COMMAND", required=True)
     for name in names:
         function = _COMMANDS[name][0]
@@ -89,9 +90,7 @@ def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
         )
         for parameter in parameters(function):
             _add(one, parameter)
-        _add_common(one)
-        if function is checkpoints.get:  # ids are unique across chains, so this changes nothing
-            one.add_argument("--chain", dest="_chain", help=argparse.SUPPRESS)
+        _add_common(one, has_chain=_has_chain(function))
     return made
 
 
@@ -99,7 +98,14 @@ def _example(name: str) -> str:
     return f"example:\n  ruleout checkpoint {name} {_COMMANDS[name][1]}".rstrip()
 
 
-def _add_common(to: argparse.ArgumentParser) -> None:
+def _has_chain(function: Callable[..., Any]) -> bool:
+    return "chain" in function.__annotations__
+
+
+def _add_common(to: argparse.ArgumentParser, *, has_chain: bool) -> None:
+    """A script may put these before the command, or pass them to every one."""
+    if not has_chain:
+        to.add_argument("--chain", help=argparse.SUPPRESS)
     to.add_argument("--case", dest="_case", metavar="SLUG", help="The case that it rests on")
     to.add_argument("--json", dest="_json", action="store_true", help="JSON from `list` too")
 
