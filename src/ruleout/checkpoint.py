@@ -1,5 +1,7 @@
 """Checkpoints from Python. Each function is the `ruleout checkpoint` command of its name.
 
+from ruleout import checkpoint
+
 with checkpoint.Project() as project:
     checkpoint.create(project, task="Migrate the orders", confidence=0.9)
 """

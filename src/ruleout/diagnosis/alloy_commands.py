@@ -7,6 +7,7 @@ from ruleout.diagnosis.alloy_module import Command, Module
 from ruleout.diagnosis.backend import Undecided
 from ruleout.diagnosis.proofs import Proof
 from ruleout.errors import BadInput
+from ruleout.text import counted
 
 _FINDS = {"run": "instance", "check": "counterexample"}
 
@@ -88,8 +89,7 @@ def _result(commands: list[Command], found: dict[Command, bool]) -> str:
 
 
 def _summary(commands: list[Command], found: dict[Command, bool], surprises: list[Command]) -> str:
-    noun = "command" if len(commands) == 1 else "commands"
-    parts = [f"{len(found) - len(surprises)} of {len(commands)} {noun} as expected"]
+    parts = [f"{len(found) - len(surprises)} of {counted(len(commands), 'command')} as expected"]
     parts += [
         f"{_title(command)}: {'' if found[command] else 'no '}{_FINDS[command.kind]} found"
         for command in surprises[:3]

@@ -57,9 +57,8 @@ def _relations(
         if relation.get("builtin") or relation.get("meta") or bool(relation.get("var")) != varying:
             continue
         label = _label(relation)
-        if relation.get("private") and "/" in _label(
-            owners.get(relation.get("parentID"), relation)
-        ):
+        owner = owners.get(relation.get("parentID"), relation)
+        if relation.get("private") and "/" in _label(owner):
             continue  # the workings of a library module
         rows = [[names[a.attrib["label"]] for a in row] for row in relation.findall("tuple")]
         if relation.tag == "sig":
@@ -69,7 +68,6 @@ def _relations(
             if not varying and not rows and relation.get("abstract"):
                 continue
         elif relation.tag == "field":
-            owner = owners[relation.get("parentID")]
             label = f"{_label(owner)}.{label}"
             if owner.get("one"):
                 rows = [row[1:] for row in rows]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING, Self
@@ -103,17 +103,14 @@ class Engine:
         A cause that cannot hold alone has no row. One that time did not reach has an empty row.
         """
         table: dict[str, dict[str, tuple[str, ...]]] = {h: {} for h in (*self.model.hypotheses, "")}
-        try:
-            with self._solving() as backend:
-                for name in list(table):
-                    causes = (name,) if name else ()
-                    row = self._row(backend, causes)
-                    if row or backend.fits(Query(causes, exact=True)):
-                        table[name] = backend.layout.narrowed(row)
-                    else:
-                        del table[name]
-        except Undecided:
-            return table
+        with suppress(Undecided), self._solving() as backend:
+            for name in list(table):
+                causes = (name,) if name else ()
+                row = self._row(backend, causes)
+                if row or backend.fits(Query(causes, exact=True)):
+                    table[name] = backend.layout.narrowed(row)
+                else:
+                    del table[name]
         return table
 
     def diagnose(self, observations: Sequence[Observation], *, explain: bool = True) -> Diagnosis:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise
 
 from ruleout.diagnosis.backend import Backend, Query
+from ruleout.diagnosis.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
 from ruleout.diagnosis.logic import Formula, showing
 from ruleout.diagnosis.model import Assumption, Check, Invariant, Model
 from ruleout.diagnosis.outcomes import has_matcher
@@ -32,8 +33,6 @@ def by_reading(model: Model) -> Iterator[Problem]:
 
 
 def _unstated(key: str, statement: Assumption | Invariant) -> Iterator[Problem]:
-    from ruleout.diagnosis.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
-
     if not statement.claim.strip():
         yield Problem(f"{key}.claim", "missing. Say in a sentence what is taken to be true.")
     if not statement.kind:
@@ -186,7 +185,7 @@ def _unlisted(backend: Backend, row: Row) -> Iterator[Problem]:
         yield Problem(
             f"checks.{check}.otherwise" if check else "checks",
             f"no check could rule out the unlisted cause if the truth is {listed(stuck, 4)}, so "
-            "it would win by elimination alone. Give a check that it predicts an `otherwise`: "
+            "it may win by elimination alone. Give a check that it predicts an `otherwise`: "
             "the outcome when no hypothesis that predicts the check holds.",
             blocking=False,
         )

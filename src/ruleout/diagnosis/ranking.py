@@ -1,4 +1,4 @@
-"""What each check would tell about the candidates, and which of them no check tells apart."""
+"""What each check would tell about the candidates, and the order in which to make them."""
 
 from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, log2

@@ -75,6 +75,5 @@ def _is_generated(path: str) -> bool:
 def _is_source(path: str) -> bool:
     name = os.path.basename(path)
     is_code = "." in name and name.rpartition(".")[2].lower() in _SOURCE_ENDINGS.split()
-    return (is_code or name in _SOURCE_NAMES or name.startswith(".env.")) and not _is_generated(
-        path
-    )
+    is_known = name in _SOURCE_NAMES or name.startswith(".env.")
+    return (is_code or is_known) and not _is_generated(path)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ruleout.ops.solving import Plan, Proved, Solution, Step, Why
-from ruleout.text import listed
+from ruleout.text import counted, listed
 from ruleout.views.paint import Paint
 
 _SHOWN = 12
@@ -50,7 +50,7 @@ def _headline(result: Solution, paint: Paint) -> str:
     count = len(result.candidates)
     if count:
         head = paint(result.state, "good" if result.state == "fits" else "warn")
-        return f"{head}: {count} candidate{'s' * (count != 1)}: {_sets(result.candidates, 40)}"
+        return f"{head}: {counted(count, 'candidate')}: {_sets(result.candidates, 40)}"
     if result.conflict is not None:
         return f"{paint(result.state, 'bad')}: no world fits, {_because(result.conflict)}"
     if result.state == "unknown":
