@@ -16,7 +16,7 @@ from ruleout.ops.project import Project, case_folder
 from ruleout.reports.references import References
 from tests.reports import cases
 from tests.reports.reading import VIEWS, assert_inert, assert_links_resolve, read_views
-from tests.story import MODEL
+from tests.story import BASE, MODEL, rival
 from tests.support import shared
 
 FOLDER = Path("investigations/drops")
@@ -93,7 +93,7 @@ def test_a_reopening_rewrites_the_views(story):
     cases.reopened(story)
     report = read_views()[REPORT]
     assert report.lines[2:4] == [
-        "One candidate is left: queue. Verdict: open.",
+        "In the lead: queue. Not ruled out: lock. Verdict: open.",
         "T1 reopened the case by withdrawing E4: the replica was an hour behind.",
     ]
     assert "revived: lock" in report.text
@@ -252,3 +252,38 @@ def test_markdown_needs_no_template_engine(story):
     script = "import sys, ruleout.cli.main as m; sys.modules['jinja2'] = None; m.main(['report'])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "Root cause: queue" in done.stdout, done.stderr
+
+
+def test_a_declared_pass_says_what_it_rests_on(story):
+    cases.accepted(story)
+    story("report --html page.html")
+    for text in (read_views()[REPORT].text, Path("page.html").read_text()):
+        assert "Of the 34 conditions that apply: 30 pass as computed, 4 as declared." in text
+        assert "rest on how the evidence was labelled, or on what was stated" in text
+
+
+@pytest.mark.parametrize(
+    ("make", "first"),
+    [
+        (cases.under_way, "No cause is established."),
+        (cases.by_hand, "The verdict is not plainly confirmed: reported-evidence, preference"),
+        (cases.accepted, "None is on record."),
+    ],
+)
+def test_only_a_confirmed_case_can_be_without_uncertainty(story, make, first):
+    make(story)
+    story("materialize")
+    lines = read_views()[REPORT].lines
+    assert lines[lines.index("Remaining Uncertainties") + 1].startswith(first)
+
+
+def test_weak_evidence_against_an_assumption_does_not_make_it_hold(story):
+    story.world(build="different").confirmed()
+    story.model(BASE.replace("deployed-config", "repo-code") + rival("queue"))
+    story("run build")
+    assert "| Production runs this checkout | doubted |" in story.text("report")
+
+
+def test_the_history_says_what_evidence_did_when_it_moved_no_status(story):
+    cases.accepted(story)
+    assert "captured) | shows the symptom |  |" in story.text("report")

@@ -60,6 +60,7 @@ def test_a_taint_a_revival_and_a_change_are_marked(story, tab):
     # The revived rival is weakened, so no cell may say that it was ruled out.
     assert tab.locator("tr.weakened .decisive").count() == 0
     assert "Size the queue" in texts(tab, "#checkpoints")[0]
+    assert tab.locator("#checkpoints dt").bounding_box()["height"] < 25  # its id is on one line
     assert tab.locator("#reopeners").count() == 0
 
 
@@ -133,3 +134,10 @@ def test_only_a_page_is_overwritten(story, target):
     assert "exists and is not an HTML page" in error["message"]
     for _ in range(2):
         assert story.text("report --html 'new folder/a.html'") == "Wrote new folder/a.html (open)\n"
+
+
+def test_a_bare_output_is_captioned_with_what_it_is_of(story, tab):
+    visit(story, tab, cases.by_hand)
+    captions = ["symptom: 96", "build: same", "queue: depth 1000 of 1000"]
+    assert texts(tab, "#evidence .gist") == texts(tab, ".reopeners code") == captions
+    assert texts(tab, ".node:not(.finding) > span") == captions

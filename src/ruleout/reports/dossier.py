@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.entries import Entry
-from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.facts import Assumption, Evidence, Hypothesis, Standing
 from ruleout.case.readings import confirmations, fix_results, is_false, observed, tests_of
-from ruleout.case.standings import standings
+from ruleout.case.standings import standings, survivors
+from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Status
@@ -17,13 +18,14 @@ from ruleout.rules.qualifiers import qualifiers
 from ruleout.rules.rule import Inquiry, Step
 from ruleout.rules.steps import next_steps
 from ruleout.rules.uncertainties import fix_result, uncertainties
-from ruleout.rules.verdict import verdict_of
+from ruleout.rules.verdict import CONFIRMED, verdict_of
 from ruleout.text import counted, listed
 
 if TYPE_CHECKING:
     from ruleout.checkpoints.tree import CaseCheckpoint
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
+DECLARED = "Declared: these rest on how the evidence was labelled, or on what was stated"
 _CIRCUMSTANCES = {
     "where": "Where",
     "when": "When",
@@ -74,8 +76,19 @@ class Suspect(NamedTuple):
 class Premise(NamedTuple):
     name: str
     claim: str
-    status: str  # holds, false, tested or untested
+    status: str  # holds, false, doubted, tested or untested
     evidence: list[str]
+
+
+def _status(state: State, assumption: Assumption) -> str:
+    tests = tests_of(state, assumption)
+    if not tests:
+        return "untested"
+    if not assumption.check:
+        return "tested"
+    if tests[0].outcome in assumption.holds:
+        return "holds"
+    return "false" if is_false(state, assumption) else "doubted"
 
 
 class Dossier:
@@ -102,7 +115,10 @@ class Dossier:
             timed_out = state.verdict.state == "unknown"
             return "The solver ran out of time" if timed_out else "The evidence contradicts itself"
         if len(left) == 1:
-            return f"One candidate is left: {' + '.join(left[0])}"
+            cause = " + ".join(left[0])
+            if rivals := [name for name in survivors(state) if name not in left[0]]:
+                return f"In the lead: {cause}. Not ruled out: {listed(rivals, 3)}"
+            return f"One candidate is left: {cause}"
         return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
 
     @property
@@ -119,7 +135,7 @@ class Dossier:
         entry = self.state.reopenings[-1]
         said = f"{entry.label} reopened the case"
         if entry.event == "tainted":
-            said += f" by withdrawing {listed(entry.facts['targets'])}: {entry.facts['reason']}"
+            said += f" by withdrawing {listed(entry.facts['targets'])}: {entry.content}"
         return said.removesuffix(".") + "."
 
     @property
@@ -149,13 +165,14 @@ class Dossier:
     @property
     def tally(self) -> str:
         """The conditions in a sentence, with what was computed apart from what was declared."""
+        results = Counter(c.result for c in self.conditions)
         passed = [c.basis for c in self.conditions if c.result is Result.PASS]
         parts = [f"{passed.count('computed')} pass as computed"]
-        parts.append(f"{passed.count('declared')} pass on the investigator's word")
-        for result in (Result.FAIL, Result.UNCHECKED, Result.WAIVED, Result.NOT_APPLICABLE):
-            if count := sum(c.result is result for c in self.conditions):
-                parts.append(f"{count} {result}")
-        return f"Of {len(self.conditions)} conditions: {', '.join(parts)}."
+        parts.append(f"{passed.count('declared')} as declared")
+        others = (Result.FAIL, Result.UNCHECKED, Result.WAIVED)
+        parts += [f"{results[result]} {result}" for result in others if results[result]]
+        apply = results.total() - results[Result.NOT_APPLICABLE]
+        return f"Of the {apply} conditions that apply: {', '.join(parts)}."
 
     @cached_property
     def moments(self) -> list[Moment]:
@@ -217,14 +234,11 @@ class Dossier:
 
     @property
     def premises(self) -> list[Premise]:
-        found = []
-        for a in self.state.assumptions.values():
-            tests = [e.label for e in tests_of(self.state, a)]
-            status = "untested" if not tests else "holds" if a.check else "tested"
-            found.append(
-                Premise(a.name, a.claim, "false" if is_false(self.state, a) else status, tests)
-            )
-        return found
+        state = self.state
+        return [
+            Premise(a.name, a.claim, _status(state, a), [e.label for e in tests_of(state, a)])
+            for a in state.assumptions.values()
+        ]
 
     @property
     def coverage(self) -> list[tuple[str, list[str]]]:
@@ -261,7 +275,13 @@ class Dossier:
 
     @property
     def uncertainties(self) -> list[str]:
-        return list(dict.fromkeys(uncertainties(self.inquiry)))
+        """With no plain verdict, that comes first: an empty list would read as certainty."""
+        found = list(dict.fromkeys(uncertainties(self.inquiry)))
+        if not self.accepted:
+            return ["No cause is established.", *found]
+        if self.verdict != CONFIRMED:
+            return [f"The verdict is not plainly confirmed: {self.verdict}.", *found]
+        return found
 
     @property
     def plans(self) -> list[str]:

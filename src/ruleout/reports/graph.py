@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ruleout.case.describing import gist
 from ruleout.reports.dossier import Dossier
+from ruleout.reports.particulars import caption
 
 ROW = 54  # pixels; the style sheet gives a node this height
 _MOST_NODES = 12
@@ -49,7 +49,7 @@ def support_graph(case: Dossier, breaks: Mapping[str, list[str]]) -> Graph | Non
     findings = [role for role in reached if role in chosen]
     more_findings = len({role for does in roles.values() for role in does}) - len(findings)
 
-    left = [(e, gist(case.state.evidence[e], 80), _kind(breaks.get(e))) for e in labels]
+    left = [(e, caption(case.state.evidence[e], 80), _kind(breaks.get(e))) for e in labels]
     left += [(f"{len(roles) - len(labels):,} more", "observations", "more")] * (roles.keys() > kept)
     right = [(what, *_FINDINGS[verb][::-1]) for verb, what in findings]
     right += [(f"{more_findings:,} more", "findings", "more")] * bool(more_findings)

@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ruleout.case.describing import caveat, gist, headline, provenance
+from ruleout.case.describing import caveat, headline, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.matrix import Matrix, matrix_of
 from ruleout.case.vocabulary import Phase
-from ruleout.reports import graph, narrowing, particulars
-from ruleout.reports.dossier import Dossier
+from ruleout.reports import particulars
+from ruleout.reports.dossier import DECLARED, Dossier
+from ruleout.reports.graph import support_graph
+from ruleout.reports.narrowing import mark_of, narrowing
+from ruleout.reports.particulars import caption
 from ruleout.reports.references import MENTION
 from ruleout.rules.audit import RULES, statement
 from ruleout.rules.verdict import CONFIRMED, UNSUPPORTED
@@ -49,8 +52,8 @@ class Page:
         self._share = max(_OUTPUT_BUDGET // len(state.entries), _LEAST_OUTPUT)
         self.breaks = breaks
         self.tone = tone_of(case.verdict)
-        self.narrowing = narrowing.narrowing(case)
-        self.graph = graph.support_graph(case, breaks)
+        self.narrowing = narrowing(case)
+        self.graph = support_graph(case, breaks)
         self.evidence = [e.entry for e in state.evidence.values()]
         self.others = [entry for entry in state.entries if entry.label not in state.evidence]
         standing = list(filter(state.stands, state.evidence))
@@ -134,8 +137,8 @@ def environment(*packages: str) -> Environment:
     found.filters |= {"breakable": _breakable}
     style = asset("ruleout.reports", "report.css")
     policy = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {allowed(style)}"
-    found.globals |= {"style": style, "base_policy": policy, "rules": RULES}
-    for function in (caveat, gist, headline, provenance, statement, tone_of, narrowing.mark_of):
+    found.globals |= {"style": style, "base_policy": policy, "rules": RULES, "declared": DECLARED}
+    for function in (caption, caveat, headline, mark_of, provenance, statement, tone_of):
         found.globals[function.__name__] = function
     found.globals["particulars"] = particulars
     return found

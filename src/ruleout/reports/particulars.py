@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ruleout.case.describing import gist
 from ruleout.case.entries import Entry
+from ruleout.case.facts import Evidence
 from ruleout.case.state import State
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
@@ -46,6 +48,12 @@ def _words(value: Any) -> str:
     if isinstance(value, list):
         return listed(map(_words, value), 40)
     return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def caption(evidence: Evidence, width: int = 100) -> str:
+    """What was seen, and of what: an output such as `96` says nothing alone."""
+    seen = gist(evidence, width)
+    return f"{evidence.purpose}: {seen}" if evidence.purpose and not evidence.check else seen
 
 
 def links(state: State, entry: Entry) -> Iterator[tuple[str, list[Entry | str]]]:

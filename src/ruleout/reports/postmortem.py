@@ -7,8 +7,9 @@ from ruleout.case.describing import caveat, gist, headline, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Hypothesis
 from ruleout.case.readings import observed
+from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
-from ruleout.reports.dossier import Dossier, Suspect
+from ruleout.reports.dossier import DECLARED, Dossier, Suspect
 from ruleout.reports.logs import record
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.particulars import effect, is_derived
@@ -127,7 +128,7 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
     yield bullets(lines)
     declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]
     if declared and case.accepted:
-        yield "These rest on the investigator's word:"
+        yield f"{DECLARED}."
         yield bullets(f"{c.rule.id}: {plain(statement(c.rule))}" for c in declared)
 
 
@@ -150,9 +151,8 @@ def _history(case: Dossier, refer: References) -> Iterator[str]:
         (
             refer.link(moment.entry),
             plain(headline(case.state, moment.entry, 120)),
-            plain(effect(moment))
-            + " (derived)" * any(is_derived(moment, move.name) for move in moment.moves),
-            str(moment.candidates),
+            plain(_effect(case, moment)),
+            str(moment.candidates) if moment.candidates or moment.moves else "",
         )
         for moment in moments[-_MOST_ROWS:]
     )
@@ -168,6 +168,13 @@ def _history(case: Dossier, refer: References) -> Iterator[str]:
                 for p, said in zip(points, states, strict=True)
             ),
         )
+
+
+def _effect(case: Dossier, moment: Moment) -> str:
+    if not moment.moves:
+        return case.role(moment.entry.label)
+    derived = any(is_derived(moment, move.name) for move in moment.moves)
+    return f"{effect(moment)} (derived)" if derived else effect(moment)
 
 
 def _summaries(case: Dossier, refer: References, file: str) -> Iterator[str]:
