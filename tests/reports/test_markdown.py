@@ -287,3 +287,11 @@ def test_weak_evidence_against_an_assumption_does_not_make_it_hold(story):
 def test_the_history_says_what_evidence_did_when_it_moved_no_status(story):
     cases.accepted(story)
     assert "captured) | shows the symptom |  |" in story.text("report")
+
+
+@pytest.mark.parametrize("line", ["report --html -", "materialize ''"])
+def test_a_slip_in_a_path_leaves_no_stray_file(story, line):
+    cases.empty(story)
+    before = set(Path().iterdir())
+    story.refused(line, 2)
+    assert set(Path().iterdir()) == before

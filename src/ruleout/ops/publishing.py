@@ -49,6 +49,8 @@ def report(
     ] = None,
 ) -> Report:
     """Print the postmortem as Markdown, and rewrite the case's views."""
+    if html == "-":
+        raise BadInput("--html needs a file: the page is not printed.")
     if html is not None:
         _check_replaceable(project, path(project, html))
     case = load(project, remote=True)
@@ -76,6 +78,8 @@ def materialize(
     ] = None,
 ) -> Materialized:
     """Rewrite the five Markdown views from the ledger."""
+    if folder == "":
+        raise BadInput("the folder's name is empty. Name one, or leave it out.")
     case = load(project, remote=True)
     target = case_folder(project, case.id) if folder is None else path(project, folder)
     if os.path.exists(target) and not os.path.isdir(target):
@@ -107,14 +111,11 @@ def write_views(case: Case) -> None:
 
 
 def dossier_of(case: Case) -> Dossier:
-    project = case.project
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    around = surroundings(project, case.id)._replace(now=now)
-    return Dossier(case.inquiry(verified=True), around)
+    return Dossier(case.inquiry(verified=True), surroundings(case.project, case.id), now)
 
 
 def surroundings(project: Project, case_id: str) -> Surroundings:
-    """All but the time, so that two of them are equal while nothing changes."""
     seal = None
     if info := sealing.seal_of(project, case_id):
         bundle = os.path.join(case_folder(project, case_id), sealing.BUNDLE)
@@ -123,7 +124,7 @@ def surroundings(project: Project, case_id: str) -> Surroundings:
     if has_store(project):
         points = checkpoint_links.of_case(project, case_id)
     tools = [(name, grade, mask(project, how)) for name, grade, how in inventory.tools(project)]
-    return Surroundings("", tools, points, seal)
+    return Surroundings(tools, points, seal)
 
 
 def _report_path(case: Case) -> str:

@@ -53,7 +53,6 @@ class Seal(NamedTuple):
 class Surroundings(NamedTuple):
     """What a report says that the case's own records do not."""
 
-    now: str
     tools: Sequence[tuple[str, str, str]] = ()  # name, direct or inferred, how to reach it
     checkpoints: "Sequence[CaseCheckpoint]" = ()
     seal: Seal | None = None
@@ -65,7 +64,7 @@ class Prediction(NamedTuple):
     seen: Evidence | None
 
 
-class Suspect(NamedTuple):
+class Account(NamedTuple):
     """A hypothesis, where it stands, and the predictions that bear on that."""
 
     hypothesis: Hypothesis
@@ -73,7 +72,7 @@ class Suspect(NamedTuple):
     predictions: list[Prediction]
 
 
-class Premise(NamedTuple):
+class AssumptionAccount(NamedTuple):
     name: str
     claim: str
     status: str  # holds, false, doubted, tested or untested
@@ -92,7 +91,8 @@ def _status(state: State, assumption: Assumption) -> str:
 
 
 class Dossier:
-    def __init__(self, inquiry: Inquiry, around: Surroundings):
+    def __init__(self, inquiry: Inquiry, around: Surroundings, now: str):
+        self.now = now
         self.inquiry = inquiry
         self.state = inquiry.state
         self.around = around
@@ -122,9 +122,10 @@ class Dossier:
         return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
 
     @property
-    def after_fix(self) -> str | None:
+    def symptom_after_fix(self) -> str | None:
         """What the last look at the symptom found after the latest fix, if there was one."""
-        look = next((look for _, look in fix_results(self.state)[-1:]), None)
+        results = fix_results(self.state)
+        look = results[-1][1] if results else None
         return look.symptom if look else None
 
     @property
@@ -179,17 +180,17 @@ class Dossier:
         return list(timeline(self.state))
 
     @cached_property
-    def suspects(self) -> list[Suspect]:
+    def accounts(self) -> list[Account]:
         """The cause first, then what survives, then what fell."""
         found = [
-            Suspect(h, standings(self.state)[h.name], self._predictions(h))
+            Account(h, standings(self.state)[h.name], self._predictions(h))
             for h in self.state.hypotheses.values()
         ]
         return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
 
     def foremost(self, most: int) -> list[str]:
         """The hypotheses for a picture with little room. Some that fell are always among them."""
-        names = [one.hypothesis.name for one in self.suspects]
+        names = [one.hypothesis.name for one in self.accounts]
         fallen = [n for n in names if standings(self.state)[n].status is Status.REJECTED]
         alive = names[: len(names) - len(fallen)][: most - min(len(fallen), most // 3)]
         return alive + fallen[len(fallen) - min(len(fallen), most - len(alive)) :]
@@ -233,10 +234,12 @@ class Dossier:
         return "; ".join(f"{verb} {listed(whats, 6)}" for verb, whats in grouped.items())
 
     @property
-    def premises(self) -> list[Premise]:
+    def assumptions(self) -> list[AssumptionAccount]:
         state = self.state
         return [
-            Premise(a.name, a.claim, _status(state, a), [e.label for e in tests_of(state, a)])
+            AssumptionAccount(
+                a.name, a.claim, _status(state, a), [e.label for e in tests_of(state, a)]
+            )
             for a in state.assumptions.values()
         ]
 
@@ -258,7 +261,7 @@ class Dossier:
     def sources(self) -> list[tuple[str, str, str]]:
         """Each source and origin that was used, its reliability, and how often."""
         used = Counter(
-            (e.source + f" ({e.origin})" * bool(e.origin), str(e.reliability))
+            (f"{e.source} ({e.origin})" if e.origin else e.source, str(e.reliability))
             for e in self.state.evidence.values()
         )
         return [(*source, f"{count:,}") for source, count in used.items()]

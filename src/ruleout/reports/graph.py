@@ -8,11 +8,12 @@ from ruleout.reports.particulars import caption
 
 ROW = 54  # pixels; the style sheet gives a node this height
 _MOST_NODES = 12
+# For each role, the weightiest first: what its node says, and its kind.
 _FINDINGS = {
-    "bears out": ("cause", "borne out"),
-    "shows": ("premise", "seen"),
-    "tests": ("premise", "assumption tested"),
-    "rules out": ("rival", "ruled out"),
+    "bears out": ("borne out", "cause"),
+    "shows": ("seen", "premise"),
+    "tests": ("assumption tested", "premise"),
+    "rules out": ("ruled out", "rival"),
 }
 
 
@@ -35,6 +36,11 @@ class Graph(NamedTuple):
     edges: list[Edge]
     height: int
 
+    @property
+    def last_edges(self) -> list[Edge]:
+        """From each finding to the verdict."""
+        return [Edge(node.y, self.height // 2, node.kind) for node in self.findings]
+
 
 def support_graph(case: Dossier, breaks: Mapping[str, list[str]]) -> Graph | None:
     """Past a dozen nodes a side, those that do least are drawn as one."""
@@ -50,9 +56,11 @@ def support_graph(case: Dossier, breaks: Mapping[str, list[str]]) -> Graph | Non
     more_findings = len({role for does in roles.values() for role in does}) - len(findings)
 
     left = [(e, caption(case.state.evidence[e], 80), _kind(breaks.get(e))) for e in labels]
-    left += [(f"{len(roles) - len(labels):,} more", "observations", "more")] * (roles.keys() > kept)
-    right = [(what, *_FINDINGS[verb][::-1]) for verb, what in findings]
-    right += [(f"{more_findings:,} more", "findings", "more")] * bool(more_findings)
+    if more_observations := len(roles) - len(labels):
+        left.append((f"{more_observations:,} more", "observations", "more"))
+    right = [(what, *_FINDINGS[verb]) for verb, what in findings]
+    if more_findings:
+        right.append((f"{more_findings:,} more", "findings", "more"))
     height = ROW * max(len(left), len(right))
     sources, targets = _placed(left, height), _placed(right, height)
     edges = {}

@@ -4,7 +4,7 @@ from ruleout.reports import references as files
 from ruleout.reports.dossier import Dossier
 from ruleout.reports.logs import log
 from ruleout.reports.markup import document
-from ruleout.reports.postmortem import postmortem, standing
+from ruleout.reports.postmortem import postmortem, verdict_lines
 from ruleout.reports.work_package import preamble, work_package
 
 _LOGS = {
@@ -16,14 +16,14 @@ _LOGS = {
 
 def report(case: Dossier) -> str:
     refer = files.References(case.state)
-    start = preamble(case.state, "Investigation report", case.around.now)
-    return document((start, *standing(case, refer), *postmortem(case, refer)))
+    start = preamble(case.state, "Investigation report", case.now)
+    return document((start, *verdict_lines(case, refer), *postmortem(case, refer)))
 
 
 def views(case: Dossier) -> dict[str, str]:
     """Each view's text, by its file's name."""
-    state, now, refer = case.state, case.around.now, files.References(case.state)
-    verdict = [*standing(case, refer), f"The postmortem: [{files.REPORT}]({files.REPORT})."]
+    state, now, refer = case.state, case.now, files.References(case.state)
+    verdict = [*verdict_lines(case, refer), f"The postmortem: [{files.REPORT}]({files.REPORT})."]
     found = {
         files.REPORT: report(case),
         files.WORK_PACKAGE: document((work_package(state, now), *verdict)),

@@ -35,7 +35,9 @@ def block(text: str) -> str:
 def table(heads: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     """Cells are Markdown already. With no rows there is no table."""
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines] * bool(lines))
+    if not lines:
+        return ""
+    return "\n".join([f"| {' | '.join(heads)} |", "|---" * len(heads) + "|", *lines])
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The chart of the field narrowing: a column for each step, and a lane for each hypothesis."""
 
+from math import ceil
 from typing import NamedTuple
 
 from ruleout.case.describing import headline
@@ -8,11 +9,11 @@ from ruleout.case.vocabulary import Phase, Status
 from ruleout.reports.dossier import Dossier
 from ruleout.reports.particulars import effect
 
-_MOST_STEPS = 30
+_MOST_COLUMNS = 30
 _MOST_LANES = 14
 
 
-class Step(NamedTuple):
+class Column(NamedTuple):
     label: str
     at: float  # its centre, in percent of the width, so that the text need not shrink with it
     candidates: int
@@ -37,10 +38,10 @@ class Lane(NamedTuple):
 
 
 class Narrowing(NamedTuple):
-    steps: list[Step]
+    columns: list[Column]
     lanes: list[Lane]
     hidden_lanes: int
-    per_step: int  # above 1, each column stands for that many steps
+    per_column: int  # above 1, each column stands for that many steps
     turns: list[Moment]  # the taints, changes and revivals
 
 
@@ -59,35 +60,37 @@ def narrowing(case: Dossier) -> Narrowing | None:
     ]
     if not case.state.hypotheses or not moments:
         return None
-    size = -(-len(moments) // _MOST_STEPS)
+    size = ceil(len(moments) / _MOST_COLUMNS)
     groups = [moments[start : start + size] for start in range(0, len(moments), size)]
-    steps = [_step(case, group, 100 * (at + 0.5) / len(groups)) for at, group in enumerate(groups)]
+    columns = [
+        _column(case, group, 100 * (at + 0.5) / len(groups)) for at, group in enumerate(groups)
+    ]
     drawn = case.foremost(_MOST_LANES)
-    lanes = [lane for lane in _lanes(groups, steps) if lane.name in drawn]
+    lanes = [lane for lane in _lanes(groups, columns) if lane.name in drawn]
     lanes.sort(key=_prominence, reverse=True)
     turns = [m for m in moments if mark_of(m) or any(v.before is Status.REJECTED for v in m.moves)]
-    return Narrowing(steps, lanes, len(case.suspects) - len(lanes), size, turns)
+    return Narrowing(columns, lanes, len(case.accounts) - len(lanes), size, turns)
 
 
-def _step(case: Dossier, group: list[Moment], at: float) -> Step:
+def _column(case: Dossier, group: list[Moment], at: float) -> Column:
     last = group[-1]
     marks = list(dict.fromkeys(filter(None, map(mark_of, group))))
     story = ". ".join(filter(None, (headline(case.state, last.entry), effect(last))))
     accepted = last.phase is Phase.ACCEPTED
-    return Step(last.entry.label, round(at, 2), last.candidates, marks, accepted, story)
+    return Column(last.entry.label, round(at, 2), last.candidates, marks, accepted, story)
 
 
-def _lanes(groups: list[list[Moment]], steps: list[Step]) -> list[Lane]:
+def _lanes(groups: list[list[Moment]], columns: list[Column]) -> list[Lane]:
     lanes: dict[str, list[Stretch]] = {}
-    for group, step in zip(groups, steps, strict=True):
+    for group, column in zip(groups, columns, strict=True):
         moved = [(move, moment.entry.label) for moment in group for move in moment.moves]
         revived = {move.name for move, _ in moved if move.before is Status.REJECTED}
         for name, (move, label) in {move.name: (move, label) for move, label in moved}.items():
             stretches = lanes.setdefault(name, [])
             if stretches:
-                stretches[-1] = stretches[-1]._replace(end=step.at)
+                stretches[-1] = stretches[-1]._replace(end=column.at)
             back = name in revived and move.after is not Status.REJECTED
-            stretches.append(Stretch(move.after, step.at, 100, label, back))
+            stretches.append(Stretch(move.after, column.at, 100, label, back))
     return [Lane(name, stretches) for name, stretches in lanes.items()]
 
 

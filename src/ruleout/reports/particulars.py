@@ -26,12 +26,14 @@ _UNSHOWN = frozenset(
 def fields(entry: Entry) -> list[tuple[str, str]]:
     """The protocol's attributes, and whatever else the record states."""
     given = entry.record.attributes if isinstance(entry.record.attributes, dict) else {}
-    stated = entry.facts | given | entry.details if entry.native else dict(given)
+    stated = given
     if entry.native:
+        stated = entry.facts | given | entry.details
         hidden = _UNSHOWN if "event" in given else _UNSHOWN | {"event"}
         stated = {key: value for key, value in stated.items() if key not in hidden}
     found = [(key, value) for key, value in stated.items() if _says_something(value)]
-    found += [("writer", entry.record.writer)] * bool(entry.record.writer)
+    if entry.record.writer:
+        found.append(("writer", entry.record.writer))
     return [(clip(key, 80), clip(_words(value), _VALUE_BYTES)) for key, value in found]
 
 

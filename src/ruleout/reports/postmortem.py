@@ -9,7 +9,7 @@ from ruleout.case.facts import Hypothesis
 from ruleout.case.readings import observed
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
-from ruleout.reports.dossier import DECLARED, Dossier, Suspect
+from ruleout.reports.dossier import DECLARED, Account, Dossier
 from ruleout.reports.logs import record
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.particulars import effect, is_derived
@@ -28,7 +28,7 @@ _MOST_ROWS = 60
 _PROSE_BYTES = 4000
 
 
-def standing(case: Dossier, refer: References) -> Iterator[str]:
+def verdict_lines(case: Dossier, refer: References) -> Iterator[str]:
     """The verdict, as every view gives it."""
     fix = f" {refer.prose(case.fix)}" if case.fix else ""
     yield f"**{plain(case.answer)}.** Verdict: **{case.verdict}**.{fix}"
@@ -84,7 +84,7 @@ def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
         yield "The case is open, and no cause is accepted."
     if note := case.narrative:
         yield f"From {refer.link(note)}: {plain(clip(note.content, _PROSE_BYTES))}"
-    rivals = [one for one in case.suspects if one.hypothesis.name not in state.cause]
+    rivals = [one for one in case.accounts if one.hypothesis.name not in state.cause]
     for title, fell in (("Still standing", False), ("Why each rival fell", True)):
         if group := [one for one in rivals if (one.standing.status is Status.REJECTED) == fell]:
             yield f"### {title}"
@@ -103,7 +103,7 @@ def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
     yield from _seal(case)
 
 
-def _account(one: Suspect, refer: References) -> str:
+def _account(one: Account, refer: References) -> str:
     hypothesis, standing, predictions = one
     chain = f" ({plain(clip(' → '.join(hypothesis.steps), 400))})" if hypothesis.chain else ""
     why = refer.prose(standing.why).removesuffix(".")
@@ -212,7 +212,7 @@ def _evidence(case: Dossier, refer: References) -> Iterator[str]:
 def _hypotheses(case: Dossier, refer: References) -> Iterator[str]:
     rows = (
         (plain(h.label), plain(h.name), now.status, plain(listed(h.classes)), _tests(h))
-        for h, now, _ in case.suspects
+        for h, now, _ in case.accounts
     )
     yield (
         table(("Id", "Hypothesis", "Status", "Class", "Falsifier"), rows)
@@ -245,7 +245,7 @@ def _coverage(case: Dossier, refer: References) -> Iterator[str]:
         ("Assumption", "Claim", "Status", "Evidence"),
         (
             (plain(name), plain(clip(claim, 600)), status, refer.prose(listed(evidence)))
-            for name, claim, status, evidence in case.premises
+            for name, claim, status, evidence in case.assumptions
         ),
     )
     yield table(
