@@ -102,6 +102,35 @@ def test_a_deep_chain_written_by_a_clock_that_ran_backwards(project, scratch):
     assert texts(project) == [each["text"] for each in chain]
 
 
+def test_a_type_with_no_chain_has_the_tip_that_hashharness_gave(take, project, scratch):
+    """That is the greatest (created_at, text_sha256), even where the clock stepped back."""
+    about = {"kind": "single", "target_types": ["Note"]}
+    schema = version({"types": {"Note": {"links": {"about": about}}}})
+
+    def note(text, second, package, **more):
+        return item(text, second, type="Note", work_package_id=package, schema=schema, **more)
+
+    latest = note("latest", 30, "kiln")
+    reply = note("stamped earlier", 10, "kiln", links={"about": latest["record_sha256"]})
+    tied = [note(text, 5, "lift") for text in "abcd"]
+    # The source's head is from a time when Note was a chain.
+    take([latest, reply, note("between", 20, "kiln"), *tied], [schema], heads=[reply])
+    wanted = {"kiln": "latest", "lift": max("abcd", key=digest)}
+
+    def tips(ledger):
+        return {name: tip.text for name, tip in ledger.tips("Note").items()}
+
+    assert texts(project) == ["latest", "stamped earlier", "between"]
+    assert tips(store(project)) == wanted
+    with Project(store=scratch / "moved.db") as moved:
+        import_(moved, ".ruleout/ledger.db")
+        assert tips(store(moved)) == wanted
+        store(project).append(Draft("Note", "kiln", "", "written since", {}, {}))
+        import_(moved, ".ruleout/ledger.db")
+        assert tips(store(project)) == tips(store(moved)) == wanted | {"kiln": "written since"}
+        assert verify(project).ok and verify(moved).ok
+
+
 def test_the_stored_head_decides_a_fork(take, project):
     first = item("first")
     kept = after(first, "kept", 1)

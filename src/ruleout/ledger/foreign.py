@@ -14,9 +14,10 @@ from ruleout import limits
 from ruleout.errors import BadInput, Damage, Refused, Unavailable
 from ruleout.ledger.hashes import canonical, is_hash, sha256, version_hash
 from ruleout.ledger.items import BAD_TIME, hashed_time
-from ruleout.ledger.records import MANGLED, Json
-from ruleout.ledger.schemas import targets_of
+from ruleout.ledger.records import MANGLED, Json, name_of
+from ruleout.ledger.schemas import predecessor, rules_of, targets_of
 from ruleout.ledger.store import Progress, Store, open_store
+from ruleout.ledger.versions import version_faults
 from ruleout.text import read_text
 
 Heads = dict[tuple[str, str], str]
@@ -170,6 +171,7 @@ def contents(source: Source, progress: Progress, *, is_ruleout: bool = False) ->
     timed: list[tuple[datetime, str]] = []
     places: dict[str, str] = {}
     schemas: set[str] = set()
+    latest: dict[tuple[str, str], tuple[datetime, str, str]] = {}
     for place in source.places:
         item = source.read(place)
         sha, time = item.get("record_sha256"), hashed_time(item.get("created_at"))
@@ -177,7 +179,11 @@ def contents(source: Source, progress: Progress, *, is_ruleout: bool = False) ->
             raise _unreadable(f"record {place}", BAD_TIME if time is None else "it lacks a hash")
         if not is_ruleout:
             _refuse_reserved(item)
-        timed.append((datetime.fromisoformat(time), place))
+        written = datetime.fromisoformat(time)
+        timed.append((written, place))
+        group = name_of(item.get("work_package_id")), name_of(item.get("type"))
+        rank = written, item["text_sha256"], item["record_sha256"]
+        latest[group] = max(rank, latest.get(group, rank))
         places[item["record_sha256"]] = place
         if item.get("schema_sha256") is None:
             places[item["text_sha256"]] = place  # the oldest stores link by this hash
@@ -197,7 +203,17 @@ def contents(source: Source, progress: Progress, *, is_ruleout: bool = False) ->
     order = timed if is_ruleout else sorted(timed)
     items = _targets_first(source, (place for _, place in order), places)
     versions = [*others.values(), *chain.values()]
-    return Contents(versions, items, source.heads, len(timed), len(others))
+    # hashharness takes the latest as the tip, and a link can keep that from coming last here.
+    unchained = _unchained_types(versions[-1]) if chain else set()
+    tips = {group: rank[-1] for group, rank in latest.items() if group[1] in unchained}
+    return Contents(versions, items, source.heads | tips, len(timed), len(others))
+
+
+def _unchained_types(version: Json) -> set[str]:
+    if version_faults(version):
+        return set()  # `restore` names the fault
+    schema = version["payload"]
+    return {kind for kind in schema["types"] if not predecessor(rules_of(schema, kind))}
 
 
 def _refuse_reserved(item: Json) -> None:

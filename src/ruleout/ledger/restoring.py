@@ -104,6 +104,8 @@ class _Intake:
         self.added += 1
         if schema and schemas.predecessor(schemas.rules_of(self.checker.payload(schema), kind)):
             package.heads[kind] = sha
+        else:
+            package.heads.pop(kind, None)
         if item["text"] is None:
             self.textless.append((name, sha))
         if kind == REDACTION:

@@ -125,6 +125,8 @@ class Store:
             head = self._chain_head(package, draft.type, link)
             check_predecessor(draft, link, links.get(link), head)
             package.heads[draft.type] = record.record_sha256
+        else:
+            package.heads.pop(draft.type, None)
         try:
             package.add(db, position, record.item(), meta, links_text, writer)
             package.save(db)
@@ -280,11 +282,11 @@ class Store:
     # Heads
 
     def heads(self, work_package_id: str) -> dict[str, str]:
-        """The stored head of each chain in a package, by type."""
+        """The stored head of each chain in a package, and each imported tip, by type."""
         return Package.load(self.db, work_package_id).heads
 
     def head(self, work_package_id: str, type: str) -> Record | None:
-        """A chain type's head, or the last record of any other type."""
+        """A chain type's head. Of any other type, the last record or the imported tip."""
         return self._tip(work_package_id, type, self._types())
 
     def tips(self, type: str, work_package_ids: Iterable[str] | None = None) -> dict[str, Record]:
@@ -311,10 +313,8 @@ class Store:
 
     def _tip(self, name: str, kind: str, types: Json) -> Record | None:
         link = schemas.predecessor(types[kind].get("links", {})) if kind in types else None
-        if kind in types and link is None:
-            return self.last(name, kind)
         package = Package.load(self.db, name)
-        # A type that only an imported schema knows keeps the head that it came with.
+        # A type with no chain keeps the tip that it was imported with, until its next record.
         sha = self._chain_head(package, kind, link) if link else package.heads.get(kind)
         if sha is None:
             return None if link else self.last(name, kind)
