@@ -136,3 +136,8 @@ def test_with_no_case_nothing_is_offered_or_created(story):
 def test_a_case_id_that_needs_quoting_is_not_offered(cases):
     cases(["record", "report", "--work-package-id", "a b; c", "--title", "t", "--text", "x"])
     assert sorted(cases.text("completion --list cases").splitlines()) == ["drops", "other"]
+
+
+def test_with_json_the_script_and_a_usage_error_are_each_one_object(story):
+    assert story("completion zsh")["script"] == story.text("completion zsh")
+    assert "invalid choice: 'tcsh'" in story("completion tcsh", 2)["error"]["message"]

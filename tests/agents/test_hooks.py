@@ -221,3 +221,18 @@ def test_a_broken_store_blocks_nothing(story):
     Path(".ruleout/ledger.db").write_text("not a database" * 100)
     done = ruleout("hook", "edit", stdin=payload("claude", "edit"))
     assert (done.returncode, done.stdout) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "said"),
+    [
+        *((name, "start", "drops: open") for name in ("SessionStart", "session-start")),
+        *((name, "stop", '"block"') for name in ("Stop", "AfterAgent")),
+        ("pre_tool_use", "edit", '"deny"'),
+        ("UserPromptSubmit", "prompt", "{}"),
+    ],
+)
+def test_an_event_goes_by_its_client_s_name_too(story, name, event, said):
+    story.confirmed()
+    done = ruleout("hook", name, "--json", stdin=payload("claude", event))
+    assert done.returncode == 0 and said in done.stdout

@@ -312,3 +312,9 @@ def test_what_is_registered_runs_even_off_the_path(story):
     server = read(".mcp.json")["mcpServers"]["ruleout"]
     assert server["command"] == RULEOUT
     assert b'"result"' in piped(b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n', *server["args"])
+
+
+def test_only_the_stand_in_needs_no_client_named(story):
+    assert "name the client" in story("setup", 2)["error"]["message"]
+    assert story("setup --as hashharness")["client"] == "claude"
+    assert "hashharness" in json.loads(Path(".mcp.json").read_text())["mcpServers"]

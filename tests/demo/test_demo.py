@@ -215,3 +215,10 @@ def test_it_runs_from_a_built_wheel(tmp_path):
     done = ruleout("demo", env={"PYTHONPATH": str(tmp_path / "site")})
     assert done.returncode == 0, done.stdout + done.stderr
     assert verdict("ruleout-demo") == ("accepted", [DEFAULT], [])
+
+
+def test_with_json_the_demo_prints_one_object():
+    done = ruleout("demo", "--plant", "never_sent", "--json")
+    result = json.loads(done.stdout)
+    assert verdict(result["folder"]) == ("accepted", result["cause"], [])
+    assert result["cause"] == ["never_sent"] and Path(result["html"]).is_file()

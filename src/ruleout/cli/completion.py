@@ -6,12 +6,14 @@ its help, or `@KIND` for words that only the moment of asking can tell.
 """
 
 import argparse
+import json
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
 from ruleout.cli.parsing import all_parsers
+from ruleout.cli.usage import Parser
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.ops.arguments import parameters
 from ruleout.ops.catalog import OPS
@@ -162,11 +164,10 @@ complete -c ruleout -f -a '(__ruleout_words)'
 
 
 def parser() -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(
-        "ruleout completion",
-        description="Print a shell's completion script. Print it again after an upgrade.",
-        epilog="example: ruleout completion fish > ~/.config/fish/completions/ruleout.fish",
-        allow_abbrev=False,
+    made = Parser(
+        "completion",
+        "Print a shell's completion script. Print it again after an upgrade.",
+        "ruleout completion fish > ~/.config/fish/completions/ruleout.fish",
     )
     made.add_argument("shell", nargs="?", choices=("bash", "zsh", "fish"), help="The shell")
     # The scripts call back with these two.
@@ -183,7 +184,8 @@ def main(argv: list[str]) -> int:
             names = (n for n in _names(given.list, given.case) if re.fullmatch(r"\w[\w./-]*", n))
             print("".join(f"{name}\n" for name in names), end="")
     elif given.shell:
-        print(_script(given.shell), end="")
+        script = _script(given.shell)
+        print(json.dumps({"ok": True, "script": script}) if given.json else script.rstrip("\n"))
     else:
         raise BadInput("name the shell: bash, zsh or fish.")
     return 0

@@ -1,21 +1,22 @@
 """`ruleout demo`."""
 
 import argparse
+import json
 import shlex
 from pathlib import Path
 
+from ruleout.cli.usage import Parser
 from ruleout.demo import stage
 from ruleout.demo.bugs import BUGS, DEFAULT
 from ruleout.text import unknown
 
 
 def parser() -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(
-        "ruleout demo",
-        description="Run a small shop with a real bug through a day of traffic, then find the bug "
-        "with the ordinary commands. The shop listens on loopback only, for about a second.",
-        epilog="example: ruleout demo --plant lock_timeout",
-        allow_abbrev=False,
+    made = Parser(
+        "demo",
+        "Run a small shop with a real bug through a day of traffic, then find the bug with the\n"
+        "ordinary commands. The shop listens on loopback only, for about a second.",
+        "ruleout demo --plant lock_timeout",
     )
     made.add_argument(
         "folder",
@@ -37,17 +38,20 @@ def main(argv: list[str]) -> int:
     given = parser().parse_args(argv)
     if given.plant not in BUGS:
         raise unknown("bug", given.plant, list(BUGS))
-    from ruleout.demo.investigation import HTML, MARKDOWN, investigate
+    from ruleout.demo.investigation import CASE, HTML, MARKDOWN, investigate
     from ruleout.demo.terminal import Terminal
 
     folder = stage.fresh_folder(Path(given.folder))
     stage.furnish(folder, BUGS[given.plant])
-    terminal = Terminal(folder)
+    terminal = Terminal(folder, quiet=given.json)
     terminal.show("# A small shop turns payment webhooks into orders, and it has a bug.", "dim")
     terminal.show(f"# It has just had a real day's traffic: {stage.trade(folder)}.", "dim")
     terminal.show(f"$ cd {shlex.quote(str(folder))}", "bold")
-    investigate(terminal)
+    cause = investigate(terminal)
     other = next(name for name in BUGS if name != given.plant)
     terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
     terminal.show(f"\nMarkdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
+    if given.json:
+        paths = {"folder": folder, "path": folder / MARKDOWN, "html": folder / HTML}
+        print(json.dumps({"ok": True, "case": CASE, "cause": [cause], **paths}, default=str))
     return 0

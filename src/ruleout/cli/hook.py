@@ -3,9 +3,9 @@
 import argparse
 import json
 import sys
-from typing import NoReturn
 
 from ruleout import limits
+from ruleout.cli.usage import Parser
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.text import clip
 
@@ -21,25 +21,30 @@ Answer a coding agent's hook, whose JSON comes on standard input. `ruleout setup
 With no open case it prints nothing. A failure exits 1, which blocks nothing."""
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(message)
+def _event(name: str) -> str:
+    """Our name for an event, from a client's in any spelling: SessionStart, session-start."""
+    if name in EVENTS:
+        return name
+    from ruleout.agents.clients import CLIENTS
+
+    bare = name.lower().replace("-", "").replace("_", "")
+    pairs = (pair for client in CLIENTS.values() for pair in client.events.items())
+    return next((ours for ours, theirs in pairs if theirs.lower() == bare), name)
 
 
 def parser() -> argparse.ArgumentParser:
-    made = _Parser(
-        "ruleout hook",
-        description=_ABOUT,
-        epilog="example: echo '{}' | ruleout hook start",
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
-    )
-    made.add_argument("event", choices=EVENTS, metavar="EVENT", help=", ".join(EVENTS))
+    made = Parser("hook", _ABOUT, "echo '{}' | ruleout hook start")
+    about = f"{', '.join(EVENTS)}, or a client's name for one, such as SessionStart"
+    made.add_argument("event", type=_event, choices=EVENTS, metavar="EVENT", help=about)
     return made
 
 
 def main(argv: list[str]) -> int:
     try:
-        _answer(parser().parse_args(argv).event)
+        given = parser().parse_args(argv)
+        reply = _answer(given.event)
+        if reply or given.json:
+            print(json.dumps(reply or {}))
     except Exception as error:
         cause = error.message if isinstance(error, RuleoutError) else repr(error)
         print(f"ruleout hook: {clip(cause, 400)}", file=sys.stderr)
@@ -47,7 +52,7 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _answer(event: str) -> None:
+def _answer(event: str) -> dict[str, object] | None:
     from ruleout.agents.payloads import Payload
     from ruleout.ops.project import Project, current_case
 
@@ -57,8 +62,7 @@ def _answer(event: str) -> None:
     payload = Payload(sent)
     with Project(payload.folder) as project:
         if current_case(project) is None:
-            return
+            return None
         from ruleout.agents.hooks import answer
 
-        if reply := answer(event, project, payload):
-            print(json.dumps(reply))
+        return answer(event, project, payload)

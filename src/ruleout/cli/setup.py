@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from ruleout.agents.clients import CLIENTS
-from ruleout.errors import BadInput
+from ruleout.cli.usage import Parser
 from ruleout.text import counted
 from ruleout.views.paint import Paint
 from ruleout.views.render import as_json
@@ -13,27 +13,22 @@ from ruleout.views.render import as_json
 if TYPE_CHECKING:
     from ruleout.agents.installing import Setup
 
-_EXAMPLE = "ruleout setup claude --hold-edits"
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(f"{message}. For example: {_EXAMPLE}", remedy="ruleout setup --help")
-
 
 def parser() -> argparse.ArgumentParser:
-    made = _Parser(
-        "ruleout setup",
-        description="Install the skills, the MCP server and the hooks in this project. Other"
-        " settings stay as they are, and no command is approved in advance.",
-        epilog=f"example: {_EXAMPLE}",
-        allow_abbrev=False,
+    made = Parser(
+        "setup",
+        "Install the skills, the MCP server and the hooks in this project.\n"
+        "Other settings stay as they are, and no command is approved in advance.",
+        "ruleout setup claude --hold-edits",
     )
-    made.add_argument("client", choices=CLIENTS, help="The coding agent")
+    made.add_argument(
+        "client", nargs="?", choices=CLIENTS, help="The coding agent; with --as, claude by default"
+    )
     made.add_argument(
         "--as",
         dest="stand_in",
         choices=["hashharness"],
+        metavar="hashharness",
         help="Also serve the store tools under that server's name, in its place",
     )
     made.add_argument(
@@ -47,18 +42,20 @@ def parser() -> argparse.ArgumentParser:
         help="Take out what setup added; with --as or --hold-edits, only that part",
     )
     made.add_argument("--dry-run", action="store_true", help="Show the changes, and make none")
-    made.add_argument("--json", action="store_true", help="Print one JSON object")
     return made
 
 
 def main(argv: list[str]) -> int:
-    given = parser().parse_args(argv)
+    made = parser()
+    given = made.parse_args(argv)
+    if not (given.client or given.stand_in):
+        made.error(f"name the client: {', '.join(CLIENTS)}")
     from ruleout.agents.installing import setup
     from ruleout.ops.project import Project
 
     result = setup(
         Project(),
-        given.client,
+        given.client or "claude",  # the one whose `mcp__hashharness__*` names are being kept
         remove=given.remove,
         dry_run=given.dry_run,
         stand_in=bool(given.stand_in),

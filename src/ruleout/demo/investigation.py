@@ -20,12 +20,13 @@ _FIXES = {
 }
 
 
-def investigate(terminal: Terminal) -> None:
+def investigate(terminal: Terminal) -> str:
+    """Returns the cause that was accepted."""
     _confirm(terminal)
     store = terminal.folder.absolute() / ".ruleout" / "ledger.db"
     with Project(terminal.folder, store=store, case=CASE) as project:
         _eliminate(terminal, project)
-        _conclude(terminal, project)
+        return _conclude(terminal, project)
 
 
 def _confirm(terminal: Terminal) -> None:
@@ -66,7 +67,7 @@ def _eliminate(terminal: Terminal, project: Project) -> None:
     terminal.ruleout("matrix")
 
 
-def _conclude(terminal: Terminal, project: Project) -> None:
+def _conclude(terminal: Terminal, project: Project) -> str:
     left = [name for names in status(project).candidates for name in names]
     if len(left) != 1:
         raise terminal.stopped("the checks did not leave a single cause")
@@ -90,3 +91,4 @@ def _conclude(terminal: Terminal, project: Project) -> None:
     )
     terminal.ruleout("accept")
     terminal.ruleout(f"report --html {HTML}")
+    return cause

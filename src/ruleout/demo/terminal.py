@@ -15,8 +15,9 @@ _READER_LEFT = 141  # as after `ruleout demo | head`
 
 
 class Terminal:
-    def __init__(self, folder: Path):
+    def __init__(self, folder: Path, *, quiet: bool = False):
         self.folder = folder
+        self._quiet = quiet
         self._paint = Paint.for_stream(sys.stdout)
         self._environment = {
             name: value
@@ -25,7 +26,8 @@ class Terminal:
         }
 
     def show(self, text: str, tone: str = "") -> None:
-        print(self._paint.finish(self._paint(text, tone)), flush=True)
+        if not self._quiet:
+            print(self._paint.finish(self._paint(text, tone)), flush=True)
 
     def say(self, text: str) -> None:
         """Narrate, as a shell comment, so that it cannot be taken for a reply."""
@@ -42,6 +44,7 @@ class Terminal:
             cwd=self.folder,
             env=self._environment,
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL if self._quiet else None,
             stderr=subprocess.STDOUT,
         )
         if code == _READER_LEFT:
