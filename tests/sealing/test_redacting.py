@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shutil
+from itertools import count
 
 import pytest
 
@@ -16,6 +18,7 @@ from ruleout.ops.redacting import redact
 from ruleout.ops.verifying import verify
 from tests.sealing.stores import files_in, fill
 from tests.sealing.story import CASE, FILES
+from tests.story import MODEL
 from tests.support import ruleout
 
 SECRET = "ada.quince"
@@ -63,6 +66,74 @@ def test_every_record_can_be_redacted_and_a_repeat_adds_nothing(accepted, projec
     assert notices == [*(f"N{n}" for n in range(1, 10)), "N1"]
     assert verify(project).ok
     assert verify(project, str(accepted)).ok
+
+
+# Each `@` becomes a word that is typed nowhere else.
+EVERY_KIND = [
+    "open drops --symptom @ --where @ --when @ --who @ --not @ --compliance @",
+    "scope --layer db-row --query @ --gap @",
+    "observe --for symptom --source production-db --text @",
+    "skip-model --would-check @ --may-miss @",
+    "skip-model --reply 'yes, skip the model, @'",
+    "assume build --claim @ --falsifier @",
+    "observe --for build --source deployed-config --origin @ --verdict @ -- echo @",
+    (
+        "observe --source production-db --text @ --last-written @ --replay version=@,@"
+        " --computation-method 'impossible: @' --baseline id=@,repo=same,trigger=@,config=same"
+    ),
+    "hypothesis slow --chain '@ -> b -> c -> d' --falsifier @ --observable @",
+    "mark slow rejected --priority @ --rationale @ --consent @",
+    "kind transport",
+    "waive TC31 --reason @",
+    "kind transport --off",
+    "review --alternative @ --class caching=@ --equivalence @",
+    "change @ --evidence E1",
+    "change @ --outside",
+    "note @ --doubt @ --next @",
+    "taint E2 --reason @",
+    "model model.toml",
+    "record evidence --work-package-id drops --title raw --text @ --residual @",
+    "close --inconclusive @",
+]
+
+
+def test_what_outlives_a_redaction_is_named_and_every_reader_copes(story, scratch):
+    numbers = count()
+
+    def marked(text):
+        return re.sub("@", lambda _: f"typed{next(numbers)}x", text)
+
+    model = MODEL.replace("this checkout", "@").replace("a condition", "@")
+    (scratch / "model.toml").write_text(marked(f"# @\n{model}"))
+    for line in EVERY_KIND:
+        story(marked(line))
+    (scratch / "model.toml").unlink()
+    with Project() as project:
+        records = store(project).records("drops")
+    named = set()
+    for record in records:
+        reply = story(f"redact {record.record_sha256} --reason leaked")
+        kept = reply["kept"]
+        if reply["inventory"]:
+            (scratch / reply["inventory"]).write_text("")
+        assert "typed" not in record.title + json.dumps(without(record.attributes, kept))
+        named |= set(re.findall(r"typed\d+x", json.dumps(record.attributes)))
+        for reader in ("status", "report", "verify"):
+            story(reader)
+        assert story("audit", None)["conditions"]
+    for reader in ("log", "next", "list", "search typed", "matrix", "report --html page.html"):
+        story.text(reader)
+    left = re.findall(rb"typed\d+x", b"".join(files_in(scratch).values()))
+    assert {word.decode() for word in left} == named
+    assert "cannot be erased: chain, claim." in story.text("redact M2 --reason leaked")
+    assert "tooling-inventory.md: delete that line" in story.text("redact H0 --reason leaked")
+    assert "cannot be erased" not in story.text("redact E1 --reason leaked")
+
+
+def without(value, names):
+    if not isinstance(value, dict):
+        return value
+    return {name: without(part, names) for name, part in value.items() if name not in names}
 
 
 def test_importing_neither_brings_the_text_back_nor_keeps_it(accepted, scratch, tmp_path_factory):

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from glob import escape, glob
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 from ruleout.case.replay import replay
@@ -18,6 +19,19 @@ from ruleout.ops.project import Project, case_folder, has_store, mask, shown, st
 from ruleout.ops.publishing import write_views
 
 _HASH_DIGITS = 12
+# The attributes in which ruleout keeps what somebody typed: the protocol's, and its own.
+_TYPED = (
+    "verdict",
+    "computation_method",
+    "last_written",
+    "priority",
+    "rationale",
+    "acknowledgement",
+)
+_OWN_TYPED = (
+    *("claim", "chain", "falsifier", "observable", "consent", "reason"),
+    *("origin", "baseline", "replay"),
+)
 
 
 class Redacted(NamedTuple):
@@ -27,8 +41,10 @@ class Redacted(NamedTuple):
     case: str
     erased: str  # the label of the record that lost its text
     title: str  # which stays
+    kept: list[str]  # attributes in somebody's own words, which stay and may hold the secret
     rewritten: list[str]
     pages: list[str]  # HTML reports in the case's folder, which are not rewritten
+    inventory: str | None  # the user's own file, to which `scope` added the erased query
 
 
 def redact(
@@ -63,6 +79,8 @@ def redact(
             remedy=error.remedy,
         ) from None
     folder = case_folder(project, case)
+    inventory = os.path.join(os.path.dirname(folder), "tooling-inventory.md")
+    is_noted = entry.event == "scoped" and os.path.exists(inventory)
     return Redacted(
         notice.attributes["ruleout"]["label"],
         notice.text_sha256,
@@ -70,8 +88,10 @@ def redact(
         case,
         label,
         target.title,
+        _typed_attributes(target),
         rewritten,
         [shown(project, page) for page in sorted(glob(f"{escape(folder)}/*.html"))],
+        shown(project, inventory) if is_noted else None,
     )
 
 
@@ -89,6 +109,16 @@ def _find(project: Project, reference: str) -> Record:
     case = load_to_write(project)
     sha = case.state.find(reference).hash
     return next(record for record in case.records if record.record_sha256 == sha)
+
+
+def _typed_attributes(record: Record) -> list[str]:
+    own = record.attributes.get("ruleout")
+    if not isinstance(own, dict):
+        return sorted(record.attributes)  # another client's may all be anything
+    declared = (own.get(part, {}).values() for part in ("hypotheses", "assumptions"))
+    parts = [own, *chain.from_iterable(declared)]
+    found = [name for name in _TYPED if record.attributes.get(name)]
+    return sorted(found + [name for name in _OWN_TYPED if any(part.get(name) for part in parts)])
 
 
 def _rewrite_copies(project: Project, target: Record) -> list[str]:
