@@ -2,7 +2,10 @@
 
 # Records, requests and bundles
 RECORD_TEXT_BYTES = 8 * 1024 * 1024
+RECORD_NAME_BYTES = 1000  # a package id and a type must fit in one PostgreSQL index entry together
 NESTING_DEPTH = 100
+SEARCH_PATTERN_BYTES = 4096
+TOKEN_NAME_CHARACTERS = 64
 REQUEST_BYTES = 16 * 1024 * 1024
 BUNDLE_BYTES = 256 * 1024 * 1024
 SEAL_BYTES = 128 * 1024

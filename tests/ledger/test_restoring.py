@@ -5,7 +5,8 @@ import pytest
 from ruleout.errors import Conflict, Damage
 from ruleout.ledger import hashes
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.ledger.verification import item_faults, verify_store
+from ruleout.ledger.items import item_faults
+from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import SCHEMA, items, keyed, note, step
 from tests.support import shared
 

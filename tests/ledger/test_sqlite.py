@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ruleout.errors import BadInput, Unavailable
-from ruleout.ledger import open_store
+from ruleout.ledger import open_store, tokens
 from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import SCHEMA, note, step
 from tests.support import REPO
@@ -27,7 +27,7 @@ def test_the_sample_of_format_1_opens_verifies_and_grows(tmp_path):
         assert texts[:3] == ["first", None, "café\0 🔥"]
         assert [record.writer for record in store.keyed("k", work_package_id="case")] == ["ci"]
         assert [record.work_package_id for record in store.search("IMPORTED")] == ["other"]
-        assert [(token.name, token.can_write) for token in store.tokens()] == [("ci", True)]
+        assert tokens.listed(store) == [("ci", True)]
         assert step(store, "more").links == {"prev": store.records("case")[1].record_sha256}
         assert verify_store(store) == []
 

@@ -9,7 +9,7 @@ import pytest
 
 from ruleout.case.schema import TYPES
 from ruleout.errors import BadInput, Conflict, Damage, Refused
-from ruleout.ledger import Draft, open_store
+from ruleout.ledger import Draft, open_store, tokens
 from ruleout.ops.importing import import_
 from ruleout.ops.project import Project, store
 from ruleout.ops.sealing import export
@@ -222,7 +222,7 @@ def test_a_second_import_adds_what_is_new_unless_both_sides_grew(take, project):
 def test_a_ruleout_store_moves_whole(project, scratch):
     with open_store(str(scratch / "old/ledger.db")) as source:
         fill(fill(source), "lift").redact(source.records("kiln")[2], "a secret", "N1")
-        source.add_token("ci", "digest", True)
+        tokens.add(source, "ci", "digest", True)
         result = import_(project, "old")
         assert list(store(project).scan()) == list(source.scan())
         assert store(project).schema_history() == source.schema_history()
@@ -251,11 +251,13 @@ def test_a_bundle_joins_a_store_that_has_another_schema_history(project):
 
 def test_what_is_no_store_is_refused_and_leaves_none(project, scratch):
     (scratch / "notes.txt").write_text("hello")
+    (scratch / "investigations/kiln").mkdir(parents=True)
     (scratch / "torn.db").write_bytes(b"SQLite format 3\0" + b"x" * 5000)
     with closing(sqlite3.connect("shop.db")) as db:
         db.execute("CREATE TABLE orders (id)")
     for name, message in {
         "absent": "cannot read",
+        "investigations": "holds no bundle, store or checkpoint. Name one case's case.jsonl",
         "notes.txt": "does not start as a bundle",
         "shop.db": "shop.db is another program's database",
         "torn.db": "cannot be read",

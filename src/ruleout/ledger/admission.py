@@ -6,8 +6,6 @@ from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical
 
-NAME_BYTES = 1000  # a package id and a type must fit in one PostgreSQL index entry together
-
 
 def check_string(what: str, value: object, limit: int = limits.RECORD_TEXT_BYTES) -> None:
     if not isinstance(value, str):

@@ -66,7 +66,7 @@ def carried(store: Store, case: str) -> list[Record]:
 
 def _needed_by(store: Store, record: Record, found: dict[str, Record]) -> list[Record]:
     targets = [sha for sha in targets_of(record.links) if sha not in found]
-    needed = [store.by_record(sha) or store.by_text(sha) for sha in targets]
+    needed = [store.linked(sha) for sha in targets]
     if record.text is None:
         needed.append(store.redactions(record.work_package_id).get(record.record_sha256))
     return [each for each in needed if each and each.record_sha256 not in found]

@@ -61,8 +61,8 @@ def entry_hash(
 ) -> bytes:
     """Chains a package's records, and covers all that a record's own hash leaves out."""
     hashes = f"{prev.hex()},{record.hex()},{(schema or b'').hex()},{(binding or b'').hex()}"
-    signed = b"" if writer is None else b"," + writer
-    return _hasher()(f"{position},{ordinal},{hashes}".encode() + signed).digest()
+    written_by = b"" if writer is None else b"," + writer
+    return _hasher()(f"{position},{ordinal},{hashes}".encode() + written_by).digest()
 
 
 def key_hash(key: str, work_package_id: str | None) -> bytes:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from ruleout.errors import BadInput, Damage
 
 _ED25519 = b"\x01"
-_PRIVATE = "PRIVATE+KEY+"
+PRIVATE = "PRIVATE+KEY+"
 _DASH = "\u2014"
 
 
@@ -46,9 +46,9 @@ class Signer:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not text.startswith(_PRIVATE):
-            raise BadInput(f"a private key starts with {_PRIVATE}")
-        name, key_id, seed = _key_parts(text.removeprefix(_PRIVATE))
+        if not text.startswith(PRIVATE):
+            raise BadInput(f"a private key starts with {PRIVATE}")
+        name, key_id, seed = _key_parts(text.removeprefix(PRIVATE))
         signer = cls(name, seed)
         if signer.key.id.hex() != key_id:
             raise BadInput("the key does not match its own id.")
@@ -56,7 +56,7 @@ class Signer:
 
     def secret(self) -> str:
         seed = encoded(_ED25519 + self._private.private_bytes_raw())
-        return f"{_PRIVATE}{self.key.name}+{self.key.id.hex()}+{seed}"
+        return f"{PRIVATE}{self.key.name}+{self.key.id.hex()}+{seed}"
 
     def sign(self, text: str) -> str:
         """The note for a text that ends in a newline."""

@@ -8,9 +8,9 @@ from ruleout.ledger.database import Database
 from ruleout.ledger.hashes import canonical, entry_hash
 from ruleout.ledger.records import COLUMNS, MANGLED, Json, Row, damage, key_hashes, shown
 
-PACKAGE_COLUMNS = "name, size, entry_sha256, heads, state_sha256"
+_PACKAGE_COLUMNS = "name, size, entry_sha256, heads, state_sha256"
 _INSERT = f"INSERT INTO records ({COLUMNS}) VALUES ({', '.join('?' * len(Row._fields))})"
-_SAVE = f"""INSERT INTO packages ({PACKAGE_COLUMNS}) VALUES (?, ?, ?, ?, ?) ON CONFLICT (name)
+_SAVE = f"""INSERT INTO packages ({_PACKAGE_COLUMNS}) VALUES (?, ?, ?, ?, ?) ON CONFLICT (name)
     DO UPDATE SET size = excluded.size, entry_sha256 = excluded.entry_sha256,
     heads = excluded.heads, state_sha256 = excluded.state_sha256"""
 
@@ -25,7 +25,7 @@ class Package:
     @classmethod
     def load(cls, db: Database, name: str) -> "Package":
         """Refuses a damaged end, because writing on would cover the damage with fresh hashes."""
-        sql = f"SELECT {PACKAGE_COLUMNS} FROM packages WHERE name = ?"
+        sql = f"SELECT {_PACKAGE_COLUMNS} FROM packages WHERE name = ?"
         found = db.run(sql, (name,))
         if not found and db.run("SELECT 1 FROM records WHERE package = ? LIMIT 1", (name,)):
             found = db.run(sql, (name,))  # its first record may have committed in between
@@ -63,8 +63,10 @@ class Package:
         )
         db.new_packages += not self.size
         self.size += 1
-        signed = None if writer is None else writer.encode()
-        self.entry = entry_hash(self.entry, position, self.size, record, schema, binding, signed)
+        written_by = None if writer is None else writer.encode()
+        self.entry = entry_hash(
+            self.entry, position, self.size, record, schema, binding, written_by
+        )
         place = position, self.name, self.size, item["type"]
         hashes = text, meta_hash, links_hash, record, schema, binding, self.entry
         db.run(_INSERT, (*place, *hashes, writer, meta, links, item["text"]))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import schemas
-from ruleout.ledger.admission import NAME_BYTES, check_string
+from ruleout.ledger.admission import check_string
 from ruleout.ledger.checker import Checker
 from ruleout.ledger.hashes import canonical
 from ruleout.ledger.items import item_faults, meta_of
@@ -14,7 +14,7 @@ from ruleout.ledger.packages import Package
 from ruleout.ledger.records import REDACTION, Json, name_of
 from ruleout.ledger.store import Progress, Store
 from ruleout.ledger.versions import version_faults
-from ruleout.limits import RECORD_TEXT_BYTES
+from ruleout.limits import RECORD_NAME_BYTES, RECORD_TEXT_BYTES
 
 
 def restore(
@@ -113,7 +113,7 @@ class _Intake:
 
     def _growing(self, name: str) -> Package:
         if name not in self.grown:
-            check_string("work_package_id", name, NAME_BYTES)
+            check_string("work_package_id", name, RECORD_NAME_BYTES)
             package = Package.load(self.store.db, name)
             if self.shared[name] != package.size:
                 raise Conflict(
@@ -149,9 +149,11 @@ class _Intake:
 
 def _check_limits(sha: str, kind: str, text: str | None, meta: str, writer: str | None) -> None:
     try:
-        check_string("its type", kind, NAME_BYTES)
+        check_string("its type", kind, RECORD_NAME_BYTES)
         check_string("its text", text or "")
-        check_string("its writer", "" if writer is None else writer, NAME_BYTES)
-        check_string("its title with its attributes", meta, 2 * RECORD_TEXT_BYTES + 4 * NAME_BYTES)
+        check_string("its writer", "" if writer is None else writer, RECORD_NAME_BYTES)
+        check_string(
+            "its title with its attributes", meta, 2 * RECORD_TEXT_BYTES + 4 * RECORD_NAME_BYTES
+        )
     except BadInput as error:
         raise BadInput(f"record {sha} cannot be imported: {error.message}") from None

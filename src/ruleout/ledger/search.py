@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from contextlib import closing
 
+from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.ledger.admission import check_string
 from ruleout.ledger.database import Database
 from ruleout.ledger.records import Json, Record, decode
 
 FIELDS = ("text", "title", "work_package_id")
-PATTERN_BYTES = 4096
 
 
 def search(
@@ -58,7 +58,7 @@ def _has(attributes: Json, wanted: Json) -> bool:
 def _pattern(query: str) -> Callable[[str], bool]:
     import re2
 
-    check_string("The regular expression", query, PATTERN_BYTES)
+    check_string("The regular expression", query, limits.SEARCH_PATTERN_BYTES)
     options = re2.Options()
     options.case_sensitive = False
     options.log_errors = False

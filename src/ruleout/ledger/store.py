@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
-from ruleout.ledger.admission import NAME_BYTES, check_string
+from ruleout.ledger.admission import check_string
 from ruleout.ledger.database import Database, Params
 from ruleout.ledger.drafts import check_predecessor, stamped
 from ruleout.ledger.hashes import canonical, is_hash, sha256
@@ -20,19 +20,13 @@ from ruleout.ledger.records import (
     damage,
     decode,
     keys_of,
-    now,
     redacted_by,
     shown,
 )
 from ruleout.ledger.versions import Versions, head_of
+from ruleout.limits import RECORD_NAME_BYTES
 
 Progress = Callable[[str, int, int], None]  # what, done, total (0 when it is not known)
-
-
-class StoredToken(NamedTuple):
-    name: str
-    can_write: bool
-    created_at: str
 
 
 def open_store(location: str) -> "Store":
@@ -70,7 +64,7 @@ class Store:
     def transaction(self, *work_package_ids: str) -> AbstractContextManager[None]:
         """Holds those packages' write locks. All or nothing, synced on exit, and may be nested."""
         for name in work_package_ids:
-            check_string("work_package_id", name, NAME_BYTES)
+            check_string("work_package_id", name, RECORD_NAME_BYTES)
         return self.db.transaction(work_package_ids)
 
     def durable_batch(self) -> AbstractContextManager[None]:
@@ -86,12 +80,12 @@ class Store:
         return self.db.snapshot()
 
     def append(self, draft: Draft, *, writer: str | None = None) -> Record:
-        check_string("type", draft.type, NAME_BYTES)
+        check_string("type", draft.type, RECORD_NAME_BYTES)
         check_string("title", draft.title)
         check_string("text", draft.text)
         if writer is not None:
-            check_string("writer", writer, NAME_BYTES)
-        check_string("work_package_id", draft.work_package_id, NAME_BYTES)
+            check_string("writer", writer, RECORD_NAME_BYTES)
+        check_string("work_package_id", draft.work_package_id, RECORD_NAME_BYTES)
         if not self.db.depth:
             with self.db.transaction([draft.work_package_id]):
                 return self._append(draft, writer)
@@ -215,6 +209,10 @@ class Store:
     def by_record(self, sha: str) -> Record | None:
         return self._one("record_sha256 = ?", bytes.fromhex(sha)) if is_hash(sha) else None
 
+    def linked(self, sha: str) -> Record | None:
+        """A link's target. The oldest hashharness stores link by the hash of the text."""
+        return self.by_record(sha) or self.by_text(sha)
+
     def by_prefix(self, hex_prefix: str, limit: int = 2) -> list[Record]:
         """Records whose text hash or record hash starts so."""
         low, high = (hex_prefix.lower().ljust(64, fill) for fill in "0f")
@@ -236,7 +234,7 @@ class Store:
         return shown(found[0][0]) if found else None
 
     def packages(self, prefix: str = "") -> list[str]:
-        beyond = prefix + "\U0010ffff" * (NAME_BYTES // 4 + 1)
+        beyond = prefix + "\U0010ffff" * (RECORD_NAME_BYTES // 4 + 1)
         sql = "SELECT name FROM packages WHERE name >= ? AND name < ? ORDER BY name"
         return [shown(name) for (name,) in self.db.run(sql, (prefix, beyond))]
 
@@ -367,32 +365,3 @@ class Store:
             current = self.schema()
             if (wanted := schemas.with_types(current, types)) != current:
                 self.set_schema(wanted, head)
-
-    # Tokens
-
-    def add_token(self, name: str, digest: str, can_write: bool) -> None:
-        check_string("A token's name", name, NAME_BYTES)
-        sql = "INSERT INTO tokens VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        with self.db.transaction():
-            self.db.run(sql, (name, digest, int(can_write), now()))
-            if self.db.run("SELECT digest FROM tokens WHERE name = ?", (name,)) != [
-                (digest.encode(),)
-            ]:
-                raise Conflict(f"a token named {name} already exists. Revoke it first.")
-
-    def tokens(self) -> list[StoredToken]:
-        return self._tokens("ORDER BY name")
-
-    def token(self, digest: str) -> StoredToken | None:
-        return next(iter(self._tokens("WHERE digest = ?", digest)), None)
-
-    def revoke_token(self, name: str) -> bool:
-        """Whether there was such a token."""
-        with self.db.transaction():
-            known = bool(self._tokens("WHERE name = ?", name))
-            self.db.run("DELETE FROM tokens WHERE name = ?", (name,))
-        return known
-
-    def _tokens(self, clause: str, *params: str) -> list[StoredToken]:
-        found = self.db.run(f"SELECT name, can_write, created_at FROM tokens {clause}", params)
-        return [StoredToken(shown(name), writes == 1, shown(at)) for name, writes, at in found]

@@ -10,20 +10,10 @@ from typing import NamedTuple
 from ruleout.errors import Damage
 from ruleout.ledger.checker import Checker, hex_of, parsed
 from ruleout.ledger.hashes import entry_hash
-from ruleout.ledger.items import item_faults
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import MANGLED, Json, Record, Row, key_hashes, shown
 from ruleout.ledger.store import Progress, Store
 from ruleout.ledger.versions import version_faults
-
-__all__ = [
-    "Fault",
-    "check_package",
-    "check_record",
-    "item_faults",
-    "verify_package",
-    "verify_store",
-]
 
 MOST_FAULTS = 10_000
 

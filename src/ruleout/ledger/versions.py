@@ -74,9 +74,10 @@ class Versions:
         with self._db.transaction():
             head = self.head(lock=True)
             if head != expected_prev:
+                given = ascii(expected_prev).strip("'")
                 raise Conflict(
-                    f"Schema head moved: expected_prev={expected_prev!a}, current={head}. "
-                    "Read the newest version and try again.".replace("'", "")
+                    f"Schema head moved: expected_prev={given}, current={head}. "
+                    "Read the newest version and try again."
                 )
             created_at, payload_sha256 = now(), sha256(text)
             sha = version_hash(created_at, payload_sha256, head)

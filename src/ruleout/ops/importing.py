@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from glob import glob
 from typing import Annotated, NamedTuple
 
 from ruleout.errors import BadInput, Damage
-from ruleout.ledger import Store, foreign
+from ruleout.ledger import Store, foreign, tokens
 from ruleout.ledger.bundles import is_bundle, versions_of
 from ruleout.ledger.records import Json
 from ruleout.ledger.store import Progress
@@ -23,6 +24,10 @@ _USUAL_NAMES = (
     "hashharness.sqlite",
     "data/hashharness.sqlite",
     ".praescientia",
+)
+_SOURCES = (
+    "Name one case's case.jsonl, a file that `ruleout export` wrote, a ledger.db, "
+    "hashharness's file or folder, or a .praescientia folder."
 )
 
 
@@ -58,13 +63,15 @@ def import_(
         return _bundle(project, source)
     raise BadInput(
         f"{shown(project, source)} is not a SQLite store, and does not start as a bundle does. "
-        "Name a file that `ruleout export` wrote, a ledger.db, or hashharness's file or folder."
+        + _SOURCES
     )
 
 
 def _folder(project: Project, folder: str) -> Imported:
     if foreign.is_folder_store(folder):
         return _hashharness(project, foreign.folder_source(folder))
+    if not any(glob(name, root_dir=folder) for name in ("cp_*.json", "checkpoints")):
+        raise BadInput(f"{shown(project, folder)} holds no bundle, store or checkpoint. {_SOURCES}")
     from ruleout.ops.checkpoint_import import import_folder
 
     return Imported("checkpoints", import_folder(project, folder), None)
@@ -93,7 +100,7 @@ def _database(project: Project, file: str) -> Imported:
                     f"{shown(project, file)} is damaged: {faults[0].record}: {faults[0].message} "
                     f"({counted(len(faults), 'fault')} in all). Nothing was imported."
                 )
-            notes = ["Tokens are not imported: make new ones."] if source.tokens() else []
+            notes = ["Tokens are not imported: make new ones."] if tokens.listed(source) else []
             added = _copy(project, source)
             return Imported("ruleout", added, source.count() - added, notes=tuple(notes))
 

@@ -3,15 +3,11 @@
 from typing import Annotated, NamedTuple
 
 from ruleout.errors import BadInput, NotFound
+from ruleout.ledger import tokens
 from ruleout.ledger.hashes import sha256
+from ruleout.ledger.tokens import Token as Token
+from ruleout.limits import TOKEN_NAME_CHARACTERS
 from ruleout.ops.project import Project, has_store, store
-
-NAME_LENGTH = 64
-
-
-class Token(NamedTuple):
-    name: str
-    can_write: bool
 
 
 class Tokens(NamedTuple):
@@ -36,31 +32,29 @@ def token(
     if revoke:
         if read_only:
             raise BadInput("--revoke withdraws a token whole, so leave out --read-only.")
-        if not (has_store(project) and store(project).revoke_token(name)):
+        if not (has_store(project) and tokens.revoke(store(project), name)):
             known = ", ".join(each.name for each in listed(project)) or "none"
             raise NotFound(f"there is no token named {name}. The tokens are: {known}.")
         return Tokens(listed(project), revoked=name)
-    if not 0 < len(name) <= NAME_LENGTH or not name.isprintable() or name != name.strip():
+    if not 0 < len(name) <= TOKEN_NAME_CHARACTERS or not name.isprintable() or name != name.strip():
         raise BadInput(
-            f"a token's name must be 1 to {NAME_LENGTH} printable characters, "
+            f"a token's name must be 1 to {TOKEN_NAME_CHARACTERS} printable characters, "
             "with no space at either end."
         )
     from secrets import token_urlsafe
 
     # 256 random bits cannot be guessed, so a plain hash is enough to store.
     secret = "ruleout_" + token_urlsafe(32)
-    store(project, create=True).add_token(name, sha256(secret), not read_only)
+    tokens.add(store(project, create=True), name, sha256(secret), not read_only)
     return Tokens(listed(project), created=name, secret=secret)
 
 
 def listed(project: Project) -> list[Token]:
-    stored = store(project).tokens() if has_store(project) else []
-    return [Token(each.name, each.can_write) for each in stored]
+    return tokens.listed(store(project)) if has_store(project) else []
 
 
 def authenticate(project: Project, secret: str) -> Token | None:
     """Asks the store each time, so that a revocation holds at once on every server."""
     if not secret.isascii() or not has_store(project):
         return None
-    found = store(project).token(sha256(secret))
-    return None if found is None else Token(found.name, found.can_write)
+    return tokens.by_digest(store(project), sha256(secret))

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.ledger import Record, Store
 from ruleout.ledger.bundles import Bundle
-from ruleout.ledger.notes import Key
+from ruleout.ledger.notes import PRIVATE, Key
 from ruleout.ledger.seals import Seal, leaf
 from ruleout.ledger.verification import verify_store
 from ruleout.ops import sealing
@@ -86,7 +86,7 @@ def verify(
 
 
 def _key(text: str) -> str:
-    if text.strip().startswith("PRIVATE+KEY+"):
+    if text.strip().startswith(PRIVATE):
         raise BadInput("--key takes the public key that `ruleout seal` prints, not a private one.")
     try:
         return str(Key.parse(text.strip()))
@@ -122,18 +122,22 @@ def _project(project: Project, ledger: Store | None) -> Iterator[Finding]:
             f"there is no store at {shown(project, location(project))} and no seal under "
             "investigations/, so nothing to verify. To check a bundle, name its file."
         )
-    for fault in verify_store(ledger, project._progress) if ledger else ():
-        assert ledger
-        label = None
-        with suppress(Damage):
-            label = _label(ledger.by_record(fault.record))
-        yield Problem(fault.message, fault.work_package_id, fault.record, label)
+    if ledger:
+        yield from _store(project, ledger)
     for done, folder in enumerate(folders):
         project._progress("seals", done, len(folders))
         try:
             yield from _folder(project, ledger, folder)
         except Damage as error:
             yield Problem(error.message, os.path.basename(folder))
+
+
+def _store(project: Project, ledger: Store) -> Iterator[Problem]:
+    for fault in verify_store(ledger, project._progress):
+        label = None
+        with suppress(Damage):
+            label = _label(ledger.by_record(fault.record))
+        yield Problem(fault.message, fault.work_package_id, fault.record, label)
 
 
 def _sealed_folders(project: Project) -> list[str]:
