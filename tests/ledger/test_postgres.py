@@ -11,7 +11,7 @@ import pytest
 from ruleout.errors import BadInput, Conflict, Unavailable
 from ruleout.ledger import open_store
 from ruleout.ledger.verification import verify_store
-from tests.ledger.stories import items, note, raw_sql, step
+from tests.ledger.stories import SCHEMA, items, note, raw_sql, step
 from tests.postgres import PASSWORD
 
 
@@ -142,3 +142,23 @@ def test_a_dump_restores(store, location, cluster, tmp_path):
         assert items(restored) == items(store)
         step(restored, "goes on")
         assert verify_store(restored) == []
+
+
+def test_a_role_that_cannot_rewrite_the_table_is_told_so(cluster, postgres_url):
+    with open_store(postgres_url) as owner:
+        owner.set_schema(SCHEMA, None)
+        leak = note(owner, "a secret")
+        cluster.sql(
+            f"""CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}';
+            GRANT USAGE ON SCHEMA ruleout TO guest;
+            GRANT ALL ON ALL TABLES IN SCHEMA ruleout TO guest;
+            GRANT ALL ON ALL SEQUENCES IN SCHEMA ruleout TO guest""",
+            "reused",
+        )
+        with (
+            open_store(postgres_url.replace("//ruleout:", "//guest:")) as guest,
+            pytest.raises(Unavailable, match=r"may linger.*owner"),
+        ):
+            guest.redact(leak, "leaked", "N1")
+        owner.redact(leak, "leaked", "N2")
+        assert [record.text is None for record in owner.scan()] == [True, False]

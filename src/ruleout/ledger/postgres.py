@@ -208,7 +208,12 @@ class Postgres(Database):
         return f"({holds}{f' OR position(? IN {body}) > 0' * len(rare)})", (run, *rare)
 
     def _rewrite(self) -> None:
+        # A role that may not vacuum gets only a warning, so look for the new file.
+        file = "SELECT pg_relation_filenode('records')"
+        before = self.run(file)
         self.run("VACUUM FULL records")
+        if self.run(file) == before:
+            raise Unavailable("only the tables' owner can rewrite them. Connect as that role.")
 
     def _translated(self, error: psycopg.Error, *, committing: bool = False) -> RuleoutError:
         store, state, said = f"the store at {self.name}", error.sqlstate or "", _first_line(error)
