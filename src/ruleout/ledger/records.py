@@ -40,6 +40,11 @@ class Record(NamedTuple):
     schema_binding_sha256: str | None = None
     legacy_meta: Json | None = None  # what was hashed, where the fields above had to tidy it
 
+    def has(self, wanted: Json | None) -> bool:
+        """Whether each of these attributes is present, with an equal value."""
+        have = self.attributes
+        return all(key in have and have[key] == value for key, value in (wanted or {}).items())
+
     def item(self) -> Json:
         """The record as hashharness gives it."""
         meta = self.legacy_meta or {

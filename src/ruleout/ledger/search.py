@@ -44,15 +44,11 @@ def search(
                 continue
             record = decode(row)
             hit = field == "text" or any(matches(getattr(record, name) or "") for name in fields)
-            if hit and _has(record.attributes, attributes or {}):
+            if hit and record.has(attributes):
                 found.append(record)
                 if len(found) >= limit:
                     break
     return found
-
-
-def _has(attributes: Json, wanted: Json) -> bool:
-    return all(key in attributes and attributes[key] == value for key, value in wanted.items())
 
 
 def _pattern(query: str) -> Callable[[str], bool]:

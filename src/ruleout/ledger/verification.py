@@ -28,7 +28,8 @@ def check_record(store: Store, record: Record, checker: Checker | None = None) -
     """hashharness's Check of one record. To check many, share one `Checker(store)`."""
     rows = store.db.select("position = ?", (record.position,))
     if not rows:
-        return _bare_check(record.record_sha256, f"Item not found: sha256={record.text_sha256}")
+        missing = failed_check(f"Item not found: sha256={record.text_sha256}")
+        return missing | {"record_sha256": record.record_sha256}
     row = rows[0]
     errors, referenced = (checker or Checker(store)).check(row, parsed(row.meta))
     sql = "SELECT ordinal, entry_sha256 FROM records WHERE package = ? AND position < ?"
@@ -44,7 +45,7 @@ def check_package(store: Store, work_package_id: str) -> list[Json]:
         walk = _Walk(store, Checker(store), work_package_id)
         checks = [_check(*found) for found in walk.records()]
         checks.sort(key=lambda check: check["text_sha256"])
-        return checks + [_bare_check(None, fault.message) for fault in walk.end()]
+        return checks + [failed_check(fault.message) for fault in walk.end()]
 
 
 def verify_package(store: Store, work_package_id: str) -> list[Fault]:
@@ -76,10 +77,10 @@ def _check(row: Row, errors: list[str], referenced: list[str]) -> Json:
     }
 
 
-def _bare_check(record: str | None, error: str) -> Json:
-    unknown = dict.fromkeys(("text_sha256", "schema_sha256", "type"))
-    found = {"record_sha256": record, "ok": False, "errors": [error]}
-    return {**unknown, **found, "referenced_hashes": []}
+def failed_check(error: str) -> Json:
+    """The Check of a record that is not there to be read."""
+    unknown = dict.fromkeys(("text_sha256", "record_sha256", "schema_sha256", "type"))
+    return {**unknown, "ok": False, "errors": [error], "referenced_hashes": []}
 
 
 def _span(first: int, last: int) -> str:

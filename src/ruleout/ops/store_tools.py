@@ -209,7 +209,7 @@ def find_tip(
     chain = f"{clip(type, 80)} in {clip(work_package_id, 200)}"
     if tip is None:
         raise NotFound(f"No items found for {chain}.")
-    if not _matches(tip, where_attributes):
+    if not tip.has(where_attributes):
         raise NotFound(f"The tip of {chain} does not match where_attributes.")
     return _projected(tip, _TIP_KEYS if fields is None else fields)
 
@@ -340,11 +340,6 @@ def _projected(record: Record, fields: Sequence[str] | None) -> Json:
     return {key: item.get(key) for key in fields}
 
 
-def _matches(record: Record, wanted: Json | None) -> bool:
-    have = record.attributes
-    return all(key in have and have[key] == value for key, value in (wanted or {}).items())
-
-
 def _check_count(packages: Sequence[str] | None) -> None:
     if packages and len(packages) > MOST_PACKAGES:
         raise BadInput(f"work_package_ids exceeds maximum of {MOST_PACKAGES}. Ask in parts.")
@@ -359,7 +354,7 @@ def _tips(
 ) -> Json:
     _check_count(packages)
     tips = _store(project).tips(kind, packages)
-    return {name: _projected(tip, fields) for name, tip in tips.items() if _matches(tip, wanted)}
+    return {name: _projected(tip, fields) for name, tip in tips.items() if tip.has(wanted)}
 
 
 def _by_text(ledger: Store, sha: str) -> Record:

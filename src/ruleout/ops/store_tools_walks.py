@@ -6,7 +6,7 @@ from typing import Any
 from ruleout.errors import NotFound
 from ruleout.ledger import Record, Store
 from ruleout.ledger.checker import Checker
-from ruleout.ledger.verification import check_record
+from ruleout.ledger.verification import check_record, failed_check
 from ruleout.text import clip
 
 Json = dict[str, Any]
@@ -16,7 +16,7 @@ def records_from(ledger: Store, root: Record) -> list[Record]:
     records = []
 
     def visit(sha: str) -> list[str]:
-        record = _linked(ledger, sha)
+        record = ledger.linked(sha)
         if record is None:
             raise NotFound(f"Item not found: record_sha256={sha}")
         records.append(record)
@@ -35,7 +35,7 @@ def checks_from(ledger: Store, text_sha256: str) -> list[Json]:
     checker, checks = Checker(ledger), []
 
     def visit(sha: str) -> list[str]:
-        record = _linked(ledger, sha)
+        record = ledger.linked(sha)
         check = check_record(ledger, record, checker) if record else _missing("record_sha256", sha)
         checks.append(check)
         return list(check["referenced_hashes"])
@@ -43,11 +43,6 @@ def checks_from(ledger: Store, text_sha256: str) -> list[Json]:
     with ledger.snapshot():
         _walk(root.record_sha256, visit)
     return checks
-
-
-def _linked(ledger: Store, sha: str) -> Record | None:
-    """The oldest hashharness stores link by the hash of the text."""
-    return ledger.by_record(sha) or ledger.by_text(sha)
 
 
 def _targets(record: Record) -> Iterator[str]:
@@ -69,6 +64,4 @@ def _walk(root: str, visit: Callable[[str], list[str]]) -> None:
 
 
 def _missing(key: str, sha: str) -> Json:
-    unknown = dict.fromkeys(("text_sha256", "record_sha256", "schema_sha256", "type"))
-    error = f"Item not found: {key}={clip(sha, 80)}"
-    return unknown | {key: sha, "ok": False, "errors": [error], "referenced_hashes": []}
+    return failed_check(f"Item not found: {key}={clip(sha, 80)}") | {key: sha}
