@@ -323,3 +323,22 @@ def test_a_failing_test_is_one_step_from_being_the_symptom(story):
     advised = story.opened()("observe --for symptom --source reproduction -- false")["next"][0]
     assert advised == "ruleout observe --again E1 --ok-exit 1"
     assert story(advised)["next"] == ["ruleout model"]
+
+
+def test_weak_evidence_against_an_assumption_leaves_it_doubted(story):
+    story.confirmed().model()
+    story("observe --check build --source repo-code --text different")
+    assert story("status")["assumptions"] == {"current_build": "doubted"}
+    assert story("show current_build")["status"] == "doubted"
+
+
+def test_a_remedy_quotes_the_models_file(story):
+    Path("my model.toml").write_text(MODEL.replace(CHAIN, "too short"))
+    error = story.confirmed().refused('model "my model.toml"', 2)
+    assert error["next"] == "ruleout model 'my model.toml'"
+
+
+def test_a_taints_reason_can_be_redacted(story):
+    story.ready()('taint E4 --reason "the row of a named customer"')
+    story("redact T1 --reason private")
+    assert "named customer" not in story.text("report") + story.text("log")

@@ -187,7 +187,7 @@ def evidence_before_any_report(story):
 
 @fails("TC30")
 def a_record_edited(story):
-    story.ready()("seal")
+    story.ready()("accept")
     with sqlite3.connect(".ruleout/ledger.db") as db:
         for (trigger,) in db.execute(
             "select name from sqlite_master where type = 'trigger'"
@@ -195,6 +195,8 @@ def a_record_edited(story):
             db.execute(f"drop trigger {trigger}")
         db.execute("update records set text = cast('drops E1' as blob) where ordinal = 3")
     db.close()
+    assert story.condition("TC30")["findings"][0]["message"].startswith("E1: ")
+    assert story("status")["verdict"] == "unsupported"
 
     def restore():
         for file in Path(".ruleout").glob("ledger.db*"):

@@ -6,13 +6,27 @@ from ruleout.case.readings import is_current, readings
 from ruleout.case.state import State
 from ruleout.text import clip, listed
 
+# Keys of a native record that only the code reads.
+BOOKKEEPING = frozenset(
+    (
+        *("v", "label", "ruleout", "keys", "withdrawn", "signature", "command_key", "solved"),
+        *("hypotheses", "checks", "check_order", "usual", "assumptions", "commands", "alloy"),
+        *("evidence_id", "model_id", "event_seq", "own_label", "blank", "captured", "among"),
+        *("problem", "could_be_ok"),
+    )
+)
+
+
+def says_something(value: object) -> bool:
+    """Whether a field is worth showing. An exit code of 0 is."""
+    return bool(value) or (value == 0 and value is not False)
+
 
 def gist(evidence: Evidence, width: int = 100) -> str:
     """What was seen."""
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
-    entry = evidence.entry
-    said = entry.content.strip() or entry.details.get("stderr", "").strip()
+    said = evidence.output
     lines = said[-4096:].split("\n")
     # Long output, such as a test run's, starts with a banner and ends with its point.
     if evidence.captured and len(lines) > 3:
@@ -22,7 +36,7 @@ def gist(evidence: Evidence, width: int = 100) -> str:
 
 def excerpt(evidence: Evidence, most: int) -> str:
     """The end of a command's output, indented, where its gist leaves something out."""
-    said = evidence.entry.content.strip() or evidence.entry.details.get("stderr", "").strip()
+    said = evidence.output
     if not evidence.captured or said == evidence.outcome or not (evidence.check or "\n" in said):
         return ""
     shown: list[str] = []
@@ -44,13 +58,13 @@ def provenance(evidence: Evidence) -> str:
 def caveat(state: State, entry: Entry) -> str:
     """Why a record does not count, or nothing if it does."""
     if taint := state.tainted.get(entry.label):
-        return f"withdrawn by {taint.label}: {taint.facts['reason']}"
+        return f"withdrawn by {taint.label}: {taint.content}"
     if later := state.superseded.get(entry.label):
         return f"superseded by {later.label}"
     e = state.evidence.get(entry.label)
     if e is None:
         return ""
-    if e.failed or (e.check and not e.outcome):
+    if e.broken:
         return f"counts for nothing: {entry.details.get('problem', 'it has no outcome')}"
     if e.after_fix:
         return "observed after the fix, so it does not feed the diagnosis"
@@ -63,7 +77,8 @@ def caveat(state: State, entry: Entry) -> str:
 
 def headline(state: State, entry: Entry, width: int = 160) -> str:
     facts = entry.facts
-    said = clip(entry.content, width)
+    asides = [*entry.details.get("doubts", ()), *entry.details.get("next", ())]
+    said = clip(entry.content or "; ".join(asides), width)
     if entry.event == "observed":
         e = state.evidence[entry.label]
         about = f"symptom {e.symptom}: " if e.symptom else ""
@@ -79,4 +94,6 @@ def headline(state: State, entry: Entry, width: int = 160) -> str:
     if entry.event == "redacted":
         target = state.by_hash.get(facts["target"])
         return f"Redacted {target.label if target else 'a record'}: {clip(facts['reason'], width)}"
+    if entry.event in ("assumed", "stated", "reviewed", "proposed") and said:
+        return f"{entry.record.title} ({said})"
     return f"{entry.record.title}: {said}" if said else entry.record.title

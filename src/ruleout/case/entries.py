@@ -52,9 +52,7 @@ class Entry:
     @property
     def content(self) -> str:
         text = self.record.text
-        if text is None:
-            return REDACTED
-        return text.split("\n", 2)[-1] if self.native else text
+        return text if text is not None and not self.native else content_of(text)
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -74,6 +72,10 @@ class Entry:
 def hashes_under(links: dict[str, Any], name: str) -> list[str]:
     value = links.get(name)
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
+
+
+def content_of(text: str | None) -> str:
+    return REDACTED if text is None else text.split("\n", 2)[-1]
 
 
 def compose(case: str, label: str, details: dict[str, Any], content: str) -> str:

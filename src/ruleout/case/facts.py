@@ -1,6 +1,7 @@
 """What records state, typed."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +10,10 @@ from ruleout.case.grading import ceiling
 from ruleout.case.vocabulary import GRADE, Reliability, Status
 
 Cause = tuple[str, ...]
+
+
+def named(cause: Iterable[str]) -> str:
+    return " + ".join(cause)
 
 
 class Evidence:
@@ -44,6 +49,17 @@ class Evidence:
     def reported(self) -> bool:
         """Its content, or the reading of it, rests on the investigator's word."""
         return not self.captured or self.flags.get("outcome_typed", False)
+
+    @property
+    def broken(self) -> bool:
+        """Its command failed, or showed no outcome of its check."""
+        return self.failed or (self.check is not None and self.outcome is None)
+
+    @property
+    def output(self) -> str:
+        """Test runners and compilers say all that they have to say on stderr."""
+        said: str = self.entry.content.strip() or self.entry.details.get("stderr", "").strip()
+        return said
 
     @property
     def command(self) -> str | None:
@@ -233,3 +249,8 @@ class Standing(NamedTuple):
     rules: tuple[str, ...] = ()
     mark: Mark | None = None
     outright: bool = True  # false where it fell only because it cannot be the sole cause
+
+    @property
+    def may_contribute(self) -> bool:
+        """It is in no candidate, and is still to be tested as one of several causes."""
+        return self.status is Status.WEAKENED and not self.outright

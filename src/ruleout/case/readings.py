@@ -28,8 +28,7 @@ def sound(state: State) -> list[Evidence]:
         e
         for e in state.evidence.values()
         if state.stands(e.label)
-        and not (e.failed or e.after_fix)
-        and (e.check is None or e.outcome is not None)
+        and not (e.broken or e.after_fix)
         and (e.position < until or e.check is not None or e.symptom or "repeats" in e.flags)
     ]
 
@@ -194,8 +193,17 @@ def tests_of(state: State, assumption: Assumption) -> list[Evidence]:
 
 
 def is_false(state: State, assumption: Assumption) -> bool:
-    reading = observed(state).get(assumption.check or "")
-    return reading is not None and reading.strong and reading.outcome not in assumption.holds
+    return assumption_status(state, assumption) == "false"
+
+
+def assumption_status(state: State, assumption: Assumption) -> str:
+    """`untested`; by hand `tested`; in a model `holds`, `false`, or `doubted` on weak evidence."""
+    tests = tests_of(state, assumption)
+    if not (tests and assumption.check):
+        return "tested" if tests else "untested"
+    if tests[0].outcome in assumption.holds:
+        return "holds"
+    return "false" if tests[0].strong else "doubted"
 
 
 def unused_leave(state: State) -> list[Change]:

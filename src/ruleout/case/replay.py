@@ -32,7 +32,7 @@ def apply(state: State, record: Stored) -> Entry:
         state.superseded[entry.facts["supersedes"]] = entry
     state.add(entry)
     if state.decision not in (None, entry) and _reopens(state, entry):
-        state.phase, state.decision, state.cause = Phase.OPEN, None, ()
+        state.reopen()
         state.reopenings.append(entry)
     return entry
 

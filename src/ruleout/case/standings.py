@@ -1,6 +1,6 @@
 """Where each hypothesis stands, and which candidates survive."""
 
-from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why
+from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
 from ruleout.case.readings import is_current
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import GRADE, SOURCES, Status
@@ -22,15 +22,15 @@ def survivors(state: State) -> list[str]:
     return [name for name, status in statuses(state).items() if status is not Status.REJECTED]
 
 
-def candidates(state: State, named: Cause = ()) -> list[Cause]:
-    """By hand every survivor is a candidate, and those that are `named` act together."""
+def candidates(state: State, together: Cause = ()) -> list[Cause]:
+    """By hand every survivor is a candidate, and those in `together` act as one."""
     alive, verdict, model = set(survivors(state)), state.verdict, state.model
     solved = verdict.candidates if model and verdict else []
     modelled = model.hypotheses if model else {}
     found = [c for c in solved if all(name in alive and name in modelled for name in c)]
     by_hand = [name for name in survivors(state) if name not in modelled]
-    if named and set(named) <= set(by_hand):
-        return [*found, named, *((name,) for name in by_hand if name not in named)]
+    if together and set(together) <= set(by_hand):
+        return [*found, together, *((name,) for name in by_hand if name not in together)]
     return [*found, *((name,) for name in by_hand)]
 
 
@@ -115,7 +115,7 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
             ]
             if not twins:
                 continue
-            others = listed(map(" + ".join, twins), 4)
+            others = listed(map(named, twins), 4)
             return Standing(Status.UNDISTINGUISHED, f"no check can separate it from {others}")
     if not verdict.inputs["strong"]:
         return _UNTESTED

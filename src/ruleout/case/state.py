@@ -84,6 +84,19 @@ class State:
         return next(found, None)
 
     @property
+    def standing_models(self) -> list[Model]:
+        return [model for model in self.models if self.stands(model.label)]
+
+    @property
+    def current_verdict(self) -> Verdict | None:
+        """The last verdict, unless it has outlived its model."""
+        return self.verdict if self.model else None
+
+    def reopen(self) -> None:
+        self.phase, self.decision, self.cause = Phase.OPEN, None, ()
+        self.memo.clear()
+
+    @property
     def opening(self) -> Entry:
         return (self.of("opened") or self.entries)[0]
 

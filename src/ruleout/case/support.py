@@ -56,7 +56,7 @@ def roles(state: State, cause: Cause) -> dict[str, list[tuple[str, str]]]:
             note(evidence_for(state, state.hypotheses[name]), "bears out", name)
         elif standing.status is Status.REJECTED:
             note((state.evidence[label] for label in standing.evidence), "rules out", name)
-    if state.model and state.verdict and (why := state.verdict.why("unlisted_why")):
+    if state.current_verdict and (why := state.current_verdict.why("unlisted_why")):
         standing_labels = filter(state.stands, why.evidence)
         note((state.evidence[label] for label in standing_labels), "rules out", UNLISTED)
     for assumption in state.assumptions.values():

@@ -35,7 +35,9 @@ class Case:
         from ruleout.ledger.verification import verify_package
         from ruleout.ops.sealing import seal_faults
 
-        faults = [f"{f.record}: {f.message}" for f in verify_package(self.source, self.id)]
+        labels = {sha: entry.label for sha, entry in self.state.by_hash.items()}
+        found = verify_package(self.source, self.id)
+        faults = [f"{labels.get(f.record, f.record)}: {f.message}" for f in found]
         faults += seal_faults(self.project, self.id, self.records)
         bound = self.records[0].schema_sha256
         version = self.source.schema_version(bound) if bound else None

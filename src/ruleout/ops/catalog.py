@@ -175,7 +175,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         ),
         Op(
             "schema",
-            "modelling:schema",
+            "model_schema:schema",
             "Print the JSON Schema of model files, for editors.",
             "> model.schema.json",
             on_case=False,

@@ -60,9 +60,11 @@ def after_taint(project: Project, record: Record) -> list[str]:
         for checkpoint in map(read_checkpoint, found)
         if any(rests_on(checkpoint, sha, position) for sha, position in withdrawn)
     ]
+    from ruleout.case.entries import content_of
+
     reason = f"{case} {own['label']} withdrew {', '.join(own['targets'])}"
-    if own.get("reason"):
-        reason += f": {own['reason']}"
+    if why := content_of(record.text):
+        reason += f": {why}"
     tainted = []
     for name, roots in _by_chain(resting):
         chain = Chain(ledger, name, project._writer)

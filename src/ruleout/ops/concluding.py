@@ -4,28 +4,23 @@ import time
 from collections.abc import Sequence
 from typing import Annotated
 
-from ruleout.case.facts import Cause
+from ruleout.case.facts import Cause, named
 from ruleout.case.replay import replay
 from ruleout.case.vocabulary import CLASSES, Phase, Status
 from ruleout.errors import BadInput
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.pending import Pending, hypothesis_event, report_version
 from ruleout.ops.project import Project
-from ruleout.ops.writing import (
-    Pending,
-    Receipt,
-    Written,
-    commit,
-    hypothesis_event,
-    report_version,
-)
+from ruleout.ops.writing import Receipt, Written, commit
 from ruleout.rules.audit import Condition, audit, refusal
 from ruleout.rules.qualifiers import qualifiers
 from ruleout.rules.reviews import uncovered_classes
 from ruleout.rules.rule import Finding, Inquiry
 from ruleout.rules.steps import in_order, next_steps
 from ruleout.rules.uncertainties import fix_result, uncertainties
+from ruleout.rules.verdict import verdict_of
 from ruleout.text import clip, listed
 
 Text = str | None
@@ -88,37 +83,36 @@ def accept(
     Name several hypotheses when they act together.
     """
     case = load_to_write(project)
-    named = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(names))
+    proposed = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(names))
     decision = case.state.decision
     if (
         decision
         and decision.native
         and case.state.cause
-        and set(named) in (set(), set(case.state.cause))
+        and set(proposed) in (set(), set(case.state.cause))
     ):
         _pass_gate(case.inquiry(verified=True))
         return _conclude(Written(case, decision, [], []))
 
     def build(now: Case) -> Pending:
-        inquiry = _as_if_open(now, named)
+        inquiry = _as_if_open(now, proposed)
         _pass_gate(inquiry)
         state = inquiry.state
         cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
         facts = {"cause": cause, "evidence": [e.label for e in inquiry.support]}
         facts["qualifiers"] = list(qualifiers(inquiry))
         attributes = {"event": "accepted", "hypothesis_id": state.hypothesis_labels[cause[0]]}
-        title = f"Accepted {' + '.join(cause)}"
+        title = f"Accepted {named(cause)}"
         return hypothesis_event(state, "accepted", state.next_label("D"), title, facts, attributes)
 
     return _conclude(commit(case, build))
 
 
-def _as_if_open(case: Case, named: Cause) -> Inquiry:
+def _as_if_open(case: Case, proposed: Cause) -> Inquiry:
     state = replay(case.id, case.records)
-    named = named or state.cause
-    state.phase, state.decision, state.cause = Phase.OPEN, None, ()
-    state.memo.clear()
-    return Inquiry(state, time.time(), named, case.integrity())
+    proposed = proposed or state.cause
+    state.reopen()
+    return Inquiry(state, time.time(), proposed, case.integrity())
 
 
 def _pass_gate(inquiry: Inquiry) -> None:
@@ -152,7 +146,7 @@ def _conclude(written: Written) -> Receipt:
         more = f" ({len(doubts) - 1} more in the report)" * (len(doubts) > 1)
         notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
         notes += filter(None, [fix_result(case.state)])
-        summary = f"Accepted {' + '.join(case.state.cause)}: {', '.join(names) or 'confirmed'}"
+        summary = f"Accepted {named(case.state.cause)}: {verdict_of(case.inquiry())}"
     else:
         summary = f"Closed as {case.state.phase}"
         if any(move.before is Status.ACCEPTED for move in written.moved):

@@ -12,9 +12,9 @@ from ruleout.errors import BadInput, Refused
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
-from ruleout.ops.modelling import model_change
+from ruleout.ops.pending import Pending, model_change
 from ruleout.ops.project import Project, mask, state_folder, write_file
-from ruleout.ops.writing import Pending, Receipt, commit
+from ruleout.ops.writing import Receipt, commit
 from ruleout.rules.audit import RULES, decide, refusal
 from ruleout.rules.groundwork import PROPOSE_SKIP
 from ruleout.rules.rule import Finding, Step, advice
@@ -121,11 +121,10 @@ def _reply_file(project: Project, proposal: Entry) -> str:
     return os.path.join(state_folder(project), f"reply-{proposal.hash[:16]}")
 
 
-def keep_reply(project: Project, state: State, prompt: str) -> bool:
+def keep_reply(project: Project, state: State, prompt: str) -> None:
     """For a hook: keep what the user just said, if a skip is waiting for their answer."""
     if state.open_proposal is None:
-        return False
+        return
     said = mask(project, printable(prompt[: limits.KEPT_OUTPUT_BYTES]))
     state_folder(project, create=True)
     write_file(_reply_file(project, state.open_proposal), said)
-    return True

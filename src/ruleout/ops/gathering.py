@@ -56,6 +56,7 @@ class Reader(NamedTuple):
         last = got.details.get("stderr", "").rstrip().rpartition("\n")[2]
         if code not in (126, 127) and not last.startswith("ruleout:"):
             hint += f" If that is the expected result, add --ok-exit {code}."
+            got = got._replace(details=got.details | {"could_be_ok": code})
         return _failed(got, problem or hint)
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from ruleout import limits
 from ruleout.case import schema
 from ruleout.case import vocabulary as words
-from ruleout.case.describing import caveat, excerpt, gist
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import ceiling
 from ruleout.case.state import State
@@ -16,11 +15,13 @@ from ruleout.ops import gathering, inputs, trust
 from ruleout.ops.cases import Case
 from ruleout.ops.evidence_flags import PROTOCOL, checked_flags, graded
 from ruleout.ops.gathering import Gathered
+from ruleout.ops.pending import Pending
 from ruleout.ops.project import mask, root
-from ruleout.ops.writing import Pending, Receipt, commit
+from ruleout.ops.remarks import remarks_on, summary_of
+from ruleout.ops.writing import Receipt, commit
 from ruleout.probes.commands import command_key
-from ruleout.rules.uncertainties import fix_result
-from ruleout.text import clip, printable
+from ruleout.rules.remedies import model_command
+from ruleout.text import printable
 
 if TYPE_CHECKING:
     from ruleout.diagnosis.model import Check
@@ -52,7 +53,7 @@ def _loaded_check(case: Case, name: str) -> "Check":
             raise BadInput(
                 f"check {name} holds a secret that the record masks, and {model.file} is not as"
                 " it was recorded. Record it again, best with the secret in a variable.",
-                remedy=f"ruleout model {model.file}",
+                remedy=model_command(model.file),
             )
         unmasked = load_model(text, model.file, lambda _: model.entry.details["alloy"])
         check = unmasked.checks[name]._replace(presets=check.presets)
@@ -156,8 +157,8 @@ class Look:
         written = commit(self.case, lambda now: _evidence(now.state, facts, details, got.content))
         e = written.case.state.evidence[written.entry.label]
         return written.receipt(
-            _summary(e),
-            *self._remarks(written.case.state, e),
+            summary_of(e),
+            *remarks_on(written.case.state, e, self.downgrade, self.is_substitute),
             *notes,
             reliability=e.reliability,
             check=e.check,
@@ -186,43 +187,6 @@ class Look:
         counts = " and ".join(f"{len(files)} {kind}" for kind, files in strays.items())
         return [f"The workspace has {counts} files that CI lacks: ruleout workspace"]
 
-    def _remarks(self, state: State, e: Evidence) -> list[str]:
-        broken = e.failed or (e.check and not e.outcome)
-        shown = "" if broken else excerpt(e, 170 if e.check else 500)
-        remarks = [shown] * bool(shown)
-        if e.after_fix and e.symptom and not e.failed:
-            remarks.append(fix_result(state) or "")
-        elif fault := caveat(state, e.entry):
-            remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
-        if broken:
-            streams = {"stdout": e.entry.content, "stderr": e.entry.details.get("stderr", "")}
-            remarks += [
-                f"  {name}: {clip(s[-240:], 240)}" for name, s in streams.items() if s.strip()
-            ]
-        elif e.symptom == words.UNCLEAR:
-            again = f"ruleout observe --again {e.label} --outcome present|absent"
-            remarks.append(f"It is unclear whether the symptom is still there. Say so: {again}")
-        elif (
-            e.symptom == words.PRESENT
-            and not e.flags.get("exit_code")
-            and gathering.is_nothing(e.entry.content)
-        ):
-            remarks.append(
-                f"It shows nothing, or zero. If that is not the symptom, taint {e.label}."
-            )
-        if self.is_substitute:
-            remarks.append(f"That is not the command of {e.check}; the report will say so.")
-        if self.downgrade:
-            remarks.append(f"It is {e.reliability} because {self.downgrade}.")
-        if e.check and e.outcome and not e.strong:
-            remarks.append(
-                f"Being {e.reliability}, it can weaken a hypothesis but not rule it out."
-            )
-        for taint in state.standing("tainted"):
-            if taint.facts.get("source") in (e.source, e.origin or e.source):
-                remarks.append(f"{taint.label} withdrew earlier evidence from this source.")
-        return remarks
-
 
 def _evidence(state: State, facts: Json, details: Json, content: str) -> Pending:
     label = state.next_label("E")
@@ -242,15 +206,3 @@ def _evidence(state: State, facts: Json, details: Json, content: str) -> Pending
         {"evidence_id": label} | {name: facts[name] for name in PROTOCOL if name in facts},
         {"parentHypEvent": parent and parent.hash},
     )
-
-
-def _summary(e: Evidence) -> str:
-    if e.check:
-        return gist(e) + ("" if e.direct and not e.reported else f" ({_grade(e)})")
-    gone = " (the symptom is gone)" * (e.symptom == words.ABSENT)
-    is_shown_below = not e.failed and excerpt(e, 1)
-    return f"{_grade(e)}{gone}:" + ("" if is_shown_below else f" {gist(e, 160)}")
-
-
-def _grade(e: Evidence) -> str:
-    return f"{e.reliability}, {'reported' if e.reported else 'captured'}"

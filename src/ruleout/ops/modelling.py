@@ -4,7 +4,6 @@ import os
 from typing import Annotated, Any, NamedTuple
 
 from ruleout import limits
-from ruleout.case import schema as types
 from ruleout.case.readings import is_current, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -12,8 +11,10 @@ from ruleout.errors import BadInput, Refused
 from ruleout.ops import inputs, trust
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.pending import Pending, model_change
 from ruleout.ops.project import Project, case_folder, mask, path, root, shown, write_file
-from ruleout.ops.writing import Pending, Receipt, commit, first_report
+from ruleout.ops.writing import Receipt, commit
+from ruleout.rules.remedies import model_command
 from ruleout.rules.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.text import clip, decode, listed, read_text
 
@@ -26,21 +27,6 @@ class Starter(NamedTuple):
     path: str | None  # None over MCP, where the text is all there is
     written: bool
     text: str
-
-
-class ModelSchema(NamedTuple):
-    schema: Json
-
-
-def schema(project: Project) -> ModelSchema:
-    """Print the JSON Schema of model files.
-
-    Save it beside a model and start the model with `#:schema ./model.schema.json`: editors with
-    TOML support then complete and check its keys.
-    """
-    from ruleout.diagnosis.schema import model_schema
-
-    return ModelSchema(model_schema())
 
 
 def model(
@@ -98,21 +84,6 @@ def _starter(case: Case) -> Starter:
     return Starter(shown(project, target), written, text)
 
 
-def model_change(state: State, event: str, title: str, facts: Json, attributes: Json) -> Pending:
-    label = state.next_label("M")
-    previous = state.last_of_type.get(types.MODEL_CHANGE) or first_report(state)
-    parent = state.last_of_type.get(types.HYPOTHESIS_EVENT)
-    return Pending(
-        types.MODEL_CHANGE,
-        event,
-        label,
-        title,
-        facts,
-        attributes={"model_id": label, "step": "7" if state.models else "1"} | attributes,
-        links={"prevModel": previous and previous.hash, "parentHypEvent": parent and parent.hash},
-    )
-
-
 def _trigger(state: State) -> str:
     if state.phase is Phase.ACCEPTED:
         return "fix-verification"
@@ -156,7 +127,7 @@ def _refuse_problems(name: str, problems: list[str]) -> None:
         if len(problems) > len(lines):
             lines.append(f"and {len(problems) - len(lines)} more")
         message = f"{name} needs mending:" + "".join(f"\n  {line}" for line in lines)
-        raise Refused(message, code="lint", remedy=f"ruleout model {name}")
+        raise Refused(message, code="lint", remedy=model_command(name))
 
 
 def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str | None) -> Receipt:
@@ -170,7 +141,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     loaded = load_model(text, source.name, lambda file: source.companion(project, file))
     if faults := list(model_facts.problems_for_a_case(loaded, case.state)):
         message = f"{source.name}: " + "\n  ".join(faults[:_SHOWN_PROBLEMS])
-        raise BadInput(message, remedy=f"ruleout model {source.name}")
+        raise BadInput(message, remedy=model_command(source.name))
     counted = [e for e in sound(case.state) if e.check and is_current(case.state, e)]
     with Engine(loaded, seconds) as engine:
         problems = engine.lint()
@@ -187,7 +158,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
                     f"{source.name} drops {listed(lost)}. Put it back: a hypothesis leaves by"
                     " being ruled out, and an observation by a taint.",
                     code="dropped",
-                    remedy=f"ruleout model {source.name}",
+                    remedy=model_command(source.name),
                 )
             counts = f"{len(loaded.hypotheses)} hypotheses, {len(loaded.checks)} checks"
             title = f"Model {clip(source.name, 100)}: {counts}"

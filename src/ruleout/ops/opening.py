@@ -13,9 +13,10 @@ from ruleout.errors import BadInput, Conflict
 from ruleout.ops import inputs, inventory
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load, load_to_write
+from ruleout.ops.pending import Pending, hypothesis_event, report_version
 from ruleout.ops.project import Project, case_folder, make_current, shown, store, write_file
 from ruleout.ops.reading import Status, status_of
-from ruleout.ops.writing import Pending, Receipt, commit, hypothesis_event, receipt, report_version
+from ruleout.ops.writing import Receipt, commit, receipt
 from ruleout.probes.commands import command_key
 from ruleout.reports.work_package import work_package
 

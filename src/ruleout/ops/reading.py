@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from ruleout.case.describing import caveat, gist
-from ruleout.case.readings import is_false, readings, tests_of
+from ruleout.case.facts import Evidence
+from ruleout.case.readings import assumption_status, readings
 from ruleout.case.standings import statuses
+from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.errors import BadInput
 from ruleout.ops.cases import Case, load
@@ -14,6 +16,7 @@ from ruleout.rules.qualifiers import qualifiers
 from ruleout.rules.rule import Step
 from ruleout.rules.steps import next_steps as ranked_steps
 from ruleout.rules.uncertainties import fix_result
+from ruleout.rules.verdict import verdict_of
 
 if TYPE_CHECKING:
     from ruleout.diagnosis.planning import Plan
@@ -24,6 +27,7 @@ _RECENT_EVIDENCE = 8
 class Status(NamedTuple):
     case: str
     state: str
+    verdict: str  # confirmed, the qualifiers, or the state
     symptom: str
     severity: str
     kinds: list[str]
@@ -33,7 +37,7 @@ class Status(NamedTuple):
     hypotheses: dict[str, str]
     candidates: list[tuple[str, ...]]
     cause: list[str]
-    assumptions: dict[str, str]  # holds, false, tested or untested
+    assumptions: dict[str, str]  # holds, false, doubted, tested or untested
     evidence: dict[str, str]  # the latest few
     evidence_count: int
     failing: list[str]
@@ -50,20 +54,17 @@ def status(project: Project) -> Status:
 
 
 def status_of(case: Case) -> Status:
-    state, inquiry = case.state, case.inquiry()
-    model = state.model or next((m for m in state.models[::-1] if state.stands(m.label)), None)
-    verdict = state.verdict if state.model else None
+    # Nothing is called confirmed on records that were not verified.
+    state, inquiry = case.state, case.inquiry(verified=bool(case.state.cause))
+    model = state.model or next(reversed(state.standing_models), None)
+    verdict = state.current_verdict
     steps = ranked_steps(inquiry, 3)
     closed = state.decision if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE) else None
     note = closed or next((n for n in reversed(state.standing("noted")) if n.content), None)
-    assumptions = {}
-    for name, assumption in state.assumptions.items():
-        tested = "holds" if assumption.check else "tested"
-        found = tested if tests_of(state, assumption) else "untested"
-        assumptions[name] = "false" if is_false(state, assumption) else found
     return Status(
         case.id,
         state.phase,
+        verdict_of(inquiry),
         state.symptom,
         state.opening.facts.get("severity", "normal"),
         state.kinds,
@@ -73,13 +74,8 @@ def status_of(case: Case) -> Status:
         {name: str(found) for name, found in statuses(state).items()},
         inquiry.candidates,
         list(state.cause),
-        assumptions,
-        {
-            e.label: f"({caveat(state, e.entry).split(':')[0]})"
-            if caveat(state, e.entry)
-            else gist(e, 60)
-            for e in list(state.evidence.values())[-_RECENT_EVIDENCE:]
-        },
+        {name: assumption_status(state, a) for name, a in state.assumptions.items()},
+        {e.label: _brief(state, e) for e in list(state.evidence.values())[-_RECENT_EVIDENCE:]},
         len(state.evidence),
         [c.rule.id for c in audit(inquiry) if c.result is Result.FAIL],
         list(qualifiers(inquiry)),
@@ -88,6 +84,11 @@ def status_of(case: Case) -> Status:
         [step.command for step in steps],
         steps,
     )
+
+
+def _brief(state: State, evidence: Evidence) -> str:
+    counts = evidence.after_fix or not caveat(state, evidence.entry)
+    return gist(evidence, 60) if counts else "(does not count)"
 
 
 class NextSteps(NamedTuple):

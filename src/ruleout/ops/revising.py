@@ -15,8 +15,9 @@ from ruleout.ledger import Record
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.pending import Pending
 from ruleout.ops.project import Project
-from ruleout.ops.writing import Pending, Receipt, commit
+from ruleout.ops.writing import Receipt, commit
 from ruleout.rules import remedies
 from ruleout.rules.audit import refusal
 from ruleout.rules.evidence import joint_confidence
@@ -51,7 +52,7 @@ def taint(
         state = case.state
         targets = [_target(state, record)] if record is not None else _from(state, source or "")
         labels = [entry.label for entry in targets]
-        facts: Json = {"targets": labels, "reason": why, "keys": ["case-taint"]}
+        facts: Json = {"targets": labels, "keys": ["case-taint"]}
         facts["withdrawn"] = [
             state.by_label[label].hash for label in _with_dependents(state, labels)
         ]

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from ruleout.case.describing import caveat, headline, provenance
+from ruleout.case.describing import BOOKKEEPING, caveat, headline, provenance, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.matrix import Matrix, matrix_of
-from ruleout.case.readings import horizon, is_false, stale_since, tests_of
+from ruleout.case.readings import assumption_status, horizon, stale_since, tests_of
 from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.support import roles
@@ -17,12 +17,7 @@ from ruleout.ops.project import Project
 from ruleout.text import clip, listed
 
 Json = dict[str, Any]
-_UNSHOWN = (
-    *("v", "event", "label", "ruleout", "keys", "withdrawn", "signature", "command_key", "solved"),
-    *("hypotheses", "checks", "check_order", "usual", "assumptions", "commands", "alloy"),
-    *("evidence_id", "model_id", "hypothesis_id", "event_seq", "own_label", "blank", "captured"),
-    *("reliability", "among", "problem"),
-)
+_UNSHOWN = BOOKKEEPING | {"event", "hypothesis_id", "reliability"}
 
 
 class Shown(NamedTuple):
@@ -59,7 +54,7 @@ def show(
 def _shown(entry: Entry, status: str, why: str, fields: Json) -> Shown:
     """The record itself, with only the fields that say something."""
     record = entry.record
-    said = {k: v for k, v in fields.items() if v or (v == 0 and v is not False)}
+    said = {k: v for k, v in fields.items() if says_something(v)}
     about = record.created_at, record.text_sha256, entry.hash
     return Shown(entry.label, record.type, record.title, status, why, said, "", [], *about)
 
@@ -89,7 +84,7 @@ def _hypothesis(state: State, name: str) -> Shown:
 def _assumption(state: State, name: str) -> Shown:
     a = state.assumptions[name]
     tests = [e.label for e in tests_of(state, a)]
-    status = "false" if is_false(state, a) else "tested" if tests else "untested"
+    status = assumption_status(state, a)
     negations = [h.name for h in state.hypotheses.values() if h.negates == name]
     fields = {"claim": a.claim, "kind": a.kind, "check": a.check, "holds": list(a.holds)}
     fields |= {"falsifier": a.falsifier, "negated by": negations}

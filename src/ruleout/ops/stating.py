@@ -13,8 +13,9 @@ from ruleout.errors import BadInput, Refused
 from ruleout.ops import inputs
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import Case, load_to_write
+from ruleout.ops.pending import Pending, hypothesis_event
 from ruleout.ops.project import Project
-from ruleout.ops.writing import Pending, Receipt, commit, hypothesis_event
+from ruleout.ops.writing import Receipt, commit
 from ruleout.rules.remedies import CHAIN, edit_model
 from ruleout.rules.rule import advice
 from ruleout.text import unknown
@@ -144,8 +145,9 @@ def mark(
     if priority and wanted is not Status.REJECTED:
         raise BadInput("--priority goes only with a rejection.")
     grounds = _stated(project, priority=priority, rationale=rationale)
-    for known in words.PRIORITIES:
-        grounds |= {"priority": known} if known.lower() == (priority or "").lower() else {}
+    spellings = {known.lower(): known for known in words.PRIORITIES}
+    if priority and priority.lower() in spellings:
+        grounds["priority"] = spellings[priority.lower()]
     attributes = {"event": "status-changed", "new_status": str(wanted)} | grounds
     attributes["reason"] = "preference" if priority else "evidence"
 

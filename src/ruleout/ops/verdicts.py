@@ -14,6 +14,7 @@ from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.ledger import Record
+from ruleout.rules.remedies import model_command
 
 Json = dict[str, Any]
 _RANKED_CHECKS = 20
@@ -23,7 +24,7 @@ def source_of(model: facts.Model) -> Model:
     """The model as it is on record, which may not be as its file is now."""
     entry = model.entry
     if entry.record.text is None:
-        raise BadInput(f"{model.label} was redacted.", remedy=f"ruleout model {model.file}")
+        raise BadInput(f"{model.label} was redacted.", remedy=model_command(model.file))
     return load_model(entry.content, model.file, lambda _: entry.details["alloy"])
 
 

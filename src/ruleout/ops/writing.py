@@ -5,16 +5,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ruleout.case import schema
-from ruleout.case.entries import EVENT_VERSION, Entry, compose
+from ruleout.case.entries import Entry
 from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
 from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.timeline import Move, moves
-from ruleout.case.vocabulary import Phase, Status
+from ruleout.case.vocabulary import Phase
 from ruleout.errors import RuleoutError
-from ruleout.ledger import Draft, Record
+from ruleout.ledger import Record
 from ruleout.ops.cases import Case
+from ruleout.ops.pending import Pending
 from ruleout.rules.audit import audit, check_write, may_refuse
 from ruleout.rules.elimination import conflict
 from ruleout.rules.rule import Inquiry, Step
@@ -24,35 +25,10 @@ Json = dict[str, Any]
 Solver = Callable[[State], Json]
 _SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
 _DEAD_ENDS = {
-    "contradiction": "",
     "nothing-fits": "Nothing fits: the cause is not in the model.",
     "unknown": "The solver ran out of time, which rules nothing out.",
 }
 _TRIES_OUTSIDE_THE_LOCK = 3
-
-
-class Pending(NamedTuple):
-    """A record that an operation wants written. `attributes` are the protocol's own."""
-
-    type: str
-    event: str
-    label: str
-    title: str
-    facts: Json
-    content: str = ""
-    details: Json | None = None
-    attributes: Json | None = None
-    links: Json | None = None
-
-    def noting(self, **facts: Any) -> "Pending":
-        return self._replace(facts=self.facts | facts)
-
-    def draft(self, case: str) -> Draft:
-        own = {"v": EVENT_VERSION, "event": self.event, "label": self.label} | self.facts
-        text = compose(case, self.label, self.details or {}, self.content)
-        links = {name: value for name, value in (self.links or {}).items() if value}
-        attributes = (self.attributes or {}) | {"ruleout": own}
-        return Draft(self.type, case, self.title, text, attributes, links)
 
 
 class Receipt(NamedTuple):
@@ -103,52 +79,12 @@ def receipt(
         case.state.phase,
         moved,
         inquiry.candidates,
-        [
-            n
-            for n, s in standings(case.state).items()
-            if s.status is Status.WEAKENED and not s.outright
-        ],
+        [name for name, now in standings(case.state).items() if now.may_contribute],
         notes,
         [step.command for step in steps],
         steps,
         **more,
     )
-
-
-def report_version(state: State, event: str, title: str, step: str, facts: Json) -> Pending:
-    previous = state.last_of_type.get(schema.REPORT)
-    version = 1 + sum(entry.record.type == schema.REPORT for entry in state.entries)
-    severity = state.opening.facts.get("severity", "normal")
-    return Pending(
-        schema.REPORT,
-        event,
-        state.next_label("R"),
-        title,
-        facts,
-        attributes={"version": version, "step": step, "severity": severity},
-        links={"prevReport": previous and previous.hash},
-    )
-
-
-def hypothesis_event(
-    state: State, event: str, label: str, title: str, facts: Json, attributes: Json
-) -> Pending:
-    """`facts` may hold `evidence` and `supersedes`, by label; they become links too."""
-    kind = schema.HYPOTHESIS_EVENT
-    previous = state.last_of_type.get(kind) or first_report(state)
-    superseded = state.by_label.get(facts.get("supersedes", ""))
-    sequence = 1 + sum(entry.record.type == kind for entry in state.entries)
-    links = {
-        "prevHyp": previous and previous.hash,
-        "citedEvidence": [state.by_label[label].hash for label in facts.get("evidence", ())],
-        "supersedes": superseded and superseded.hash,
-    }
-    attributes = {"hypothesis_id": "H0", "event_seq": sequence} | attributes
-    return Pending(kind, event, label, title, facts, attributes=attributes, links=links)
-
-
-def first_report(state: State) -> Entry | None:
-    return next(iter(state.of("opened")), None)
 
 
 def commit(
@@ -194,8 +130,8 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
         # A decided case's report and seal are out in the open, and must not fall behind.
         notes += publish(case).problems
     verdict = state.verdict
-    if verdict and verdict.entry is entry and verdict.state in _DEAD_ENDS:
-        notes.append(_DEAD_ENDS[verdict.state] or conflict(state))
+    if verdict and verdict.entry is entry and not verdict.candidates:
+        notes.append(_DEAD_ENDS.get(verdict.state) or conflict(state))
     return Written(case, entry, moves(before, standings(state)), notes)
 
 
@@ -231,7 +167,7 @@ def would_break(case: Case, label: str, solver: Solver | None = None) -> list[st
     """The conditions that would newly fail if one record were withdrawn. Nothing is written."""
     from ruleout.ops.verdicts import solve_stored
 
-    facts = {"targets": [label], "reason": ""}
+    facts = {"targets": [label]}
     pending = Pending(schema.TAINT, "tainted", case.state.next_label("T"), "", facts)
     after = _preview(case, pending)
     if _needs_solving(after):

@@ -6,10 +6,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.entries import Entry
-from ruleout.case.facts import Assumption, Evidence, Hypothesis, Standing
-from ruleout.case.readings import confirmations, fix_results, is_false, observed, tests_of
+from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.readings import (
+    assumption_status,
+    confirmations,
+    fix_results,
+    observed,
+    tests_of,
+)
 from ruleout.case.standings import standings, survivors
-from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Status
@@ -77,17 +82,6 @@ class AssumptionAccount(NamedTuple):
     claim: str
     status: str  # holds, false, doubted, tested or untested
     evidence: list[str]
-
-
-def _status(state: State, assumption: Assumption) -> str:
-    tests = tests_of(state, assumption)
-    if not tests:
-        return "untested"
-    if not assumption.check:
-        return "tested"
-    if tests[0].outcome in assumption.holds:
-        return "holds"
-    return "false" if is_false(state, assumption) else "doubted"
 
 
 class Dossier:
@@ -238,7 +232,7 @@ class Dossier:
         state = self.state
         return [
             AssumptionAccount(
-                a.name, a.claim, _status(state, a), [e.label for e in tests_of(state, a)]
+                a.name, a.claim, assumption_status(state, a), [e.label for e in tests_of(state, a)]
             )
             for a in state.assumptions.values()
         ]

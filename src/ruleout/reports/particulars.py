@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ruleout.case.describing import gist
+from ruleout.case.describing import BOOKKEEPING, gist, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
 from ruleout.case.state import State
@@ -12,15 +12,8 @@ from ruleout.case.vocabulary import Status
 from ruleout.text import clip, listed
 
 _VALUE_BYTES = 4000
-# Bookkeeping, and what every view shows in a place of its own.
-_UNSHOWN = frozenset(
-    (
-        *("v", "label", "ruleout", "keys", "withdrawn", "signature", "command_key", "solved"),
-        *("hypotheses", "checks", "check_order", "usual", "assumptions", "commands", "alloy"),
-        *("evidence_id", "model_id", "event_seq", "own_label", "blank", "captured", "among"),
-        *("problem", "command", "stderr", "evidence", "targets", "target", "supersedes"),
-    )
-)
+# Every view shows the others in a place of their own.
+_UNSHOWN = BOOKKEEPING | {"command", "stderr", "evidence", "targets", "target", "supersedes"}
 
 
 def fields(entry: Entry) -> list[tuple[str, str]]:
@@ -31,14 +24,10 @@ def fields(entry: Entry) -> list[tuple[str, str]]:
         stated = entry.facts | given | entry.details
         hidden = _UNSHOWN if "event" in given else _UNSHOWN | {"event"}
         stated = {key: value for key, value in stated.items() if key not in hidden}
-    found = [(key, value) for key, value in stated.items() if _says_something(value)]
+    found = [(key, value) for key, value in stated.items() if says_something(value)]
     if entry.record.writer:
         found.append(("writer", entry.record.writer))
     return [(clip(key, 80), clip(_words(value), _VALUE_BYTES)) for key, value in found]
-
-
-def _says_something(value: Any) -> bool:
-    return bool(value) or (value == 0 and value is not False)
 
 
 def _words(value: Any) -> str:

@@ -7,7 +7,7 @@ from ruleout.case.readings import observed, symptom_commands
 from ruleout.case.standings import standings, untested_falsifiers
 from ruleout.case.state import State
 from ruleout.case.support import evidence_for, refutations_escaped
-from ruleout.case.vocabulary import LIVENESS, Status
+from ruleout.case.vocabulary import LIVENESS
 from ruleout.rules.remedies import broken_checks, make_check
 from ruleout.rules.rule import Inquiry, Step
 
@@ -80,7 +80,7 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
             for name in _falsifiers(state, member):
                 yield name, f"could refute {member.name}", None
     for who, standing in standings(state).items():
-        if standing.status is Status.WEAKENED and not standing.outright:
+        if standing.may_contribute:
             for name in untested_falsifiers(state, state.hypotheses[who]):
                 yield name, f"{who} may be a cause as well", None
     if verdict.unlisted and len(case.candidates) == 1:

@@ -1,6 +1,6 @@
 """Conditions on the field: one candidate is left, and the others really fell."""
 
-from ruleout.case.facts import Cause, Hypothesis
+from ruleout.case.facts import Cause, Hypothesis, named
 from ruleout.case.readings import is_false, is_solved, last_change, newest
 from ruleout.case.standings import standing_marks, standings, survivors
 from ruleout.case.state import State
@@ -13,7 +13,7 @@ from ruleout.text import listed
 
 
 def _named(causes: list[Cause]) -> str:
-    return listed((" + ".join(cause) for cause in causes), 6)
+    return listed((named(cause) for cause in causes), 6)
 
 
 def _narrow(case: Inquiry) -> Step:
@@ -45,7 +45,7 @@ def _widen(state: State) -> Step:
     if state.models and state.model is None:
         command = f'ruleout hypothesis NAME --chain {remedies.CHAIN} --falsifier "..."'
         return Step(command, "state a cause that fits the evidence")
-    if state.verdict and state.verdict.state == "contradiction":
+    if state.current_verdict and state.current_verdict.state == "contradiction":
         return _resolve(state)
     return remedies.edit_model(state, "add a hypothesis that fits what was seen")
 
@@ -54,9 +54,9 @@ def conflict(state: State) -> str:
     """What contradicts what, under a verdict of contradiction."""
     why = state.verdict.why("conflict") if state.verdict else None
     seen = [state.evidence[label] for label in (why.evidence if why else ())]
-    named = " and ".join(f"{e.label} ({e.check} = {e.outcome})" for e in seen[:6])
+    which = " and ".join(f"{e.label} ({e.check} = {e.outcome})" for e in seen[:6])
     rules = f" under {listed(why.rules, 4)}" if why and why.rules else ""
-    return f"Contradiction: {named or 'the model'} cannot{' both' * (len(seen) == 2)} hold{rules}."
+    return f"Contradiction: {which or 'the model'} cannot{' both' * (len(seen) == 2)} hold{rules}."
 
 
 def _resolve(state: State) -> Step:
@@ -106,7 +106,7 @@ def no_twin(case: Inquiry) -> Findings:
     state = case.state
     if not all(member.modelled for member in case.members):
         yield Note.DECLARED
-    groups = state.verdict.inseparable if state.model and state.verdict else []
+    groups = state.current_verdict.inseparable if state.current_verdict else []
     tied = [c for group in groups if case.cause in group for c in group if c in case.candidates]
     twins = {name for cause in tied for name in cause}
     falsifiers = {member.falsifier.casefold() for member in case.members} - {""}
@@ -135,7 +135,7 @@ def equivalence_checked(case: Inquiry) -> Findings:
     if not any(state.stands(label) and alive <= seen for label, seen in state.compared.items()):
         remedy = Step('ruleout review --equivalence "..."', "say how the survivors differ")
         if state.model and not is_solved(state):
-            remedy = remedies.solve_again(state, "the verdict is out of date")
+            remedy = remedies.solve_again(state, "solve it with the evidence as it stands")
         yield Finding("survivors", "Nobody compared today's survivors.", remedy)
 
 

@@ -23,11 +23,11 @@ def solved_last(case: Inquiry) -> Findings:
     The commands solve again with each such fact. This fails when the solver was unavailable.
     """
     state = case.state
-    models = [m for m in state.models if state.stands(m.label) and m.result != "skipped"]
+    models = [m for m in state.standing_models if m.result != "skipped"]
     if state.model:
         if not is_solved(state):
             remedy = remedies.solve_again(state, "solve it with the evidence as it stands")
-            yield Finding("verdict", "The verdict is out of date.", remedy)
+            yield Finding("verdict", "The model was not solved after the last fact.", remedy)
     elif not models:
         yield Note.NOT_APPLICABLE
     else:
@@ -46,7 +46,7 @@ def symptom_first(case: Inquiry) -> Findings:
     Strong means direct or inferred. If the symptom's evidence is withdrawn, observe it again.
     """
     state = case.state
-    first = next((m for m in state.models if state.stands(m.label)), None)
+    first = next(iter(state.standing_models), None)
     seen = [e for e in state.evidence.values() if e.symptom == PRESENT and e.direct]
     look = remedies.observe_symptom(state, "confirm the symptom where it occurs")
     if not seen:
@@ -73,7 +73,7 @@ def model_solved(case: Inquiry) -> Findings:
     A timeout or a partial run counts only with a stated next step.
     """
     state = case.state
-    models = [m for m in state.models if state.stands(m.label)]
+    models = state.standing_models
     start = PROPOSE_SKIP if models else remedies.edit_model(state, "")
     if state.open_proposal:
         start = Step('ruleout skip-model --reply "..."', "ask the user, and quote their reply")

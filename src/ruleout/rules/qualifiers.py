@@ -16,7 +16,7 @@ from ruleout.text import listed
 def _reported(case: Inquiry) -> Iterator[str]:
     """Some of the support was typed or pasted."""
     if labels := [e.label for e in case.support if e.reported]:
-        yield f"typed or pasted, not captured: {listed(labels)}"
+        yield f"typed or pasted, in whole or in its outcome: {listed(labels)}"
     elif case.state.decision and not case.state.decision.native:
         yield "another client wrote the acceptance"
 
@@ -40,7 +40,7 @@ def _waived(case: Inquiry) -> Iterator[str]:
 def _no_model(case: Inquiry) -> Iterator[str]:
     """The model was skipped."""
     state = case.state
-    models = [model for model in state.models if state.stands(model.label)]
+    models = state.standing_models
     if state.model is None and models and models[-1].result == "skipped":
         yield f"the model was skipped in {models[-1].label}"
 

@@ -40,17 +40,20 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
     return Step(command, why, name, model.command(name), bits, check.cost)
 
 
+def model_command(file: str) -> str:
+    return f"ruleout model {shlex.quote(file)}"
+
+
 def edit_model(state: State, why: str) -> Step:
     """Record the model again, once the file is edited as `why` says."""
     model = state.model
     if model is None:
         return Step("ruleout model", "writes a starter to fill in; or give a FILE of your own")
-    return Step(f"ruleout model {shlex.quote(model.file)}", f"first edit it: {why}")
+    return Step(model_command(model.file), f"first edit it: {why}")
 
 
 def solve_again(state: State, why: str, flags: str = "") -> Step:
-    file = shlex.quote(state.model.file) if state.model else "FILE"
-    return Step(f"ruleout model {file}{flags}", why)
+    return Step(model_command(state.model.file if state.model else "FILE") + flags, why)
 
 
 def observe_again(state: State, evidence: Evidence, why: str, flags: str = "") -> Step:
@@ -70,11 +73,10 @@ def observe_for(purpose: str, why: str, flags: str = "") -> Step:
 
 def observe_symptom(state: State, why: str) -> Step:
     last = next(reversed(state.evidence.values()), None)
-    if last and last.symptom and last.source == "reproduction" and last.captured:
-        code = last.flags["exit_code"]
-        if f"--ok-exit {code}" in last.entry.details.get("problem", ""):
-            command = f"ruleout observe --again {last.label} --ok-exit {code}"
-            return Step(command, "if that failure is the symptom; else mend the command")
+    is_rerunnable = last and last.symptom and last.source == "reproduction" and last.captured
+    if last and is_rerunnable and (code := last.entry.details.get("could_be_ok")):
+        command = f"ruleout observe --again {last.label} --ok-exit {code}"
+        return Step(command, "if that failure is the symptom; else mend the command")
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"], "SOURCE") if scope else "SOURCE"
     earlier = [e.source for e in state.evidence.values() if e.symptom and e.direct]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ruleout.case.facts import named
 from ruleout.case.readings import confirmations, fix_results, unused_leave
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import ABSENT, PRESENT, Phase
@@ -60,7 +61,7 @@ def _steps(case: Inquiry) -> Iterator[Step]:
             yield step
     yield from waivers
     if not blocked:
-        yield Step("ruleout accept", f"{' + '.join(case.cause)} meets every condition")
+        yield Step("ruleout accept", f"{named(case.cause)} meets every condition")
     yield from spare
     if blocked:
         yield remedies.CLOSE
@@ -68,10 +69,10 @@ def _steps(case: Inquiry) -> Iterator[Step]:
 
 def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     state = case.state
-    if not any(state.stands(model.label) for model in state.models):
+    if not state.standing_models:
         yield from _remedies(case, _FIRST[:4])
         return
-    if state.model and state.verdict and state.verdict.state == "unknown":
+    if state.current_verdict and state.current_verdict.state == "unknown":
         yield remedies.solve_again(state, "give it longer, or simplify it", " --timeout SECONDS")
     yield from _remedies(case, _FIRST)
     yield from agenda.groundwork(state)

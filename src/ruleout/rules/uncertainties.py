@@ -17,7 +17,7 @@ CLOSED_MODEL = (
 
 
 def is_closed(state: State) -> bool:
-    why = state.verdict.why("unlisted_why") if state.model and state.verdict else None
+    why = state.current_verdict.why("unlisted_why") if state.current_verdict else None
     return why is not None and not why.evidence
 
 
@@ -70,19 +70,19 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
         yield CLOSED_MODEL
     for name in restated(state):
         yield f"Assumption {name} was found false, and restated to match what was seen."
-    if model and state.verdict and (scope := state.verdict.part("scope")):
+    if state.current_verdict and (scope := state.current_verdict.part("scope")):
         yield f"The solver's answers hold within this scope: {scope}"
     if model and (closed := [c.name for c in model.checks.values() if not c.available]):
         yield f"These checks cannot be made today: {listed(closed)}."
-    for proof in state.models:
-        if state.stands(proof.label) and not proof.diagnoses:
+    for proof in state.standing_models:
+        if not proof.diagnoses:
             yield from (
                 f"{proof.label}: {line}" for line in proof.entry.details.get("warnings", ())
             )
     if revised := [e.label for e in sound(state) if e.check and not is_current(state, e)]:
         yield f"No longer counted, since the check was revised afterwards: {listed(revised)}."
     for taint in state.standing("tainted"):
-        yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.facts['reason']}"
+        yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     for e in flagged(state, "residual")[-1:]:
         yield f"The computation in {e.label} leaves a residual of {e.flags['residual']}."
     for e in flagged(state, "workspace")[-1:]:

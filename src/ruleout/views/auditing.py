@@ -18,6 +18,10 @@ def audit(result: Audit, paint: Paint) -> str:
             basis = f" ({condition.basis})" * (condition.result == "pass")
             groups.setdefault(condition.result + basis, []).append(condition.id)
     lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
+    if "pass (declared)" in groups:
+        lines.append(
+            paint("declared: it rests on what was stated, or how evidence was labelled", "dim")
+        )
     for name, reasons in result.reasons.items():
         lines += [
             f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]

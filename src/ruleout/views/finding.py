@@ -1,5 +1,6 @@
 """`list` and `search` as text."""
 
+from ruleout.case.facts import named
 from ruleout.ops.cases import OPEN_ONE
 from ruleout.ops.finding import Cases, CaseSummary, Matches
 from ruleout.text import clip
@@ -9,7 +10,7 @@ from ruleout.views.paint import Paint
 def _line(summary: CaseSummary, paint: Paint) -> str:
     verdict = paint(summary.verdict, "good" if summary.verdict == "confirmed" else "")
     if summary.cause:
-        verdict = f"{' + '.join(summary.cause)} ({verdict})"
+        verdict = f"{named(summary.cause)} ({verdict})"
     name = paint(clip(summary.case, 64), "bold")
     fix = f"\n  {summary.fix}" if summary.fix else ""
     return f"{name}  {summary.updated_at[:10]}  {verdict}: {clip(summary.symptom, 100)}{fix}"

@@ -1,9 +1,7 @@
-"""The starter model and the model schema as text."""
+"""The starter model as text."""
 
-import json
-import shlex
-
-from ruleout.ops.modelling import ModelSchema, Starter
+from ruleout.ops.modelling import Starter
+from ruleout.rules.remedies import model_command
 from ruleout.views.paint import Paint
 
 
@@ -11,9 +9,5 @@ def model(result: Starter, paint: Paint) -> str:
     if result.path is None:
         return f"A starter. Fill it in, and pass it back as the model's text.\n\n{result.text}"
     did = "Wrote a starter to" if result.written else "There is already a model at"
-    command = f"ruleout model {shlex.quote(result.path)}"
+    command = model_command(result.path)
     return f"{did} {result.path}\n{paint('next:', 'bold')} {command}   (first fill it in)"
-
-
-def schema(result: ModelSchema, paint: Paint) -> str:
-    return json.dumps(result.schema, indent=2)

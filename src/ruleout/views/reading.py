@@ -1,9 +1,11 @@
 """`status` and `next` as text."""
 
+from ruleout.case.facts import named
 from ruleout.case.vocabulary import Phase
 from ruleout.case.vocabulary import Status as HypothesisStatus
 from ruleout.ops.reading import NextSteps, Status
 from ruleout.rules.rule import advice
+from ruleout.rules.verdict import CONFIRMED
 from ruleout.text import clip
 from ruleout.views.paint import PLAIN, STATUS_TONES, Paint
 
@@ -33,8 +35,7 @@ def status(result: Status, paint: Paint) -> str:
 def _state(result: Status, paint: Paint, budget: int) -> str:
     if result.state != Phase.ACCEPTED:
         return result.state
-    marks = [*["unsupported"] * bool(result.failing), *result.qualifiers]
-    verdict = paint(", ".join(marks), "warn") if marks else paint("confirmed", "good")
+    verdict = paint(result.verdict, "good" if result.verdict == CONFIRMED else "warn")
     return f"accepted {_fit(result.cause, max(budget, 70), ' + ')}: {verdict}"
 
 
@@ -49,7 +50,7 @@ def _status(result: Status, paint: Paint, budget: int) -> str:
         lines.append(f"model: {clip(result.model, budget)}{solved}")
     if result.solver and result.state == Phase.OPEN:
         unlisted = "still fits" if result.unlisted else "is ruled out"
-        names = _fit([" + ".join(names) for names in result.candidates], budget)
+        names = _fit([named(names) for names in result.candidates], budget)
         lines.append(f"candidates: {names or 'none'}; an unlisted cause {unlisted}")
     for kind in HypothesisStatus:
         names = _fit([name for name, now in result.hypotheses.items() if now == kind], budget)

@@ -1,5 +1,6 @@
 """The reply to a write: the new label, what changed, and one next command."""
 
+from ruleout.case.facts import named
 from ruleout.case.timeline import Move
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.ops.writing import Receipt
@@ -41,8 +42,8 @@ def receipt(result: Receipt, paint: Paint) -> str:
 
 def _left(result: Receipt) -> str:
     candidates = result.candidates
-    named = f": {clip(' + '.join(candidates[0]), 200)}" if len(candidates) == 1 else ""
+    which = f": {clip(named(candidates[0]), 200)}" if len(candidates) == 1 else ""
     if not result.weakened:
-        return f"{len(candidates)} left{named}."
-    leading = f"{len(candidates)} in the lead{named}"
+        return f"{len(candidates)} left{which}."
+    leading = f"{len(candidates)} in the lead{which}"
     return f"{leading}; {len(result.weakened)} still to test as a further cause."
