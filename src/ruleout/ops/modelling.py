@@ -21,6 +21,7 @@ from ruleout.text import clip, decode, listed, read_text
 Json = dict[str, Any]
 _TRIGGERS = ("initial", "fact-integration", "deepening", "fix-verification")
 _SHOWN_PROBLEMS = 8
+_SHOWN_LINES = 40
 
 
 class Starter(NamedTuple):
@@ -102,7 +103,10 @@ def _record_proof(case: Case, name: str, text: str, seconds: float, trigger: str
         return pending._replace(content=text, details=proof._asdict())
 
     written = commit(case, build)
-    shown_lines = [*proof.warnings, *proof.details][:20]
+    shown_lines = "\n".join([*proof.warnings, *proof.details]).splitlines()
+    if len(shown_lines) > _SHOWN_LINES:
+        rest = f"... (all of it: ruleout show {written.entry.label})"
+        shown_lines[_SHOWN_LINES:] = [rest]
     summary = f"{proof.result}: {proof.summary}"
     return written.receipt(summary, *shown_lines, solver_result=proof.result)
 

@@ -15,8 +15,10 @@ def _value(value: Any) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_value(entry)}" for key, entry in value.items())
     if isinstance(value, list):
-        return listed(map(_value, value), 40)
-    return str(value).strip().replace("\n", "\n    ")
+        lines = [_value(entry) for entry in value]
+        is_prose = sum(map(len, lines)) > 100 and any(" " in line for line in lines)
+        return "".join(f"\n    {line}" for line in lines) if is_prose else listed(lines, 40)
+    return str(value).rstrip().replace("\n", "\n    ")
 
 
 def show(result: Shown, paint: Paint) -> str:
