@@ -181,3 +181,10 @@ def test_it_only_reads_and_answers_bad_addresses_plainly(story, server, scratch)
     assert server.send(b"", path="/case?id=drops").status == 405
     assert server.send(b"token=" + b"x" * 5000, path="/sign-in").status == 400
     assert (story("log"), files()) == before
+
+
+def test_the_list_says_when_a_fix_did_not_work(story, server):
+    cases.accepted(story)
+    story('change "a longer queue" --kind fix --done --evidence E3')
+    story.look()
+    assert "The fix C1 did not work" in get(server, "/").body.decode()
