@@ -23,7 +23,7 @@ def parser() -> argparse.ArgumentParser:
         nargs="?",
         default=stage.DEFAULT_FOLDER,
         metavar="DIR",
-        help="A new or empty folder; a second demo goes in DIR-2 (default: %(default)s)",
+        help=f"A new or empty folder, {stage.DEFAULT_FOLDER} by default. A rerun goes in DIR-2",
     )
     made.add_argument(
         "--plant",
