@@ -244,6 +244,7 @@ def test_search_finds_an_old_symptom_and_its_cause(story):
     assert story("search econnreset")["matches"][0]["hits"] == [
         {"id": "E1", "excerpt": "ECONNRESET from s3"}
     ]
+    assert story('search "this path"')["matches"][0]["hits"][0]["excerpt"] == "not on this path"
     assert story("search 100%_")["matches"] == []
 
 

@@ -4,9 +4,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from ruleout import limits
 from ruleout.errors import BadInput, Unavailable
-
-FILE_BYTES = 4 * 1024 * 1024
 
 
 class Files:
@@ -56,13 +55,15 @@ class Files:
     def _load(self, name: str) -> bytes | None:
         try:
             with open(self.real(name), "rb") as file:
-                content = file.read(FILE_BYTES + 1)
+                content = file.read(limits.SETTINGS_BYTES + 1)
         except FileNotFoundError:
             return None
         except OSError as error:
             raise BadInput(f"cannot read {name}: {error.strerror}. Nothing was changed.") from None
-        if len(content) > FILE_BYTES:
-            raise BadInput(f"{name} is over the limit of {FILE_BYTES:,} bytes. Make it smaller.")
+        if len(content) > limits.SETTINGS_BYTES:
+            raise BadInput(
+                f"{name} is over the limit of {limits.SETTINGS_BYTES:,} bytes. Make it smaller."
+            )
         return content
 
     def _store(self, name: str, content: bytes | None) -> None:

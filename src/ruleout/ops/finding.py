@@ -1,6 +1,7 @@
 """Across cases: which there are, and whether a symptom was seen before."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from ruleout.case.schema import REPORT
@@ -113,10 +114,18 @@ def search(
     return Matches(text, [match for *_, match in ranked[:limit]])
 
 
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+
+
 def _hits(case: Case, query: str) -> list[Hit]:
     hits = []
     for entry in case.state.entries:
-        said = f"{entry.content}\n{entry.record.title}\n{entry.details or ''}"
+        said = "\n".join([entry.content, entry.record.title, *_strings(entry.details)])
         if (at := said.lower().find(query)) >= 0:
             start = max(said.rfind("\n", 0, at) + 1, at - 40)
             hits.append(Hit(entry.label, clip(said[start:].split("\n")[0], 140)))

@@ -3,7 +3,7 @@
 import os
 
 from ruleout import limits
-from ruleout.ops.project import Project, root, write_file
+from ruleout.ops.project import Project, root
 from ruleout.reports.markup import code, plain
 from ruleout.text import encoding_of, read_text
 
@@ -34,21 +34,21 @@ Direct tools show production itself. What the others show must be inferred.
 """
 
 
-def _file(project: Project) -> str:
+def location(project: Project) -> str:
     return os.path.join(root(project), "investigations", "tooling-inventory.md")
 
 
 def ensure(project: Project) -> None:
-    if not os.path.exists(_file(project)):
+    if not os.path.exists(location(project)):
         rows = "\n".join(f"| {tool} | {grade} | |" for tool, grade in _TOOLS)
-        write_file(_file(project), _TEMPLATE.format(rows=rows))
+        write_file(location(project), _TEMPLATE.format(rows=rows))
 
 
 def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> None:
     """Append a line, in the encoding and with the line ends that the file was saved with."""
     ensure(project)
     line = f"- {plain(case)}: {layer}, by {code(query)}" + (f". Gap: {plain(gap)}" if gap else "")
-    with open(_file(project), "r+b") as file:
+    with open(location(project), "r+b") as file:
         saved = file.read()
         encoding = encoding_of(saved).removesuffix("-sig")
         if encoding != "utf-8":
@@ -60,9 +60,9 @@ def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str |
 
 def tools(project: Project) -> list[tuple[str, str, str]]:
     """The rows that say how to reach a tool: its name, direct or inferred, and how."""
-    if not os.path.isfile(_file(project)):
+    if not os.path.isfile(location(project)):
         return []
-    lines = read_text(_file(project), limits.MODEL_BYTES).splitlines()
+    lines = read_text(location(project), limits.MODEL_BYTES).splitlines()
     rows = ([cell.strip() for cell in line.strip().strip("|").split("|", 2)] for line in lines)
     return [
         (row[0], row[1].lower(), row[2])

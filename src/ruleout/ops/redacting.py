@@ -15,6 +15,7 @@ from ruleout.ops import sealing
 from ruleout.ops.arguments import Arg
 from ruleout.ops.cases import load, load_to_write
 from ruleout.ops.checkpoint_links import after_redaction
+from ruleout.ops.inventory import location as inventory_location
 from ruleout.ops.project import Project, case_folder, has_store, mask, shown, store
 from ruleout.ops.publishing import write_views
 
@@ -79,7 +80,7 @@ def redact(
             remedy=error.remedy,
         ) from None
     folder = case_folder(project, case)
-    inventory = os.path.join(os.path.dirname(folder), "tooling-inventory.md")
+    inventory = inventory_location(project)
     is_noted = entry.event == "scoped" and os.path.exists(inventory)
     return Redacted(
         notice.attributes["ruleout"]["label"],
