@@ -25,8 +25,8 @@ all, and each failure comes with the command that mends it.
 | `waived` | All its findings were waived with a reason |
 | `unchecked` | It cannot be decided yet, most often because several candidates survive |
 
-The basis is `computed` where the tool saw it, and `declared` where it rests on the investigator's
-word. **The cause** is the candidate to be accepted. **The support** is the evidence that the cause
+The basis is `computed` where the tool saw it, and `declared` where it rests on a label or a
+statement. **The cause** is the candidate to be accepted. **The support** is the evidence that the cause
 and the rejection of its rivals rest on, the tests of the assumptions included.
 """
 

@@ -3,7 +3,7 @@
 import os
 
 from ruleout import limits
-from ruleout.ops.project import Project, root
+from ruleout.ops.project import Project, root, write_file
 from ruleout.reports.markup import code, plain
 from ruleout.text import encoding_of, read_text
 
