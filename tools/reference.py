@@ -26,8 +26,8 @@ all, and each failure comes with the command that mends it.
 | `unchecked` | It cannot be decided yet, most often because several candidates survive |
 
 The basis is `computed` where the tool saw it, and `declared` where it rests on a label or a
-statement. **The cause** is the candidate to be accepted. **The support** is the evidence that the cause
-and the rejection of its rivals rest on, the tests of the assumptions included.
+statement. **The cause** is the candidate to be accepted. **The support** is the evidence that the
+cause and the rejection of its rivals rest on, the tests of the assumptions included.
 """
 
 COMMANDS = """\
