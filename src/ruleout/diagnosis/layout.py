@@ -23,6 +23,9 @@ class Layout:
             start += len(outcomes) + 1
         self.spares = sum(1 << place for place in self.spare_of.values())
         self.everything = (1 << start) - 1 - self.spares
+        self._check_at = {place: name for name, place in self.spare_of.items()}
+        self._last_narrowed: tuple[int, dict[str, tuple[str, ...] | None]]
+        self._last_narrowed = self.everything, dict.fromkeys(self.fields)
 
     def pack(self, shown: Iterable[Shown]) -> int:
         return sum(1 << place for place in {self.places[one] for one in shown})
@@ -43,15 +46,20 @@ class Layout:
 
     def narrowed(self, bits: int) -> dict[str, tuple[str, ...]]:
         """The outcomes left of each check that has lost some."""
-        return {
-            check: self._names.get((check, cell)) or self._named(check, cell)
-            for check, (start, mask) in self.fields.items()
-            if (cell := bits >> start & mask) != mask
-        }
+        last_bits, last = self._last_narrowed
+        changed = ((bits ^ last_bits) + self.everything) & self.spares
+        cells = dict(last)
+        # Rows of one model differ in few checks, so only those are read again.
+        for check in map(self._check_at.__getitem__, ones(changed)):
+            cell = self.cell(bits, check)
+            cells[check] = None if cell == self.fields[check][1] else self._named(check, cell)
+        self._last_narrowed = bits, cells
+        return {check: names for check, names in cells.items() if names is not None}
 
     def _named(self, check: str, cell: int) -> tuple[str, ...]:
-        names = self._names[check, cell] = tuple(self._outcomes[check][i] for i in ones(cell))
-        return names
+        if (check, cell) not in self._names:
+            self._names[check, cell] = tuple(self._outcomes[check][i] for i in ones(cell))
+        return self._names[check, cell]
 
     def emptied(self, bits: int) -> int:
         """The spare bits of the checks that have no outcome left: the others carry into theirs."""

@@ -57,6 +57,12 @@ class Encoding:
             if key in model.expressions and key not in self.norms:
                 self.rules[key] = self.term(model.expressions[key])
 
+    def is_integer_arithmetic(self, terms: list[str]) -> bool:
+        """Whether the terms hold no real number and no cardinality constraint."""
+        beyond = (".", "/", "to_real", "at-most")
+        text = " ".join(terms)
+        return "Real" not in self.sorts.values() and not any(mark in text for mark in beyond)
+
     def term(self, node: Formula | Expression) -> str:
         tag = node[0]
         if tag == "var":

@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 import z3
@@ -21,6 +23,9 @@ from ruleout.diagnosis.smt import Encoding, joined
 
 # Setting a solver's time limit is slow, so it may run over by this many seconds.
 _SLACK = 0.2
+# The binding follows each call with a second, to ask for an error. A matrix fetches one item a
+# cell, never out of range, so use the bare function where the binding still keeps it in `f`.
+_ITEM_AT = getattr((z3.Z3_ast_vector_get.__defaults__ or [None])[0], "f", z3.Z3_ast_vector_get)
 
 
 def _on_main_thread() -> bool:
@@ -49,6 +54,7 @@ class Z3Backend(Backend):
         self._guarded: Any = None
         self._switches: dict[str, Any] = {}
         self._asked: Any = None
+        self._for_rows: Any = None
         self._excludes: dict[int, int] = {}  # by a consequence's address: the outcomes it excludes
 
     def find(self, query: Query) -> Witness | None:
@@ -77,7 +83,7 @@ class Z3Backend(Backend):
         """A whole row in one call, as the outcomes that Z3 does not find to be excluded."""
         if self._asked is None:
             self._prepare_consequences()
-        with self._asking(query) as (solver, literals), self._scope(solver):
+        with self._asking(query, self._for_rows) as (solver, literals), self._scope(solver):
             # Asserted rather than assumed, or Z3 would work out a reason for each consequence.
             row = z3.Z3_mk_and(self._ref, len(literals), (z3.Ast * len(literals))(*literals))
             z3.Z3_solver_assert(self._ref, solver.solver, row)
@@ -88,14 +94,13 @@ class Z3Backend(Backend):
             )
             if not self._decided(solver, result):
                 return 0
-            excluded = 0
-            for answer in self._items(answers):
-                if answer.value not in self._excludes:
-                    # It reads `(=> true literal)`. Kept alive, the same term comes back each time.
-                    self._kept.append(z3.BoolRef(answer, self._context))
-                    literal = z3.Z3_get_app_arg(self._ref, answer, 1)
-                    self._excludes[answer.value] = self._excludes[literal.value]
-                excluded |= self._excludes[answer.value]
+            found = {answer.value: answer for answer in self._items(answers)}
+            for address in found.keys() - self._excludes.keys():
+                # It reads `(=> true literal)`. Kept alive, the same term comes back each time.
+                self._kept.append(z3.BoolRef(found[address], self._context))
+                literal = z3.Z3_get_app_arg(self._ref, found[address], 1)
+                self._excludes[address] = self._excludes[literal.value]
+            excluded = reduce(or_, map(self._excludes.__getitem__, found), 0)
             return self.layout.everything & ~excluded
 
     def _prepare_consequences(self) -> None:
@@ -111,6 +116,10 @@ class Z3Backend(Backend):
         for (_, if_true, if_false), yes, no in zip(asked, true, false, strict=True):
             self._excludes |= {yes.value: if_true, no.value: if_false}
         self._asked = self._vector(true)
+        terms = [*self._encoding.definitions, *self._encoding.rules.values()]
+        # Told that it needs no other theory, Z3 is a fifth faster. It must then meet no other.
+        if self._encoding.is_integer_arithmetic(terms):
+            self._for_rows = self._solver(terms, "QF_LIA")
 
     def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
         return {name for name in names if self.fits(Query((name,), seen=seen))}
@@ -156,10 +165,14 @@ class Z3Backend(Backend):
         return self._decided(solver, solver.check().r)
 
     @contextmanager
-    def _asking(self, query: Query) -> Iterator[tuple[Any, list[Any]]]:
-        """A solver set up for the query, and the literals to assume."""
+    def _asking(self, query: Query, plain: Any = None) -> Iterator[tuple[Any, list[Any]]]:
+        """A solver set up for the query, and the literals to assume.
+
+        `plain` is a solver to prefer if the query is nothing but literals.
+        """
         encoding = self._encoding
-        solver, literals = self._whole, []
+        is_plain = plain is not None and query.at_most is None and not query.also
+        solver, literals = plain if is_plain else self._whole, []
         if query.without:
             solver = self._with_switches()
             literals = [on for key, on in self._switches.items() if key not in query.without]
@@ -197,8 +210,8 @@ class Z3Backend(Backend):
             self._guarded = self._solver([*self._encoding.definitions, *guarded])
         return self._guarded
 
-    def _solver(self, terms: list[str]) -> Any:
-        solver = z3.SimpleSolver(ctx=self._context)
+    def _solver(self, terms: list[str], logic: str | None = None) -> Any:
+        solver = z3.SolverFor(logic, self._context) if logic else z3.SimpleSolver(self._context)
         solver.set(ctrl_c=_on_main_thread())
         solver.set(relevancy=0)  # it pays only with quantifiers
         solver.add(self._parse([joined("and", terms)]))
@@ -219,7 +232,7 @@ class Z3Backend(Backend):
         return [self._terms[term] for term in wanted]
 
     def _items(self, vector: Any) -> list[Any]:
-        return [z3.Z3_ast_vector_get(self._ref, vector.vector, i) for i in range(len(vector))]
+        return list(map(partial(_ITEM_AT, self._ref, vector.vector), range(len(vector))))
 
     def _vector(self, terms: list[Any]) -> Any:
         vector = z3.AstVector(ctx=self._context)
