@@ -16,9 +16,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from ruleout.diagnosis import alloy_jar, java
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
+from ruleout.model.loading import load_model
+from ruleout.solvers.alloy import jar as alloy_jar
+from ruleout.solvers.alloy import java
 
 MODELS = Path(__file__).resolve().parent.parent / "examples" / "models"
 ROUNDS = 3

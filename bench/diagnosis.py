@@ -16,8 +16,8 @@ from statistics import mean
 
 from bench import diagnosis_data as data
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
 from ruleout.diagnosis.results import Observation
+from ruleout.model.loading import load_model
 
 Row = tuple[str, str, str, bool | None]  # what, the figure, the goal, and whether it is met
 RANDOM_ROUNDS = 20
@@ -145,7 +145,7 @@ def cell_by_cell(text: str, *, scoped: bool) -> dict[tuple[str, str], bool]:
     """
     import z3
 
-    from ruleout.diagnosis.smt import Encoding
+    from ruleout.solvers.z3.encoding import Encoding
 
     model = load_model(text, "benchmark", str)
     encoding = Encoding(model)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.diagnosis import alloy_jar
 from ruleout.errors import Unavailable
 from ruleout.ledger import open_store
+from ruleout.solvers.alloy import jar as alloy_jar
 from tests.diagnosis.alloy_cases import require_alloy
 from tests.support import require, ruleout
 

@@ -2,8 +2,9 @@
 
 import tomllib
 
-from ruleout.diagnosis import alloy_jar, java
-from ruleout.diagnosis.alloy_binding import hypothesis_predicate, outcome_predicate
+from ruleout.solvers.alloy import jar as alloy_jar
+from ruleout.solvers.alloy import java
+from ruleout.solvers.alloy.binding import hypothesis_predicate, outcome_predicate
 from tests.support import require
 
 ALLOY_FILE = "model.als"

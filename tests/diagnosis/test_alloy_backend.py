@@ -4,14 +4,14 @@ from itertools import combinations
 
 import pytest
 
-from ruleout.diagnosis import alloy_binding
-from ruleout.diagnosis.alloy_backend import AlloyBackend
-from ruleout.diagnosis.alloy_module import Module
-from ruleout.diagnosis.backend import Query
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
 from ruleout.diagnosis.results import Observation, Why
 from ruleout.errors import BadInput
+from ruleout.model.loading import load_model
+from ruleout.solvers.alloy import binding as alloy_binding
+from ruleout.solvers.alloy.backend import AlloyBackend
+from ruleout.solvers.alloy.module import Module
+from ruleout.solvers.backend import Query
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
 
 TOML = """

@@ -2,11 +2,12 @@
 
 import pytest
 
-from ruleout.diagnosis import alloy_process, java
-from ruleout.diagnosis.alloy_instances import describe
-from ruleout.diagnosis.alloy_module import Module
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import BadInput
+from ruleout.solvers.alloy import java
+from ruleout.solvers.alloy import process as alloy_process
+from ruleout.solvers.alloy.instances import describe
+from ruleout.solvers.alloy.module import Module
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
 from tests.support import require
 

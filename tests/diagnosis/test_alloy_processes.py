@@ -7,16 +7,17 @@ import time
 
 import pytest
 
-from ruleout.diagnosis import alloy_jar, java
-from ruleout.diagnosis.alloy_process import start_worker
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import Unavailable
+from ruleout.solvers.alloy import jar as alloy_jar
+from ruleout.solvers.alloy import java
+from ruleout.solvers.alloy.process import start_worker
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
 from tests.support import require
 
 SOLVING = """
 import sys
-from ruleout.diagnosis.alloy_module import Module
+from ruleout.solvers.alloy.module import Module
 module = Module("hard.als", sys.argv[1])
 print(module._worker._process.pid, module._worker.tether.folder, flush=True)
 module.run(module.commands[0], 120)

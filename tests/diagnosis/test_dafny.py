@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from ruleout.diagnosis.dafny_source import tokens, unproved
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import BadInput, Unavailable
+from ruleout.solvers.dafny.source import tokens, unproved
 from tests.support import require
 
 ABS = """method Abs(x: int) returns (y: int)

@@ -8,11 +8,11 @@ import tomllib
 import jsonschema
 import pytest
 
-from ruleout.diagnosis import loading
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
-from ruleout.diagnosis.schema import model_schema
 from ruleout.errors import BadInput
+from ruleout.model import loading
+from ruleout.model.loading import load_model
+from ruleout.model.schema import model_schema
 from tests.diagnosis.brute_force import toml
 
 WHOLE = """

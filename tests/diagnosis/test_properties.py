@@ -6,12 +6,12 @@ from collections import Counter
 
 import pytest
 
-from ruleout.diagnosis.conflicts import minimal
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
-from ruleout.diagnosis.z3_backend import Z3Backend
+from ruleout.model.loading import load_model
 from ruleout.ops.project import Project
 from ruleout.ops.solving import solve
+from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.z3.backend import Z3Backend
 from tests.diagnosis import brute_force as brute
 
 FORMS = ("table", "logic", "mixed")

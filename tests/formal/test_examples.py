@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from ruleout.diagnosis.alloy_backend import AlloyBackend
-from ruleout.diagnosis.backend import Query
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
 from ruleout.diagnosis.proofs import check_file
 from ruleout.diagnosis.results import Observation, Why
+from ruleout.model.loading import load_model
+from ruleout.solvers.alloy.backend import AlloyBackend
+from ruleout.solvers.backend import Query
 from tests.diagnosis.alloy_cases import require_alloy
 from tests.support import REPO
 

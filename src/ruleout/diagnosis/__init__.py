@@ -1,1 +1,1 @@
-"""Model files, and what follows from them: candidates, reasons and the next check."""
+"""What follows from a model and the evidence: candidates, reasons and the next check."""

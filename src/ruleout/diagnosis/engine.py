@@ -8,14 +8,14 @@ from math import inf
 from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
-from ruleout.diagnosis.backend import Backend, Query, Undecided
-from ruleout.diagnosis.conflicts import minimal
-from ruleout.diagnosis.logic import Shown
-from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.ranking import Standing
-from ruleout.diagnosis.results import Causes, Diagnosis, Observation, Problem, Why
+from ruleout.diagnosis.results import Diagnosis, Observation, Problem, Why
 from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
+from ruleout.model.spec import Model
+from ruleout.solvers.backend import Backend, Causes, Query, Undecided
+from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.logic import Shown
 from ruleout.text import unknown
 
 if TYPE_CHECKING:
@@ -25,15 +25,15 @@ if TYPE_CHECKING:
 def open_backend(model: Model, seconds: float) -> Backend:
     """The lightest back end that can solve the model."""
     if model.alloy is not None:
-        from ruleout.diagnosis.alloy_backend import AlloyBackend
+        from ruleout.solvers.alloy.backend import AlloyBackend
 
         return AlloyBackend(model, seconds)
     if not model.expressions:
-        from ruleout.diagnosis.table_backend import TableBackend
+        from ruleout.solvers.table import TableBackend
 
         return TableBackend(model, seconds)
     try:
-        from ruleout.diagnosis.z3_backend import Z3Backend
+        from ruleout.solvers.z3.backend import Z3Backend
     except ImportError as error:
         raise Unavailable(
             f"{model.name} needs Z3, which cannot be loaded: {error}.",

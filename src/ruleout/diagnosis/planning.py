@@ -4,11 +4,11 @@ import heapq
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.diagnosis.backend import Backend
-from ruleout.diagnosis.logic import Shown
 from ruleout.diagnosis.ranking import Standing, chances
-from ruleout.diagnosis.results import Causes, Gain
+from ruleout.diagnosis.results import Gain
 from ruleout.diagnosis.separability import separability
+from ruleout.solvers.backend import Backend, Causes
+from ruleout.solvers.logic import Shown
 
 
 class Step(NamedTuple):

@@ -1,19 +1,10 @@
 """Models that carry their own questions: an Alloy file's commands, a Dafny file's lemmas."""
 
 import os
-from typing import NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput
-
-
-class Proof(NamedTuple):
-    solver: str  # with its version
-    result: str  # sat (a counterexample or instance exists), unsat, timeout or partial
-    summary: str
-    details: list[str]
-    warnings: list[str]
-    as_expected: bool = True  # every answer came, and is the one that the file hopes for
+from ruleout.solvers.proof import Proof
 
 
 def check_file(name: str, text: str, seconds: float = limits.SOLVER_SECONDS) -> Proof:
@@ -23,11 +14,11 @@ def check_file(name: str, text: str, seconds: float = limits.SOLVER_SECONDS) -> 
         raise BadInput(f"{name} is over the limit of {limits.MODEL_BYTES:,} bytes. Model less.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if suffix == ".als":
-        from ruleout.diagnosis.alloy_commands import run_commands
+        from ruleout.solvers.alloy.commands import run_commands
 
         return run_commands(name, text, seconds)
     if suffix == ".dfy":
-        from ruleout.diagnosis.dafny import verify
+        from ruleout.solvers.dafny.verifier import verify
 
         return verify(name, text, seconds)
     raise BadInput(f"{name} is neither an Alloy file (.als) nor a Dafny file (.dfy).")

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, log2
 
-from ruleout.diagnosis.backend import Backend, Query
-from ruleout.diagnosis.layout import ones
-from ruleout.diagnosis.logic import Shown
-from ruleout.diagnosis.model import Model
-from ruleout.diagnosis.results import Causes, Gain
+from ruleout.diagnosis.results import Gain
+from ruleout.model.spec import Model
+from ruleout.solvers.backend import Backend, Causes, Query
+from ruleout.solvers.layout import ones
+from ruleout.solvers.logic import Shown
 
 
 def chances(model: Model, candidates: Sequence[Causes]) -> list[float]:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-# An exact set of hypotheses, in the model's order. The empty one is the unlisted cause.
-Causes = tuple[str, ...]
+from ruleout.solvers.backend import Causes
 
 
 class Observation(NamedTuple):

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.diagnosis.backend import Undecided
-from ruleout.diagnosis.conflicts import minimal
 from ruleout.diagnosis.ranking import Standing
-from ruleout.diagnosis.results import Causes
+from ruleout.solvers.backend import Causes, Undecided
+from ruleout.solvers.conflicts import minimal
 
 
 class Separability(NamedTuple):

@@ -61,7 +61,7 @@ def doctor(
 
 
 def _install(project: Project, name: str) -> str:
-    from ruleout.diagnosis import alloy_jar
+    from ruleout.solvers.alloy import jar as alloy_jar
 
     if name not in _INSTALLABLE:
         raise unknown("tool to install", name, _INSTALLABLE)
@@ -124,8 +124,9 @@ def _library(module: str, package: str, need: str, *, extra: str = "") -> Tool:
 
 def _java_and_alloy() -> list[Tool]:
     """Alloy is really started, since a jar and a Java that both exist may still not get along."""
-    from ruleout.diagnosis import alloy_jar, java
-    from ruleout.diagnosis.alloy_process import start_worker
+    from ruleout.solvers.alloy import jar as alloy_jar
+    from ruleout.solvers.alloy import java
+    from ruleout.solvers.alloy.process import start_worker
 
     java_tried: list[str] = []
     jar_tried: list[str] = []
@@ -154,7 +155,7 @@ def _java_and_alloy() -> list[Tool]:
 
 
 def _dafny() -> Tool:
-    from ruleout.diagnosis.dafny import INSTALL, find_dafny
+    from ruleout.solvers.dafny.verifier import INSTALL, find_dafny
 
     tried: list[str] = []
     if found := find_dafny(tried):

@@ -9,9 +9,9 @@ from ruleout.case.facts import is_whole_chain
 from ruleout.case.state import State
 from ruleout.case.vocabulary import CLASSES, GRADE, LIVENESS, SOURCES, SYMPTOM, Reliability
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.model import Check, Model
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
+from ruleout.model.spec import Check, Model
 from ruleout.ops.evidence_flags import checked_flags
 from ruleout.probes.commands import command_key
 from ruleout.text import suggestion

@@ -6,12 +6,13 @@ from typing import Annotated, NamedTuple
 
 from ruleout import limits
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
 from ruleout.diagnosis.planning import Plan, Step
-from ruleout.diagnosis.results import Causes, Gain, Observation, Why
+from ruleout.diagnosis.results import Gain, Observation, Why
 from ruleout.errors import BadInput
+from ruleout.model.loading import load_model
 from ruleout.ops.arguments import Arg
 from ruleout.ops.project import Project, path
+from ruleout.solvers.backend import Causes
 from ruleout.text import clip, read_text
 
 __all__ = ["Gain", "Plan", "Proved", "Solution", "Step", "Why", "solve"]

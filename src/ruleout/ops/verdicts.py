@@ -9,11 +9,11 @@ from ruleout.case.readings import readings, solver_inputs
 from ruleout.case.replay import apply
 from ruleout.case.state import State
 from ruleout.diagnosis.engine import Engine
-from ruleout.diagnosis.loading import load_model
-from ruleout.diagnosis.model import Model
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.ledger import Record
+from ruleout.model.loading import load_model
+from ruleout.model.spec import Model
 from ruleout.rules.remedies import model_command
 
 Json = dict[str, Any]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ruleout.diagnosis.backend import Backend, Query, Witness
-from ruleout.diagnosis.conflicts import minimal
-from ruleout.diagnosis.layout import ones
-from ruleout.diagnosis.logic import Shown, table_rules
-from ruleout.diagnosis.model import Model
+from ruleout.model.spec import Model
+from ruleout.solvers.backend import Backend, Query, Witness
+from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.layout import ones
+from ruleout.solvers.logic import Shown, table_rules
 
 
 class _Table:

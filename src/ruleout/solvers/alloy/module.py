@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from ruleout.diagnosis.alloy_process import SETUP_SECONDS, Worker, start_worker
-from ruleout.diagnosis.backend import Undecided
 from ruleout.errors import BadInput, Unavailable
+from ruleout.solvers.alloy.process import SETUP_SECONDS, Worker, start_worker
+from ruleout.solvers.backend import Undecided
 from ruleout.text import clip, suggestion
 
 LIBRARY = tuple(

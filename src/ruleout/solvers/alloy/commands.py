@@ -2,11 +2,11 @@
 
 import time
 
-from ruleout.diagnosis.alloy_instances import describe
-from ruleout.diagnosis.alloy_module import Command, Module
-from ruleout.diagnosis.backend import Undecided
-from ruleout.diagnosis.proofs import Proof
 from ruleout.errors import BadInput
+from ruleout.solvers.alloy.instances import describe
+from ruleout.solvers.alloy.module import Command, Module
+from ruleout.solvers.backend import Undecided
+from ruleout.solvers.proof import Proof
 from ruleout.text import counted
 
 _FINDS = {"run": "instance", "check": "counterexample"}

@@ -14,12 +14,12 @@ from typing import Any
 
 import z3
 
-from ruleout.diagnosis.backend import Backend, Query, Undecided, Witness
-from ruleout.diagnosis.conflicts import minimal
-from ruleout.diagnosis.layout import ones
-from ruleout.diagnosis.logic import Shown
-from ruleout.diagnosis.model import Model
-from ruleout.diagnosis.smt import Encoding, joined
+from ruleout.model.spec import Model
+from ruleout.solvers.backend import Backend, Query, Undecided, Witness
+from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.layout import ones
+from ruleout.solvers.logic import Shown
+from ruleout.solvers.z3.encoding import Encoding, joined
 
 # Setting a solver's time limit is slow, so it may run over by this many seconds.
 _SLACK = 0.2

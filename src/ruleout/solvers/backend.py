@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ruleout.diagnosis.conflicts import minimal
-from ruleout.diagnosis.layout import Layout
-from ruleout.diagnosis.logic import Formula, Shown, exactly, showing
-from ruleout.diagnosis.model import Model
-from ruleout.diagnosis.results import Causes
+from ruleout.model.spec import Model
+from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.layout import Layout
+from ruleout.solvers.logic import Formula, Shown, exactly, showing
+
+# An exact set of hypotheses, in the model's order. The empty one is the unlisted cause.
+Causes = tuple[str, ...]
 
 MOST_REMEMBERED = 512
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from ruleout.diagnosis.alloy_binding import bind
-from ruleout.diagnosis.alloy_module import Module
-from ruleout.diagnosis.backend import Backend, Query, Witness
-from ruleout.diagnosis.logic import Formula, table_rules
-from ruleout.diagnosis.model import Model
+from ruleout.model.spec import Model
+from ruleout.solvers.alloy.binding import bind
+from ruleout.solvers.alloy.module import Module
+from ruleout.solvers.backend import Backend, Query, Witness
+from ruleout.solvers.logic import Formula, table_rules
 
 _TRUE = "(no none)"
 _FALSE = "(some none)"

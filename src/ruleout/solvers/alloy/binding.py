@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ruleout.diagnosis.alloy_module import Command, Module, code_of, strings_of
-from ruleout.diagnosis.logic import Shown, table_rules
-from ruleout.diagnosis.model import Model
 from ruleout.errors import BadInput
+from ruleout.model.spec import Model
+from ruleout.solvers.alloy.module import Command, Module, code_of, strings_of
+from ruleout.solvers.logic import Shown, table_rules
 from ruleout.text import suggestion
 
 _OURS = "ruleout_"

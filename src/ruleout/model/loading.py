@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ruleout import limits
-from ruleout.diagnosis.model import (
+from ruleout.errors import BadInput
+from ruleout.model.sections import OUTCOME_MARKS, Section
+from ruleout.model.spec import (
     Assumption,
     Check,
     Expression,
@@ -15,8 +17,6 @@ from ruleout.diagnosis.model import (
     Outcome,
     Variable,
 )
-from ruleout.diagnosis.sections import OUTCOME_MARKS, Section
-from ruleout.errors import BadInput
 from ruleout.text import clip
 
 FORMAT = 1
@@ -173,7 +173,7 @@ def _outcome(name: str, part: Section) -> Outcome:
     part.only(KEYS["outcome"])
     match, number = _pattern(part), part.values.get("number")
     if number is not None:
-        from ruleout.diagnosis.numbers import comparisons
+        from ruleout.model.numbers import comparisons
 
         number = number if isinstance(number, str) else f"== {part.number('number')}"
         try:
@@ -301,7 +301,7 @@ def _expressions(top: Section, model: Model) -> dict[str, Expression]:
     texts = _logic(model)
     if not texts:
         return {}
-    from ruleout.diagnosis.expressions import parse
+    from ruleout.model.expressions import parse
 
     parsed = {}
     for key, text in texts.items():

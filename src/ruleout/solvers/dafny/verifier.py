@@ -6,10 +6,10 @@ import re
 import shutil
 from typing import NamedTuple
 
-from ruleout.diagnosis.dafny_source import Token, tokens, unproved
-from ruleout.diagnosis.proofs import Proof
-from ruleout.diagnosis.tether import Tether
 from ruleout.errors import BadInput, Unavailable
+from ruleout.solvers.dafny.source import Token, tokens, unproved
+from ruleout.solvers.proof import Proof
+from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 
 INSTALL = "apt install dafny, brew install dafny, or dotnet tool install --global dafny"

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from ruleout.diagnosis.logic import Formula, Shown, table_rules
-from ruleout.diagnosis.model import Check, Expression, Model, Variable
+from ruleout.model.spec import Check, Expression, Model, Variable
+from ruleout.solvers.logic import Formula, Shown, table_rules
 
 _SORTS = {"bool": "Bool", "int": "Int", "real": "Real", "enum": "Int"}
 

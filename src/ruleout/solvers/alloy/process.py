@@ -8,10 +8,12 @@ import time
 from base64 import b64decode, b64encode
 from typing import Self
 
-from ruleout.diagnosis import alloy_jar, alloy_worker, java
-from ruleout.diagnosis.backend import Undecided
-from ruleout.diagnosis.tether import Tether
 from ruleout.errors import Unavailable
+from ruleout.solvers.alloy import jar as alloy_jar
+from ruleout.solvers.alloy import java
+from ruleout.solvers.alloy import worker as alloy_worker
+from ruleout.solvers.backend import Undecided
+from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 
 # Starting and parsing are not solving, so the solver's time limit does not pay for them.
@@ -30,7 +32,7 @@ _JVM_OPTIONS = (
 
 
 class Worker:
-    """A running host (see `alloy_worker`). A request that runs out of time ends it."""
+    """A running host (see `worker`). A request that runs out of time ends it."""
 
     def __init__(self, runtime: java.Java, jar: str):
         self.runtime = runtime

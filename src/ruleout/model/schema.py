@@ -3,8 +3,8 @@
 from typing import Any
 
 from ruleout import limits
-from ruleout.diagnosis import loading
-from ruleout.diagnosis.sections import NAME_MARKS, OUTCOME_MARKS
+from ruleout.model import loading
+from ruleout.model.sections import NAME_MARKS, OUTCOME_MARKS
 
 Schema = dict[str, Any]
 

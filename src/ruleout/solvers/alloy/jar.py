@@ -141,7 +141,7 @@ def _download(url: str, progress: Progress) -> Iterator[bytes]:
 
 def _resolve(progress: Progress) -> Iterator[bytes]:
     """Maven knows the user's mirrors and proxies, and where their local repository is."""
-    from ruleout.diagnosis.tether import Tether
+    from ruleout.solvers.tether import Tether
 
     maven = shutil.which("mvn")
     if not maven:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ruleout.diagnosis.logic import Shown
-from ruleout.diagnosis.model import Model
+from ruleout.model.spec import Model
+from ruleout.solvers.logic import Shown
 
 
 class Layout:

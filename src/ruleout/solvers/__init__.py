@@ -1,0 +1,1 @@
+"""The contract that every solver keeps (`backend.py`), and the solvers that keep it."""

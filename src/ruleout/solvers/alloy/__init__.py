@@ -1,0 +1,1 @@
+"""Alloy, which solves models that name an `.als` file, and runs the commands in such files."""

@@ -1,0 +1,1 @@
+"""Dafny, which verifies the lemmas in a `.dfy` file."""

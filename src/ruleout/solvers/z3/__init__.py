@@ -1,0 +1,1 @@
+"""Z3, which solves models that have variables and rules."""
