@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 from ruleout.diagnosis.engine import Engine
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from ruleout.solvers.alloy import jar as alloy_jar
 from ruleout.solvers.alloy import java
 

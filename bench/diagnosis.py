@@ -17,7 +17,7 @@ from statistics import mean
 from bench import diagnosis_data as data
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Observation
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 
 Row = tuple[str, str, str, bool | None]  # what, the figure, the goal, and whether it is met
 RANDOM_ROUNDS = 20

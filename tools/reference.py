@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ruleout.case.vocabulary import TRANSITIONS
 from ruleout.cli.parsing import all_parsers
-from ruleout.model.schema import model_schema
+from ruleout.modelfile.schema import model_schema
 from ruleout.rules.audit import RULES
 from ruleout.rules.qualifiers import QUALIFIERS
 

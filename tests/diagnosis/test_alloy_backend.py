@@ -7,7 +7,7 @@ import pytest
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Observation, Why
 from ruleout.errors import BadInput
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from ruleout.solvers.alloy import binding as alloy_binding
 from ruleout.solvers.alloy.backend import AlloyBackend
 from ruleout.solvers.alloy.module import Module

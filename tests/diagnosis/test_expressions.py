@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ruleout.diagnosis.engine import Engine
-from ruleout.model.expressions import parse
-from ruleout.model.loading import load_model
+from ruleout.modelfile.expressions import parse
+from ruleout.modelfile.loading import load_model
 
 MODEL = load_model(
     'vars = { up = "bool", n = "int", r = "real", mode = { enum = ["fast", "slow"] } }\n'

@@ -6,7 +6,7 @@ import pytest
 
 from ruleout.diagnosis.engine import Engine, open_backend
 from ruleout.diagnosis.results import Observation
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from tests.diagnosis.alloy_cases import as_alloy, require_alloy
 from tests.diagnosis.known_answers import KNOWN, LAMP, LINTED, pigeons
 

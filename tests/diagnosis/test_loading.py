@@ -10,9 +10,9 @@ import pytest
 
 from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
-from ruleout.model import loading
-from ruleout.model.loading import load_model
-from ruleout.model.schema import model_schema
+from ruleout.modelfile import loading
+from ruleout.modelfile.loading import load_model
+from ruleout.modelfile.schema import model_schema
 from tests.diagnosis.brute_force import toml
 
 WHOLE = """

@@ -7,7 +7,7 @@ import pytest
 from ruleout import limits
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Observation, Why
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from tests.diagnosis.known_answers import LAMP, alarms, pigeons
 from tests.support import shared
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ruleout.model import patterns
-from ruleout.model.loading import load_model
-from ruleout.model.numbers import last_number
-from ruleout.model.outcomes import read_outcome
+from ruleout.modelfile import patterns
+from ruleout.modelfile.loading import load_model
+from ruleout.modelfile.numbers import last_number
+from ruleout.modelfile.outcomes import read_outcome
 
 COUNT = '{ many = { number = ">= 96" }, few = {} }'
 GREP = "{ found = { exit = 0 }, absent = { exit = 1 } }"

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from ruleout.diagnosis.engine import Engine
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from ruleout.ops.project import Project
 from ruleout.ops.solving import solve
 from ruleout.solvers.conflicts import minimal

@@ -76,7 +76,7 @@ def test_an_interrupt_inside_z3_is_not_taken_for_a_timeout():
 import os, signal, sys, threading
 from ruleout.solvers.backend import Query
 from ruleout.diagnosis.engine import open_backend
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 signal.signal(signal.SIGINT, signal.default_int_handler)
 backend = open_backend(load_model(sys.argv[1] + '[rules.data]\\nx = "true"', "m", str), 60)
 threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()

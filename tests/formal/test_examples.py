@@ -7,7 +7,7 @@ import pytest
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.proofs import check_file
 from ruleout.diagnosis.results import Observation, Why
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from ruleout.solvers.alloy.backend import AlloyBackend
 from ruleout.solvers.backend import Query
 from tests.diagnosis.alloy_cases import require_alloy

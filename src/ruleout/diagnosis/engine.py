@@ -12,7 +12,7 @@ from ruleout.diagnosis.ranking import Standing
 from ruleout.diagnosis.results import Diagnosis, Observation, Problem, Why
 from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.backend import Backend, Causes, Query, Undecided
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.logic import Shown

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise
 
 from ruleout.diagnosis.results import Problem
-from ruleout.model.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
-from ruleout.model.outcomes import has_matcher
-from ruleout.model.spec import Assumption, Check, Invariant, Model
+from ruleout.modelfile.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
+from ruleout.modelfile.outcomes import has_matcher
+from ruleout.modelfile.spec import Assumption, Check, Invariant, Model
 from ruleout.solvers.backend import Backend, Causes, Query
 from ruleout.solvers.logic import Formula, showing
 from ruleout.text import listed
@@ -65,7 +65,7 @@ def _matchers(check: Check) -> Iterator[Problem]:
 def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Problem]:
     from decimal import Decimal
 
-    from ruleout.model.numbers import comparisons, satisfies
+    from ruleout.modelfile.numbers import comparisons, satisfies
 
     # Whatever the comparisons do, they do at a bound, next to one, or between two.
     edges = sorted({Decimal(0), *(c.bound for text in ranges.values() for c in comparisons(text))})

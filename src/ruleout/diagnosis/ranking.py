@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, log2
 
 from ruleout.diagnosis.results import Gain
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.backend import Backend, Causes, Query
 from ruleout.solvers.layout import ones
 from ruleout.solvers.logic import Shown

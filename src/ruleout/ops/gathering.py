@@ -17,7 +17,7 @@ from ruleout.probes.git import head_commit
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
-    from ruleout.model.spec import Check
+    from ruleout.modelfile.spec import Check
 
 Json = dict[str, Any]
 
@@ -41,7 +41,7 @@ class Reader(NamedTuple):
     ) -> Gathered:
         expected, outcome, problem = (None, 0, *self.ok_exit), None, ""
         if self.check:
-            from ruleout.model.outcomes import read_outcome
+            from ruleout.modelfile.outcomes import read_outcome
 
             check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
             expected += check.ok_exit
@@ -106,7 +106,7 @@ def from_command(
 
 def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
     """Settle between the outcome that the content shows and the one that was typed."""
-    from ruleout.model.outcomes import has_matcher
+    from ruleout.modelfile.outcomes import has_matcher
 
     if not (got.facts.get("captured") or got.facts.get("failed")):
         if typed is None and got.outcome is None:

@@ -24,7 +24,7 @@ from ruleout.rules.remedies import model_command
 from ruleout.text import printable
 
 if TYPE_CHECKING:
-    from ruleout.model.spec import Check
+    from ruleout.modelfile.spec import Check
 
 Json = dict[str, Any]
 _MASKED = "[masked:"
@@ -37,7 +37,7 @@ _REPEATED = (
 
 def _loaded_check(case: Case, name: str) -> "Check":
     """A check of the model on record. One that holds a secret is read from the file again."""
-    from ruleout.model.loading import load_model
+    from ruleout.modelfile.loading import load_model
     from ruleout.ops.verdicts import source_of
     from ruleout.text import read_text
 

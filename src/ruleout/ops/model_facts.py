@@ -11,7 +11,7 @@ from ruleout.case.vocabulary import CLASSES, GRADE, LIVENESS, SOURCES, SYMPTOM, 
 from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.model.spec import Check, Model
+from ruleout.modelfile.spec import Check, Model
 from ruleout.ops.evidence_flags import checked_flags
 from ruleout.probes.commands import command_key
 from ruleout.text import suggestion

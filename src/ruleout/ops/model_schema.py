@@ -15,6 +15,6 @@ def schema(project: Project) -> ModelSchema:
     Save it beside a model and start the model with `#:schema ./model.schema.json`: editors with
     TOML support then complete and check its keys.
     """
-    from ruleout.model.schema import model_schema
+    from ruleout.modelfile.schema import model_schema
 
     return ModelSchema(model_schema())

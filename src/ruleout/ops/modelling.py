@@ -136,7 +136,7 @@ def _refuse_problems(name: str, problems: list[str]) -> None:
 
 def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str | None) -> Receipt:
     from ruleout.diagnosis.engine import Engine
-    from ruleout.model.loading import load_model
+    from ruleout.modelfile.loading import load_model
     from ruleout.ops import model_facts
     from ruleout.ops.verdicts import solve
 

@@ -9,7 +9,7 @@ from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.planning import Plan, Step
 from ruleout.diagnosis.results import Gain, Observation, Why
 from ruleout.errors import BadInput
-from ruleout.model.loading import load_model
+from ruleout.modelfile.loading import load_model
 from ruleout.ops.arguments import Arg
 from ruleout.ops.project import Project, path
 from ruleout.solvers.backend import Causes

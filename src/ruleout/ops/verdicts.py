@@ -12,8 +12,8 @@ from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.ledger import Record
-from ruleout.model.loading import load_model
-from ruleout.model.spec import Model
+from ruleout.modelfile.loading import load_model
+from ruleout.modelfile.spec import Model
 from ruleout.rules.remedies import model_command
 
 Json = dict[str, Any]

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import Layout
 from ruleout.solvers.logic import Formula, Shown, exactly, showing

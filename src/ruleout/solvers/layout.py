@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.logic import Shown
 
 

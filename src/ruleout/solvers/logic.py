@@ -14,7 +14,7 @@ A formula is a nested tuple, one of:
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 
 Formula = tuple[Any, ...]
 Shown = tuple[str, str]  # a check and one of its outcomes

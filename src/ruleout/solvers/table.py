@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.backend import Backend, Query, Witness
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones

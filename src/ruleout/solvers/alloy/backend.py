@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.alloy.binding import bind
 from ruleout.solvers.alloy.module import Module
 from ruleout.solvers.backend import Backend, Query, Witness

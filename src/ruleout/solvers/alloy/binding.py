@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ruleout.errors import BadInput
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.alloy.module import Command, Module, code_of, strings_of
 from ruleout.solvers.logic import Shown, table_rules
 from ruleout.text import suggestion

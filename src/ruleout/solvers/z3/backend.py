@@ -14,7 +14,7 @@ from typing import Any
 
 import z3
 
-from ruleout.model.spec import Model
+from ruleout.modelfile.spec import Model
 from ruleout.solvers.backend import Backend, Query, Undecided, Witness
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from ruleout.model.spec import Check, Expression, Model, Variable
+from ruleout.modelfile.spec import Check, Expression, Model, Variable
 from ruleout.solvers.logic import Formula, Shown, table_rules
 
 _SORTS = {"bool": "Bool", "int": "Int", "real": "Real", "enum": "Int"}

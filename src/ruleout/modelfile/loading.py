@@ -6,8 +6,8 @@ from typing import Any
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.model.sections import OUTCOME_MARKS, Section
-from ruleout.model.spec import (
+from ruleout.modelfile.sections import OUTCOME_MARKS, Section
+from ruleout.modelfile.spec import (
     Assumption,
     Check,
     Expression,
@@ -173,7 +173,7 @@ def _outcome(name: str, part: Section) -> Outcome:
     part.only(KEYS["outcome"])
     match, number = _pattern(part), part.values.get("number")
     if number is not None:
-        from ruleout.model.numbers import comparisons
+        from ruleout.modelfile.numbers import comparisons
 
         number = number if isinstance(number, str) else f"== {part.number('number')}"
         try:
@@ -301,7 +301,7 @@ def _expressions(top: Section, model: Model) -> dict[str, Expression]:
     texts = _logic(model)
     if not texts:
         return {}
-    from ruleout.model.expressions import parse
+    from ruleout.modelfile.expressions import parse
 
     parsed = {}
     for key, text in texts.items():

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ruleout import limits
-from ruleout.model import loading
-from ruleout.model.sections import NAME_MARKS, OUTCOME_MARKS
+from ruleout.modelfile import loading
+from ruleout.modelfile.sections import NAME_MARKS, OUTCOME_MARKS
 
 Schema = dict[str, Any]
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from ruleout.model.spec import Check, Outcome
+from ruleout.modelfile.spec import Check, Outcome
 from ruleout.text import clip, listed, printable
 
 if TYPE_CHECKING:
-    from ruleout.model.numbers import Readings
+    from ruleout.modelfile.numbers import Readings
 
 
 class Reading(NamedTuple):
@@ -48,7 +48,7 @@ def read_outcome(
     if exit_code is not None:
         left = [o for o in left if o.exit is None or exit_code in o.exit]
     if patterns := [o.match for o in left if o.match is not None]:
-        from ruleout.model.patterns import matching
+        from ruleout.modelfile.patterns import matching
 
         found = matching(patterns, text())
         left = [o for o in left if o.match is None or o.match in found]
@@ -60,7 +60,7 @@ def read_outcome(
         )
     if all(o.number is None for o in left):
         return _single(check, [o.name for o in left] or rest)
-    from ruleout.model.numbers import last_number
+    from ruleout.modelfile.numbers import last_number
 
     return _by_number(check, left, rest, last_number(text()))
 
@@ -68,7 +68,7 @@ def read_outcome(
 def _by_number(
     check: Check, left: list[Outcome], rest: list[str], found: "Readings | None"
 ) -> Reading:
-    from ruleout.model.numbers import satisfies
+    from ruleout.modelfile.numbers import satisfies
 
     mend = "Make the command print the number alone on its last line."
     if not found:

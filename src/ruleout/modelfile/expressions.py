@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.model.spec import Expression, Variable
+from ruleout.modelfile.spec import Expression, Variable
 from ruleout.text import clip, suggestion
 
 _ALLOWED = (
