@@ -15,11 +15,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from ruleout import checkpoint
+from ruleout.checkpoints.chain import Chain
+from ruleout.checkpoints.folder import refresh
 from ruleout.checkpoints.records import TYPES
 from ruleout.checkpoints.tree import MAIN_CHAIN, Checkpoint, Content
-from ruleout.ops.checkpoint_chain import Chain
-from ruleout.ops.checkpoint_folder import refresh
-from ruleout.ops.project import Project, store
+from ruleout.project import Project, store
 
 SMALL = 1000
 ROUNDS = 200

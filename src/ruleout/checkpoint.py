@@ -6,8 +6,8 @@ with checkpoint.Project() as project:
     checkpoint.create(project, task="Migrate the orders", confidence=0.9)
 """
 
-from ruleout.ops.checkpoint_import import import_folder
-from ruleout.ops.checkpoints import (
+from ruleout.checkpoints.importing import import_folder
+from ruleout.commands.checkpoints.checkpoint import (
     confidence,
     confidence_chain,
     create,
@@ -18,7 +18,7 @@ from ruleout.ops.checkpoints import (
     list_,
     taint,
 )
-from ruleout.ops.project import Project
+from ruleout.project import Project
 
 __all__ = [
     "Project",

@@ -75,7 +75,7 @@ def test_with_no_case_nothing_heavy_is_imported():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, done.stdout) == (0, "")
     assert "ruleout.agents.payloads" in loaded
-    assert not loaded & {"ruleout.case", "ruleout.rules", "z3", "mcp", "re2", "dataclasses"}
+    assert not loaded & {"ruleout.case", "ruleout.gate", "z3", "mcp", "re2", "dataclasses"}
 
 
 @pytest.mark.parametrize("source", ["startup", "resume", "clear", "compact"])

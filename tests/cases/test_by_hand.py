@@ -4,7 +4,7 @@ import pytest
 
 from ruleout.case.vocabulary import TRANSITIONS
 from ruleout.case.wording import agrees_to_skip, speaks_of_transport
-from tests.rules.raw import RawClient
+from tests.gate.raw import RawClient
 from tests.story import CHAIN
 
 MARKS = ("compatible", "weakened", "undistinguished", "rejected")

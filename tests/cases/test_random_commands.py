@@ -10,10 +10,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 import ruleout
 from ruleout.case.replay import replay
 from ruleout.case.standings import statuses
-from ruleout.ops.cases import load
-from ruleout.ops.verdicts import resolve_again
-from ruleout.rules.audit import audit
-from tests.rules.test_conditions import TWIN, also_predicted
+from ruleout.casework.cases import load
+from ruleout.casework.verdicts import resolve_again
+from ruleout.gate.audit import audit
+from tests.gate.test_conditions import TWIN, also_predicted
 from tests.story import BASE, CHAIN, MODEL, RIVALS, Story, rival
 
 pick = st.sampled_from

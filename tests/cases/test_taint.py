@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rules.test_conditions import also_predicted
+from tests.gate.test_conditions import also_predicted
 from tests.story import BASE, CHAIN, MODEL, rival
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from ruleout import checkpoint
+from ruleout.checkpoints import links as checkpoint_links
+from ruleout.checkpoints.chain import Chain
 from ruleout.cli.main import main
 from ruleout.errors import NotFound, Refused, Unavailable
-from ruleout.ops import checkpoint_links
-from ruleout.ops.checkpoint_chain import Chain
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from ruleout import checkpoint
-from ruleout.checkpoints.confidence import parse_decay
-from ruleout.ops import checkpoint_links, checkpoints
-from ruleout.ops.project import store
+from ruleout.checkpoints import links as checkpoint_links
+from ruleout.commands.checkpoints import checkpoint as checkpoints
+from ruleout.confidence import parse_decay
+from ruleout.project import store
 from tests.support import ruleout
 
 CREATE = ("create", "--task", "a task", "--confidence", "0.9")

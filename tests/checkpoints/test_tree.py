@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ruleout import checkpoint
+from ruleout.checkpoints import chain as checkpoint_chain
 from ruleout.checkpoints import records
 from ruleout.errors import NotFound
 from ruleout.ledger.verification import verify_package
-from ruleout.ops import checkpoint_chain
-from ruleout.ops.project import store
+from ruleout.project import store
 from tests.checkpoints import naive
 from tests.checkpoints.naive import ASSUMPTIONS, Naive
 from tests.postgres import cluster, postgres_url  # noqa: F401

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
+from ruleout.commands.models.solve import solve
 from ruleout.diagnosis.engine import Engine
 from ruleout.modelfile.loading import load_model
-from ruleout.ops.project import Project
-from ruleout.ops.solving import solve
+from ruleout.project import Project
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.z3.backend import Z3Backend
 from tests.diagnosis import brute_force as brute

@@ -6,13 +6,14 @@ from ruleout.errors import Conflict, Damage
 from ruleout.ledger import hashes
 from ruleout.ledger.hashes import canonical, sha256
 from ruleout.ledger.items import item_faults
+from ruleout.ledger.restoring import restore
 from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import SCHEMA, items, keyed, note, step
 from tests.support import shared
 
 
 def copy(source, target, **options):
-    return target.restore(source.schema_history(), items(source), **options)
+    return restore(target, source.schema_history(), items(source), **options)
 
 
 def handmade(text, links=None, schema=None, **changes):
@@ -33,7 +34,7 @@ def test_hashharness_records_keep_every_field(blank):
         return sorted((json.loads(f.read_text()) for f in files), key=lambda v: v["created_at"])
 
     versions, given = load("schemas/*.json"), load("items/*.json")
-    assert blank.restore(versions, iter(given)) == 25
+    assert restore(blank, versions, iter(given)) == 25
     assert (items(blank), blank.schema_history(), verify_store(blank)) == (given, versions, [])
 
 
@@ -92,7 +93,7 @@ def test_anything_wrong_restores_nothing(blank, source):
         ([old], [one], {("case", "Step"): two["record_sha256"]}, "Head record not found"),
     ]:
         with pytest.raises(Damage, match=words):
-            blank.restore(versions, given, heads)
+            restore(blank, versions, given, heads)
     assert (blank.count(), blank.schema_history(), verify_store(blank)) == (0, [], [])
 
 
@@ -101,7 +102,7 @@ def test_the_given_head_says_which_branch_counts(store):
     root = handmade("root", schema=schema, attributes={})
     links = {"prev": root["record_sha256"]}
     kept, lost = (handmade(text, links, schema, attributes={}) for text in ("kept", "lost"))
-    store.restore([], [root, kept, lost], {("case", "Step"): kept["record_sha256"]})
+    restore(store, [], [root, kept, lost], {("case", "Step"): kept["record_sha256"]})
     assert step(store, "next").links == {"prev": kept["record_sha256"]}
     assert verify_store(store) == []
 
@@ -110,10 +111,10 @@ def test_legacy_items_verify_and_can_travel_on(store, source):
     bare = handmade("no attributes") | {"stored_at": "x", "created_at": "2024-01-01T00:00:00Z"}
     odd = handmade("odd", title=[1], work_package_id=7, attributes={"n": float("nan")})
     oldest = handmade("linked by text", {"prev": bare["text_sha256"]}, attributes={})
-    assert store.restore([], [bare, odd, oldest]) == 3
+    assert restore(store, [], [bare, odd, oldest]) == 3
     assert [(r.title, r.item()["title"]) for r in store.records("7")] == [("[1]", [1])]
     assert store.first("case").attributes == {}
-    assert source.restore([], items(store)) == 3
+    assert restore(source, [], items(store)) == 3
     assert verify_store(store) == verify_store(source) == []
 
 

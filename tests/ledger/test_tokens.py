@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from ruleout.commands.admin.token import Token, authenticate, token
 from ruleout.errors import BadInput, Conflict, NotFound
-from ruleout.ops.project import Project, store
-from ruleout.ops.tokens import Token, authenticate, token
+from ruleout.project import Project, store
 from tests.support import ruleout
 
 

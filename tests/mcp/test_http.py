@@ -13,13 +13,13 @@ from contextlib import closing
 import pytest
 
 from ruleout import limits
+from ruleout.commands.admin.token import token
 from ruleout.errors import BadInput
 from ruleout.ledger import open_store
 from ruleout.mcp_server.guards import Hosts, Rejection
 from ruleout.mcp_server.http import Settings
 from ruleout.mcp_server.listening import guarded
-from ruleout.ops.project import Project
-from ruleout.ops.tokens import token
+from ruleout.project import Project
 from tests.mcp.harness import SCHEMA, SDK_HEADERS, Client, call, note, request, serving, text_of
 from tests.support import ruleout
 

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from ruleout.commands.admin.token import token
 from ruleout.ledger import open_store
-from ruleout.ops.project import Project
-from ruleout.ops.tokens import token
+from ruleout.project import Project
 from tests.mcp.harness import SCHEMA, Client, call, note, request, serving, text_of
 from tests.mcp.test_case_tools import REVIEW
 from tests.mcp.test_store_tools import step, wire_check

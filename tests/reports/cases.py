@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ruleout.ledger import Draft
-from ruleout.ops.project import Project, store
+from ruleout.project import Project, store
 from tests.story import BASE, CHAIN, MODEL, rival
 
 # Markup of every kind, with a canary that shows wherever some of it is obeyed.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.ops import verdicts
-from ruleout.ops.cases import load
-from ruleout.ops.fragility import single_points
-from ruleout.ops.project import Project
-from ruleout.ops.publishing import dossier_of
+from ruleout.casework import verdicts
+from ruleout.casework.cases import load
+from ruleout.casework.fragility import single_points
+from ruleout.casework.publishing import dossier_of
+from ruleout.project import Project
 from ruleout.reports.html import report_page
 from tests.reports import cases
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+import ruleout
 from ruleout.case.state import State
-from ruleout.ops import publishing
-from ruleout.ops.project import Project, case_folder
+from ruleout.project import Project, case_folder
 from ruleout.reports.references import References
 from tests.reports import cases
 from tests.reports.reading import VIEWS, assert_inert, assert_links_resolve, read_views
@@ -225,7 +225,7 @@ def test_a_remote_caller_gets_the_text_and_writes_nothing(story):
     cases.under_way(story)
     with Project() as project:
         project._remote = True
-        result = publishing.report(project)
+        result = ruleout.report(project)
     assert "3 candidates are left" in result.text
     assert result.path is None and not (FOLDER / REPORT).exists()
 

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 from ruleout import limits
 from ruleout.errors import BadInput, Damage
-from ruleout.ledger import Draft, bundles
-from ruleout.ledger.bundles import read_bundle, write_bundle
-from ruleout.ledger.notes import Signer
+from ruleout.ledger import Draft
+from ruleout.ledger.restoring import restore
+from ruleout.ledger.signing import bundles
+from ruleout.ledger.signing.bundles import read_bundle, write_bundle
+from ruleout.ledger.signing.notes import Signer
 from ruleout.ledger.verification import verify_store
 from tests.sealing.stores import fill, filled
 
@@ -96,7 +98,7 @@ def test_a_linked_package_is_carried_up_to_the_link_and_can_be_completed_later()
     store.append(Draft("Evidence", "kiln", "borrowed", "borrowed", {}, link))
     loaded = read_bundle(write_bundle(store, "kiln", SIGNER)[0]).store
     assert (loaded.count("kiln"), loaded.count("lift")) == (6, 2)
-    assert loaded.restore([], [record.item() for record in store.records("lift")]) == 3
+    assert restore(loaded, [], [record.item() for record in store.records("lift")]) == 3
 
 
 def test_a_bundle_cannot_smuggle_records_into_another_case():

@@ -8,12 +8,12 @@ from contextlib import closing
 import pytest
 
 from ruleout.case.schema import TYPES
+from ruleout.commands.archive.export import export
+from ruleout.commands.archive.import_ import import_
+from ruleout.commands.archive.verify import verify
 from ruleout.errors import BadInput, Conflict, Damage, Refused
 from ruleout.ledger import Draft, open_store, tokens
-from ruleout.ops.importing import import_
-from ruleout.ops.project import Project, store
-from ruleout.ops.sealing import export
-from ruleout.ops.verifying import verify
+from ruleout.project import Project, store
 from tests.sealing.stores import (
     SCHEMA,
     digest,

@@ -9,12 +9,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from ruleout.casework import remote
+from ruleout.commands.admin.token import token
+from ruleout.commands.hashharness.record import record
 from ruleout.errors import BadInput, Conflict, Damage, NotFound, Refused, Unavailable
 from ruleout.ledger import Draft, open_store
-from ruleout.ops import remote
-from ruleout.ops.project import Project, store
-from ruleout.ops.raw import record
-from ruleout.ops.tokens import token
+from ruleout.project import Project, store
 from tests.mcp.harness import serving
 from tests.sealing.stores import SCHEMA, digest, fill, item, unguarded
 from tests.support import ruleout

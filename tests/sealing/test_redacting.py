@@ -8,14 +8,14 @@ from itertools import count
 
 import pytest
 
+from ruleout.casework import sealing
+from ruleout.commands.archive.import_ import import_
+from ruleout.commands.archive.redact import redact
+from ruleout.commands.archive.verify import verify
+from ruleout.commands.inspect.audit import audit
 from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.ledger import Draft
-from ruleout.ops import sealing
-from ruleout.ops.auditing import audit
-from ruleout.ops.importing import import_
-from ruleout.ops.project import Project, store
-from ruleout.ops.redacting import redact
-from ruleout.ops.verifying import verify
+from ruleout.project import Project, store
 from tests.sealing.stores import files_in, fill
 from tests.sealing.story import CASE, FILES
 from tests.story import MODEL

@@ -7,10 +7,10 @@ from hashlib import sha256
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from ruleout.ledger.merkle import tree_root
-from ruleout.ops.auditing import audit
-from ruleout.ops.importing import import_
-from ruleout.ops.project import Project
+from ruleout.commands.archive.import_ import import_
+from ruleout.commands.inspect.audit import audit
+from ruleout.ledger.signing.merkle import tree_root
+from ruleout.project import Project
 from tests.support import REPO, ruleout
 
 SAMPLE = REPO / "tests/sealing/format-1.jsonl"

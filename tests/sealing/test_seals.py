@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import ruleout as api
+from ruleout.casework import sealing
+from ruleout.commands.archive.verify import verify
 from ruleout.errors import BadInput, Damage, NotFound, Unavailable
 from ruleout.ledger import Draft
-from ruleout.ledger.notes import Signer, unverified_text
-from ruleout.ops import keys, sealing
-from ruleout.ops.project import Project, store
-from ruleout.ops.verifying import verify
+from ruleout.ledger.restoring import restore
+from ruleout.ledger.signing.notes import Signer, unverified_text
+from ruleout.project import Project, keys, store
 from tests.sealing.stores import files_in, fill, unguarded
 from tests.support import ruleout
 
@@ -26,7 +28,7 @@ def project():
 
 @pytest.fixture
 def folder(project, scratch):
-    sealing.seal(project)
+    api.seal(project)
     return scratch / "investigations/kiln"
 
 
@@ -55,7 +57,7 @@ def test_a_case_may_grow_past_its_seal(project, folder):
     add(project)
     assert faults(project) == []
     assert [(each.size, each.unsealed) for each in verify(project).seals] == [(5, 1)]
-    assert sealing.seal(project).size == 6
+    assert api.seal(project).size == 6
 
 
 def test_sealing_again_changes_nothing_and_keeps_a_witness(project, folder):
@@ -63,7 +65,7 @@ def test_sealing_again_changes_nothing_and_keeps_a_witness(project, folder):
     witness = Signer("witness.example").sign(unverified_text(note)).split("\n\n")[1]
     (folder / "seal").write_text(note + witness)
     before = files_in(folder)
-    sealing.seal(project)
+    api.seal(project)
     assert files_in(folder) == before
     assert verify(project).ok
 
@@ -87,7 +89,7 @@ def test_any_case_id_can_be_sealed(project):
 def test_damage_is_never_signed(project, folder):
     add(project)
     unguarded(store(project).name, "UPDATE records SET text = 'edited' WHERE position = 6")
-    for sign in (sealing.seal, lambda project: sealing.export(project, "out.jsonl")):
+    for sign in (api.seal, lambda project: api.export(project, "out.jsonl")):
         with pytest.raises(Damage, match="not signed"):
             sign(project)
     assert sealing.seal_of(project, "kiln").size == 5
@@ -101,7 +103,7 @@ def test_either_file_alone_stops_a_rewrite_from_being_sealed(project, folder, ke
     with Project(store="rewritten.db", case="kiln") as other:
         fill(store(other, create=True), word="cold")
         with pytest.raises(Damage, match="would hide that"):
-            sealing.seal(other)
+            api.seal(other)
         assert not verify(other).ok
     assert files_in(folder) == before
 
@@ -111,14 +113,14 @@ def test_a_damaged_seal_is_a_fault_and_is_not_overwritten(project, folder):
     assert "signature does not match" in faults(project)[0]
     assert sealing.seal_of(project, "kiln") is None
     with pytest.raises(Damage, match="Restore it from git"):
-        sealing.seal(project)
+        api.seal(project)
 
 
 def test_a_damaged_bundle_is_written_again_from_a_sound_store(project, folder):
     whole = (folder / "case.jsonl").read_text()
     (folder / "case.jsonl").write_text(whole[:-400])
     assert [fault.next for fault in verify(project).faults] == ["ruleout seal --case=kiln"]
-    sealing.seal(project)
+    api.seal(project)
     assert (folder / "case.jsonl").read_text() == whole
 
 
@@ -140,8 +142,10 @@ def test_a_seal_with_no_records_anywhere_is_damage(folder):
 def test_a_writer_changed_by_a_rewrite_of_the_store_is_named(project, folder):
     records = store(project).records("kiln")
     with Project(store="rewritten.db") as other:
-        store(other, create=True).restore(
-            store(project).schema_history(), [record.item() for record in records]
+        restore(
+            store(other, create=True),
+            store(project).schema_history(),
+            [record.item() for record in records],
         )
         named = [fault.record for fault in verify(other).faults]
     assert named == [record.record_sha256 for record in records[2:4]]
@@ -149,21 +153,21 @@ def test_a_writer_changed_by_a_rewrite_of_the_store_is_named(project, folder):
 
 def test_export_replaces_only_a_bundle(project, folder, scratch):
     for _ in range(2):
-        assert sealing.export(project, "out/a case.jsonl").size == 5
+        assert api.export(project, "out/a case.jsonl").size == 5
     assert (scratch / "out/a case.jsonl").read_text() == (folder / "case.jsonl").read_text()
     for target in (".ruleout/ledger.db", "out"):
         with pytest.raises(BadInput, match="is not a bundle"):
-            sealing.export(project, target)
+            api.export(project, target)
     add(project)
-    sealing.export(project, "investigations/kiln/case.jsonl")
+    api.export(project, "investigations/kiln/case.jsonl")
     assert verify(project).ok
 
 
 def test_a_clone_exports_the_signers_bundle_and_is_told_how_to_seal(folder, scratch):
     with Project(store="absent.db", case="kiln") as clone:
-        sealing.export(clone, "out.jsonl")
+        api.export(clone, "out.jsonl")
         with pytest.raises(NotFound) as refusal:
-            sealing.seal(clone)
+            api.seal(clone)
     assert (scratch / "out.jsonl").read_text() == (folder / "case.jsonl").read_text()
     assert refusal.value.remedy == "ruleout import investigations/kiln/case.jsonl"
 
@@ -200,11 +204,11 @@ def test_racing_first_uses_agree_on_one_private_key():
 def test_an_exposed_or_broken_key_is_not_used(project, folder):
     os.chmod(keys.key_path(), 0o644)
     with pytest.raises(Unavailable, match="chmod 600"):
-        sealing.seal(project)
+        api.seal(project)
     os.chmod(keys.key_path(), 0o600)
     os.truncate(keys.key_path(), 40)
     with pytest.raises(Unavailable, match="not a signing key"):
-        sealing.seal(project)
+        api.seal(project)
 
 
 def test_the_key_stays_with_the_store_where_the_config_folder_cannot_be_made(
@@ -212,5 +216,5 @@ def test_the_key_stays_with_the_store_where_the_config_folder_cannot_be_made(
 ):
     (scratch / "a file").touch()
     monkeypatch.setenv("XDG_CONFIG_HOME", str(scratch / "a file"))
-    assert sealing.seal(project).key_file == str(scratch / ".ruleout/seal.key")
+    assert api.seal(project).key_file == str(scratch / ".ruleout/seal.key")
     assert verify(project).own_key == sealing.seal_of(project, "kiln").key

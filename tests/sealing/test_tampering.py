@@ -7,17 +7,18 @@ import subprocess
 
 import pytest
 
+import ruleout as api
+from ruleout.casework import sealing
+from ruleout.commands.archive.import_ import import_
+from ruleout.commands.archive.verify import verify
+from ruleout.commands.inspect.audit import audit
 from ruleout.errors import Damage
 from ruleout.ledger import Draft, open_store
-from ruleout.ledger.bundles import write_bundle
-from ruleout.ledger.notes import Signer
 from ruleout.ledger.schemas import supplied
+from ruleout.ledger.signing.bundles import write_bundle
+from ruleout.ledger.signing.notes import Signer
 from ruleout.ledger.verification import verify_store
-from ruleout.ops import sealing
-from ruleout.ops.auditing import audit
-from ruleout.ops.importing import import_
-from ruleout.ops.project import Project, store
-from ruleout.ops.verifying import verify
+from ruleout.project import Project, store
 from tests.mcp.harness import serving
 from tests.postgres import cluster, postgres_url  # noqa: F401
 from tests.sealing.stores import files_in, unguarded
@@ -113,7 +114,7 @@ def test_a_store_rewritten_whole_fails_against_its_seal(accepted):
     assert "rewritten" in fault.message
     assert tc30() == "fail"
     with pytest.raises(Damage, match="would hide that"):
-        run(sealing.seal)
+        run(api.seal)
     assert files_in(accepted) == before
     assert run(verify, BUNDLE).ok
 
@@ -124,7 +125,7 @@ def test_a_store_rolled_back_fails_until_the_bundle_restores_it():
     assert (fault.label, fault.next) == ("E4", f"ruleout import {BUNDLE}")
     assert tc30() == "fail"
     with pytest.raises(Damage, match="older copy"):
-        run(sealing.seal)
+        run(api.seal)
     assert run(import_, BUNDLE)[1:3] == (3, 6)
     assert run(verify).ok
 
@@ -146,7 +147,7 @@ def test_an_edited_bundle_fails_everywhere(accepted, has_store):
 
 def test_a_swapped_key_is_shown_and_fails_where_a_key_is_demanded(accepted):
     honest, note = run(sealing.seal_of, CASE).key, (accepted / "seal").read_text()
-    swapped = run(sealing.seal)
+    swapped = run(api.seal)
     assert swapped.previous_key == honest
     for words in ((), (BUNDLE,)):
         assert run(verify, *words).seals[0].key == swapped.key
@@ -212,7 +213,7 @@ def test_a_case_is_audited_through_a_server(scratch, monkeypatch):
 def test_an_open_case_verifies_and_is_said_to_claim_nothing():
     os.replace("older.db", LEDGER)
     shutil.rmtree("investigations")
-    run(sealing.export, "open.jsonl")
+    run(api.export, "open.jsonl")
     done = ruleout("verify", "open.jsonl")
     assert done.returncode == 0
     assert "conditions unmet; the case is open and claims no cause" in done.stdout

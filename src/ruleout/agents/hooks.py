@@ -7,11 +7,11 @@ from ruleout.agents.payloads import Json, Payload
 from ruleout.case.readings import unused_leave
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.commands.paint import PLAIN
 from ruleout.errors import NotFound
-from ruleout.ops.cases import Case, load_to_write
-from ruleout.ops.project import Project, case_folder, root, shown, state_folder, write_file
+from ruleout.project import Project, case_folder, root, shown, state_folder, write_file
 from ruleout.text import clip
-from ruleout.views.paint import PLAIN
 
 _SESSIONS_KEPT = 50
 
@@ -39,7 +39,7 @@ def _start(case: Case, payload: Payload) -> Json:
 
 def _prompt(case: Case, payload: Payload) -> None:
     if case.state.open_proposal and payload.text("prompt").strip():
-        from ruleout.ops.excepting import keep_reply
+        from ruleout.casework.consent import keep_reply
 
         keep_reply(case.project, case.state, payload.text("prompt"))
     _catch_up(case, payload.session)
@@ -79,8 +79,8 @@ def _has_leave(state: State) -> bool:
 
 
 def _status(case: Case) -> str:
-    from ruleout.ops.reading import status_of
-    from ruleout.views.reading import status
+    from ruleout.commands.inspect.status import render as status
+    from ruleout.commands.inspect.status import status_of
 
     return PLAIN.finish(status(status_of(case), PLAIN))
 

@@ -14,7 +14,7 @@ from ruleout.agents.json_settings import JsonSettings
 from ruleout.agents.settings import Keys, Settings
 from ruleout.agents.toml_settings import TomlSettings
 from ruleout.errors import BadInput
-from ruleout.ops.project import Project, root
+from ruleout.project import Project, root
 
 _RECEIPT = "ruleout-setup.json"
 _STAND_IN = "hashharness"

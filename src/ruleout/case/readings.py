@@ -224,3 +224,8 @@ def fix_results(state: State) -> list[tuple[Change, Evidence | None]]:
         (fix, next((e for e in looks[::-1] if fix.entry.position < e.position < end), None))
         for fix, end in zip(fixes, ends, strict=False)
     ]
+
+
+def origins(state: State) -> list[str]:
+    every = (name for e in state.evidence.values() for name in (e.source, e.origin) if name)
+    return list(dict.fromkeys(every))

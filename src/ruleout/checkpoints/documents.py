@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, NoReturn
 
 from ruleout import limits
-from ruleout.checkpoints.confidence import parse_decay, parse_number, probability
 from ruleout.checkpoints.tree import MAIN_CHAIN, Checkpoint, Content, Json, Taint
+from ruleout.confidence import parse_decay, parse_number, probability
 from ruleout.errors import BadInput
 from ruleout.text import clip
 

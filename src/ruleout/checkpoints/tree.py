@@ -63,16 +63,6 @@ class Summary(NamedTuple):
     branched: bool = False
 
 
-class CaseCheckpoint(NamedTuple):
-    id: str
-    position: int
-    created_at: str
-    task: str
-    confidence: float
-    tainted: bool
-    taint_reason: str | None
-
-
 def subtrees(roots: Iterable[str], in_order: Iterable[Checkpoint]) -> Iterator[Checkpoint]:
     """The roots and all their descendants. A parent always comes before its children."""
     inside: set[str | None] = set(roots)

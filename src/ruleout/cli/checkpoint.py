@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NoReturn
 
-from ruleout.checkpoints.confidence import parse_number
+from ruleout.commands.arguments import Parameter, parameters
+from ruleout.commands.checkpoints import checkpoint as checkpoints
+from ruleout.commands.checkpoints import replies as views
+from ruleout.commands.paint import Paint
+from ruleout.confidence import parse_number
 from ruleout.errors import BadInput, RuleoutError
-from ruleout.ops import checkpoints
-from ruleout.ops.arguments import Parameter, parameters
-from ruleout.ops.project import Project
-from ruleout.views import checkpoints as views
-from ruleout.views.paint import Paint
+from ruleout.project import Project
 
 _COMMANDS: dict[str, tuple[Callable[..., Any], str]] = {
     "create": (

@@ -14,9 +14,9 @@ from contextlib import suppress
 
 from ruleout.cli.parsing import all_parsers
 from ruleout.cli.usage import Parser
+from ruleout.commands.arguments import parameters
+from ruleout.commands.catalog import OPS
 from ruleout.errors import BadInput, RuleoutError
-from ruleout.ops.arguments import parameters
-from ruleout.ops.catalog import OPS
 from ruleout.text import clip
 
 # By the parameter's public name, in one command or in any.
@@ -264,11 +264,11 @@ def _line(word: str, about: str | None) -> str:
 
 
 def _names(kind: str, slug: str | None) -> list[str]:
-    from ruleout.ops.cases import known_cases, load
-    from ruleout.ops.project import Project
+    from ruleout.casework.cases import known_cases, load
+    from ruleout.project import Project
 
     if kind == "conditions":
-        from ruleout.rules.audit import RULES
+        from ruleout.gate.audit import RULES
 
         return list(RULES)
     with Project(case=slug) as project:

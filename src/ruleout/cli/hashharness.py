@@ -32,11 +32,11 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     parser().parse_args(argv)
+    from ruleout.commands.hashharness.adoption import adopt, store_beside
     from ruleout.mcp_server.dispatch import Dispatcher
     from ruleout.mcp_server.http import Settings
     from ruleout.mcp_server.workers import Workers
-    from ruleout.ops.project import Project
-    from ruleout.ops.store_tools_adoption import adopt, store_beside
+    from ruleout.project import Project
 
     transport = _choice("MCP_TRANSPORT", "stdio", "http")
     is_sqlite = _choice("STORAGE_BACKEND", "filesystem", "sqlite") == "sqlite"

@@ -54,7 +54,7 @@ def main(argv: list[str]) -> int:
 
 def _answer(event: str) -> dict[str, object] | None:
     from ruleout.agents.payloads import Payload
-    from ruleout.ops.project import Project, current_case
+    from ruleout.project import Project, current_case
 
     sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     if len(sent) > limits.REQUEST_BYTES:

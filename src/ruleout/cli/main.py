@@ -11,12 +11,12 @@ from typing import Any, NoReturn
 
 from ruleout import __version__
 from ruleout.cli.overview import PROGRAMS, overview
+from ruleout.commands.arguments import parameters
+from ruleout.commands.catalog import OPS, Op
+from ruleout.commands.paint import Paint
+from ruleout.commands.render import as_json, as_text, error_json, error_text
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.ops.arguments import parameters
-from ruleout.ops.catalog import OPS, Op
 from ruleout.text import unknown
-from ruleout.views.paint import Paint
-from ruleout.views.render import as_json, as_text, error_json, error_text
 
 
 def run() -> NoReturn:
@@ -75,7 +75,7 @@ def _dispatch(words: list[str]) -> int:
         return code
     if name not in OPS:
         raise unknown("command", name, [*OPS, *PROGRAMS])
-    from ruleout.ops.project import Project
+    from ruleout.project import Project
 
     op = OPS[name]
     arguments = _arguments(op, rest)

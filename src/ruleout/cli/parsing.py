@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from ruleout.cli.overview import PROGRAMS
+from ruleout.commands.arguments import Parameter, parameters
+from ruleout.commands.catalog import OPS, Op
 from ruleout.errors import BadInput
-from ruleout.ops.arguments import Parameter, parameters
-from ruleout.ops.catalog import OPS, Op
 from ruleout.text import suggestion
 
 

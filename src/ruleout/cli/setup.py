@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from ruleout.agents.clients import CLIENTS
 from ruleout.cli.usage import Parser
+from ruleout.commands.paint import Paint
+from ruleout.commands.render import as_json
 from ruleout.text import counted
-from ruleout.views.paint import Paint
-from ruleout.views.render import as_json
 
 if TYPE_CHECKING:
     from ruleout.agents.installing import Setup
@@ -51,7 +51,7 @@ def main(argv: list[str]) -> int:
     if not (given.client or given.stand_in):
         made.error(f"name the client: {', '.join(CLIENTS)}")
     from ruleout.agents.installing import setup
-    from ruleout.ops.project import Project
+    from ruleout.project import Project
 
     result = setup(
         Project(),

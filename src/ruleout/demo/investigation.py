@@ -1,9 +1,9 @@
 """The investigation. It is never told which bug was planted."""
 
+from ruleout.commands.inspect.show import show
+from ruleout.commands.inspect.status import status
 from ruleout.demo.terminal import Terminal
-from ruleout.ops.project import Project
-from ruleout.ops.reading import status
-from ruleout.ops.showing import show
+from ruleout.project import Project
 
 CASE = "lost-orders"
 MARKDOWN = f"investigations/{CASE}/investigation-report.md"

@@ -7,8 +7,8 @@ import sys
 import textwrap
 from pathlib import Path
 
+from ruleout.commands.paint import Paint
 from ruleout.errors import RuleoutError
-from ruleout.views.paint import Paint
 
 _WIDTH = 96
 _READER_LEFT = 141  # as after `ruleout demo | head`

@@ -21,10 +21,15 @@ def restore(
     store: Store,
     versions: list[Json],
     items: Iterable[Json],
-    heads: Mapping[tuple[str, str], str],
-    writers: Mapping[str, str | None] | None,
-    progress: Progress | None,
+    heads: Mapping[tuple[str, str], str] | None = None,
+    writers: Mapping[str, str | None] | None = None,
+    progress: Progress | None = None,
 ) -> int:
+    """Add items as they were first written, all or none, and say how many were new.
+
+    `versions` go oldest first, and `items` hold whole packages, each link's target first.
+    `heads` is keyed by (work package, type) and `writers` by record hash.
+    """
     total = len(items) if isinstance(items, Sized) else 0
     with store.db.transaction(None):
         _restore_versions(store, versions)
@@ -33,7 +38,7 @@ def restore(
             intake.take(item, writers)
             if progress and (done % 1000 == 0 or done == total):
                 progress("records", done, total)
-        intake.finish(heads)
+        intake.finish(heads or {})
     return intake.added
 
 

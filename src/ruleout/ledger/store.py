@@ -1,7 +1,7 @@
 """The store: one behaviour over either database."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
@@ -128,23 +128,6 @@ class Store:
             db.abandon(error)
             raise
         return record
-
-    def restore(
-        self,
-        versions: list[Json],
-        items: Iterable[Json],
-        heads: Mapping[tuple[str, str], str] | None = None,
-        writers: Mapping[str, str | None] | None = None,
-        progress: Progress | None = None,
-    ) -> int:
-        """Add items as they were first written, all or none, and say how many were new.
-
-        `versions` go oldest first, and `items` hold whole packages, each link's target first.
-        `heads` is keyed by (work package, type) and `writers` by record hash.
-        """
-        from ruleout.ledger.restoring import restore
-
-        return restore(self, versions, items, heads or {}, writers, progress)
 
     def redact(self, record: Record, reason: str, label: str, writer: str | None = None) -> Record:
         """Record a redaction and erase the text. A repeat erases again and adds no record.

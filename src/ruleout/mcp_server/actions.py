@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ruleout.commands.arguments import Parameter, parameters
+from ruleout.commands.catalog import OPS
 from ruleout.mcp_server.tools import key_of
-from ruleout.ops.arguments import Parameter, parameters
-from ruleout.ops.catalog import OPS
 
 
 class Group(NamedTuple):
@@ -18,23 +18,20 @@ class Group(NamedTuple):
     read_only: bool = False
 
 
-# A command that is missing here cannot be reached over MCP. `run` must stay missing.
-GROUPS = (
-    Group(("open",), "Open a case to find a bug's root cause. Each reply ends with the next call."),
-    Group(("scope", "kind")),
-    Group(("observe",), "Record evidence. Run the command yourself, and pass its output as text."),
-    Group(("model",), "Lint, solve and record a model. With no text, get a starter to fill in."),
+_ABOUT = {
+    "open": "Open a case to find a bug's root cause. Each reply ends with the next call.",
+    "observe": "Record evidence. Run the command yourself, and pass its output as text.",
+    "model": "Lint, solve and record a model. With no text, get a starter to fill in.",
+}
+_TOOL_OF = {op.name: op.tool for op in OPS.values() if op.tool}
+GROUPS = tuple(
     Group(
-        ("status", "next", "show", "log", "matrix", "audit", "report", "list", "search"),
-        read_only=True,
-    ),
-    Group(("review", "note", "waive")),
-    Group(("accept", "close")),
-    Group(("taint",)),
-    Group(("change",)),
-    Group(("hypothesis", "assume", "mark", "skip-model")),
+        (tool, *(name for name, own in _TOOL_OF.items() if own == tool != name)),
+        _ABOUT.get(tool, ""),
+        read_only=tool == "status",
+    )
+    for tool in dict.fromkeys(_TOOL_OF.values())
 )
-_TOOL_OF = {command: group.commands[0] for group in GROUPS for command in group.commands}
 _YOURSELF = "text: run the command with your own shell tool, and pass what it printed"
 _BLANK = "..."
 

@@ -7,12 +7,12 @@ import sys
 import traceback
 from contextlib import suppress
 
+from ruleout.commands.hashharness.tools import TOOLS
 from ruleout.errors import RuleoutError
 from ruleout.mcp_server.appender import SIZE_BYTES, Append, Outcome
 from ruleout.mcp_server.tools import data_result
 from ruleout.mcp_server.workers import Workers
-from ruleout.ops.project import store
-from ruleout.ops.store_tools import TOOLS
+from ruleout.project import store
 
 _FUNCTIONS = {tool.function.__name__: tool.function for tool in TOOLS}
 

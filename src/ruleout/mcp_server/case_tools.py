@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ruleout.commands.arguments import Arg, Parameter
+from ruleout.commands.catalog import OPS, Op
+from ruleout.commands.render import as_text, error_text
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.actions import GROUPS, Group, call_for
 from ruleout.mcp_server.messages import Message
@@ -19,11 +22,8 @@ from ruleout.mcp_server.tools import (
     refuse_unknown,
     text_result,
 )
-from ruleout.ops.arguments import Arg, Parameter
-from ruleout.ops.catalog import OPS, Op
-from ruleout.ops.project import Project
+from ruleout.project import Project
 from ruleout.text import clip, printable, unknown
-from ruleout.views.render import as_text, error_text
 
 INSTRUCTIONS = (
     "ruleout finds a bug's root cause by ruling out the other explanations. Call `open` before you "

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ruleout.commands.checkpoints import checkpoint as checkpoints
+from ruleout.commands.checkpoints import replies as views
 from ruleout.errors import RuleoutError
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.paging import PAGE, page_of
@@ -17,9 +19,7 @@ from ruleout.mcp_server.tools import (
     schema_of,
     text_result,
 )
-from ruleout.ops import checkpoints
-from ruleout.ops.project import Project
-from ruleout.views import checkpoints as views
+from ruleout.project import Project
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "checkpoint_create": checkpoints.create,

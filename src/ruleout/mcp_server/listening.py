@@ -9,13 +9,13 @@ import sys
 import uvicorn
 from starlette.types import ASGIApp
 
+from ruleout.commands.admin.token import listed
 from ruleout.errors import BadInput, Unavailable
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.guards import is_loopback
 from ruleout.mcp_server.http import Application, Settings
 from ruleout.mcp_server.workers import Workers
-from ruleout.ops.project import store
-from ruleout.ops.tokens import listed
+from ruleout.project import store
 
 # Longer than a proxy's usual minute, so the server never closes a connection that is being reused.
 _KEEP_ALIVE_SECONDS = 75

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ruleout.commands.arguments import parameters
+from ruleout.commands.hashharness.tools import TOOLS, Effect, StoreTool, refuse_timestamp
 from ruleout.errors import RuleoutError, Unavailable
 from ruleout.mcp_server.messages import STORE_UNAVAILABLE, Message, RpcError
 from ruleout.mcp_server.tools import Call, Tool, checker, data_result, schema_of
-from ruleout.ops.arguments import parameters
-from ruleout.ops.project import Project
-from ruleout.ops.store_tools import TOOLS, Effect, StoreTool, refuse_timestamp
+from ruleout.project import Project
 from ruleout.text import printable
 
 

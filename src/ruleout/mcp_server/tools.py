@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ruleout.commands.arguments import Arg, Parameter, parameters
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.messages import Message
-from ruleout.ops.arguments import Arg, Parameter, parameters
-from ruleout.ops.project import Project
+from ruleout.project import Project
 from ruleout.text import unknown
 
 

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Self
 
+from ruleout.commands.admin.token import authenticate
 from ruleout.errors import Unavailable
 from ruleout.mcp_server.appender import Append, Appender
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import Call, Caller
-from ruleout.ops.project import Project, location
-from ruleout.ops.tokens import authenticate
+from ruleout.project import Project, location
 
 # Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
 _READERS, _WRITERS, _SLOW = 8, 8, 16

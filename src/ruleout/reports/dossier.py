@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
@@ -18,16 +18,13 @@ from ruleout.case.standings import standings, survivors
 from ruleout.case.support import roles
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Status
-from ruleout.rules.audit import Condition, Result, audit
-from ruleout.rules.qualifiers import qualifiers
-from ruleout.rules.rule import Inquiry, Step
-from ruleout.rules.steps import next_steps
-from ruleout.rules.uncertainties import fix_result, uncertainties
-from ruleout.rules.verdict import CONFIRMED, verdict_of
+from ruleout.gate.advice.steps import next_steps
+from ruleout.gate.audit import Condition, Result, audit
+from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.uncertainties import fix_result, uncertainties
+from ruleout.gate.verdict import CONFIRMED, verdict_of
 from ruleout.text import counted, listed
-
-if TYPE_CHECKING:
-    from ruleout.checkpoints.tree import CaseCheckpoint
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
 DECLARED = "Declared: these rest on how the evidence was labelled, or on what was stated"
@@ -48,6 +45,16 @@ _STRONGEST_FIRST = (
 )
 
 
+class CaseCheckpoint(NamedTuple):
+    id: str
+    position: int
+    created_at: str
+    task: str
+    confidence: float
+    tainted: bool
+    taint_reason: str | None
+
+
 class Seal(NamedTuple):
     size: int
     root: str
@@ -59,7 +66,7 @@ class Surroundings(NamedTuple):
     """What a report says that the case's own records do not."""
 
     tools: Sequence[tuple[str, str, str]] = ()  # name, direct or inferred, how to reach it
-    checkpoints: "Sequence[CaseCheckpoint]" = ()
+    checkpoints: Sequence[CaseCheckpoint] = ()
     seal: Seal | None = None
 
 

@@ -16,14 +16,14 @@ from ruleout.case.describing import caveat, headline, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.matrix import Matrix, matrix_of
 from ruleout.case.vocabulary import Phase
+from ruleout.gate.audit import RULES, statement
+from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED
 from ruleout.reports import particulars
 from ruleout.reports.dossier import DECLARED, Dossier
 from ruleout.reports.graph import support_graph
 from ruleout.reports.narrowing import mark_of, narrowing
 from ruleout.reports.particulars import caption
 from ruleout.reports.references import MENTION
-from ruleout.rules.audit import RULES, statement
-from ruleout.rules.verdict import CONFIRMED, UNSUPPORTED
 from ruleout.text import clip, counted, listed, printable
 
 _MOST_ROWS, _MOST_COLUMNS = 14, 14

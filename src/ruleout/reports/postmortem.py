@@ -9,6 +9,7 @@ from ruleout.case.facts import Hypothesis
 from ruleout.case.readings import observed
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
+from ruleout.gate.audit import Result, statement
 from ruleout.reports.dossier import DECLARED, Account, Dossier
 from ruleout.reports.logs import record
 from ruleout.reports.markup import block, bullets, code, plain, table
@@ -21,7 +22,6 @@ from ruleout.reports.references import (
     References,
     home,
 )
-from ruleout.rules.audit import Result, statement
 from ruleout.text import clip, counted, listed
 
 _MOST_ROWS = 60

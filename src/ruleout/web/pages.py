@@ -5,11 +5,12 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from ruleout.ops import finding
-from ruleout.ops.cases import load
-from ruleout.ops.fragility import single_points
-from ruleout.ops.project import Project
-from ruleout.ops.publishing import dossier_of
+from ruleout.casework.cases import load
+from ruleout.casework.fragility import single_points
+from ruleout.casework.publishing import dossier_of
+from ruleout.commands.inspect.list import list_cases
+from ruleout.commands.inspect.search import search
+from ruleout.project import Project
 from ruleout.reports import html
 
 _PREVIEW_SECONDS = 2.0
@@ -39,10 +40,10 @@ def case_page(project: Project, name: str, **frame: Any) -> str:
 
 def cases_page(project: Project, query: str, **frame: Any) -> str:
     if query:
-        matches = finding.search(project, query, limit=_MOST_MATCHES).matches
+        matches = search(project, query, limit=_MOST_MATCHES).matches
         rows = [(match.summary, match.hits) for match in matches]
     else:
-        rows = [(summary, []) for summary in finding.list_cases(project).cases]
+        rows = [(summary, []) for summary in list_cases(project).cases]
     return render("cases.html", rows=rows, query=query, **frame)
 
 

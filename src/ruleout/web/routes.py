@@ -9,9 +9,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from ruleout.casework import watching
 from ruleout.errors import BadInput, NotFound, RuleoutError, Unavailable
-from ruleout.ops import watching
-from ruleout.ops.project import Project
+from ruleout.project import Project
 from ruleout.web import pages
 
 COOKIE = "ruleout_token"

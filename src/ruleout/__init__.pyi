@@ -1,0 +1,51 @@
+# Written by `make docs` from the catalog of commands.
+# isort: skip_file
+from ruleout.errors import BadInput as BadInput
+from ruleout.errors import Conflict as Conflict
+from ruleout.errors import Damage as Damage
+from ruleout.errors import NotFound as NotFound
+from ruleout.project import Project as Project
+from ruleout.errors import Refused as Refused
+from ruleout.errors import RuleoutError as RuleoutError
+from ruleout.errors import Unavailable as Unavailable
+from ruleout.commands.lifecycle.accept import accept as accept
+from ruleout.commands.models.assume import assume as assume
+from ruleout.commands.inspect.audit import audit as audit
+from ruleout.commands.revise.change import change as change
+from ruleout.commands.lifecycle.close import close as close
+from ruleout.commands.admin.doctor import doctor as doctor
+from ruleout.commands.archive.export import export as export
+from ruleout.commands.models.hypothesis import hypothesis as hypothesis
+from ruleout.commands.archive.import_ import import_ as import_
+from ruleout.commands.lifecycle.kind import kind as kind
+from ruleout.commands.inspect.list import list_cases as list_cases
+from ruleout.commands.inspect.log import log as log
+from ruleout.commands.models.mark import mark as mark
+from ruleout.commands.inspect.materialize import materialize as materialize
+from ruleout.commands.inspect.matrix import matrix as matrix
+from ruleout.commands.models.model import model as model
+from ruleout.commands.inspect.next import next_steps as next_steps
+from ruleout.commands.lifecycle.note import note as note
+from ruleout.commands.evidence.observe import observe as observe
+from ruleout.commands.lifecycle.open import open_case as open_case
+from ruleout.commands.hashharness.record import record as record
+from ruleout.commands.archive.redact import redact as redact
+from ruleout.commands.inspect.report import report as report
+from ruleout.commands.lifecycle.review import review as review
+from ruleout.commands.evidence.run import run as run
+from ruleout.commands.models.schema import schema as schema
+from ruleout.commands.lifecycle.scope import scope as scope
+from ruleout.commands.archive.seal import seal as seal
+from ruleout.commands.inspect.search import search as search
+from ruleout.commands.inspect.show import show as show
+from ruleout.commands.models.skip_model import skip_model as skip_model
+from ruleout.commands.models.solve import solve as solve
+from ruleout.commands.inspect.status import status as status
+from ruleout.commands.revise.taint import taint as taint
+from ruleout.commands.admin.token import token as token
+from ruleout.commands.inspect.use import use as use
+from ruleout.commands.archive.verify import verify as verify
+from ruleout.commands.revise.waive import waive as waive
+from ruleout.commands.evidence.workspace import workspace as workspace
+
+__version__: str

@@ -1,0 +1,69 @@
+"""The audit of a case, as data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ruleout.case.facts import Cause
+from ruleout.case.vocabulary import Phase
+from ruleout.casework.cases import Case
+from ruleout.gate import audit as rules
+from ruleout.gate.qualifiers import qualifiers
+
+
+class AuditFinding(NamedTuple):
+    subject: str
+    message: str
+    remedy: str
+    why: str
+    waived: bool
+
+
+class AuditCondition(NamedTuple):
+    id: str
+    name: str
+    result: str
+    basis: str
+    statement: str
+    findings: list[AuditFinding]
+
+
+class Audit(NamedTuple):
+    ok: bool
+    case: str
+    state: str
+    cause: list[str]
+    conditions: list[AuditCondition]
+    qualifiers: list[str]
+    reasons: dict[str, list[str]]  # for each qualifier
+    strict: bool
+
+
+def audit_case(
+    case: Case, *, strict: bool = False, only: Sequence[str] = (), named: Cause = ()
+) -> Audit:
+    inquiry = case.inquiry(named, verified=True)
+    conditions = rules.audit(inquiry, only or rules.RULES)
+    reasons = qualifiers(inquiry)
+    confirmed = case.state.phase is Phase.ACCEPTED and not reasons
+    return Audit(
+        not any(condition.blocks for condition in conditions) and (confirmed or not strict),
+        case.id,
+        case.state.phase,
+        list(inquiry.cause),
+        [_listed(condition) for condition in conditions],
+        list(reasons),
+        reasons,
+        strict,
+    )
+
+
+def _listed(condition: rules.Condition) -> AuditCondition:
+    rule = condition.rule
+    findings = [
+        AuditFinding(f.subject, f.message, f.remedy.command, f.remedy.why, f in condition.waived)
+        for f in (*condition.findings, *condition.waived)
+    ]
+    statement = rules.statement(rule)
+    return AuditCondition(
+        rule.id, rule.slug, condition.result, condition.basis, statement, findings
+    )

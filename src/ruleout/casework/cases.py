@@ -1,0 +1,120 @@
+"""Finding a case and folding its records."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Cause
+from ruleout.case.replay import apply, replay
+from ruleout.case.schema import CORE_TYPES
+from ruleout.errors import NotFound
+from ruleout.gate.rule import Inquiry, Integrity
+from ruleout.ledger import Record, Store
+from ruleout.project import Project, case_folder, current_case, has_store, root, store
+from ruleout.text import listed, unknown
+
+OPEN_ONE = 'ruleout open SLUG --symptom "..."'
+
+
+class Case:
+    """A case's records, the store that they came from, and the state that they fold into."""
+
+    def __init__(self, project: Project, case_id: str, records: Sequence[Record], source: Store):
+        self.project = project
+        self.id = case_id
+        self.records = list(records)
+        self.source = source
+        self.state = replay(case_id, records)
+
+    def extend(self, record: Record) -> Entry:
+        self.records.append(record)
+        return apply(self.state, record)
+
+    def integrity(self) -> Integrity:
+        from ruleout.casework.sealing import seal_faults
+        from ruleout.ledger.verification import verify_package
+
+        labels = {sha: entry.label for sha, entry in self.state.by_hash.items()}
+        found = verify_package(self.source, self.id)
+        faults = [f"{labels.get(f.record, f.record)}: {f.message}" for f in found]
+        faults += seal_faults(self.project, self.id, self.records)
+        bound = self.records[0].schema_sha256
+        version = self.source.schema_version(bound) if bound else None
+        types = (version["payload"] if version else self.source.schema()).get("types", {})
+        return Integrity(faults, [name for name in CORE_TYPES if name not in types])
+
+    def inquiry(self, named: Cause = (), *, verified: bool = False) -> Inquiry:
+        """Verifying reads every record again: only the audit, the gate and reports ask for it."""
+        return Inquiry(self.state, time.time(), named, self.integrity() if verified else None)
+
+
+def stored_cases(project: Project) -> list[str]:
+    if not has_store(project):
+        return []
+    ledger = store(project)
+    firsts = ((name, ledger.first(name)) for name in ledger.packages())
+    return [name for name, first in firsts if first and first.type in CORE_TYPES]
+
+
+def known_cases(project: Project) -> list[str]:
+    """Those in the store, and then those that only a committed seal stands for."""
+    found = stored_cases(project)
+    folder = os.path.join(root(project), "investigations")
+    taken = {case_folder(project, name) for name in found}
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        own = os.path.join(folder, name)
+        if own not in taken and os.path.isfile(os.path.join(own, "seal")):
+            found.append(name)
+    return found
+
+
+def load(project: Project, case_id: str | None = None, *, remote: bool = False) -> Case:
+    """A case to read. With `remote`, the server at `HASHHARNESS_HTTP_URL` is asked first."""
+    name = case_id or current_case(project)
+    if name is None:
+        known = known_cases(project)
+        if len(known) != 1:
+            raise _no_current_case(known)
+        name = known[0]
+    source = None
+    if remote and os.environ.get("HASHHARNESS_HTTP_URL") and not project._remote:
+        from ruleout.casework.remote import fetched
+
+        source = fetched(project, name)
+    if source is None or not source.count(name):
+        if has_store(project) and (records := store(project).records(name)):
+            return Case(project, name, records, store(project))
+        from ruleout.casework.sealing import bundled
+
+        source = bundled(project, name)
+    if source is None:
+        raise _unknown_case(project, name)
+    return Case(project, name, source.records(name), source)
+
+
+def load_to_write(project: Project) -> Case:
+    name = current_case(project)
+    if name is None:
+        raise _no_current_case(known_cases(project))
+    if has_store(project) and (records := store(project).records(name)):
+        return Case(project, name, records, store(project))
+    from ruleout.casework.sealing import import_command
+
+    if restore := import_command(project, name):
+        raise NotFound(f"the store lacks case {name}, but its bundle is here.", remedy=restore)
+    raise _unknown_case(project, name)
+
+
+def _no_current_case(known: list[str]) -> NotFound:
+    if not known:
+        return NotFound("no case is open.", remedy=OPEN_ONE)
+    message = f"no case is current in this worktree. The cases are: {listed(known, 40)}."
+    return NotFound(message, remedy="ruleout use SLUG   (or pass --case SLUG)")
+
+
+def _unknown_case(project: Project, name: str) -> NotFound:
+    known = known_cases(project)
+    error = unknown("case", name, known)
+    error.remedy = "ruleout use SLUG" if known else OPEN_ONE
+    return error

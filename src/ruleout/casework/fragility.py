@@ -1,0 +1,65 @@
+"""Which single observations a verdict could not do without."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+
+from ruleout.case.state import State
+from ruleout.casework.cases import Case
+from ruleout.casework.writing import Json, Solver, would_break
+from ruleout.errors import RuleoutError
+from ruleout.reports.dossier import Dossier
+
+SECONDS = 10.0
+
+
+def single_points(case: Case, dossier: Dossier, seconds: float = SECONDS) -> dict[str, list[str]]:
+    """For each observation, the conditions that withdrawing it alone would break.
+
+    One is left out if time ran out first, or if the solver that it needs cannot run.
+    """
+    found: dict[str, list[str]] = {}
+    if not dossier.accepted:
+        return found
+    start = time.monotonic()
+    with ExitStack() as stack:
+        solver = _warm_solver(stack, seconds)
+        for label in _likeliest_first(dossier):
+            # Evidence outside the support seldom matters, and there may be thousands of pieces.
+            if time.monotonic() - start >= seconds * (1 if label in dossier.roles else 0.2):
+                break
+            with suppress(_NotSolved):
+                found[label] = would_break(case, label, solver)
+    return found
+
+
+class _NotSolved(Exception):
+    """A timeout would read as a broken condition, so it must not pass for a verdict."""
+
+
+def _likeliest_first(dossier: Dossier) -> Iterator[str]:
+    state, roles = dossier.state, dossier.roles
+    yield from sorted(roles, key=lambda label: all(verb == "rules out" for verb, _ in roles[label]))
+    yield from (label for label in state.evidence if label not in roles and state.stands(label))
+
+
+def _warm_solver(stack: ExitStack, seconds: float) -> Solver:
+    """One engine for all the previews, started by the first that needs it, on one budget."""
+    from ruleout.casework.verdicts import solve, source_of
+    from ruleout.diagnosis.engine import Engine
+
+    engines: list[Engine] = []
+
+    def solver(state: State) -> Json:
+        assert state.model
+        try:
+            if not engines:
+                engines.append(stack.enter_context(Engine(source_of(state.model), seconds)))
+            verdict = solve(engines[0], state)
+        except RuleoutError:
+            raise _NotSolved from None
+        if verdict["state"] == "unknown":
+            raise _NotSolved
+        return verdict
+
+    return solver

@@ -1,0 +1,1 @@
+"""An observation, from its command to its record."""

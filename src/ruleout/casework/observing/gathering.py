@@ -1,0 +1,175 @@
+"""Getting an observation's content, and reading what it shows."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ruleout import limits
+from ruleout.case import facts
+from ruleout.case.readings import confirmations, disturbances
+from ruleout.case.state import State
+from ruleout.case.vocabulary import ABSENT, PRESENT, UNCLEAR
+from ruleout.errors import BadInput, Refused
+from ruleout.probes.capture import capture, command_key, keep, read_file
+from ruleout.probes.git import head_commit
+from ruleout.project import Project, mask, root
+from ruleout.text import listed, printable
+
+if TYPE_CHECKING:
+    from ruleout.modelfile.spec import Check
+
+Json = dict[str, Any]
+
+
+class Gathered(NamedTuple):
+    content: str
+    details: Json  # what `redact` can erase
+    facts: Json
+    outcome: str | None = None
+    problem: str = ""  # why it failed, or has no outcome
+
+
+class Reader(NamedTuple):
+    """What decides whether output counts, and which outcome it shows."""
+
+    check: "Check | None"
+    ok_exit: Sequence[int]
+
+    def read(
+        self, got: Gathered, chunks: Callable[[], Iterable[str]], code: int | None
+    ) -> Gathered:
+        expected, outcome, problem = (None, 0, *self.ok_exit), None, ""
+        if self.check:
+            from ruleout.modelfile.outcomes import read_outcome
+
+            check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
+            expected += check.ok_exit
+            outcome, problem = read_outcome(check, chunks, code)
+        stated: Json = {} if code is None else {"exit_code": code}
+        stated |= {"ok_exit": list(self.ok_exit)} if self.ok_exit else {}
+        got = got._replace(facts=got.facts | stated, outcome=outcome, problem=problem)
+        if code in expected or outcome:
+            return got
+        hint = f"the command exited {code}."
+        # A missing program or a failed part of a pipeline is never the expected result.
+        last = got.details.get("stderr", "").rstrip().rpartition("\n")[2]
+        if code not in (126, 127) and not last.startswith("ruleout:"):
+            hint += f" If that is the expected result, add --ok-exit {code}."
+            got = got._replace(details=got.details | {"could_be_ok": code})
+        return _failed(got, problem or hint)
+
+
+def _failed(got: Gathered, problem: str) -> Gathered:
+    # Blank output showed nobody anything, so a prediction that is made later is still timely.
+    stated = {"failed": True} | ({} if got.content.strip() else {"blank": True})
+    return got._replace(facts=got.facts | stated, problem=problem)
+
+
+def from_text(project: Project, text: str, reader: Reader, code: int | None) -> Gathered:
+    if len(text) > limits.RECORD_TEXT_BYTES:
+        raise BadInput(f"the text is over the limit of {limits.RECORD_TEXT_BYTES:,} bytes.")
+    if text.strip() == "..." or not (text.strip() or reader.check or code is not None):
+        raise BadInput("--text says nothing. Put what you saw there.")
+    details = {"length": len(text.encode(errors="replace"))}
+    return reader.read(Gathered(keep(text, project._masker), details, {}), lambda: [text], code)
+
+
+def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
+    with read_file(file, project._masker) as got:
+        name = mask(project, printable(os.path.relpath(file, root(project))))
+        details = {"file": name, "length": got.length, "truncated": got.truncated}
+        return reader.read(Gathered(got.stdout, details, {}), got.chunks, code)
+
+
+def from_command(
+    project: Project, command: str, folder: str, reader: Reader, seconds: float
+) -> Gathered:
+    shown = mask(project, printable(command))
+    commit = head_commit(root(project))
+    with capture(command, folder, project._masker, seconds) as ran:
+        details = {
+            "command": shown,
+            "folder": printable(os.path.relpath(folder, root(project))),
+            "seconds": ran.seconds,
+            "commit": commit,
+            "length": ran.length,
+            "truncated": ran.truncated,
+            "stderr": ran.stderr,
+        }
+        stated = {"captured": True, "command_key": command_key(shown), "exit_code": ran.exit_code}
+        got = Gathered(ran.stdout, details, stated)
+        if ran.timed_out:
+            return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")
+        return reader.read(got, ran.chunks, ran.exit_code)
+
+
+def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
+    """Settle between the outcome that the content shows and the one that was typed."""
+    from ruleout.modelfile.outcomes import has_matcher
+
+    if not (got.facts.get("captured") or got.facts.get("failed")):
+        if typed is None and got.outcome is None:
+            raise BadInput(
+                f"the text does not show an outcome of {check.name}. Add --outcome, one of"
+                f" {listed(check.outcomes)}."
+            )
+        return got._replace(outcome=typed or got.outcome, problem="")
+    if typed in (None, got.outcome):
+        return got
+    is_judged_by_eye = not check.run and not any(map(has_matcher, check.outcomes.values()))
+    if got.outcome is None and is_judged_by_eye and not got.facts.get("failed"):
+        return got._replace(outcome=typed, problem="", facts=got.facts | {"outcome_typed": True})
+    shows = f"shows {got.outcome}" if got.outcome else f"has no outcome ({got.problem})"
+    raise Refused(
+        f"the output {shows}, and --outcome {typed} cannot override what was captured.",
+        code="captured-outcome",
+        remedy=f"ruleout observe --check {check.name} -- COMMAND   (without --outcome)",
+    )
+
+
+def last_confirmation(state: State, key: str | None) -> facts.Evidence | None:
+    """The latest look that found the symptom, by the same command if there is one."""
+    seen = confirmations(state)
+    return next((e for e in seen[::-1] if key and e.command_key == key), seen[-1] if seen else None)
+
+
+def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
+    """Whether a look at the symptom found it.
+
+    The first look finds it on the investigator's word. A later one is compared with the last:
+    it is gone when a failing command passes, or when its output drops to zero or to nothing.
+    """
+    if got.facts.get("failed"):
+        return UNCLEAR
+    key = got.facts.get("command_key")
+    earlier = last_confirmation(state, key)
+    if earlier is None:
+        return typed or PRESENT
+    alike = key is not None and key == earlier.command_key
+    was, code = earlier.flags.get("exit_code"), got.facts.get("exit_code")
+    if alike and code == was and (code or got.content == earlier.entry.content):
+        if typed == ABSENT and got.content == earlier.entry.content:
+            message = f"the output is the same as in {earlier.label}, which showed the symptom."
+            raise Refused(message, code="captured-outcome", remedy=f"ruleout show {earlier.label}")
+        return typed or PRESENT
+    changed = [c for c in disturbances(state) if c.entry.position > earlier.position]
+    if typed or not (alike or changed):
+        return typed or PRESENT
+    if (was and code == 0) or (is_nothing(got.content) and not is_nothing(earlier.entry.content)):
+        return ABSENT
+    if got.content.strip() == earlier.entry.content.strip():
+        return PRESENT
+    # A different output could mean either, and a wrong guess here could confirm a wrong cause.
+    same_but_for_numbers = _wording(got.content) == _wording(earlier.entry.content)
+    fixed = any(change.kind == "fix" for change in changed)
+    return PRESENT if not changed or (same_but_for_numbers and not fixed) else UNCLEAR
+
+
+def _wording(output: str) -> str:
+    return re.sub("[0-9]+", "0", output.strip())
+
+
+def is_nothing(output: str) -> bool:
+    numbers = re.findall(r"[0-9]+(?:\.[0-9]+)?", output)
+    return not output.strip() or (bool(numbers) and not any(map(float, numbers)))

@@ -1,0 +1,209 @@
+"""One observation on its way to the ledger."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ruleout import limits
+from ruleout.case import schema
+from ruleout.case import vocabulary as words
+from ruleout.case.facts import Evidence
+from ruleout.case.grading import ceiling
+from ruleout.case.state import State
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case
+from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
+from ruleout.casework.observing import gathering
+from ruleout.casework.observing.gathering import Gathered
+from ruleout.casework.observing.remarks import remarks_on, summary_of
+from ruleout.casework.pending import Pending
+from ruleout.casework.writing import Receipt, commit
+from ruleout.errors import BadInput, Refused
+from ruleout.gate.remedies import model_command
+from ruleout.probes.commands import command_key
+from ruleout.project import mask, root, trust
+from ruleout.text import printable
+
+if TYPE_CHECKING:
+    from ruleout.modelfile.spec import Check
+
+Json = dict[str, Any]
+_MASKED = "[masked:"
+# What a repeat takes over from the observation that it repeats.
+_REPEATED = (
+    *(name for name in PROTOCOL if name not in ("reliability", "last_written")),
+    *("age", "origin", "facet", "baseline", "replay", "confidence", "decay", "rests_on"),
+)
+
+
+def _loaded_check(case: Case, name: str) -> "Check":
+    """A check of the model on record. One that holds a secret is read from the file again."""
+    from ruleout.casework.verdicts import source_of
+    from ruleout.modelfile.loading import load_model
+    from ruleout.text import read_text
+
+    model, project = case.state.model, case.project
+    if model is None:
+        raise BadInput("the case has no model, so it has no checks.", remedy="ruleout model")
+    name = inputs.one_of(name, model.checks, "check")
+    check = source_of(model).checks[name]
+    if _MASKED in f"{check.run} {check.outcomes}" and not project._remote:
+        file = os.path.join(root(project), model.file)
+        text = read_text(file, limits.MODEL_BYTES) if os.path.isfile(file) else ""
+        if mask(project, text) != model.entry.content:
+            raise BadInput(
+                f"check {name} holds a secret that the record masks, and {model.file} is not as"
+                " it was recorded. Record it again, best with the secret in a variable.",
+                remedy=model_command(model.file),
+            )
+        unmasked = load_model(text, model.file, lambda _: model.entry.details["alloy"])
+        check = unmasked.checks[name]._replace(presets=check.presets)
+    return check
+
+
+class Look:
+    """One observation on its way to the ledger. All is checked before any command runs."""
+
+    def __init__(self, case: Case, flags: Json, ok_exit: Sequence[int], timeout: float | None):
+        self.case = case
+        self.flags = flags
+        self.ok_exit = list(ok_exit)
+        self.timeout = None if timeout is None else inputs.seconds(timeout, "--timeout")
+        self.purpose: str | None = None
+        self.check_name: str | None = None
+        self.check: Check | None = None
+        self.repeated: Evidence | None = None
+        self.typed: str | None = None
+        self.downgrade = ""
+        self.is_substitute = False
+
+    def repeat(self, earlier: Evidence) -> None:
+        self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
+        kept = {name: earlier.flags[name] for name in _REPEATED if name in earlier.flags}
+        kept["rests_on"] = list(filter(self.case.state.stands, kept.get("rests_on", ())))
+        if earlier.reliability is not ceiling(earlier.flags)[0] and "source" not in self.flags:
+            kept["reliability"] = earlier.reliability
+        rows = kept.get("replay", {}) | self.flags.get("replay", {})
+        merged = kept | self.flags | {"replay": rows}
+        self.flags = {name: value for name, value in merged.items() if value not in ([], {})}
+        self.ok_exit = self.ok_exit or earlier.flags.get("ok_exit", [])
+
+    def aim_at(self, name: str, command: str | None = None) -> None:
+        check = self.check = _loaded_check(self.case, name)
+        if command and check.run:
+            self.is_substitute = command_key(command) != command_key(check.run)
+        if self.is_substitute and "source" not in self.flags:
+            raise BadInput(
+                f"that is not the command of {check.name}, so give its --source.",
+                remedy=f"ruleout run {check.name}",
+            )
+        presets = checked_flags({"source": check.source, **check.presets}, self.case.state)
+        self.flags = presets | self.flags
+        self.purpose = self.purpose or check.purpose
+
+    def expect(self, outcome: str | None) -> None:
+        if outcome is None:
+            return
+        if self.check:
+            self.typed = inputs.one_of(outcome, self.check.outcomes, "outcome")
+        elif self.purpose == words.SYMPTOM:
+            self.typed = inputs.one_of(outcome, (words.PRESENT, words.ABSENT), "outcome")
+        else:
+            raise BadInput("--outcome goes with --check, or with --for symptom.")
+
+    def grade(self) -> None:
+        if self.flags.get("source") not in words.SOURCES:
+            raise BadInput(f"--source is required. Valid: {', '.join(words.SOURCES)}.")
+        self.flags, self.downgrade = graded(self.flags)
+
+    def run(self, command: str, folder: str) -> Gathered:
+        project, check = self.case.project, self.check
+        if project._remote:
+            raise Refused("a request over MCP never runs a command. Pass its output as text.")
+        shown = mask(project, printable(command))
+        if self.purpose == words.SYMPTOM and not self.ok_exit:
+            earlier = gathering.last_confirmation(self.case.state, command_key(shown))
+            if earlier and earlier.command_key == command_key(shown):
+                self.ok_exit = earlier.flags.get("ok_exit", [])
+        seconds = self.timeout or (check and check.timeout) or limits.COMMAND_SECONDS
+        reader = gathering.Reader(check, self.ok_exit)
+        got = gathering.from_command(project, command, folder, reader, seconds)
+        trust.grant(project, [shown])
+        return got
+
+    def run_again(self, earlier: Evidence, allowed: bool) -> Gathered:
+        project, command = self.case.project, earlier.command
+        if command is None or _MASKED in command:
+            raise BadInput(
+                f"the command of {earlier.label} is not whole on record. Give it after --."
+            )
+        trust.demand(project, command, allowed, f"ruleout observe --again {earlier.label}")
+        return self.run(command, os.path.join(root(project), earlier.entry.details["folder"]))
+
+    def record(self, got: Gathered) -> Receipt:
+        state = self.case.state
+        facts, details = self.flags | got.facts, dict(got.details)
+        if self.check and state.model:
+            got = gathering.with_outcome(got, self.check, self.typed)
+            signature = state.model.checks[self.check.name].signature
+            facts |= got.facts | {"check": self.check.name, "signature": signature}
+            facts |= {"outcome": got.outcome} if got.outcome else {}
+        elif self.purpose == words.SYMPTOM:
+            facts["symptom"] = gathering.symptom_shown(state, got, self.typed)
+        facts |= {"for": self.purpose} if self.purpose else {}
+        if self.repeated:
+            facts["repeats"] = self.repeated.flags.get("repeats", self.repeated.label)
+        details |= {"problem": got.problem} if got.problem else {}
+        notes = self._note_workspace(facts, details)
+        written = commit(self.case, lambda now: _evidence(now.state, facts, details, got.content))
+        e = written.case.state.evidence[written.entry.label]
+        return written.receipt(
+            summary_of(e),
+            *remarks_on(written.case.state, e, self.downgrade, self.is_substitute),
+            *notes,
+            reliability=e.reliability,
+            check=e.check,
+            outcome=e.outcome,
+            problem=details.get("problem"),
+        )
+
+    def _note_workspace(self, facts: Json, details: Json) -> list[str]:
+        project = self.case.project
+        if "local-ci" not in self.case.state.kinds or project._remote:
+            return []
+        from ruleout.errors import RuleoutError
+        from ruleout.probes.workspace import stray_files
+
+        try:
+            strays = stray_files(root(project))._asdict()
+        except RuleoutError as error:
+            return [f"The workspace was not checked: {error.message}"]
+        facts["workspace"] = {kind: len(files) for kind, files in strays.items()}
+        details["workspace"] = {
+            kind: [mask(project, printable(name)) for name in files[:100]]
+            for kind, files in strays.items()
+        }
+        if not any(strays.values()):
+            return []
+        counts = " and ".join(f"{len(files)} {kind}" for kind, files in strays.items())
+        return [f"The workspace has {counts} files that CI lacks: ruleout workspace"]
+
+
+def _evidence(state: State, facts: Json, details: Json, content: str) -> Pending:
+    label = state.next_label("E")
+    about = facts.get("check") or facts.get("for")
+    title = f"Evidence from {facts['source']}" + (f" for {about}" if about else "")
+    purpose = facts.get("for")
+    own = [state.scope] if purpose == words.SYMPTOM else state.statements.get(purpose or "", [])
+    parent = (own[-1] if own else None) or state.last_of_type.get(schema.HYPOTHESIS_EVENT)
+    return Pending(
+        schema.EVIDENCE,
+        "observed",
+        label,
+        title,
+        {name: value for name, value in facts.items() if name not in PROTOCOL},
+        content,
+        details,
+        {"evidence_id": label} | {name: facts[name] for name in PROTOCOL if name in facts},
+        {"parentHypEvent": parent and parent.hash},
+    )

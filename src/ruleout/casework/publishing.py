@@ -1,0 +1,77 @@
+"""Writing a case's views, and its report."""
+
+import os
+import time
+from typing import NamedTuple
+
+from ruleout.casework import sealing
+from ruleout.casework.cases import Case
+from ruleout.checkpoints import links as checkpoint_links
+from ruleout.errors import RuleoutError
+from ruleout.project import (
+    Project,
+    case_folder,
+    has_store,
+    inventory,
+    mask,
+    root,
+    shown,
+    write_file,
+)
+from ruleout.reports import markdown
+from ruleout.reports.dossier import CaseCheckpoint, Dossier, Seal, Surroundings
+from ruleout.reports.references import REPORT
+
+
+class Published(NamedTuple):
+    report: str
+    problems: list[str]
+
+
+def publish(case: Case) -> Published:
+    """Seal a case and rewrite its views. The record is already written, so a failure is a note."""
+    problems = []
+    try:
+        sealing.seal_case(case.project, case.id)
+    except (RuleoutError, OSError) as error:
+        problems.append(f"Not sealed: {error} Once that is mended: ruleout seal")
+    try:
+        write_views(case)
+    except Exception as error:
+        # Even a fault of ours must not make a recorded decision look as if it had been refused.
+        problems.append(not_rewritten(error))
+    return Published(report_path(case), problems)
+
+
+def write_views(case: Case) -> None:
+    write_folder(case_folder(case.project, case.id), markdown.views(dossier_of(case)))
+
+
+def dossier_of(case: Case) -> Dossier:
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return Dossier(case.inquiry(verified=True), surroundings(case.project, case.id), now)
+
+
+def surroundings(project: Project, case_id: str) -> Surroundings:
+    seal = None
+    if info := sealing.seal_of(project, case_id):
+        bundle = os.path.join(case_folder(project, case_id), sealing.BUNDLE)
+        seal = Seal(*info, os.path.relpath(bundle, root(project)))
+    points: list[CaseCheckpoint] = []
+    if has_store(project):
+        points = checkpoint_links.of_case(project, case_id)
+    tools = [(name, grade, mask(project, how)) for name, grade, how in inventory.tools(project)]
+    return Surroundings(tools, points, seal)
+
+
+def report_path(case: Case) -> str:
+    return shown(case.project, os.path.join(case_folder(case.project, case.id), REPORT))
+
+
+def write_folder(folder: str, views: dict[str, str]) -> None:
+    for name, text in views.items():
+        write_file(os.path.join(folder, name), text)
+
+
+def not_rewritten(error: Exception) -> str:
+    return f"The views were not rewritten: {error} Once that is mended: ruleout materialize"

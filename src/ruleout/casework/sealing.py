@@ -1,0 +1,201 @@
+"""Anchoring a case outside the store: its seal, and its bundle beside it."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout import limits
+from ruleout.errors import BadInput, Damage
+from ruleout.ledger import Record, Store
+from ruleout.project import Project, case_folder, shown, store, write_file
+from ruleout.text import read_text, unknown
+
+if TYPE_CHECKING:
+    from ruleout.ledger.signing.bundles import Bundle
+    from ruleout.ledger.signing.seals import Seal
+
+
+SEAL = "seal"
+BUNDLE = "case.jsonl"
+FILES = (SEAL, BUNDLE)
+
+
+class SealInfo(NamedTuple):
+    size: int
+    root: str  # base64, as the seal's file has it
+    key: str
+
+
+class Sealed(NamedTuple):
+    case: str
+    size: int
+    root: str
+    key: str
+    seal: str
+    bundle: str
+    key_file: str
+    previous_key: str | None  # where the seal that this one replaces was another key's
+
+
+def seal_case(project: Project, case_id: str) -> Sealed:
+    """Write the case's seal and bundle, unless that would cover up damage."""
+    from ruleout.ledger.signing.bundles import write_bundle
+    from ruleout.project.keys import signer
+
+    ledger = store(project)
+    if not ledger.count(case_id):
+        raise unknown("case", case_id, ledger.packages())
+    key, key_file = signer(project)
+    seal_file, bundle_file = files_of(project, case_id)
+    # The lock keeps a slower sealer from putting an older seal over a newer one.
+    with ledger.transaction(case_id):
+        old = check_sound(project, ledger, case_id)
+        text, new = write_bundle(ledger, case_id, key)
+        write_file(bundle_file, text)
+        # An equal seal stays as it is, since others may have added their signatures to it.
+        if old is None or info_of(old) != info_of(new):
+            write_file(seal_file, new.note)
+    return Sealed(
+        case_id,
+        *info_of(new),
+        shown(project, seal_file),
+        shown(project, bundle_file),
+        key_file,
+        str(old.key) if old and old.key != new.key else None,
+    )
+
+
+def seal_faults(project: Project, case_id: str, records: Sequence[Record]) -> list[str]:
+    """How all of a case's records, in ledger order, fail its seal. With no seal, they do not."""
+    try:
+        found = committed_seal(project, case_id)
+    except Damage as error:
+        return [error.message]
+    fault = found and departed(project, found, records)
+    return [fault] if fault else []
+
+
+def seal_of(project: Project, case_id: str) -> SealInfo | None:
+    """The case's seal, if it has one whose signature holds."""
+    try:
+        found = committed_seal(project, case_id)
+    except Damage:
+        return None
+    return info_of(found) if found else None
+
+
+def bundled(project: Project, case_id: str) -> Store | None:
+    """The case's committed bundle, verified and in memory, for where the store lacks the case."""
+    bundle = committed_bundle(project, case_id)
+    return bundle.store if bundle else None
+
+
+def committed_seal(project: Project, case: str) -> "Seal | None":
+    file = files_of(project, case)[0]
+    if not os.path.exists(file):
+        return None
+    found = open_seal(project, file)
+    if found.case != case:
+        raise Damage(f"{shown(project, file)} is the seal of another case, {found.case!a}.")
+    return found
+
+
+def committed_bundle(project: Project, case: str) -> "Bundle | None":
+    """The case's bundle, which must be the one that its seal stands for."""
+    found = committed_seal(project, case)
+    seal_file, file = files_of(project, case)
+    if not os.path.exists(file):
+        if found is None:
+            return None
+        raise Damage(
+            f"{case} is sealed, but neither the store nor {shown(project, file)} holds its "
+            "records. Restore that file from git, or the store from a backup."
+        )
+    bundle = open_bundle(project, file)
+    if bundle.seal.case != case or (found and info_of(found) != info_of(bundle.seal)):
+        bundle.store.close()
+        raise Damage(
+            f"{shown(project, file)} is not the bundle that {shown(project, seal_file)} stands "
+            "for: its case, records or key differ. Restore both files from one commit."
+        )
+    return bundle
+
+
+def open_seal(project: Project, file: str) -> "Seal":
+    from ruleout.ledger.signing.seals import read_seal
+
+    try:
+        return read_seal(read_text(file, limits.SEAL_BYTES).strip() + "\n")
+    except (BadInput, Damage) as error:
+        raise Damage(
+            f"the seal {shown(project, file)} is damaged: {error.message.rstrip('.')}. "
+            "Restore it from git."
+        ) from None
+
+
+def open_bundle(project: Project, file: str) -> "Bundle":
+    from ruleout.ledger.signing.bundles import read_bundle
+
+    try:
+        return read_bundle(read_text(file, limits.BUNDLE_BYTES))
+    except Damage as error:
+        raise Damage(f"the bundle {shown(project, file)} is damaged: {error.message}.") from None
+
+
+def departed(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
+    from ruleout.ledger.signing.seals import departure
+
+    fault = departure(sealed, records)
+    folder = shown(project, case_folder(project, sealed.case))
+    return fault and f"{sealed.case} does not match its seal in {folder}: {fault}."
+
+
+def info_of(sealed: "Seal") -> SealInfo:
+    from ruleout.ledger.signing.notes import encoded
+
+    return SealInfo(sealed.size, encoded(sealed.root), str(sealed.key))
+
+
+def is_sealed(project: Project, case: str) -> bool:
+    return any(map(os.path.exists, files_of(project, case)))
+
+
+def import_command(project: Project, case: str) -> str | None:
+    """The command that restores a case from its bundle, if it has one."""
+    from shlex import quote
+
+    file = files_of(project, case)[1]
+    return f"ruleout import {quote(shown(project, file))}" if os.path.exists(file) else None
+
+
+def files_of(project: Project, case: str) -> tuple[str, str]:
+    folder = case_folder(project, case)
+    return os.path.join(folder, SEAL), os.path.join(folder, BUNDLE)
+
+
+def check_sound(project: Project, ledger: Store, case: str) -> "Seal | None":
+    """Refuse to sign damage, a rewrite or a rollback. Gives the seal that the case has now."""
+    from ruleout.ledger.verification import verify_package
+
+    if faults := verify_package(ledger, case):
+        raise Damage(
+            f"{case} is damaged, so it was not signed: {faults[0].record}: {faults[0].message}.",
+            remedy="ruleout verify",
+        )
+    current = committed_seal(project, case)
+    earlier = [current] if current else []
+    # The bundle holds a seal too, and may be the last copy of what the store has lost.
+    with suppress(BadInput, Damage):
+        bundle = open_bundle(project, files_of(project, case)[1])
+        bundle.store.close()
+        earlier.append(bundle.seal)
+    records = ledger.records(case)
+    for each in earlier:
+        if fault := departed(project, each, records):
+            behind = len(records) < each.size and import_command(project, case)
+            raise Damage(
+                f"{fault} A new signature would hide that, so none was made.",
+                remedy=behind or "ruleout verify",
+            )
+    return current

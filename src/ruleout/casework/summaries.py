@@ -1,0 +1,38 @@
+"""A case in a line, for lists of cases."""
+
+from typing import NamedTuple
+
+from ruleout.casework.cases import Case
+from ruleout.gate.uncertainties import fix_result
+from ruleout.gate.verdict import verdict_of
+from ruleout.project import current_case
+from ruleout.text import clip
+
+
+class CaseSummary(NamedTuple):
+    case: str
+    state: str
+    symptom: str
+    cause: list[str]
+    chains: list[str]
+    verdict: str  # confirmed, the qualifiers, or the state
+    records: int
+    updated_at: str
+    current: bool
+    fix: str | None = None  # whether the latest one worked
+
+
+def summary_of(case: Case) -> CaseSummary:
+    state = case.state
+    return CaseSummary(
+        case.id,
+        state.phase,
+        clip(state.symptom, 300),
+        list(state.cause),
+        [state.hypotheses[name].chain for name in state.cause],
+        verdict_of(case.inquiry(verified=bool(state.cause))),
+        len(case.records),
+        case.records[-1].created_at,
+        case.id == current_case(case.project),
+        fix_result(state),
+    )

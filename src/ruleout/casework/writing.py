@@ -1,0 +1,201 @@
+"""The single write path: build a record, solve, let the rules look, and append it."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ruleout.case import schema
+from ruleout.case.entries import Entry
+from ruleout.case.readings import is_solved
+from ruleout.case.replay import replay
+from ruleout.case.standings import standings
+from ruleout.case.state import State
+from ruleout.case.timeline import Move, moves
+from ruleout.case.vocabulary import Phase
+from ruleout.casework.cases import Case
+from ruleout.casework.pending import Pending
+from ruleout.errors import RuleoutError
+from ruleout.gate.advice.steps import next_steps
+from ruleout.gate.audit import audit, check_write, may_refuse
+from ruleout.gate.conditions.elimination import conflict
+from ruleout.gate.rule import Inquiry, Step
+from ruleout.ledger import Record
+
+Json = dict[str, Any]
+Solver = Callable[[State], Json]
+_SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
+_DEAD_ENDS = {
+    "nothing-fits": "Nothing fits: the cause is not in the model.",
+    "unknown": "The solver ran out of time, which rules nothing out.",
+}
+_TRIES_OUTSIDE_THE_LOCK = 3
+
+
+class Receipt(NamedTuple):
+    """What a write did. The last fields are set only for the records that have them."""
+
+    id: str
+    case: str
+    text_sha256: str
+    record_sha256: str
+    summary: str
+    state: str
+    moved: list[Move]
+    candidates: list[tuple[str, ...]]
+    weakened: list[str]  # in no candidate, and not ruled out as one of several causes
+    notes: list[str]
+    next: list[str]
+    steps: list[Step]
+    reliability: str | None = None
+    check: str | None = None
+    outcome: str | None = None
+    problem: str | None = None  # why the evidence counts for nothing
+    solver_result: str | None = None
+    qualifiers: list[str] | None = None
+    path: str | None = None
+
+
+class Written(NamedTuple):
+    case: Case  # with the new record folded in
+    entry: Entry
+    moved: list[Move]
+    notes: list[str]
+
+    def receipt(self, summary: str, *notes: str, **more: Any) -> Receipt:
+        return receipt(self.case, self.entry, summary, self.moved, [*notes, *self.notes], **more)
+
+
+def receipt(
+    case: Case, entry: Entry, summary: str, moved: list[Move], notes: list[str], **more: Any
+) -> Receipt:
+    inquiry = case.inquiry()
+    steps = next_steps(inquiry, 1)
+    return Receipt(
+        entry.label,
+        case.id,
+        entry.record.text_sha256,
+        entry.hash,
+        summary,
+        case.state.phase,
+        moved,
+        inquiry.candidates,
+        [name for name, now in standings(case.state).items() if now.may_contribute],
+        notes,
+        [step.command for step in steps],
+        steps,
+        **more,
+    )
+
+
+def commit(
+    case: Case,
+    build: Callable[[Case], Pending],
+    *,
+    solver: Solver | None = None,
+    within: Callable[[Record], None] | None = None,
+) -> Written:
+    """Write the record that `build` makes of the case as it is at that moment.
+
+    Building and solving happen outside the lock, and again if the case moved meanwhile.
+    `within` runs in the same transaction.
+    """
+    project, ledger = case.project, case.source
+    ledger.ensure_types(schema.TYPES)
+    for attempt in range(_TRIES_OUTSIDE_THE_LOCK + 1):
+        pending, notes = _prepare(case, build, solver)
+        with ledger.transaction(case.id):
+            if ledger.records(case.id, after=case.records[-1].position):
+                case = Case(project, case.id, ledger.records(case.id), ledger)
+                if attempt < _TRIES_OUTSIDE_THE_LOCK:
+                    continue
+                pending, notes = _prepare(case, build, solver)
+            record = ledger.append(pending.draft(case.id), writer=project._writer)
+            if within:
+                within(record)
+        break
+    return _folded(case, record, notes)
+
+
+def _folded(case: Case, record: Record, notes: list[str]) -> Written:
+    state = case.state
+    before = standings(state)
+    phase = state.phase
+    entry = case.extend(record)
+    if phase is not Phase.OPEN and state.phase is Phase.OPEN:
+        broken = ", ".join(entry.facts.get("reopens", ()))
+        notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
+    if phase is not Phase.OPEN and entry is not state.decision:
+        from ruleout.casework.publishing import publish
+
+        # A decided case's report and seal are out in the open, and must not fall behind.
+        notes += publish(case).problems
+    verdict = state.verdict
+    if verdict and verdict.entry is entry and not verdict.candidates:
+        notes.append(_DEAD_ENDS.get(verdict.state) or conflict(state))
+    return Written(case, entry, moves(before, standings(state)), notes)
+
+
+def _prepare(
+    case: Case, build: Callable[[Case], Pending], solver: Solver | None
+) -> tuple[Pending, list[str]]:
+    pending, state = build(case), case.state
+    accepted = state.phase is Phase.ACCEPTED
+    solvable = state.model is not None or pending.event in ("modelled", "tainted")
+    notes: list[str] = []
+    if not (accepted or solvable or may_refuse(pending.event)):
+        return pending, notes
+    after = _preview(case, pending)
+    check_write(Inquiry(after, time.time()))
+    if _needs_solving(after):
+        from ruleout.casework.verdicts import solve_stored
+
+        try:
+            pending = _with_verdict(pending, (solver or solve_stored)(after))
+        except RuleoutError as error:
+            if pending.event == "modelled":
+                raise
+            notes.append(f"Recorded, but not solved: {error.message}")
+        if accepted:
+            after = _preview(case, pending)
+    if accepted and after.phase is Phase.ACCEPTED and after.decision is not after.entries[-1]:
+        broken = _newly_blocking(state, after)
+        pending = pending.noting(reopens=broken) if broken else pending
+    return pending, notes
+
+
+def would_break(case: Case, label: str, solver: Solver | None = None) -> list[str]:
+    """The conditions that would newly fail if one record were withdrawn. Nothing is written."""
+    from ruleout.casework.verdicts import solve_stored
+
+    facts = {"targets": [label]}
+    pending = Pending(schema.TAINT, "tainted", case.state.next_label("T"), "", facts)
+    after = _preview(case, pending)
+    if _needs_solving(after):
+        after = _preview(case, pending.noting(solved=(solver or solve_stored)(after)))
+    return _newly_blocking(case.state, after)
+
+
+def _needs_solving(state: State) -> bool:
+    return state.model is not None and not is_solved(state)
+
+
+def _with_verdict(pending: Pending, verdict: Json) -> Pending:
+    if "hypotheses" in pending.facts:
+        result = {"solver_result": _SOLVER_RESULTS.get(verdict["state"], "sat")}
+        pending = pending._replace(attributes=(pending.attributes or {}) | result)
+    return pending.noting(solved=verdict)
+
+
+def _newly_blocking(before: State, after: State) -> list[str]:
+    now = time.time()
+    already = {c.rule.id for c in audit(Inquiry(before, now)) if c.blocks}
+    return [c.rule.id for c in audit(Inquiry(after, now)) if c.blocks and c.rule.id not in already]
+
+
+def _preview(case: Case, pending: Pending) -> State:
+    """The state as it would be, had the record been written."""
+    last, draft = case.records[-1], pending.draft(case.id)
+    unwritten = last._replace(
+        **draft._asdict(), position=last.position + 1, record_sha256="", text_sha256=""
+    )
+    return replay(case.id, [*case.records, unwritten])

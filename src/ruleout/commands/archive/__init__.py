@@ -1,0 +1,1 @@
+"""Signing, verifying, moving and erasing records."""

@@ -1,0 +1,1 @@
+"""hashharness's tools, and raw records."""

@@ -1,0 +1,1 @@
+"""Reading cases. Nothing here appends a record."""

@@ -1,0 +1,85 @@
+"""`audit`: every condition, with its result."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout.case.vocabulary import Phase
+from ruleout.casework import inputs
+from ruleout.casework.auditing import Audit, AuditCondition, audit_case
+from ruleout.casework.cases import load
+from ruleout.commands.arguments import Arg
+from ruleout.commands.paint import Paint
+from ruleout.gate import audit as rules
+from ruleout.gate.rule import Step, advice
+from ruleout.project import Project
+
+
+def audit(
+    project: Project,
+    *,
+    strict: Annotated[bool, "Fail unless the case is accepted with no qualifier"] = False,
+    only: Annotated[
+        Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS", spread=True)
+    ] = (),
+    cause: Annotated[
+        Sequence[str], Arg("Audit as if accepting these", metavar="NAME", spread=True)
+    ] = (),
+) -> Audit:
+    """Decide every condition. The exit code is 1 if any fails or is unchecked.
+
+    Where the store lacks the case, as in CI, its committed bundle is audited.
+    """
+    ids = [inputs.one_of(id, rules.RULES, "condition") for id in inputs.split(only)]
+    case = load(project, remote=True)
+    named = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(cause))
+    return audit_case(case, strict=strict, only=ids, named=named)
+
+
+_SHOWN_FINDINGS = 4
+
+
+def render(result: Audit, paint: Paint) -> str:
+    lines = []
+    groups: dict[str, list[str]] = {}
+    for condition in result.conditions:
+        if condition.findings:
+            lines += _findings(condition, paint)
+        else:
+            basis = f" ({condition.basis})" * (condition.result == "pass")
+            groups.setdefault(condition.result + basis, []).append(condition.id)
+    lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
+    if "pass (declared)" in groups:
+        lines.append(
+            paint("declared: it rests on what was stated, or how evidence was labelled", "dim")
+        )
+    for name, reasons in result.reasons.items():
+        lines += [
+            f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]
+        ]
+    return "\n".join([*lines, _conclusion(result, paint)])
+
+
+def _findings(condition: AuditCondition, paint: Paint) -> list[str]:
+    tone = "warn" if condition.result == "waived" else "bad"
+    lines = [f"{paint(condition.result, tone)} {condition.id} {condition.name}"]
+    for finding in condition.findings[:_SHOWN_FINDINGS]:
+        lines.append(f"  {finding.message}" + " (waived)" * finding.waived)
+        if not finding.waived:
+            lines.append(f"  mend: {advice(Step(finding.remedy, finding.why))}")
+    if more := len(condition.findings[_SHOWN_FINDINGS:]):
+        lines.append(f"  and {more} more")
+    return lines
+
+
+def _conclusion(result: Audit, paint: Paint) -> str:
+    failing = sum(condition.result == "fail" for condition in result.conditions)
+    unchecked = sum(condition.result == "unchecked" for condition in result.conditions)
+    if failing or unchecked:
+        said = f"{failing} failing, {unchecked} unchecked"
+    elif result.ok:
+        said = "no condition fails"
+    elif result.state == Phase.ACCEPTED:
+        said = "no condition fails, but --strict allows no qualifier"
+    else:
+        said = "no condition fails, but --strict needs an accepted case"
+    return f"{result.case} ({result.state}): {paint(said, 'good' if result.ok else 'bad')}"

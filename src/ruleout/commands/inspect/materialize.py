@@ -1,0 +1,53 @@
+"""`materialize`: rewriting a case's Markdown views."""
+
+import os
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from ruleout.casework.cases import load
+from ruleout.casework.publishing import dossier_of, write_folder
+from ruleout.commands.arguments import Arg
+from ruleout.commands.paint import Paint
+from ruleout.errors import BadInput
+from ruleout.project import (
+    Project,
+    case_folder,
+    path,
+    shown,
+)
+from ruleout.reports import markdown
+
+if TYPE_CHECKING:
+    pass
+
+
+class Materialized(NamedTuple):
+    case: str
+    verdict: str
+    qualifiers: list[str]
+    folder: str
+    files: list[str]
+
+
+def materialize(
+    project: Project,
+    folder: Annotated[
+        str | None,
+        Arg("Where to write them; the default is the case's folder", metavar="DIR", local=True),
+    ] = None,
+) -> Materialized:
+    """Rewrite the five Markdown views from the ledger."""
+    if folder == "":
+        raise BadInput("the folder's name is empty. Name one, or leave it out.")
+    case = load(project, remote=True)
+    target = case_folder(project, case.id) if folder is None else path(project, folder)
+    if os.path.exists(target) and not os.path.isdir(target):
+        raise BadInput(f"{shown(project, target)} is not a folder. Name a folder, or a new one.")
+    dossier = dossier_of(case)
+    views = markdown.views(dossier)
+    write_folder(target, views)
+    qualifiers = list(dossier.qualifiers)
+    return Materialized(case.id, dossier.verdict, qualifiers, shown(project, target), list(views))
+
+
+def render(result: Materialized, paint: Paint) -> str:
+    return f"Wrote {', '.join(result.files)} in {result.folder} ({result.verdict})"

@@ -1,0 +1,87 @@
+"""`report`: the postmortem, as Markdown or as a page."""
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from ruleout.casework.cases import Case, load
+from ruleout.casework.publishing import dossier_of, not_rewritten, report_path, write_folder
+from ruleout.commands.arguments import Arg
+from ruleout.commands.paint import Paint
+from ruleout.errors import BadInput, RuleoutError
+from ruleout.project import (
+    Project,
+    case_folder,
+    path,
+    shown,
+    write_file,
+)
+from ruleout.reports import markdown
+from ruleout.reports.references import REPORT
+
+if TYPE_CHECKING:
+    pass
+
+
+class Report(NamedTuple):
+    case: str
+    verdict: str
+    qualifiers: list[str]
+    text: str  # the postmortem, in Markdown
+    path: str | None  # where that was written
+    html: str | None
+    problems: list[str]
+
+
+def report(
+    project: Project,
+    *,
+    html: Annotated[
+        str | None, Arg("Write it as one self-contained page", metavar="FILE", local=True)
+    ] = None,
+) -> Report:
+    """Print the postmortem as Markdown, and rewrite the case's views."""
+    if html == "-":
+        raise BadInput("--html needs a file: the page is not printed.")
+    if html is not None:
+        _check_replaceable(project, path(project, html))
+    case = load(project, remote=True)
+    dossier = dossier_of(case)
+    if project._remote:
+        text, where, problems = markdown.report(dossier), None, []
+    else:
+        views = markdown.views(dossier)
+        text, problems = views[REPORT], _rewrite(case, views)
+        where = None if problems else report_path(case)
+    if html is not None:
+        from ruleout.casework.fragility import single_points
+        from ruleout.reports.html import report_page
+
+        write_file(path(project, html), report_page(dossier, single_points(case, dossier)))
+        html = shown(project, path(project, html))
+    return Report(case.id, dossier.verdict, list(dossier.qualifiers), text, where, html, problems)
+
+
+def _rewrite(case: Case, views: dict[str, str]) -> list[str]:
+    try:
+        write_folder(case_folder(case.project, case.id), views)
+    except RuleoutError as error:
+        return [not_rewritten(error)]
+    return []
+
+
+def _check_replaceable(project: Project, target: str) -> None:
+    """A slip such as `--html model.toml` must not cost the user that file."""
+    if not os.path.exists(target):
+        return
+    if os.path.isfile(target):
+        with suppress(OSError), open(target, "rb") as file:
+            start = file.read(64).lstrip().lower()
+            if not start or start.startswith((b"<!doctype html", b"<html")):
+                return
+    raise BadInput(f"{shown(project, target)} exists and is not an HTML page. Name a new file.")
+
+
+def render(result: Report, paint: Paint) -> str:
+    said = f"Wrote {result.html} ({result.verdict})" if result.html else result.text.rstrip("\n")
+    return "\n\n".join([said, *(paint(problem, "warn") for problem in result.problems)])

@@ -1,0 +1,164 @@
+"""`status`: where a case stands."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout.case.describing import caveat, gist
+from ruleout.case.facts import Evidence, named
+from ruleout.case.readings import assumption_status
+from ruleout.case.standings import statuses
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase, Status
+from ruleout.casework.cases import Case, load
+from ruleout.commands.paint import PLAIN, STATUS_TONES, Paint
+from ruleout.gate.advice.steps import next_steps as ranked_steps
+from ruleout.gate.audit import Result, audit
+from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.rule import Step, advice
+from ruleout.gate.uncertainties import fix_result
+from ruleout.gate.verdict import CONFIRMED, verdict_of
+from ruleout.project import Project
+from ruleout.text import clip
+
+if TYPE_CHECKING:
+    pass
+
+
+_RECENT_EVIDENCE = 8
+
+
+class Overview(NamedTuple):
+    case: str
+    state: str
+    verdict: str  # confirmed, the qualifiers, or the state
+    symptom: str
+    severity: str
+    kinds: list[str]
+    model: str | None  # its label and file
+    solver: str | None  # the state of the last verdict
+    unlisted: bool | None  # whether "none of these" still fits
+    hypotheses: dict[str, str]
+    candidates: list[tuple[str, ...]]
+    cause: list[str]
+    assumptions: dict[str, str]  # holds, false, doubted, tested or untested
+    evidence: dict[str, str]  # the latest few
+    evidence_count: int
+    failing: list[str]
+    qualifiers: list[str]
+    fix: str | None
+    note: str | None  # the latest, or why the case was closed
+    next: list[str]
+    steps: list[Step]
+
+
+def status(project: Project) -> Overview:
+    """Show the whole case in under 1.5 KB: enough to carry on after losing all context."""
+    return status_of(load(project))
+
+
+def status_of(case: Case) -> Overview:
+    # Nothing is called confirmed on records that were not verified.
+    state, inquiry = case.state, case.inquiry(verified=bool(case.state.cause))
+    model = state.model or next(reversed(state.standing_models), None)
+    verdict = state.current_verdict
+    steps = ranked_steps(inquiry, 3)
+    closed = state.decision if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE) else None
+    note = closed or next((n for n in reversed(state.standing("noted")) if n.content), None)
+    return Overview(
+        case.id,
+        state.phase,
+        verdict_of(inquiry),
+        state.symptom,
+        state.opening.facts.get("severity", "normal"),
+        state.kinds,
+        f"{model.label} {model.file or model.result}" if model else None,
+        verdict.state if verdict else None,
+        verdict.unlisted if verdict else None,
+        {name: str(found) for name, found in statuses(state).items()},
+        inquiry.candidates,
+        list(state.cause),
+        {name: assumption_status(state, a) for name, a in state.assumptions.items()},
+        {e.label: _brief(state, e) for e in list(state.evidence.values())[-_RECENT_EVIDENCE:]},
+        len(state.evidence),
+        [c.rule.id for c in audit(inquiry) if c.result is Result.FAIL],
+        list(qualifiers(inquiry)),
+        fix_result(state),
+        note.content if note else None,
+        [step.command for step in steps],
+        steps,
+    )
+
+
+def _brief(state: State, evidence: Evidence) -> str:
+    counts = evidence.after_fix or not caveat(state, evidence.entry)
+    return gist(evidence, 60) if counts else "(does not count)"
+
+
+STATUS_BYTES = 1450
+
+
+def _fit(items: list[str], budget: int, joint: str = ", ") -> str:
+    """As many items as fit in so many bytes, and a count of the rest."""
+    shown: list[str] = []
+    for item in items:
+        budget -= len(item.encode()) + len(joint)
+        if budget < 0:
+            break
+        shown.append(item)
+    rest = len(items) - len(shown)
+    return joint.join([*shown, *[f"+{rest} more"] * bool(rest)])
+
+
+def render(result: Overview, paint: Paint) -> str:
+    """Every list gets the same budget, which shrinks until the whole fits."""
+    for budget in (400, 260, 180, 120, 80, 50, 30):
+        if len(_status(result, PLAIN, budget).encode()) <= STATUS_BYTES:
+            break
+    return _status(result, paint, budget)
+
+
+def _state(result: Overview, paint: Paint, budget: int) -> str:
+    if result.state != Phase.ACCEPTED:
+        return result.state
+    verdict = paint(result.verdict, "good" if result.verdict == CONFIRMED else "warn")
+    return f"accepted {_fit(result.cause, max(budget, 70), ' + ')}: {verdict}"
+
+
+def _status(result: Overview, paint: Paint, budget: int) -> str:
+    about = clip(", ".join([result.severity, *result.kinds]), budget)
+    lines = [
+        f"{paint(clip(result.case, 64), 'bold')}: {_state(result, paint, budget)} ({about})",
+        f"symptom: {clip(result.symptom, budget)}",
+    ]
+    if result.model:
+        solved = f": {result.solver}" if result.solver and result.state == Phase.OPEN else ""
+        lines.append(f"model: {clip(result.model, budget)}{solved}")
+    if result.solver and result.state == Phase.OPEN:
+        unlisted = "still fits" if result.unlisted else "is ruled out"
+        names = _fit([named(names) for names in result.candidates], budget)
+        lines.append(f"candidates: {names or 'none'}; an unlisted cause {unlisted}")
+    for kind in Status:
+        names = _fit([name for name, now in result.hypotheses.items() if now == kind], budget)
+        if names and kind is not Status.ACCEPTED:
+            lines.append(f"{paint(kind, STATUS_TONES[kind])}: {names}")
+    assumptions = [f"{name} {found}" for name, found in result.assumptions.items()]
+    evidence = [f"{label} {seen}" for label, seen in reversed(result.evidence.items())]
+    earlier = result.evidence_count - len(evidence)
+    rest = {
+        "assumptions": _fit(assumptions, budget),
+        f"evidence ({result.evidence_count})": _fit(
+            evidence + ["..."] * bool(earlier), budget, "; "
+        ),
+        "failing": _fit(result.failing, budget, " "),
+        "qualifiers": ", ".join(result.qualifiers) * (result.state != Phase.ACCEPTED),
+        "fix": clip(result.fix or "", 100),
+        "note": clip(result.note or "", budget),
+    }
+    lines += [f"{heading}: {text}" for heading, text in rest.items() if text]
+    first, *later = result.steps
+    lines.append(f"{paint('next:', 'bold')} {_line(advice(first), 420)}")
+    lines += [f"then: {_line(advice(step), budget)}" for step in later if budget > 200]
+    return "\n".join(lines)
+
+
+def _line(text: str, width: int) -> str:
+    return text if len(text.encode()) <= width else clip(text, width)

@@ -1,0 +1,1 @@
+"""Opening a case, keeping its notes, and ending it."""

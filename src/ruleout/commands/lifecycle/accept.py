@@ -1,0 +1,81 @@
+"""`accept`: the gate."""
+
+import time
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout.case.facts import Cause, named
+from ruleout.case.replay import replay
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending, hypothesis_event
+from ruleout.casework.writing import Receipt, Written, commit
+from ruleout.commands.arguments import Arg
+from ruleout.commands.lifecycle.concluding import conclude
+from ruleout.gate.advice.steps import in_order, next_steps
+from ruleout.gate.audit import Condition, audit, refusal
+from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.rule import Finding, Inquiry
+from ruleout.project import Project
+from ruleout.text import listed
+
+_SHOWN_FAILURES = 5
+
+
+def accept(
+    project: Project,
+    names: Annotated[
+        Sequence[str], Arg("The cause. The default is the one survivor", metavar="NAME")
+    ] = (),
+) -> Receipt:
+    """Accept the cause, if no condition fails. This writes the report, and seals the case.
+
+    Name several hypotheses when they act together.
+    """
+    case = load_to_write(project)
+    proposed = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(names))
+    decision = case.state.decision
+    if (
+        decision
+        and decision.native
+        and case.state.cause
+        and set(proposed) in (set(), set(case.state.cause))
+    ):
+        _pass_gate(case.inquiry(verified=True))
+        return conclude(Written(case, decision, [], []))
+
+    def build(now: Case) -> Pending:
+        inquiry = _as_if_open(now, proposed)
+        _pass_gate(inquiry)
+        state = inquiry.state
+        cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
+        facts = {"cause": cause, "evidence": [e.label for e in inquiry.support]}
+        facts["qualifiers"] = list(qualifiers(inquiry))
+        attributes = {"event": "accepted", "hypothesis_id": state.hypothesis_labels[cause[0]]}
+        title = f"Accepted {named(cause)}"
+        return hypothesis_event(state, "accepted", state.next_label("D"), title, facts, attributes)
+
+    return conclude(commit(case, build))
+
+
+def _as_if_open(case: Case, proposed: Cause) -> Inquiry:
+    state = replay(case.id, case.records)
+    proposed = proposed or state.cause
+    state.reopen()
+    return Inquiry(state, time.time(), proposed, case.integrity())
+
+
+def _pass_gate(inquiry: Inquiry) -> None:
+    blocking: list[Condition] = in_order([c for c in audit(inquiry) if c.blocks])
+    failing = [condition for condition in blocking if condition.findings]
+    if not blocking:
+        return
+    if not failing:
+        message = f"{listed(c.rule.id for c in blocking)} cannot be decided yet."
+        finding = Finding("unchecked", message, next_steps(inquiry, 1)[0])
+        raise refusal(blocking[0].rule.id, finding)
+    first, *others = failing
+    more = "".join(f"\n  {c.rule.id}: {c.findings[0].message}" for c in others[:_SHOWN_FAILURES])
+    if rest := others[_SHOWN_FAILURES:]:
+        more += f"\n  and {listed(c.rule.id for c in rest)}: see ruleout audit"
+    raise refusal(first.rule.id, first.findings[0], more)

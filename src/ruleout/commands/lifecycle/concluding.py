@@ -1,0 +1,35 @@
+"""Publishing a case that has just ended, and the reply that says so."""
+
+from ruleout.case.facts import named
+from ruleout.case.vocabulary import Phase, Status
+from ruleout.casework.writing import Receipt, Written
+from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.uncertainties import fix_result, uncertainties
+from ruleout.gate.verdict import verdict_of
+from ruleout.text import clip, listed
+
+
+def conclude(written: Written) -> Receipt:
+    from ruleout.casework.publishing import publish
+
+    case = written.case
+    published = publish(case)
+    notes, names = list(published.problems), None
+    if case.state.phase is Phase.ACCEPTED:
+        found = qualifiers(case.inquiry())
+        names = list(found)
+        for name, reasons in found.items():
+            notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
+        doubts = [clip(line, 200) for line in uncertainties(case.inquiry())]
+        more = f" ({len(doubts) - 1} more in the report)" * (len(doubts) > 1)
+        notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
+        notes += filter(None, [fix_result(case.state)])
+        summary = f"Accepted {named(case.state.cause)}: {verdict_of(case.inquiry())}"
+    else:
+        summary = f"Closed as {case.state.phase}"
+        if any(move.before is Status.ACCEPTED for move in written.moved):
+            notes.append(
+                "An accepted case needs no closing. To restore the verdict: ruleout accept"
+            )
+    where = published.report
+    return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, path=where)

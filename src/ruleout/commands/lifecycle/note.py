@@ -1,0 +1,38 @@
+"""`note`: the narrative, the doubts and the next steps."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending, report_step, report_version
+from ruleout.casework.writing import Receipt, commit
+from ruleout.commands.arguments import Arg
+from ruleout.errors import BadInput
+from ruleout.project import Project
+
+Text = str | None
+
+
+def note(
+    project: Project,
+    text: Annotated[Text, "The narrative so far"] = None,
+    *,
+    doubt: Annotated[Sequence[str], Arg("A remaining uncertainty", metavar="TEXT")] = (),
+    next: Annotated[Sequence[str], Arg("A next step", metavar="TEXT")] = (),
+) -> Receipt:
+    """Write a new version of the report: the narrative so far, remaining doubts, next steps."""
+    if not (text or doubt or next):
+        raise BadInput("the note is empty. Give its text, --doubt or --next.")
+    content = inputs.prose(project, text, "the note") if text else ""
+    details = {
+        "doubts": [inputs.prose(project, line, "--doubt") for line in doubt],
+        "next": [inputs.prose(project, line, "--next") for line in next],
+    }
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        pending = report_version(state, "noted", "Note", report_step(state), {"next": bool(next)})
+        return pending._replace(content=content, details=details)
+
+    return commit(load_to_write(project), build).receipt("noted")

@@ -1,0 +1,72 @@
+"""`open`: the first record of a case."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout.case import schema
+from ruleout.case.vocabulary import KINDS, SEVERITIES
+from ruleout.case.wording import speaks_of_transport
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case
+from ruleout.casework.pending import Pending
+from ruleout.casework.writing import Receipt, receipt
+from ruleout.commands.arguments import Arg
+from ruleout.errors import Conflict
+from ruleout.project import Project, case_folder, inventory, make_current, shown, store, write_file
+from ruleout.reports.work_package import work_package
+
+Text = str | None
+
+
+def open_case(
+    project: Project,
+    slug: Annotated[str, "A short name for the case, such as webhook-drops"],
+    *,
+    symptom: Annotated[str, Arg("What goes wrong", metavar="TEXT")],
+    where: Annotated[Text, Arg("Where it happens", metavar="TEXT")] = None,
+    when: Annotated[Text, Arg("Since when, and how often", metavar="TEXT")] = None,
+    who: Annotated[Text, Arg("Whom it affects", metavar="TEXT")] = None,
+    not_: Annotated[Text, Arg("What still works", flag="not", metavar="TEXT")] = None,
+    compliance: Annotated[Text, Arg("Any compliance stake", metavar="TEXT")] = None,
+    severity: Annotated[str, Arg("What is at stake", choices=SEVERITIES)] = "normal",
+    kind: Annotated[Sequence[str], Arg("A kind of case, with its conditions", choices=KINDS)] = (),
+) -> Receipt:
+    """Open a case for a symptom, and make it the current one. Do it before reading any code.
+
+    A symptom that speaks of DNS, a refused connection, a socket timeout, a 5xx or a failed
+    health check is of the kind `transport`; `ruleout kind transport --off` undoes that.
+    """
+    slug = inputs.identifier(slug, "the slug")
+    symptom = inputs.prose(project, symptom, "--symptom")
+    given = {"where": where, "when": when, "who": who, "not": not_, "compliance": compliance}
+    details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
+    severity = inputs.one_of(severity, SEVERITIES, "severity")
+    kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
+    notes = []
+    if "transport" not in kinds and speaks_of_transport(symptom):
+        kinds.append("transport")
+        notes.append("It reads as a transport symptom. If it is not: ruleout kind transport --off")
+    folder = case_folder(project, slug)
+    attributes = {"version": 1, "step": "0", "severity": severity}
+    facts = {"kinds": kinds}
+    pending = Pending(schema.REPORT, "opened", "R1", "Opened", facts, symptom, details, attributes)
+    ledger = store(project, create=True)
+    ledger.ensure_types(schema.TYPES)
+    with ledger.transaction(slug):
+        if ledger.count(slug) or os.path.exists(os.path.join(folder, "seal")):
+            raise Conflict(
+                f"case {slug} already exists. Carry on with it, or choose another slug.",
+                remedy=f"ruleout use {slug}",
+            )
+        case = Case(
+            project, slug, [ledger.append(pending.draft(slug), writer=project._writer)], ledger
+        )
+        # Inside the transaction, so that a folder which cannot be written leaves no case behind.
+        target = os.path.join(folder, "work-package.md")
+        write_file(target, work_package(case.state, case.records[0].created_at))
+        inventory.ensure(project)
+        make_current(project, slug)
+    first, where = case.state.opening, shown(project, target)
+    hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
+    return receipt(case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where)

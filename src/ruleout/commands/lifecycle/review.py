@@ -1,0 +1,62 @@
+"""`review`: the last look at what else it could be."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout.case.vocabulary import CLASSES
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending, hypothesis_event
+from ruleout.casework.writing import Receipt, commit
+from ruleout.commands.arguments import Arg
+from ruleout.errors import BadInput
+from ruleout.gate.conditions.reviews import uncovered_classes
+from ruleout.project import Project
+from ruleout.text import clip
+
+Text = str | None
+
+
+def review(
+    project: Project,
+    *,
+    alternative: Annotated[
+        Text, Arg("Another mechanism that you weighed, and why not", metavar="TEXT")
+    ] = None,
+    class_: Annotated[
+        Sequence[str],
+        Arg(f"Why these need no hypothesis: {', '.join(CLASSES)}", "class", "CLASS,...=TEXT"),
+    ] = (),
+    equivalence: Annotated[
+        Text, Arg("By hand: how the survivors' predictions differ", metavar="TEXT")
+    ] = None,
+) -> Receipt:
+    """Take the last look before accepting: what else could it be? Calls add up."""
+    if not (alternative or class_ or equivalence):
+        raise BadInput("the review is empty. Give --alternative, --class or --equivalence.")
+    reasons = {}
+    for given in class_:
+        names, equals, why = given.partition("=")
+        if not equals or not names.strip():
+            raise BadInput(f'--class {clip(given, 60)} needs a reason: --class CLASS="why not".')
+        for name in inputs.split([names]):
+            reasons[inputs.one_of(name, CLASSES, "class")] = inputs.prose(project, why, "--class")
+    given_texts = {"alternative": alternative, "equivalence": equivalence}
+    said = {
+        key: inputs.prose(project, text, f"--{key}") for key, text in given_texts.items() if text
+    }
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        facts = {"classes": list(reasons), **dict.fromkeys(said, True)}
+        event = (
+            "equivalence-checked" if equivalence and not alternative else "alternative-considered"
+        )
+        label = state.next_label("V")
+        pending = hypothesis_event(state, "reviewed", label, "Review", facts, {"event": event})
+        content = "; ".join(f"{key}: {text}" for key, text in said.items())
+        return pending._replace(content=content, details=said | {"classes": reasons})
+
+    written = commit(load_to_write(project), build)
+    covered = len(CLASSES) - len(uncovered_classes(written.case.state))
+    return written.receipt(f"reviewed: {covered} of {len(CLASSES)} cause classes are covered")

@@ -1,0 +1,39 @@
+"""`scope`: where the symptom can be seen today."""
+
+from typing import Annotated
+
+from ruleout.case.vocabulary import LAYERS
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending, hypothesis_event
+from ruleout.casework.writing import Receipt, commit
+from ruleout.commands.arguments import Arg
+from ruleout.probes.commands import command_key
+from ruleout.project import Project, inventory
+
+Text = str | None
+
+
+def scope(
+    project: Project,
+    *,
+    layer: Annotated[str, Arg("The sharpest layer that shows the symptom", choices=LAYERS)],
+    query: Annotated[str, Arg("The query or command that shows it", metavar="TEXT")],
+    gap: Annotated[Text, Arg("What cannot be seen today", metavar="TEXT")] = None,
+) -> Receipt:
+    """Claim the symptom, and name the observability ceiling. The query is noted, not run."""
+    layer = inputs.one_of(layer, LAYERS, "layer")
+    query = inputs.prose(project, query, "--query")
+    details = {"gap": inputs.prose(project, gap, "--gap")} if gap else {}
+
+    def build(case: Case) -> Pending:
+        facts = {"layer": layer, "gap": bool(gap), "command_key": command_key(query)}
+        label, title = case.state.revision_label("H0"), f"Symptom claimed at the {layer} layer"
+        pending = hypothesis_event(
+            case.state, "scoped", label, title, facts, {"event": "symptom-claimed"}
+        )
+        return pending._replace(content=query, details=details)
+
+    written = commit(load_to_write(project), build)
+    inventory.note_ceiling(project, written.case.id, layer, query, details.get("gap"))
+    return written.receipt(f"the symptom shows at the {layer} layer")

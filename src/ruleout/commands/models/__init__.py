@@ -1,0 +1,1 @@
+"""Rival explanations: in a model, or by hand."""

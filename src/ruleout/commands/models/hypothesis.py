@@ -1,0 +1,72 @@
+"""`hypothesis`: a hypothesis stated by hand."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from ruleout.case import vocabulary as words
+from ruleout.case.facts import is_whole_chain
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending, hypothesis_event
+from ruleout.casework.writing import Receipt, commit
+from ruleout.commands.arguments import Arg
+from ruleout.commands.models.stating import content_from, in_the_model, stated_prose
+from ruleout.errors import BadInput
+from ruleout.gate.remedies import CHAIN
+from ruleout.project import Project
+from ruleout.text import unknown
+
+Json = dict[str, Any]
+Text = str | None
+
+
+def hypothesis(
+    project: Project,
+    name: Annotated[str, "A short name, such as full_queue"],
+    *,
+    chain: Annotated[Text, "condition -> mechanism -> state change -> symptom"] = None,
+    falsifier: Annotated[Text, Arg("What would show it false", metavar="TEXT")] = None,
+    observable: Annotated[Text, Arg("Where the falsifier would show", metavar="TEXT")] = None,
+    unobservable: Annotated[bool, "Today's telemetry cannot show the falsifier"] = False,
+    negates: Annotated[Text, Arg("The assumption that it denies", metavar="NAME")] = None,
+    class_: Annotated[
+        Sequence[str], Arg("Its cause class", flag="class", choices=words.CLASSES)
+    ] = (),
+    liveness: Annotated[bool, "It says that the target never started, or crashed"] = False,
+) -> Receipt:
+    """State or amend a hypothesis by hand, where the model was skipped or is a proof file."""
+    stated = stated_prose(project, chain=chain, falsifier=falsifier, observable=observable)
+    if observable and unobservable:
+        raise BadInput("give --observable or --unobservable, not both.")
+    stated |= {"unobservable": unobservable} if observable or unobservable else {}
+    stated |= {"liveness": True} if liveness else {}
+    classes = [inputs.one_of(given, words.CLASSES, "class") for given in inputs.split(class_)]
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        own = name if name in state.hypothesis_labels else state.name_of(name)
+        own = own or inputs.identifier(name, "the name")
+        inputs.new_name(own, "hypothesis", state.assumption_labels)
+        known = state.hypotheses.get(own)
+        if known and known.modelled:
+            raise in_the_model(state, own)
+        facts = stated | {"name": own, "classes": classes}
+        if negates:
+            facts["negates"] = state.name_of(negates)
+            if facts["negates"] not in state.assumptions:
+                raise unknown("assumption", negates, state.assumptions)
+        label = state.revision_label(known.label if known else state.next_label("H"))
+        attributes = {"event": _event(facts) if known else "created"}
+        attributes["hypothesis_id"] = known.label if known else label
+        pending = hypothesis_event(state, "stated", label, f"Hypothesis {own}", facts, attributes)
+        return pending._replace(content=content_from(facts, "chain", "falsifier", "observable"))
+
+    written = commit(load_to_write(project), build)
+    notes = [f"The chain needs four parts: {CHAIN}"] * bool(chain and not is_whole_chain(chain))
+    return written.receipt(f"states {written.entry.facts['name']}", *notes)
+
+
+def _event(facts: Json) -> str:
+    if "falsifier" in facts:
+        return "counterfactual-stated"
+    return "observability-assessed" if "unobservable" in facts else "mechanism-stated"

@@ -1,0 +1,1 @@
+"""When the ground moves: withdrawn facts, changes and waivers."""

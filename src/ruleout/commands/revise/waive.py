@@ -1,0 +1,50 @@
+"""`waive`: a recorded exception to one condition."""
+
+from typing import Annotated
+
+from ruleout.case import schema
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending
+from ruleout.casework.writing import Receipt, commit
+from ruleout.commands.arguments import Arg
+from ruleout.errors import Refused
+from ruleout.gate.audit import RULES, decide
+from ruleout.gate.rule import advice
+from ruleout.project import Project
+from ruleout.text import listed
+
+WAIVABLE = tuple(id for id, rule in RULES.items() if rule.waivable)
+
+
+def waive(
+    project: Project,
+    condition: Annotated[str, Arg("The condition", choices=WAIVABLE)],
+    *,
+    reason: Annotated[str, Arg("Why it could not be met", metavar="TEXT")],
+) -> Receipt:
+    """Waive a condition's present findings. Later findings are not covered.
+
+    Only conditions on the order of events can be waived, and the verdict is then qualified.
+    """
+    rule = RULES[inputs.one_of(condition, RULES, "condition")]
+    why = inputs.prose(project, reason, "--reason")
+
+    def build(case: Case) -> Pending:
+        findings = decide(case.inquiry(), rule).findings
+        subjects = [f.subject for f in findings if f.waivable and rule.waivable]
+        if not subjects:
+            remedy = advice(findings[0].remedy) if findings else "ruleout audit"
+            if not rule.waivable:
+                message = f"{rule.id} cannot be waived. Only {listed(WAIVABLE)} can."
+            elif findings:
+                message = f"only the timing of {rule.id} can be waived. {findings[0].message}"
+            else:
+                message = f"{rule.id} has no finding to waive."
+            raise Refused(message, code="not-waivable", remedy=remedy)
+        facts = {"condition": rule.id, "subjects": subjects}
+        label = case.state.next_label("W")
+        return Pending(schema.EXCEPTION, "waived", label, f"Waived {rule.id}", facts, why)
+
+    written = commit(load_to_write(project), build)
+    return written.receipt(f"waives {rule.id}", "The verdict will carry the qualifier `waived`.")

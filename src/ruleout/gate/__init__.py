@@ -1,0 +1,1 @@
+"""What a case must show before its cause is accepted. State in, findings out. Pure."""

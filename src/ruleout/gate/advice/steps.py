@@ -1,0 +1,114 @@
+"""What to do next: the conditions' remedies, in the order of the protocol."""
+
+from collections.abc import Iterator
+
+from ruleout.case.facts import named
+from ruleout.case.readings import confirmations, fix_results, unused_leave
+from ruleout.case.support import evidence_for
+from ruleout.case.vocabulary import ABSENT, PRESENT, Phase
+from ruleout.gate import agenda, remedies
+from ruleout.gate.audit import RULES, Condition, decide
+from ruleout.gate.rule import Inquiry, Step
+
+_FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
+_PREMISES = ("TC31", "TC38", "TC39", "TC13", "TC14", "TC21")
+_NARROWING = ("TC1", "TC2", "TC3", "TC4", "TC5", "TC9", "TC18", "X1")
+_LAST = ("TC17", "TC7", "TC8", "TC16")
+_EARLY = (*_FIRST, *_PREMISES, *_NARROWING)
+_FEW = 3
+ORDER = (*_EARLY, *(id for id in RULES if id not in (*_EARLY, *_LAST)), *_LAST)
+
+
+def in_order(conditions: list[Condition]) -> list[Condition]:
+    return sorted(conditions, key=lambda condition: ORDER.index(condition.rule.id))
+
+
+def next_steps(case: Inquiry, most: int = 5) -> list[Step]:
+    """Never empty: if nothing else is left there is an honest exit."""
+    steps: dict[tuple[str, str], Step] = {}
+    for step in _steps(case):
+        edit = step.why if step.command.startswith("ruleout model ") else ""
+        steps.setdefault((step.command, edit), step)
+        if len(steps) == most:
+            break
+    return list(steps.values())
+
+
+def _remedies(case: Inquiry, ids: tuple[str, ...]) -> Iterator[Step]:
+    for id in ids:
+        for finding in decide(case, RULES[id]).findings:
+            yield finding.remedy
+
+
+def _steps(case: Inquiry) -> Iterator[Step]:
+    state = case.state
+    if state.phase is Phase.ACCEPTED:
+        yield from _remedies(case, ORDER)
+        yield from _after_acceptance(case)
+    if state.phase is not Phase.OPEN:
+        yield Step("ruleout report", "the case is done; this prints its postmortem")
+        return
+    spare = agenda.spare_checks(case)
+    # A few more commands are cheap beside a wrong verdict. A long list of them is not.
+    early = [s for s in spare if s.command.startswith("ruleout run") and len(spare) <= _FEW]
+    blocked, waivers = False, []
+    for step in _work(case, early):
+        blocked = blocked or step not in early
+        # A waiver qualifies the verdict and covers only today's findings, so it comes last.
+        if step.command.startswith("ruleout waive"):
+            waivers.append(step)
+        else:
+            yield step
+    yield from waivers
+    if not blocked:
+        yield Step("ruleout accept", f"{named(case.cause)} meets every condition")
+    yield from spare
+    if blocked:
+        yield remedies.CLOSE
+
+
+def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
+    state = case.state
+    if not state.standing_models:
+        yield from _remedies(case, _FIRST[:4])
+        return
+    if state.current_verdict and state.current_verdict.state == "unknown":
+        yield remedies.solve_again(state, "give it longer, or simplify it", " --timeout SECONDS")
+    yield from _remedies(case, _FIRST)
+    yield from agenda.groundwork(state)
+    yield from _remedies(case, _PREMISES)
+    yield from agenda.needed_checks(case)
+    yield from _remedies(case, _NARROWING)
+    yield from spare
+    if case.cause:
+        yield from _remedies(case, ORDER[len(_EARLY) :])
+
+
+def _after_acceptance(case: Inquiry) -> Iterator[Step]:
+    state = case.state
+    assert state.decision
+    fixes = fix_results(state)
+    look = fixes[-1][1] if fixes else None
+    failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
+    if any(leave.kind != "observability" for leave in unused_leave(state)):
+        yield Step('ruleout change "..." --kind fix --done', "once the change is made")
+    elif not fixes or failed_before:
+        each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
+        direct = dict.fromkeys(labels[-1] for labels in each if labels)
+        cited = f" --evidence {' '.join(direct)}" if direct else ""
+        yield Step(f'ruleout change "..." --kind fix --done{cited}', "once the fix is made")
+    elif look is None or look.failed:
+        seen = [e for e in confirmations(state) if e.captured]
+        why = "to see whether the fix worked"
+        yield (
+            remedies.observe_again(state, seen[-1], why)
+            if seen
+            else remedies.observe_symptom(state, why)
+        )
+    elif look.symptom == PRESENT:
+        why = "the fix did not work; do this if the verdict is now in doubt"
+        yield remedies.withdraw(state.decision.label, why)
+    elif look.symptom != ABSENT:
+        text = ' --text "..."' * (not look.captured)
+        command = f"ruleout observe --again {look.label} --outcome OUTCOME{text}"
+        yield Step(command, "say whether the symptom is present or absent")

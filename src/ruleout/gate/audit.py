@@ -1,0 +1,98 @@
+"""Every rule, decided."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from ruleout.errors import Refused
+from ruleout.gate.conditions import (
+    causes,
+    conduct,
+    elimination,
+    evidence,
+    groundwork,
+    kinds,
+    reviews,
+)
+from ruleout.gate.rule import REGISTRY, Finding, Inquiry, Note, Rule, advice
+
+# Importing these is what registers their rules.
+_MODULES = (causes, conduct, elimination, evidence, groundwork, kinds, reviews)
+RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}
+
+
+class Result(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    NOT_APPLICABLE = "n/a"
+    WAIVED = "waived"
+    UNCHECKED = "unchecked"
+
+
+class Condition(NamedTuple):
+    rule: Rule
+    result: Result
+    basis: str  # computed or declared
+    findings: list[Finding]
+    waived: list[Finding]
+
+    @property
+    def blocks(self) -> bool:
+        return self.result in (Result.FAIL, Result.UNCHECKED)
+
+
+def statement(rule: Rule) -> str:
+    """When the condition passes, in one sentence."""
+    return (rule.decide.__doc__ or rule.slug).split("\n")[0]
+
+
+def decide(case: Inquiry, rule: Rule) -> Condition:
+    said: list[Finding | Note]
+    if rule.kind and rule.kind not in case.state.kinds:
+        said = [Note.NOT_APPLICABLE]
+    elif rule.of_cause and not case.cause:
+        said = [Note.UNCHECKED]
+    else:
+        said = list(rule.decide(case))
+    excused = {
+        subject
+        for waiver in case.state.standing("waived")
+        if waiver.facts["condition"] == rule.id
+        for subject in waiver.facts["subjects"]
+    }
+    found = [item for item in said if isinstance(item, Finding)]
+    waived = [f for f in found if rule.waivable and f.waivable and f.subject in excused]
+    findings = [f for f in found if f not in waived]
+    if findings:
+        result = Result.FAIL
+    elif Note.UNCHECKED in said:
+        result = Result.UNCHECKED
+    elif waived:
+        result = Result.WAIVED
+    else:
+        result = Result.NOT_APPLICABLE if Note.NOT_APPLICABLE in said else Result.PASS
+    basis = "declared" if Note.DECLARED in said or result is Result.WAIVED else "computed"
+    return Condition(rule, result, basis, findings, waived)
+
+
+def audit(case: Inquiry, only: Iterable[str] = RULES) -> list[Condition]:
+    return [decide(case, RULES[id]) for id in only]
+
+
+def refusal(id: str, finding: Finding, more: str = "") -> Refused:
+    code = f"{id} {RULES[id].slug}"
+    return Refused(finding.message + more, code=code, remedy=advice(finding.remedy))
+
+
+def may_refuse(event: str) -> bool:
+    return any(event in rule.refuses for rule in RULES.values())
+
+
+def check_write(case: Inquiry) -> None:
+    """Refuse the newest record, if a rule names it as the offender."""
+    last = case.state.entries[-1]
+    for rule in RULES.values():
+        if last.event in rule.refuses:
+            for finding in decide(case, rule).findings:
+                if finding.offender == last.label:
+                    raise refusal(rule.id, finding)

@@ -1,0 +1,1 @@
+"""The conditions, one function each."""

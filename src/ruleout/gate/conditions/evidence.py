@@ -1,0 +1,120 @@
+"""Conditions on the evidence: fresh, honestly graded, complete and sure enough."""
+
+from collections.abc import Iterable
+from math import prod
+
+from ruleout.case.facts import Evidence
+from ruleout.case.grading import absence, ceiling, is_frozen, is_partial_absence
+from ruleout.case.readings import horizon, sound, stale_since
+from ruleout.case.vocabulary import ENOUGH_CONFIDENCE, GRADE, Phase
+from ruleout.gate import remedies
+from ruleout.gate.rule import Finding, Findings, Inquiry, Note, rule
+
+
+def seconds_at(timestamp: str) -> float:
+    from datetime import datetime
+
+    return datetime.fromisoformat(timestamp).timestamp()
+
+
+def confidence(evidence: Evidence, now: float) -> float:
+    initial: float = evidence.flags.get("confidence", 1.0)
+    if not evidence.flags.get("decay"):
+        return initial
+    from ruleout.confidence import decayed
+
+    recorded = max(0.0, now - seconds_at(evidence.entry.record.created_at))
+    return decayed(initial, evidence.flags["decay"], recorded + evidence.flags.get("age", 0))
+
+
+def joint_confidence(evidence: Iterable[Evidence], now: float) -> float:
+    # Rounded, so that 0.875 and 0.8 reach 0.7.
+    return round(prod(confidence(e, now) for e in evidence), 9)
+
+
+@rule("TC10", "not-stale", of_cause=True, waivable=True)
+def not_stale(case: Inquiry) -> Findings:
+    """No support is stale.
+
+    A change makes earlier direct evidence stale, for the sources that it affects, until that
+    evidence is observed again.
+    """
+    state = case.state
+    for e in case.support:
+        if change := stale_since(state, e, horizon(state)):
+            since = change.entry.label
+            remedy = remedies.observe_again(state, e, f"{e.label} is stale since {since}")
+            yield Finding(f"{e.label} {since}", f"{e.label} is stale since {since}.", remedy)
+
+
+@rule("TC11", "has-direct-evidence")
+def has_direct_evidence(case: Inquiry) -> Findings:
+    """The case has direct evidence."""
+    direct = [e for e in sound(case.state) if e.direct]
+    if not direct:
+        remedy = remedies.observe_symptom(case.state, "see the symptom where it occurs")
+        yield Finding("direct", "The case has no direct evidence.", remedy)
+    elif all(e.reported for e in direct):
+        yield Note.DECLARED
+
+
+@rule("TC20", "graded-by-source")
+def graded_by_source(case: Inquiry) -> Findings:
+    """No evidence is graded above its source.
+
+    The commands derive the grade. A raw write that claims more counts at its true grade, and
+    must be withdrawn.
+    """
+    for e in case.state.evidence.values():
+        if GRADE[e.claimed] > GRADE[e.reliability] and case.state.stands(e.label):
+            why = ceiling(e.flags)[1] or "that is all that its source allows"
+            message = f"{e.label} claims {e.claimed} and is {e.reliability}: {why}."
+            yield Finding(e.label, message, remedies.withdraw(e.label, "then observe it again"))
+
+
+@rule("TC24", "absence-complete", of_cause=True)
+def absence_complete(case: Inquiry) -> Findings:
+    """Every absence in the support was sought in all its sources."""
+    absences = [e for e in case.support if "absence_sources" in e.flags]
+    yield Note.DECLARED if absences else Note.NOT_APPLICABLE
+    for e in absences:
+        if is_partial_absence(e.flags):
+            counts = absence(e.flags["absence_sources"])
+            every = f"{counts[1]}/{counts[1]}" if counts else "N/N"
+            flags = f" --absence-sources {every}"
+            remedy = remedies.observe_again(case.state, e, "look in every source", flags)
+            yield Finding(e.label, f"{e.label} looked in only some of its sources.", remedy)
+
+
+@rule("TC27", "no-snapshot", of_cause=True)
+def no_snapshot(case: Inquiry) -> Findings:
+    """No snapshot or scheduled field stands in for current state in the support.
+
+    Such a field may serve as history: give it `--facet history` or `--facet timeline`.
+    """
+    yield Note.DECLARED
+    for e in case.support:
+        if is_frozen(e.flags) and e.flags.get("facet", "current") == "current":
+            flags = " --field-temporality live"
+            remedy = remedies.observe_again(case.state, e, "read the live value", flags)
+            message = f"{e.label} reads a {e.flags['field_temporality']} field as current state."
+            yield Finding(e.label, message, remedy)
+
+
+@rule("X4", "confident", of_cause=True)
+def confident(case: Inquiry) -> Findings:
+    """The support's joint confidence, after decay, is 0.7 or more.
+
+    It is the product over the support. Decay stops at the acceptance.
+    """
+    state, now = case.state, case.now
+    doubtful = [e for e in case.support if "confidence" in e.flags or "decay" in e.flags]
+    if doubtful and state.phase is Phase.ACCEPTED and state.decision:
+        now = seconds_at(state.decision.record.created_at)
+    joint = joint_confidence(doubtful, now)
+    if joint < ENOUGH_CONFIDENCE:
+        weakest = min(doubtful, key=lambda e: confidence(e, now))
+        flags = " --confidence NUMBER" * (weakest.flags.get("confidence", 1) < 1)
+        remedy = remedies.observe_again(state, weakest, f"{weakest.label} is the least sure", flags)
+        message = f"The support's joint confidence is {joint:.2f}, below {ENOUGH_CONFIDENCE}."
+        yield Finding("confidence", message, remedy)

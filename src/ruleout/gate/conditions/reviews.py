@@ -1,0 +1,61 @@
+"""Conditions on the last look: what else could it have been?"""
+
+from ruleout.case.readings import horizon
+from ruleout.case.state import State
+from ruleout.case.vocabulary import CLASSES
+from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.text import listed
+
+
+def _alternatives(state: State) -> list[int]:
+    return [
+        entry.position for entry in state.standing("reviewed") if entry.facts.get("alternative")
+    ]
+
+
+def uncovered_classes(state: State) -> list[str]:
+    covered = {name for h in state.hypotheses.values() for name in h.classes}
+    covered |= {name for entry in state.standing("reviewed") for name in entry.facts["classes"]}
+    return [name for name in CLASSES if name not in covered]
+
+
+def _review(state: State) -> Step:
+    """One call for all that the review lacks."""
+    flags = "" if _alternatives(state) else ' --alternative "..."'
+    why = "weigh a mechanism that is not listed"
+    if missing := uncovered_classes(state):
+        why = (
+            f"{why}, and " * bool(flags)
+            + "say why each class is out, or which rival covers it; --class can repeat"
+        )
+        flags += f' --class {",".join(missing)}="..."'
+    return Step(f"ruleout review{flags}", why)
+
+
+@rule("TC7", "alternative-weighed")
+def alternative_weighed(case: Inquiry) -> Findings:
+    """An alternative mechanism was weighed."""
+    yield Note.DECLARED
+    if not _alternatives(case.state):
+        yield Finding("alternative", "No alternative mechanism was weighed.", _review(case.state))
+
+
+@rule("TC8", "classes-covered")
+def classes_covered(case: Inquiry) -> Findings:
+    """Each of the 14 cause classes has a hypothesis, or a reason why it needs none."""
+    yield Note.DECLARED
+    if missing := uncovered_classes(case.state):
+        message = f"Cause classes with neither a hypothesis nor a reason: {listed(missing, 3)}."
+        yield Finding("classes", message, _review(case.state))
+
+
+@rule("TC16", "alternative-first")
+def alternative_first(case: Inquiry) -> Findings:
+    """The alternative is on record before the acceptance."""
+    state = case.state
+    weighed = _alternatives(state)
+    if not weighed:
+        yield Finding("alternative", "No alternative is on record.", _review(state))
+    elif min(weighed) > horizon(state):
+        remedy = Step("ruleout accept", "accept again, now that it is weighed")
+        yield Finding("late", "The alternative came after the acceptance.", remedy)

@@ -1,0 +1,119 @@
+"""What keeps a verdict from being plainly confirmed."""
+
+from collections.abc import Callable, Iterator
+
+from ruleout.case.facts import Evidence
+from ruleout.case.hindsight import changed_predictions
+from ruleout.case.readings import horizon, looks_again, sound
+from ruleout.case.standings import standing_marks, standings
+from ruleout.case.support import checks_observed
+from ruleout.case.vocabulary import PRESENT, Status
+from ruleout.gate.audit import RULES, decide
+from ruleout.gate.rule import Inquiry
+from ruleout.text import listed
+
+
+def _reported(case: Inquiry) -> Iterator[str]:
+    """Some of the support was typed or pasted."""
+    if labels := [e.label for e in case.support if e.reported]:
+        yield f"typed or pasted, in whole or in its outcome: {listed(labels)}"
+    elif case.state.decision and not case.state.decision.native:
+        yield "another client wrote the acceptance"
+
+
+def _preference(case: Inquiry) -> Iterator[str]:
+    """A rival fell to a preference."""
+    for name, standing in standings(case.state).items():
+        if standing.status is Status.REJECTED and standing.mark and standing.mark.by_preference:
+            yield f"{name} fell to a preference ({standing.mark.priority}), not to evidence"
+
+
+def _waived(case: Inquiry) -> Iterator[str]:
+    """A condition was waived."""
+    for waiver in case.state.standing("waived"):
+        id = waiver.facts["condition"]
+        waived = decide(case, RULES[id]).waived
+        if any(finding.subject in waiver.facts["subjects"] for finding in waived):
+            yield f"{id} was waived in {waiver.label}: {waiver.content}"
+
+
+def _no_model(case: Inquiry) -> Iterator[str]:
+    """The model was skipped."""
+    state = case.state
+    models = state.standing_models
+    if state.model is None and models and models[-1].result == "skipped":
+        yield f"the model was skipped in {models[-1].label}"
+
+
+def _post_hoc(case: Inquiry) -> Iterator[str]:
+    """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen."""
+    yield from changed_predictions(case.state)
+
+
+def _after_change(case: Inquiry) -> Iterator[str]:
+    """A check was first observed after your own change, with the symptom not seen again since."""
+    state = case.state
+    own = [change.entry for change in state.changes if change.disturbs and not change.outside]
+    checks = [e for e in checks_observed(state) if e.position < horizon(state)] if own else []
+    seen = [
+        look.position
+        for look in state.evidence.values()
+        if look.symptom == PRESENT and look.direct and state.stands(look.label)
+    ]
+    for e in checks:
+        # A change that is withdrawn later was still there when the check looked.
+        before = (c for c in own[::-1] if c.position < e.position)
+        change = next(
+            (c for c in before if state.tainted.get(c.label, e).position >= e.position), None
+        )
+        if change is None or any(_saw_first(e, other) for other in checks):
+            continue
+        if not any(change.position < at < e.position for at in seen):
+            yield f"{e.check or e.label} was first observed after the change {change.label}"
+
+
+def _saw_first(later: Evidence, earlier: Evidence) -> bool:
+    """A look under an older form of the check no longer counts, so it is not the first."""
+    same_form = later.flags.get("signature") == earlier.flags.get("signature")
+    return same_form and earlier.strong and looks_again(later, earlier)
+
+
+def _withdrawn(case: Inquiry) -> Iterator[str]:
+    """Withdrawn evidence contradicts the cause, and its check was not observed again."""
+    state = case.state
+    if state.model and state.verdict:
+        for label in state.verdict.against("set_aside", case.cause):
+            check = state.evidence[label].check
+            yield f"{label} contradicts the cause, and {check} was not observed again"
+    for e in state.evidence.values():
+        then, now = e.model, state.model
+        if then and e.check and e.outcome and not (now and e.check in now.checks):
+            stated = (then.stated(name, e.check) for name in case.cause if name in then.hypotheses)
+            if any(outcomes and e.outcome not in outcomes for outcomes in stated):
+                yield f"{e.label} contradicts the cause, and its model {then.label} was withdrawn"
+    for member in case.members:
+        standing = standing_marks(state, member.name)
+        for mark in state.marks.get(member.name, ()):
+            if mark.status is Status.REJECTED and mark not in standing:
+                for e in map(state.evidence.__getitem__, mark.evidence):
+                    again = (x for x in sound(state) if x.strong and x.position > e.position)
+                    aimed = member.name if e.reported else ""
+                    if not any(looks_again(x, e) or x.purpose == aimed for x in again):
+                        yield f"{e.label} once ruled out {member.name}, and nobody looked again"
+
+
+QUALIFIERS: dict[str, Callable[[Inquiry], Iterator[str]]] = {
+    "reported-evidence": _reported,
+    "preference": _preference,
+    "waived": _waived,
+    "no-model": _no_model,
+    "post-hoc": _post_hoc,
+    "after-change": _after_change,
+    "withdrawn": _withdrawn,
+}
+
+
+def qualifiers(case: Inquiry) -> dict[str, list[str]]:
+    """Each qualifier that applies, with the reasons."""
+    reasons = {name: list(find(case)) for name, find in QUALIFIERS.items()}
+    return {name: found for name, found in reasons.items() if found}

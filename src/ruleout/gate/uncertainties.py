@@ -1,0 +1,90 @@
+"""What remains open, even under a confirmed verdict."""
+
+from collections.abc import Iterator
+
+from ruleout.case.hindsight import first_sight, restated
+from ruleout.case.readings import fix_results, is_current, observed, sound
+from ruleout.case.standings import standings
+from ruleout.case.state import State
+from ruleout.case.vocabulary import ABSENT, PRESENT, Status
+from ruleout.gate.conditions.kinds import flagged
+from ruleout.gate.rule import Inquiry
+from ruleout.text import listed
+
+CLOSED_MODEL = (
+    "The model's own rules leave no room for an unlisted cause, so no observation tests for one."
+)
+
+
+def is_closed(state: State) -> bool:
+    why = state.current_verdict.why("unlisted_why") if state.current_verdict else None
+    return why is not None and not why.evidence
+
+
+def fix_result(state: State) -> str | None:
+    """Whether the latest fix worked, to be shown beside the verdict."""
+    results = fix_results(state)
+    if not results:
+        return None
+    change, look = results[-1]
+    fix = f"The fix {change.entry.label}"
+    if look is None:
+        return f"{fix} is not verified: the symptom was not looked at again."
+    if look.symptom == ABSENT:
+        return f"{fix} worked: {look.label} no longer shows the symptom."
+    if look.symptom == PRESENT:
+        return f"{fix} did not work: {look.label} still shows the symptom."
+    return f"{fix} is not verified: {look.label} does not say whether the symptom is gone."
+
+
+def uncertainties(case: Inquiry) -> Iterator[str]:
+    state, model = case.state, case.state.model
+    for note in state.standing("noted"):
+        yield from note.details.get("doubts", ())
+    if state.scope and (gap := state.scope.details.get("gap")):
+        yield f"A gap in what can be observed may hide the cause: {gap}"
+    partial = [
+        n for n, s in standings(state).items() if s.status is Status.REJECTED and not s.outright
+    ]
+    if partial:
+        yield (
+            f"{listed(partial)}: rejected as a sole cause, but not refuted outright,"
+            " so a contribution is not excluded."
+        )
+    for member in case.members:
+        if untested := [check for check in member.falsifiers if check not in observed(state)]:
+            yield f"What {member.name} predicts for {listed(untested)} was not observed."
+    for e in case.support:
+        stated = model.checks.get(e.check or "") if model else None
+        if stated and stated.command_key and e.command_key not in (None, stated.command_key):
+            yield f"{e.label} observed {e.check} with a command other than the model's."
+    looks = [e for e in sound(state) if e.symptom in (PRESENT, ABSENT)]
+    for e in case.support:
+        last = next((look for look in looks[::-1] if look.position < e.position), None)
+        if last and last.symptom == ABSENT:
+            yield f"{e.label} was observed after {last.label} had found the symptom gone."
+        sight = first_sight(state, e.check) if e.check else None
+        if sight and sight.check is None:
+            yield f"The command of {e.check} was tried in {sight.label}, before it was a check."
+    if is_closed(state):
+        yield CLOSED_MODEL
+    for name in restated(state):
+        yield f"Assumption {name} was found false, and restated to match what was seen."
+    if state.current_verdict and (scope := state.current_verdict.part("scope")):
+        yield f"The solver's answers hold within this scope: {scope}"
+    if model and (closed := [c.name for c in model.checks.values() if not c.available]):
+        yield f"These checks cannot be made today: {listed(closed)}."
+    for proof in state.standing_models:
+        if not proof.diagnoses:
+            yield from (
+                f"{proof.label}: {line}" for line in proof.entry.details.get("warnings", ())
+            )
+    if revised := [e.label for e in sound(state) if e.check and not is_current(state, e)]:
+        yield f"No longer counted, since the check was revised afterwards: {listed(revised)}."
+    for taint in state.standing("tainted"):
+        yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
+    for e in flagged(state, "residual")[-1:]:
+        yield f"The computation in {e.label} leaves a residual of {e.flags['residual']}."
+    for e in flagged(state, "workspace")[-1:]:
+        if strays := e.flags["workspace"]["untracked"] + e.flags["workspace"]["ignored"]:
+            yield f"At {e.label} the workspace held {strays} files that git does not carry."

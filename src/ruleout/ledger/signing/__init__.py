@@ -1,0 +1,1 @@
+"""Records as signed files: seals, and the bundles that carry them."""

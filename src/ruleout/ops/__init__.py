@@ -1,1 +1,0 @@
-"""Use cases. Each operation is one function, shared by the CLI, MCP and the Python API."""

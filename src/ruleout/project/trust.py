@@ -1,0 +1,41 @@
+"""Which recorded commands may run here: those that were recorded here, or were allowed once."""
+
+import os
+from collections.abc import Iterable
+
+from ruleout.errors import Refused
+from ruleout.ledger.hashes import sha256
+from ruleout.project import Project, state_folder
+
+
+def _token(project: Project, command: str) -> str:
+    # Bound to the folder, so that a list which came with a clone allows nothing.
+    return sha256(f"{os.path.realpath(state_folder(project))}\0{command}")
+
+
+def _granted(project: Project) -> set[str]:
+    try:
+        with open(os.path.join(state_folder(project), "trusted"), encoding="latin-1") as file:
+            return set(file.read().split())
+    except FileNotFoundError:
+        return set()
+
+
+def is_trusted(project: Project, command: str) -> bool:
+    return _token(project, command) in _granted(project)
+
+
+def grant(project: Project, commands: Iterable[str]) -> None:
+    if new := {_token(project, command) for command in commands} - _granted(project):
+        target = os.path.join(state_folder(project, create=True), "trusted")
+        with open(target, "a", encoding="ascii") as file:
+            file.write("".join(f"{token}\n" for token in sorted(new)))
+
+
+def demand(project: Project, command: str, allowed: bool, retry: str) -> None:
+    """Go on only if the command is trusted, or the caller passed `--trust`."""
+    if allowed:
+        grant(project, [command])
+    elif not is_trusted(project, command):
+        message = f"this command was recorded elsewhere. Read it before it runs:\n  {command}"
+        raise Refused(message, code="untrusted", remedy=f"{retry} --trust")

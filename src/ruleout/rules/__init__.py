@@ -1,1 +1,0 @@
-"""The conditions for accepting a cause: state in, findings out. Pure."""

@@ -1,1 +1,0 @@
-"""Results as text and JSON. `views.M.f` renders what `ops.M.f` returns."""

@@ -1,0 +1,22 @@
+"""The rules of the layout that the import checker cannot hold."""
+
+from collections import Counter
+
+import ruleout
+from ruleout.commands.catalog import OPS
+from tests.support import REPO
+
+SOURCE = REPO / "src" / "ruleout"
+MODULES = [path for path in SOURCE.rglob("*.py") if path.name != "__init__.py"]
+
+
+def test_no_folder_is_crowded():
+    counts = Counter(str(path.parent.relative_to(SOURCE)) for path in MODULES)
+    assert {folder: count for folder, count in counts.items() if count > 20} == {}
+
+
+def test_a_command_is_found_by_its_name_and_is_a_python_function():
+    for op in OPS.values():
+        assert (SOURCE / "commands" / op.feature / f"{op.stem}.py").is_file()
+        assert getattr(ruleout, op.export) is op.function()
+        assert op.export in ruleout.__all__
