@@ -6,13 +6,24 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # Start-up time is measured, and most tests start the command, so keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check dev docs bench clean
+.PHONY: demo test quick coverage check dev docs bench clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/ruleout demo
 
 test: dev
 	$(BIN)/python -m pytest -n auto
+
+quick: dev
+	$(BIN)/python -m pytest -n auto --quick -rfE
+
+# Branch coverage, with the processes that the tests start. For a part: make coverage TESTS=tests/web
+TESTS ?= -n auto
+coverage: dev
+	$(BIN)/python -m coverage erase
+	$(BIN)/python -m coverage run -m pytest $(TESTS); status=$$?; \
+		$(BIN)/python -m coverage combine --quiet && $(BIN)/python -m coverage html --quiet && \
+		$(BIN)/python -m coverage report && exit $$status
 
 check: dev
 	$(BIN)/ruff check .

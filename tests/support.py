@@ -9,20 +9,29 @@ import pytest
 
 REPO = Path(__file__).resolve().parent.parent
 RULEOUT = str(Path(sys.executable).with_name("ruleout"))
+quick = False  # `pytest --quick` sets it: see lanes.py
 
 
 def require(found, what):
     """Skip on a user's machine when a program is missing. In CI that is a failure."""
+    if quick:
+        pytest.skip("not in the quick lane")
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
     return found
 
 
 def shared(relative):
-    """A path in the data folder that may lie beside the checkout."""
-    path = REPO.parent / "shared" / relative
+    """A path in the data folder that may lie beside the checkout.
+
+    Without that folder the test skips. In CI, a folder that lacks the file is a failure, or a
+    renamed file would switch its test off for good.
+    """
+    folder = REPO.parent / "shared"
+    path = folder / relative
     if not path.exists():
-        pytest.skip(f"../shared/{relative} is not beside this checkout")
+        expected = os.environ.get("CI") and folder.is_dir()
+        (pytest.fail if expected else pytest.skip)(f"../shared/{relative} is missing")
     return path
 
 
