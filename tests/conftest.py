@@ -25,6 +25,12 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def unmeasured(monkeypatch):
+    """For a test of what a process imports, to which measuring coverage would add."""
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+
+
+@pytest.fixture
 def story(scratch):
     from tests.story import Story
 

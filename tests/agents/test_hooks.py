@@ -69,6 +69,7 @@ def test_with_no_open_case_a_hook_is_silent(story, hook, event):
     assert hook(event) is None
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_with_no_case_nothing_heavy_is_imported():
     words = [sys.executable, "-X", "importtime", RULEOUT, "hook", "edit"]
     done = subprocess.run(words, input=payload("claude", "edit"), capture_output=True, text=True)

@@ -300,6 +300,7 @@ def test_every_command_has_an_example_that_parses():
 
 
 @pytest.mark.parametrize("line", ["status", "observe --source live-api -- true", "run"])
+@pytest.mark.usefixtures("unmeasured")
 def test_the_common_path_loads_nothing_heavy(story, line):
     story.confirmed().model()
     code = (

@@ -62,6 +62,7 @@ def test_bad_usage(lamp, words, advice):
     assert (done.returncode, advice in done.stderr) == (2, True)
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_a_table_loads_no_solver_and_no_regex_engine(lamp):
     script = (
         "import sys; from ruleout.commands.models.solve import solve, Project;"
