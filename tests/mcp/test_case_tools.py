@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from ruleout.calls import call
 from ruleout.case.vocabulary import CLASSES
 from ruleout.commands.admin.token import token
 from ruleout.commands.catalog import OPS
@@ -201,27 +202,33 @@ def test_a_shared_server_never_guesses_the_case(scratch):
 @pytest.mark.parametrize(
     ("suggestion", "expected"),
     [
-        ("ruleout run depth   (0.9 bits: ./it's.sh)", 'observe {"case": "c", "check": "depth", "t'),
-        ("ruleout observe --again E1 -- COMMAND", 'observe {"case": "c", "again": "E1", "text"'),
-        ("ruleout model 'my model.toml'", 'model {"case": "c", "text": "..."}'),
-        ("ruleout accept a b", 'accept {"case": "c", "names": ["a", "b"]}'),
-        ('ruleout open SLUG --symptom "..."', 'open {"slug": "SLUG", "symptom": "..."}'),
-        ("ruleout use other", 'status {"case": "other"}'),
         (
-            'ruleout change "..." --kind fix --done',
+            call("run", "depth").because("0.9 bits: ./it's.sh"),
+            'observe {"case": "c", "check": "depth", "t',
+        ),
+        (
+            call("observe", again="E1", command="COMMAND"),
+            'observe {"case": "c", "again": "E1", "text"',
+        ),
+        (call("model", "my model.toml"), 'model {"case": "c", "text": "..."}'),
+        (call("accept", "a", "b"), 'accept {"case": "c", "names": ["a", "b"]}'),
+        (call("open", "SLUG", symptom="..."), 'open {"slug": "SLUG", "symptom": "..."}'),
+        (call("use", "other"), 'status {"case": "other"}'),
+        (
+            call("change", "...", kind="fix", done=True),
             'change {"case": "c", "text": "...", "kind": "fix", "done": true}',
         ),
         (
-            "ruleout mark q STATUS --evidence E3",
+            call("mark", "q", "STATUS", evidence="E3"),
             'hypothesis {"action": "mark", "case": "c", "name": "q", "status": "STATUS", '
             '"evidence": ["E3"]}',
         ),
     ],
 )
-def test_a_command_line_becomes_a_call(suggestion, expected):
+def test_a_step_becomes_a_tool_call(suggestion, expected):
     assert call_for(suggestion, "c").startswith(expected)
 
 
-@pytest.mark.parametrize("suggestion", ["", "ruleout", "ruleout seal", "ask 'them", "git status"])
+@pytest.mark.parametrize("suggestion", ["", None, call("seal"), "git status"])
 def test_other_advice_has_no_call(suggestion):
     assert call_for(suggestion, "c") is None

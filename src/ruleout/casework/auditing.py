@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ruleout.calls import Call
 from ruleout.case.facts import Cause
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case
@@ -13,7 +14,7 @@ from ruleout.gate.qualifiers import qualifiers
 class AuditFinding(NamedTuple):
     subject: str
     message: str
-    remedy: str
+    remedy: Call
     why: str
     waived: bool
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 
+from ruleout.calls import BLANK, call
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, replay
@@ -14,7 +15,7 @@ from ruleout.ledger import Record, Store
 from ruleout.project import Project, case_folder, current_case, has_store, root, store
 from ruleout.text import listed, unknown
 
-OPEN_ONE = 'ruleout open SLUG --symptom "..."'
+OPEN_ONE = call("open", "SLUG", symptom=BLANK)
 
 
 class Case:
@@ -110,11 +111,11 @@ def _no_current_case(known: list[str]) -> NotFound:
     if not known:
         return NotFound("no case is open.", remedy=OPEN_ONE)
     message = f"no case is current in this worktree. The cases are: {listed(known, 40)}."
-    return NotFound(message, remedy="ruleout use SLUG   (or pass --case SLUG)")
+    return NotFound(message, remedy=call("use", "SLUG").because("or pass --case SLUG"))
 
 
 def _unknown_case(project: Project, name: str) -> NotFound:
     known = known_cases(project)
     error = unknown("case", name, known)
-    error.remedy = "ruleout use SLUG" if known else OPEN_ONE
+    error.remedy = call("use", "SLUG") if known else OPEN_ONE
     return error

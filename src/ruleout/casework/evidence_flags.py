@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ruleout.calls import call
 from ruleout.case import vocabulary as words
 from ruleout.case.grading import absence, ceiling, residual_percent
 from ruleout.case.state import State
@@ -155,6 +156,6 @@ def graded(flags: Json) -> tuple[Json, str]:
     claimed = flags.get("reliability", best)
     if words.GRADE[claimed] > words.GRADE[best]:
         message = f"this evidence is {best} at best: {why or 'its source is ' + flags['source']}."
-        remedy = Step("ruleout observe ...", "the same, without --reliability")
+        remedy = Step(call("observe"), "the same, without --reliability")
         raise refusal("TC20", Finding("claim", message, remedy))
     return flags | {"reliability": str(claimed)}, why

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case.facts import Evidence
 from ruleout.case.state import State
 from ruleout.case.vocabulary import LIVENESS, SYMPTOM
@@ -89,6 +90,6 @@ def usable_evidence(state: State, references: Sequence[str]) -> list[Evidence]:
         if e.failed or not state.stands(e.label):
             raise Refused(
                 f"{e.label} cannot be cited ({caveat(state, e.entry)}).",
-                remedy=f"ruleout observe --again {e.label} -- COMMAND",
+                remedy=call("observe", again=e.label, command="COMMAND"),
             )
     return found

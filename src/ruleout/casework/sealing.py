@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import Record, Store
 from ruleout.project import Project, case_folder, shown, store, write_file
@@ -181,7 +182,7 @@ def check_sound(project: Project, ledger: Store, case: str) -> "Seal | None":
     if faults := verify_package(ledger, case):
         raise Damage(
             f"{case} is damaged, so it was not signed: {faults[0].record}: {faults[0].message}.",
-            remedy="ruleout verify",
+            remedy=call("verify"),
         )
     current = committed_seal(project, case)
     earlier = [current] if current else []

@@ -35,7 +35,7 @@ def receipt(result: Receipt, paint: Paint) -> str:
     if result.qualifiers is not None:
         first = paint(result.summary, "warn" if result.qualifiers else "good")
     else:
-        first = f"{paint(result.id, 'bold')} {result.summary}" + "." * bool(parts)
+        first = f"{paint(result.id, 'bold')} {result.summary}" + ("." if parts else "")
     lines = [" ".join([first, *parts]), *result.notes]
     return "\n".join([*lines, next_line(result.steps[0], paint)])
 

@@ -1,7 +1,6 @@
 """The commands that several rules suggest."""
 
-import shlex
-
+from ruleout.calls import BLANK, Call, Value, call
 from ruleout.case.facts import Evidence, Hypothesis
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
@@ -9,8 +8,8 @@ from ruleout.case.vocabulary import SOURCE_OF_LAYER
 from ruleout.gate.rule import Step
 from ruleout.text import clip, listed
 
-CHAIN = '"CONDITION -> MECHANISM -> STATE CHANGE -> SYMPTOM"'
-CLOSE = Step('ruleout close --inconclusive "..."', "stop here, and say why")
+CHAIN = "CONDITION -> MECHANISM -> STATE CHANGE -> SYMPTOM"
+CLOSE = Step(call("close", inconclusive=BLANK), "stop here, and say why")
 
 
 @derived
@@ -33,49 +32,48 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
     if failed := broken_checks(state).get(name):
         why = f"it gave no outcome in {failed.label}: mend it first, in its script or the model"
     if check.command_key:
-        command = f"ruleout run {name}"
+        command = call("run", name)
     else:
-        command = f'ruleout observe --check {name} --outcome OUTCOME --text "..."'
+        command = call("observe", check=name, outcome="OUTCOME", text=BLANK)
         why += f"; OUTCOME is one of {listed(check.outcomes, 8)}; look at"
     return Step(command, why, name, model.command(name), bits, check.cost)
 
 
-def model_command(file: str) -> str:
-    return f"ruleout model {shlex.quote(file)}"
+def model_command(file: str) -> Call:
+    return call("model", file)
 
 
 def edit_model(state: State, why: str) -> Step:
     """Record the model again, once the file is edited as `why` says."""
     model = state.model
     if model is None:
-        return Step("ruleout model", "writes a starter to fill in; or give a FILE of your own")
+        return Step(call("model"), "writes a starter to fill in; or give a FILE of your own")
     return Step(model_command(model.file), f"first edit it: {why}")
 
 
-def solve_again(state: State, why: str, flags: str = "") -> Step:
-    return Step(model_command(state.model.file if state.model else "FILE") + flags, why)
+def solve_again(state: State, why: str, **flags: Value) -> Step:
+    return Step(model_command(state.model.file if state.model else "FILE").plus(**flags), why)
 
 
-def observe_again(state: State, evidence: Evidence, why: str, flags: str = "") -> Step:
+def observe_again(state: State, evidence: Evidence, why: str, **flags: Value) -> Step:
     """With `flags`, the old command is what fell short, so a new one is asked for."""
     if evidence.check and not flags and is_current(state, evidence):
         return make_check(state, evidence.check, why)
-    start = f"ruleout observe --again {evidence.label}{flags}"
+    start = call("observe", again=evidence.label, **flags)
     if evidence.captured and not flags:
         return Step(start, why, runs=evidence.command)
-    return Step(f"{start} -- COMMAND", why)
+    return Step(start.plus(command="COMMAND"), why)
 
 
-def observe_for(purpose: str, why: str, flags: str = "") -> Step:
-    aim = f" --for {purpose}" if purpose else ""
-    return Step(f"ruleout observe{aim} --source SOURCE{flags} -- COMMAND", why)
+def observe_for(purpose: str, why: str, **flags: Value) -> Step:
+    return Step(call("observe", for_=purpose, source="SOURCE", command="COMMAND", **flags), why)
 
 
 def observe_symptom(state: State, why: str) -> Step:
     last = next(reversed(state.evidence.values()), None)
     is_rerunnable = last and last.symptom and last.source == "reproduction" and last.captured
     if last and is_rerunnable and (code := last.entry.details.get("could_be_ok")):
-        command = f"ruleout observe --again {last.label} --ok-exit {code}"
+        command = call("observe", again=last.label, ok_exit=code)
         return Step(command, "if that failure is the symptom; else mend the command")
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"], "SOURCE") if scope else "SOURCE"
@@ -85,33 +83,33 @@ def observe_symptom(state: State, why: str) -> Step:
     elif source in ("SOURCE", "production-logs"):
         source = "SOURCE"
         why += "; SOURCE is reproduction in this checkout, else such as production-logs"
-    return Step(f"ruleout observe --for symptom --source {source} -- COMMAND", why)
+    return Step(call("observe", for_="symptom", source=source, command="COMMAND"), why)
 
 
 def withdraw(label: str, why: str) -> Step:
-    return Step(f'ruleout taint {label} --reason "..."', why)
+    return Step(call("taint", label, reason=BLANK), why)
 
 
 def waive(condition: str, why: str) -> Step:
-    return Step(f'ruleout waive {condition} --reason "..."', why)
+    return Step(call("waive", condition, reason=BLANK), why)
 
 
-def amend(state: State, hypothesis: Hypothesis, flags: str, edit: str) -> Step:
+def amend(state: State, hypothesis: Hypothesis, edit: str, **flags: Value) -> Step:
     """By hand with `flags`, or in the model as `edit` says."""
     if hypothesis.modelled:
         return edit_model(state, edit)
-    return Step(f"ruleout hypothesis {hypothesis.name} {flags}", edit)
+    return Step(call("hypothesis", hypothesis.name, **flags), edit)
 
 
 def decide_by_hand(state: State, hypothesis: Hypothesis) -> Step:
     """Look for its falsifier, and then say what that showed."""
     name = hypothesis.name
     if not hypothesis.falsifier:
-        return amend(state, hypothesis, '--falsifier "..."', f"say what would refute {name}")
+        return amend(state, hypothesis, f"say what would refute {name}", falsifier=BLANK)
     used = {label for mark in state.marks.get(name, ()) for label in mark.evidence}
     for e in reversed(state.evidence.values()):
         fresh = state.stands(e.label) and not e.failed and e.label not in used
         if fresh and e.purpose == name and e.strong:
-            command = f"ruleout mark {name} STATUS --evidence {e.label}"
+            command = call("mark", name, "STATUS", evidence=e.label)
             return Step(command, f"rejected if {e.label} shows its falsifier, else compatible")
     return observe_for(name, f"look for its falsifier: {clip(hypothesis.falsifier, 80)}")

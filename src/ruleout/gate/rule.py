@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.standings import candidates
 from ruleout.case.state import State
@@ -15,7 +16,7 @@ from ruleout.text import clip
 class Step(NamedTuple):
     """A command to run next. In it, `"..."` and words in capitals are for the reader to fill in."""
 
-    command: str
+    command: Call
     why: str = ""
     check: str | None = None
     runs: str | None = None  # the check's own command, or what to look at
@@ -23,10 +24,10 @@ class Step(NamedTuple):
     cost: float | None = None
 
 
-def advice(step: Step) -> str:
+def advice(step: Step) -> Call:
     """A step on one line. A check is shown with the command that it will run."""
     about = ": ".join(part for part in (step.why, clip(step.runs or "", 200)) if part)
-    return f"{step.command}   ({about})" if about else step.command
+    return step.command.because(about)
 
 
 class Finding(NamedTuple):

@@ -18,4 +18,4 @@ def verdict_of(case: Inquiry) -> str:
     if case.state.phase is not Phase.ACCEPTED:
         return case.state.phase
     failing = any(condition.result is Result.FAIL for condition in audit(case))
-    return ", ".join([*[UNSUPPORTED] * failing, *qualifiers(case)]) or CONFIRMED
+    return ", ".join([*([UNSUPPORTED] if failing else []), *qualifiers(case)]) or CONFIRMED

@@ -1,11 +1,10 @@
-"""Which tool offers which command, and a suggested command line as the call that performs it."""
+"""Which tool offers which command, and a suggested step as the tool call that performs it."""
 
 import json
-import shlex
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ruleout.commands.arguments import Parameter, parameters
+from ruleout.calls import BLANK, Call, Value, call
+from ruleout.commands.arguments import parameters
 from ruleout.commands.catalog import OPS
 from ruleout.mcp_server.tools import key_of
 
@@ -33,50 +32,39 @@ GROUPS = tuple(
     for tool in dict.fromkeys(_TOOL_OF.values())
 )
 _YOURSELF = "text: run the command with your own shell tool, and pass what it printed"
-_BLANK = "..."
 
 
-def call_for(suggestion: str, case: str | None) -> str | None:
+def call_for(suggestion: str | None, case: str | None) -> str | None:
     """`ruleout close --mitigated X` becomes `accept {"action": "close", "mitigated": "X"}`."""
-    try:
-        program, command, *words = shlex.split(suggestion.partition("   (")[0])
-    except ValueError:
+    if not isinstance(suggestion, Call):
         return None
-    if command == "run" and words:
-        command, words = "observe", ["--check", words[0], "--"]
-    elif command == "use":
-        command, case, words = "status", words[0] if words else case, []
-    if program != "ruleout" or command not in _TOOL_OF:
+    step = suggestion
+    if step.op == "run" and step.places:
+        step = call("observe", check=step.places[0], command="COMMAND")
+    elif step.op == "use":
+        step, case = call("status"), step.places[0]
+    if step.op not in _TOOL_OF:
         return None
-    tool, op = _TOOL_OF[command], OPS[command]
-    arguments: dict[str, Any] = {} if tool == command else {"action": command}
+    tool, op = _TOOL_OF[step.op], OPS[step.op]
+    arguments: dict[str, Any] = {} if tool == op.name else {"action": op.name}
     if case and op.on_case:
         arguments["case"] = case
+    accepted = {one.name: one for one in parameters(op.function())}
+    places = [one for one in accepted.values() if one.positional]
+    given: dict[str, Value] = {
+        one.name: word for one, word in zip(places, step.places, strict=False)
+    }
+    given |= {one.name: step.places for one in places if one.many and step.places}
+    given |= step.flags
     hint = ""
-    if "--" in words or (command == "observe" and "--again" in words):
-        words, hint = [*words[: [*words, "--"].index("--")], "--text", _BLANK], _YOURSELF
-    for parameter, value in _read(parameters(op.function()), words):
-        if command == "model" and parameter.name == "file":
-            arguments["text"], hint = _BLANK, "text: the whole model"
-        elif parameter.many and not parameter.arg.local:
-            arguments.setdefault(key_of(parameter), []).append(value)
-        elif not parameter.arg.local:
-            arguments[key_of(parameter)] = value
+    if op.name == "observe" and ("command" in given or "again" in given):
+        given["text"], hint = BLANK, _YOURSELF
+    elif op.name == "model" and "file" in given:
+        given["text"], hint = BLANK, "text: the whole model"
+    for name, value in given.items():
+        parameter = accepted[name]
+        if not parameter.arg.local:
+            is_one_of_many = parameter.many and not isinstance(value, list | tuple)
+            arguments[key_of(parameter)] = [value] if is_one_of_many else value
     line = f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
     return f"{line}   ({hint})" if hint else line
-
-
-def _read(accepted: list[Parameter], words: list[str]) -> Iterator[tuple[Parameter, object]]:
-    """Loosely, because a suggestion holds placeholders that the real parser would refuse."""
-    flags = {f"--{one.public}": one for one in accepted if not one.positional}
-    places = [one for one in accepted if one.positional]
-    taking: Parameter | None = None
-    for word in words:
-        if word in flags and flags[word].kind is bool:
-            yield flags[word], True
-        elif word in flags:
-            taking = flags[word]
-        elif taking := taking or (places.pop(0) if places else None):
-            yield taking, word
-            if not (taking.many and (taking.positional or taking.arg.spread)):
-                taking = None

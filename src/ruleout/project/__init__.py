@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from ruleout.calls import call
 from ruleout.errors import NotFound, Unavailable
 from ruleout.ledger import Store, open_store
 from ruleout.probes.git import Worktree, find_worktree
@@ -102,7 +103,7 @@ def store(project: Project, *, create: bool = False) -> Store:
         if not create and not has_store(project):
             raise NotFound(
                 f"there is no store at {location(project)}.",
-                remedy='ruleout open SLUG --symptom "what goes wrong"',
+                remedy=call("open", "SLUG", symptom="what goes wrong"),
             )
         if create and not project._location:
             state_folder(project, create=True)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from ruleout.calls import Call
 from ruleout.errors import Refused
 from ruleout.ledger.hashes import sha256
 from ruleout.project import Project, state_folder
@@ -32,10 +33,10 @@ def grant(project: Project, commands: Iterable[str]) -> None:
             file.write("".join(f"{token}\n" for token in sorted(new)))
 
 
-def demand(project: Project, command: str, allowed: bool, retry: str) -> None:
+def demand(project: Project, command: str, allowed: bool, retry: Call) -> None:
     """Go on only if the command is trusted, or the caller passed `--trust`."""
     if allowed:
         grant(project, [command])
     elif not is_trusted(project, command):
         message = f"this command was recorded elsewhere. Read it before it runs:\n  {command}"
-        raise Refused(message, code="untrusted", remedy=f"{retry} --trust")
+        raise Refused(message, code="untrusted", remedy=retry.plus(trust=True))

@@ -295,7 +295,7 @@ class Dossier:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [step for step in next_steps(self.inquiry) if step.command != "ruleout report"]
+        return [step for step in next_steps(self.inquiry) if step.command.op != "report"]
 
     @property
     def sealing(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case import facts
 from ruleout.case.readings import confirmations, disturbances
 from ruleout.case.state import State
@@ -124,7 +125,7 @@ def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
     raise Refused(
         f"the output {shows}, and --outcome {typed} cannot override what was captured.",
         code="captured-outcome",
-        remedy=f"ruleout observe --check {check.name} -- COMMAND   (without --outcome)",
+        remedy=call("observe", check=check.name, command="COMMAND").because("without --outcome"),
     )
 
 
@@ -151,7 +152,7 @@ def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
     if alike and code == was and (code or got.content == earlier.entry.content):
         if typed == ABSENT and got.content == earlier.entry.content:
             message = f"the output is the same as in {earlier.label}, which showed the symptom."
-            raise Refused(message, code="captured-outcome", remedy=f"ruleout show {earlier.label}")
+            raise Refused(message, code="captured-outcome", remedy=call("show", earlier.label))
         return typed or PRESENT
     changed = [c for c in disturbances(state) if c.entry.position > earlier.position]
     if typed or not (alike or changed):

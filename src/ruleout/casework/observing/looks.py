@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case import schema
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
@@ -44,7 +45,7 @@ def _loaded_check(case: Case, name: str) -> "Check":
 
     model, project = case.state.model, case.project
     if model is None:
-        raise BadInput("the case has no model, so it has no checks.", remedy="ruleout model")
+        raise BadInput("the case has no model, so it has no checks.", remedy=call("model"))
     name = inputs.one_of(name, model.checks, "check")
     check = source_of(model).checks[name]
     if _MASKED in f"{check.run} {check.outcomes}" and not project._remote:
@@ -95,7 +96,7 @@ class Look:
         if self.is_substitute and "source" not in self.flags:
             raise BadInput(
                 f"that is not the command of {check.name}, so give its --source.",
-                remedy=f"ruleout run {check.name}",
+                remedy=call("run", check.name),
             )
         presets = checked_flags({"source": check.source, **check.presets}, self.case.state)
         self.flags = presets | self.flags
@@ -137,7 +138,7 @@ class Look:
             raise BadInput(
                 f"the command of {earlier.label} is not whole on record. Give it after --."
             )
-        trust.demand(project, command, allowed, f"ruleout observe --again {earlier.label}")
+        trust.demand(project, command, allowed, call("observe", again=earlier.label))
         return self.run(command, os.path.join(root(project), earlier.entry.details["folder"]))
 
     def record(self, got: Gathered) -> Receipt:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from ruleout.calls import call
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, NotFound
 from ruleout.ledger import tokens
@@ -28,7 +29,7 @@ def token(
     """Make, list or revoke the tokens that `ruleout serve` accepts."""
     if name is None:
         if read_only or revoke:
-            raise BadInput("name the token.", remedy="ruleout token NAME")
+            raise BadInput("name the token.", remedy=call("token", "NAME"))
         return Tokens(listed(project))
     if revoke:
         if read_only:

@@ -277,4 +277,5 @@ def _names(names: list[str]) -> str:
 def _fault(fault: Problem, paint: Paint) -> str:
     names = [fault.case, fault.label, fault.record]
     subject = " ".join(_clipped(name) for name in dict.fromkeys(names) if name)
-    return f"{paint('FAULT', 'bad')}{' ' * bool(subject)}{subject}: {clip(fault.message, 1000)}"
+    head = f"{paint('FAULT', 'bad')} {subject}".rstrip()
+    return f"{head}: {clip(fault.message, 1000)}"

@@ -2,6 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
+from ruleout.calls import call
 from ruleout.case.facts import Model
 from ruleout.case.readings import is_current
 from ruleout.case.vocabulary import LIVENESS, Phase
@@ -65,7 +66,7 @@ def run(
         raise refusal("TC38", untested)
     look.aim_at(name)
     look.grade()
-    demand(project, command, trust, f"ruleout run {name}")
+    demand(project, command, trust, call("run", name))
     assert look.check and look.check.run
     return look.record(look.run(look.check.run, root(project)))
 
@@ -74,7 +75,7 @@ def _best(case: Case, model: Model) -> str:
     """A check that just broke twice is left alone, so that `run` in a loop comes to an end."""
     state = case.state
     if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE):
-        raise Refused("the case is closed.", remedy="ruleout run CHECK   (this reopens it)")
+        raise Refused("the case is closed.", remedy=call("run", "CHECK").because("this reopens it"))
     for step in next_steps(case.inquiry(), 40):
         if step.check and model.checks[step.check].command_key:
             runs = [

@@ -10,7 +10,6 @@ from ruleout.casework.cases import load
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.gate import audit as rules
-from ruleout.gate.rule import Step, advice
 from ruleout.project import Project
 
 
@@ -45,7 +44,7 @@ def render(result: Audit, paint: Paint) -> str:
         if condition.findings:
             lines += _findings(condition, paint)
         else:
-            basis = f" ({condition.basis})" * (condition.result == "pass")
+            basis = f" ({condition.basis})" if condition.result == "pass" else ""
             groups.setdefault(condition.result + basis, []).append(condition.id)
     lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
     if "pass (declared)" in groups:
@@ -63,9 +62,9 @@ def _findings(condition: AuditCondition, paint: Paint) -> list[str]:
     tone = "warn" if condition.result == "waived" else "bad"
     lines = [f"{paint(condition.result, tone)} {condition.id} {condition.name}"]
     for finding in condition.findings[:_SHOWN_FINDINGS]:
-        lines.append(f"  {finding.message}" + " (waived)" * finding.waived)
+        lines.append(f"  {finding.message}" + (" (waived)" if finding.waived else ""))
         if not finding.waived:
-            lines.append(f"  mend: {advice(Step(finding.remedy, finding.why))}")
+            lines.append(f"  mend: {finding.remedy.because(finding.why)}")
     if more := len(condition.findings[_SHOWN_FINDINGS:]):
         lines.append(f"  and {more} more")
     return lines

@@ -1,5 +1,6 @@
 """`matrix`: hypotheses against checks."""
 
+from ruleout.calls import call
 from ruleout.case.matrix import Cell, Matrix, matrix_of
 from ruleout.casework.cases import load
 from ruleout.commands.paint import STATUS_TONES, Paint
@@ -12,7 +13,7 @@ def matrix(project: Project) -> Matrix:
     """Show what each hypothesis predicts for each check, beside what was seen."""
     state = load(project).state
     if state.model is None:
-        raise BadInput("the matrix needs a model with checks.", remedy="ruleout model")
+        raise BadInput("the matrix needs a model with checks.", remedy=call("model"))
     return matrix_of(state)
 
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+from ruleout.calls import call
 from ruleout.case.readings import readings
 from ruleout.casework.cases import load
 from ruleout.commands.paint import Paint
@@ -36,7 +37,7 @@ def next_steps(
         from ruleout.casework.verdicts import engine_for, observations
 
         if case.state.model is None:
-            raise BadInput("a plan needs a model with checks.", remedy="ruleout model")
+            raise BadInput("a plan needs a model with checks.", remedy=call("model"))
         with engine_for(case.state.model) as engine:
             tree = engine.plan(observations(readings(case.state).strong))
     return NextSteps(case.id, [step.command for step in steps], steps, tree)

@@ -71,7 +71,7 @@ def _hypothesis(state: State, name: str) -> Shown:
         "rules": list(standing.rules),
     }
     history = [
-        f"{moment.entry.label}: {move.after}" + f", {move.why}" * bool(move.before)
+        f"{moment.entry.label}: {move.after}" + (f", {move.why}" if move.before else "")
         for moment in timeline(state)
         for move in moment.moves
         if move.name == name
@@ -87,7 +87,7 @@ def _assumption(state: State, name: str) -> Shown:
     negations = [h.name for h in state.hypotheses.values() if h.negates == name]
     fields = {"claim": a.claim, "kind": a.kind, "check": a.check, "holds": list(a.holds)}
     fields |= {"falsifier": a.falsifier, "negated by": negations}
-    shown = _shown(state.find(name), status, f"by {listed(tests)}" * bool(tests), fields)
+    shown = _shown(state.find(name), status, (f"by {listed(tests)}" if tests else ""), fields)
     return shown._replace(id=a.label, type="assumption", title=name)
 
 
@@ -148,7 +148,7 @@ def _value(value: Any) -> str:
 def render(result: Shown, paint: Paint) -> str:
     name = result.title if result.id != result.title else result.type
     lines = [f"{paint(result.id, 'bold')} {name}"]
-    lines.append(f"  {result.status}" + f": {result.why}" * bool(result.why))
+    lines.append(f"  {result.status}" + (f": {result.why}" if result.why else ""))
     lines += [f"  {paint(key + ':', 'dim')} {_value(v)}" for key, v in result.fields.items()]
     if result.history:
         lines += [f"  {paint('history:', 'dim')}", *(f"    {line}" for line in result.history)]

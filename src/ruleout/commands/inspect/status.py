@@ -105,7 +105,7 @@ def _fit(items: list[str], budget: int, joint: str = ", ") -> str:
             break
         shown.append(item)
     rest = len(items) - len(shown)
-    return joint.join([*shown, *[f"+{rest} more"] * bool(rest)])
+    return joint.join([*shown, *([f"+{rest} more"] if rest else [])])
 
 
 def render(result: Overview, paint: Paint) -> str:
@@ -146,10 +146,10 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
     rest = {
         "assumptions": _fit(assumptions, budget),
         f"evidence ({result.evidence_count})": _fit(
-            evidence + ["..."] * bool(earlier), budget, "; "
+            evidence + (["..."] if earlier else []), budget, "; "
         ),
         "failing": _fit(result.failing, budget, " "),
-        "qualifiers": ", ".join(result.qualifiers) * (result.state != Phase.ACCEPTED),
+        "qualifiers": (", ".join(result.qualifiers) if result.state != Phase.ACCEPTED else ""),
         "fix": clip(result.fix or "", 100),
         "note": clip(result.note or "", budget),
     }

@@ -21,7 +21,7 @@ def conclude(written: Written) -> Receipt:
         for name, reasons in found.items():
             notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
         doubts = [clip(line, 200) for line in uncertainties(case.inquiry())]
-        more = f" ({len(doubts) - 1} more in the report)" * (len(doubts) > 1)
+        more = f" ({len(doubts) - 1} more in the report)" if len(doubts) > 1 else ""
         notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
         notes += filter(None, [fix_result(case.state)])
         summary = f"Accepted {named(case.state.cause)}: {verdict_of(case.inquiry())}"

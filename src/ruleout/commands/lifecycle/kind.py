@@ -23,7 +23,7 @@ def kind(
 
     def build(case: Case) -> Pending:
         state = case.state
-        kinds = [known for known in state.kinds if known != name] + [name] * (not off)
+        kinds = [known for known in state.kinds if known != name] + ([name] if not off else [])
         return report_version(state, "kinds", title, report_step(state), {"kinds": kinds})
 
     return commit(load_to_write(project), build).receipt(title.lower())

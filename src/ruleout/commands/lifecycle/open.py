@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Annotated
 
+from ruleout.calls import call
 from ruleout.case import schema
 from ruleout.case.vocabulary import KINDS, SEVERITIES
 from ruleout.case.wording import speaks_of_transport
@@ -57,7 +58,7 @@ def open_case(
         if ledger.count(slug) or os.path.exists(os.path.join(folder, "seal")):
             raise Conflict(
                 f"case {slug} already exists. Carry on with it, or choose another slug.",
-                remedy=f"ruleout use {slug}",
+                remedy=call("use", slug),
             )
         case = Case(
             project, slug, [ledger.append(pending.draft(slug), writer=project._writer)], ledger

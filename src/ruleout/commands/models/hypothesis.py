@@ -62,7 +62,9 @@ def hypothesis(
         return pending._replace(content=content_from(facts, "chain", "falsifier", "observable"))
 
     written = commit(load_to_write(project), build)
-    notes = [f"The chain needs four parts: {CHAIN}"] * bool(chain and not is_whole_chain(chain))
+    notes = (
+        [f'The chain needs four parts: "{CHAIN}"'] if chain and not is_whole_chain(chain) else []
+    )
     return written.receipt(f"states {written.entry.facts['name']}", *notes)
 
 

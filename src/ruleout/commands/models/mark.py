@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from ruleout.calls import BLANK, call
 from ruleout.case import vocabulary as words
 from ruleout.case.schema import HYPOTHESIS_EVENT
 from ruleout.case.standings import standings
@@ -40,7 +41,7 @@ def mark(
     """
     wanted = Status(inputs.one_of(status, Status, "status"))
     if wanted is Status.ACCEPTED:
-        raise Refused("only the gate accepts a cause.", remedy=f"ruleout accept {name}")
+        raise Refused("only the gate accepts a cause.", remedy=call("accept", name))
     if priority and wanted is not Status.REJECTED:
         raise BadInput("--priority goes only with a rejection.")
     grounds = stated_prose(project, priority=priority, rationale=rationale)
@@ -87,5 +88,5 @@ def _check_modelled(state: State, name: str, allowed: bool) -> None:
             f"the solver sets the status of {name}. Observe a check that refutes it, or reject it"
             " by preference, which qualifies the verdict.",
             code="modelled",
-            remedy=f'ruleout mark {name} rejected --priority PRIORITY --rationale "..."',
+            remedy=call("mark", name, "rejected", priority="PRIORITY", rationale=BLANK),
         )

@@ -17,7 +17,7 @@ from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command
 from ruleout.gate.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.project import Project, case_folder, mask, path, root, shown, trust, write_file
-from ruleout.text import clip, decode, listed, read_text
+from ruleout.text import clip, counted, decode, listed, read_text
 
 Json = dict[str, Any]
 _TRIGGERS = ("initial", "fact-integration", "deepening", "fix-verification")
@@ -76,7 +76,7 @@ def _starter(case: Case) -> Starter:
     project = case.project
     with open(os.path.join(os.path.dirname(__file__), "starter.toml"), encoding="utf-8") as file:
         common, liveness = file.read().split("#-- transport\n")
-    text = common + liveness * ("transport" in case.state.kinds)
+    text = common + (liveness if "transport" in case.state.kinds else "")
     if project._remote:
         return Starter(None, False, text)
     target = os.path.join(case_folder(project, case.id), "model.toml")
@@ -147,7 +147,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     if faults := list(model_facts.problems_for_a_case(loaded, case.state)):
         message = f"{source.name}: " + "\n  ".join(faults[:_SHOWN_PROBLEMS])
         raise BadInput(message, remedy=model_command(source.name))
-    counted = [e for e in sound(case.state) if e.check and is_current(case.state, e)]
+    counting = [e for e in sound(case.state) if e.check and is_current(case.state, e)]
     with Engine(loaded, seconds) as engine:
         problems = engine.lint()
         _refuse_problems(source.name, [f"{p.key}: {p.message}" for p in problems if p.blocking])
@@ -181,10 +181,10 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     notes += [f"Warning: {weak}" for weak in model_facts.weak_groundwork(loaded)]
     if is_closed(state):
         notes.append(f"Warning: {CLOSED_MODEL} Give each hypothesis a check of its own.")
-    if outdated := [f"{e.label} ({e.check})" for e in counted if not is_current(state, e)]:
+    if outdated := [f"{e.label} ({e.check})" for e in counting if not is_current(state, e)]:
         notes.append(f"{listed(outdated)} no longer counts, since its check changed.")
     count = len(written.case.inquiry().candidates)
-    summary = f"{state.verdict.state}: {count} candidate{'s' * (count != 1)}"
+    summary = f"{state.verdict.state}: {counted(count, 'candidate')}"
     return written.receipt(summary, *notes, solver_result=written.entry.facts["solver_result"])
 
 

@@ -4,6 +4,7 @@ import os
 from typing import Annotated
 
 from ruleout import limits
+from ruleout.calls import BLANK, call
 from ruleout.case import schema
 from ruleout.case.wording import agrees_to_skip
 from ruleout.casework import inputs
@@ -37,7 +38,7 @@ def skip_model(
     case = load_to_write(project)
     if case.state.model:
         message = f"the case has a solved model, {case.state.model.label}."
-        raise Refused(message, code="modelled", remedy="ruleout next")
+        raise Refused(message, code="modelled", remedy=call("next"))
     if reply is not None and (would_check or may_miss):
         raise BadInput("the proposal and the user's reply are two calls. Propose first.")
     if reply is not None:
@@ -67,7 +68,7 @@ def _consent(case: Case, reply: str) -> Receipt:
             raise refusal("TC28", Finding("proposal", "No skip is proposed.", PROPOSE_SKIP))
         file = reply_file(project, proposal)
         heard = read_text(file, limits.RECORD_TEXT_BYTES) if os.path.exists(file) else None
-        ask = Step('ruleout skip-model --reply "..."', "ask the user again; or write the model")
+        ask = Step(call("skip-model", reply=BLANK), "ask the user again; or write the model")
         if heard is not None and heard.split() != quote.split():
             message = f"The user's reply was {clip(heard, 200)!r}. Quote it word for word."
             raise refusal("TC28", Finding("quote", message, ask))

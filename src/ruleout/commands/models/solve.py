@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.commands.plans import REASONS, candidate_sets, plan_tree
@@ -67,7 +68,7 @@ def solve(
 ) -> Solution | Proved:
     """Say which causes fit a model and some outcomes, and what to check next."""
     if (file is None) == (text is None):
-        raise BadInput("give one model to solve.", remedy="ruleout solve model.toml")
+        raise BadInput("give one model to solve.", remedy=call("solve", "model.toml"))
     if not 0 < timeout <= 86_400:
         raise BadInput("--timeout takes seconds: above 0, and at most a day.")
     observations = [_observation(pair) for pair in given]

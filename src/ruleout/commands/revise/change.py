@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+from ruleout.calls import BLANK, call
 from ruleout.case import schema
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
@@ -82,7 +83,9 @@ def change(
         notes.append(f"Stale until observed again: {listed(stale)}.")
     if unseen := [name for name in made.affects if name not in origins(state)]:
         notes.append(f"No evidence so far comes from {listed(unseen)}.")
-    return written.receipt("is on record" + f", with leave {made.leave}" * bool(made.leave), *notes)
+    return written.receipt(
+        "is on record" + (f", with leave {made.leave}" if made.leave else ""), *notes
+    )
 
 
 def _affected(state: State, given: Sequence[str]) -> list[str]:
@@ -107,7 +110,7 @@ def _leave_used(state: State, facts: Json, kind: str | None, what: str) -> Json:
         observing = kind == "observability" or (same and kind is None)
         fits = observing if leave.kind == "observability" else kind != "observability"
         if enough and fits and all(map(state.stands, leave.evidence)):
-            affects = facts["affects"] or list(leave.affects) * same
+            affects = facts["affects"] or (list(leave.affects) if same else [])
             return {"leave": leave.entry.label, "kind": kind or leave.kind, "affects": affects}
     return {}
 
@@ -121,7 +124,7 @@ def _check_leave(state: State, cited: list[Evidence], irreversible: bool) -> Non
     fresh = [e.label for e in state.evidence.values() if is_fresh(e)]
     if fresh:
         why = f"ID shows the state to be changed; fresh and direct: {listed(fresh[::-1], 6)}"
-        remedy = Step('ruleout change "..." --evidence ID', why)
+        remedy = Step(call("change", BLANK, evidence="ID"), why)
     else:
         remedy = remedies.observe_for("", "look at the state first, then ask again")
     needed = words.ENOUGH_IF_IRREVERSIBLE if irreversible else words.ENOUGH_CONFIDENCE

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from ruleout.calls import call
 from ruleout.case import schema
 from ruleout.case.entries import Entry
 from ruleout.case.readings import origins
@@ -79,7 +80,7 @@ def _target(state: State, reference: str) -> Entry:
     if entry.event == "modelled" and (name := state.name_of(reference)):
         raise BadInput(
             f"{name} is no record: {entry.label} declares it. Withdraw the evidence about it.",
-            remedy=f"ruleout show {name}",
+            remedy=call("show", name),
         )
     return entry
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ruleout.calls import call
 from ruleout.case import schema
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -34,7 +35,7 @@ def waive(
         findings = decide(case.inquiry(), rule).findings
         subjects = [f.subject for f in findings if f.waivable and rule.waivable]
         if not subjects:
-            remedy = advice(findings[0].remedy) if findings else "ruleout audit"
+            remedy = advice(findings[0].remedy) if findings else call("audit")
             if not rule.waivable:
                 message = f"{rule.id} cannot be waived. Only {listed(WAIVABLE)} can."
             elif findings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
 from ruleout.case.readings import confirmations, fix_results, unused_leave
 from ruleout.case.support import evidence_for
@@ -27,7 +28,7 @@ def next_steps(case: Inquiry, most: int = 5) -> list[Step]:
     """Never empty: if nothing else is left there is an honest exit."""
     steps: dict[tuple[str, str], Step] = {}
     for step in _steps(case):
-        edit = step.why if step.command.startswith("ruleout model ") else ""
+        edit = step.why if step.command.op == "model" and step.command.places else ""
         steps.setdefault((step.command, edit), step)
         if len(steps) == most:
             break
@@ -46,22 +47,22 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield from _remedies(case, ORDER)
         yield from _after_acceptance(case)
     if state.phase is not Phase.OPEN:
-        yield Step("ruleout report", "the case is done; this prints its postmortem")
+        yield Step(call("report"), "the case is done; this prints its postmortem")
         return
     spare = agenda.spare_checks(case)
     # A few more commands are cheap beside a wrong verdict. A long list of them is not.
-    early = [s for s in spare if s.command.startswith("ruleout run") and len(spare) <= _FEW]
+    early = [s for s in spare if s.command.op == "run" and len(spare) <= _FEW]
     blocked, waivers = False, []
     for step in _work(case, early):
         blocked = blocked or step not in early
         # A waiver qualifies the verdict and covers only today's findings, so it comes last.
-        if step.command.startswith("ruleout waive"):
+        if step.command.op == "waive":
             waivers.append(step)
         else:
             yield step
     yield from waivers
     if not blocked:
-        yield Step("ruleout accept", f"{named(case.cause)} meets every condition")
+        yield Step(call("accept"), f"{named(case.cause)} meets every condition")
     yield from spare
     if blocked:
         yield remedies.CLOSE
@@ -73,7 +74,7 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
         yield from _remedies(case, _FIRST[:4])
         return
     if state.current_verdict and state.current_verdict.state == "unknown":
-        yield remedies.solve_again(state, "give it longer, or simplify it", " --timeout SECONDS")
+        yield remedies.solve_again(state, "give it longer, or simplify it", timeout="SECONDS")
     yield from _remedies(case, _FIRST)
     yield from agenda.groundwork(state)
     yield from _remedies(case, _PREMISES)
@@ -91,12 +92,12 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     look = fixes[-1][1] if fixes else None
     failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
     if any(leave.kind != "observability" for leave in unused_leave(state)):
-        yield Step('ruleout change "..." --kind fix --done', "once the change is made")
+        yield Step(call("change", BLANK, kind="fix", done=True), "once the change is made")
     elif not fixes or failed_before:
         each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
         direct = dict.fromkeys(labels[-1] for labels in each if labels)
-        cited = f" --evidence {' '.join(direct)}" if direct else ""
-        yield Step(f'ruleout change "..." --kind fix --done{cited}', "once the fix is made")
+        done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
+        yield Step(done, "once the fix is made")
     elif look is None or look.failed:
         seen = [e for e in confirmations(state) if e.captured]
         why = "to see whether the fix worked"
@@ -109,6 +110,6 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
         why = "the fix did not work; do this if the verdict is now in doubt"
         yield remedies.withdraw(state.decision.label, why)
     elif look.symptom != ABSENT:
-        text = ' --text "..."' * (not look.captured)
-        command = f"ruleout observe --again {look.label} --outcome OUTCOME{text}"
+        text = None if look.captured else BLANK
+        command = call("observe", again=look.label, outcome="OUTCOME", text=text)
         yield Step(command, "say whether the symptom is present or absent")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ruleout.calls import BLANK
 from ruleout.case.facts import Hypothesis, is_whole_chain
 from ruleout.case.readings import is_false, observed
 from ruleout.case.state import State
@@ -14,15 +15,13 @@ from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 
 def _ask_for_chain(state: State, hypothesis: Hypothesis) -> Step:
     edit = f"give {hypothesis.name} a chain of four parts"
-    return remedies.amend(state, hypothesis, f"--chain {remedies.CHAIN}", edit)
+    return remedies.amend(state, hypothesis, edit, chain=remedies.CHAIN)
 
 
 def _without_falsifier(state: State, hypotheses: Iterable[Hypothesis]) -> Findings:
     for h in hypotheses:
         if not (h.falsifier or h.falsifiers):
-            remedy = remedies.amend(
-                state, h, '--falsifier "..."', f"say what would refute {h.name}"
-            )
+            remedy = remedies.amend(state, h, f"say what would refute {h.name}", falsifier=BLANK)
             yield Finding(h.name, f"{h.name} has no falsifier.", remedy)
 
 
@@ -78,9 +77,9 @@ def _unobservable(case: Inquiry, member: Hypothesis, *, in_production: bool) -> 
         yield Note.DECLARED
         visible = not member.unobservable and bool(member.observable or looked or not in_production)
     if not visible:
-        where = " in production" * in_production
+        where = " in production" if in_production else ""
         edit = f"add the telemetry, and a check that shows{where} what would refute {member.name}"
-        remedy = remedies.amend(state, member, '--observable "..."', edit)
+        remedy = remedies.amend(state, member, edit, observable=BLANK)
         message = f"Nothing on record says that a falsifier of {member.name} can be seen{where}."
         yield Finding(member.name, message, remedy)
 

@@ -1,5 +1,6 @@
 """Conditions on decisions and on the record itself."""
 
+from ruleout.calls import BLANK, call
 from ruleout.case.facts import Mark
 from ruleout.case.readings import disturbances, horizon, unused_leave
 from ruleout.case.schema import HYPOTHESIS_EVENT, REPORT
@@ -26,13 +27,13 @@ def _illegal(state: State, mark: Mark) -> tuple[str, Step] | None:
     if not is_new:
         return message, take_back
     if before is Status.ACCEPTED and state.decision:
-        command = f"ruleout mark {name} {status} --evidence ID --supersedes {state.decision.label}"
+        command = call("mark", name, status, evidence="ID", supersedes=state.decision.label)
         return message, Step(command, "this reopens the case")
     if before is Status.REJECTED:
         now = standings(state)[name]
         grounds = now.evidence[0] if now.evidence else now.mark.entry.label if now.mark else "ID"
         return message, remedies.withdraw(grounds, "if what rejected it was wrong")
-    return message, Step(f"ruleout mark {name} compatible --evidence ID", "or rejected")
+    return message, Step(call("mark", name, "compatible", evidence="ID"), "or rejected")
 
 
 @rule("TC21", "status-order", refuses=("marked",))
@@ -113,9 +114,9 @@ def rejection_grounded(case: Inquiry) -> Findings:
             if fault := _groundless(state, mark):
                 label = mark.entry.label
                 is_new = mark.entry is state.entries[-1] and mark.entry.native
-                over = "" if is_new else f" --supersedes {label}"
+                over = None if is_new else label
                 why = "ID is direct or inferred evidence; or give --priority and --rationale"
-                remedy = Step(f"ruleout mark {name} rejected --evidence ID{over}", why)
+                remedy = Step(call("mark", name, "rejected", evidence="ID", supersedes=over), why)
                 yield Finding(label, f"The rejection of {name} {fault}.", remedy, label)
 
 
@@ -140,7 +141,7 @@ def nothing_on_taint(case: Inquiry) -> Findings:
 def opened_first(case: Inquiry) -> Findings:
     """Report v1 is the first record, under a schema with the four types."""
     first = case.state.entries[0]
-    remedy = Step('ruleout open SLUG --symptom "..."', "close this case, and start a sound one")
+    remedy = Step(call("open", "SLUG", symptom=BLANK), "close this case, and start a sound one")
     if first.record.type != REPORT or str(first.facts.get("version", 1)).lstrip("v") != "1":
         yield Finding("first", f"The first record, {first.label}, is not Report v1.", remedy)
     if case.integrity is None:
@@ -152,7 +153,7 @@ def opened_first(case: Inquiry) -> Findings:
 @rule("TC30", "records-verify")
 def records_verify(case: Inquiry) -> Findings:
     """Every record of the case verifies, linked or not, and none is missing."""
-    remedy = Step("ruleout verify", "then restore the case from its bundle or a backup")
+    remedy = Step(call("verify"), "then restore the case from its bundle or a backup")
     for label in case.state.unreadable:
         yield Finding(label, f"{label} cannot be read as a record of this case.", remedy)
     if case.integrity is None:

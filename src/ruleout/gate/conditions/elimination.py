@@ -1,5 +1,6 @@
 """Conditions on the field: one candidate is left, and the others really fell."""
 
+from ruleout.calls import BLANK, call
 from ruleout.case.facts import Cause, Hypothesis, named
 from ruleout.case.readings import is_false, is_solved, last_change, newest
 from ruleout.case.standings import standing_marks, standings, survivors
@@ -41,9 +42,9 @@ def _widen(state: State) -> Step:
         if standing.mark and standing.mark.by_preference:
             label = standing.mark.entry.label
             why = "take back a preference, now that its rivals have fallen"
-            return Step(f"ruleout mark {name} compatible --supersedes {label}", why)
+            return Step(call("mark", name, "compatible", supersedes=label), why)
     if state.models and state.model is None:
-        command = f'ruleout hypothesis NAME --chain {remedies.CHAIN} --falsifier "..."'
+        command = call("hypothesis", "NAME", chain=remedies.CHAIN, falsifier=BLANK)
         return Step(command, "state a cause that fits the evidence")
     if state.current_verdict and state.current_verdict.state == "contradiction":
         return _resolve(state)
@@ -56,7 +57,8 @@ def conflict(state: State) -> str:
     seen = [state.evidence[label] for label in (why.evidence if why else ())]
     which = " and ".join(f"{e.label} ({e.check} = {e.outcome})" for e in seen[:6])
     rules = f" under {listed(why.rules, 4)}" if why and why.rules else ""
-    return f"Contradiction: {which or 'the model'} cannot{' both' * (len(seen) == 2)} hold{rules}."
+    cannot = "cannot both" if len(seen) == 2 else "cannot"
+    return f"Contradiction: {which or 'the model'} {cannot} hold{rules}."
 
 
 def _resolve(state: State) -> Step:
@@ -94,7 +96,7 @@ def one_candidate(case: Inquiry) -> Findings:
         )
     elif set(found[0]) != set(case.cause):
         message = f"The survivor is {_named(found)}, not {_named([case.cause])}."
-        yield Finding("other", message, Step("ruleout accept", "name the survivor, or nothing"))
+        yield Finding("other", message, Step(call("accept"), "name the survivor, or nothing"))
 
 
 @rule("TC6", "no-twin", of_cause=True)
@@ -133,7 +135,7 @@ def equivalence_checked(case: Inquiry) -> Findings:
         return
     yield Note.DECLARED
     if not any(state.stands(label) and alive <= seen for label, seen in state.compared.items()):
-        remedy = Step('ruleout review --equivalence "..."', "say how the survivors differ")
+        remedy = Step(call("review", equivalence=BLANK), "say how the survivors differ")
         if state.model and not is_solved(state):
             remedy = remedies.solve_again(state, "solve it with the evidence as it stands")
         yield Finding("survivors", "Nobody compared today's survivors.", remedy)
@@ -181,7 +183,7 @@ def not_by_elimination(case: Inquiry) -> Findings:
         for member in case.members:
             if not any(e.strong and not e.symptom for e in cited_for(state, member.name)):
                 usable = [e.label for e in evidence_for(state, member) if e.strong] or ["ID"]
-                command = f"ruleout mark {member.name} compatible --evidence {usable[-1]}"
+                command = call("mark", member.name, "compatible", evidence=usable[-1])
                 message = f"No evidence is cited for {member.name}: it only outlasted the others."
                 yield Finding(member.name, message, Step(command, "cite what bears it out"))
     elif outsiders := [member.name for member in case.members if not member.modelled]:
@@ -207,8 +209,8 @@ def _unweighed_repeats(state: State) -> Findings:
                 again = newest(state, e)
                 same = (e.command_key, e.entry.content) == (again.command_key, again.entry.content)
                 if not (same or again.label in cited or last_change(state, e, again.position)):
-                    over = f"--evidence {again.label} --supersedes {mark.entry.label}"
-                    remedy = Step(f"ruleout mark {name} STATUS {over}", "say what it shows")
+                    over = call("mark", name, "STATUS", evidence=again.label)
+                    remedy = Step(over.plus(supersedes=mark.entry.label), "say what it shows")
                     yield Finding(
                         again.label, f"{again.label} repeats {e.label}, and differs.", remedy
                     )
@@ -229,7 +231,7 @@ def no_contradiction(case: Inquiry) -> Findings:
     else:
         for e in map(state.evidence.__getitem__, verdict.against("weak", case.cause)):
             why_again = "observe it in production; or taint it, if it is wrong"
-            remedy = remedies.observe_again(state, e, why_again, " --source SOURCE")
+            remedy = remedies.observe_again(state, e, why_again, source="SOURCE")
             message = (
                 f"{e.label} ({e.check} = {e.outcome}) does not fit {_named([case.cause])} alone."
             )

@@ -81,8 +81,9 @@ def absence_complete(case: Inquiry) -> Findings:
         if is_partial_absence(e.flags):
             counts = absence(e.flags["absence_sources"])
             every = f"{counts[1]}/{counts[1]}" if counts else "N/N"
-            flags = f" --absence-sources {every}"
-            remedy = remedies.observe_again(case.state, e, "look in every source", flags)
+            remedy = remedies.observe_again(
+                case.state, e, "look in every source", absence_sources=every
+            )
             yield Finding(e.label, f"{e.label} looked in only some of its sources.", remedy)
 
 
@@ -95,8 +96,9 @@ def no_snapshot(case: Inquiry) -> Findings:
     yield Note.DECLARED
     for e in case.support:
         if is_frozen(e.flags) and e.flags.get("facet", "current") == "current":
-            flags = " --field-temporality live"
-            remedy = remedies.observe_again(case.state, e, "read the live value", flags)
+            remedy = remedies.observe_again(
+                case.state, e, "read the live value", field_temporality="live"
+            )
             message = f"{e.label} reads a {e.flags['field_temporality']} field as current state."
             yield Finding(e.label, message, remedy)
 
@@ -114,7 +116,9 @@ def confident(case: Inquiry) -> Findings:
     joint = joint_confidence(doubtful, now)
     if joint < ENOUGH_CONFIDENCE:
         weakest = min(doubtful, key=lambda e: confidence(e, now))
-        flags = " --confidence NUMBER" * (weakest.flags.get("confidence", 1) < 1)
-        remedy = remedies.observe_again(state, weakest, f"{weakest.label} is the least sure", flags)
+        flags = {"confidence": "NUMBER"} if weakest.flags.get("confidence", 1) < 1 else {}
+        remedy = remedies.observe_again(
+            state, weakest, f"{weakest.label} is the least sure", **flags
+        )
         message = f"The support's joint confidence is {joint:.2f}, below {ENOUGH_CONFIDENCE}."
         yield Finding("confidence", message, remedy)

@@ -1,5 +1,6 @@
 """Conditions on the first steps: the symptom, the ceiling, the model and the assumptions."""
 
+from ruleout.calls import BLANK, call
 from ruleout.case.facts import Assumption
 from ruleout.case.grading import replay_mismatches
 from ruleout.case.readings import confirmations, is_solved, tests_of
@@ -12,8 +13,8 @@ from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 from ruleout.text import listed
 
 _MODELLING = ("modelled", "skipped")
-PROPOSE_SKIP = Step('ruleout skip-model --would-check "..." --may-miss "..."', "then ask the user")
-_SCOPE = Step('ruleout scope --layer LAYER --query "..."', f"LAYER is one of {listed(LAYERS)}")
+PROPOSE_SKIP = Step(call("skip-model", would_check=BLANK, may_miss=BLANK), "then ask the user")
+_SCOPE = Step(call("scope", layer="LAYER", query=BLANK), f"LAYER is one of {listed(LAYERS)}")
 
 
 @rule("TC12", "solved-last")
@@ -76,7 +77,7 @@ def model_solved(case: Inquiry) -> Findings:
     models = state.standing_models
     start = PROPOSE_SKIP if models else remedies.edit_model(state, "")
     if state.open_proposal:
-        start = Step('ruleout skip-model --reply "..."', "ask the user, and quote their reply")
+        start = Step(call("skip-model", reply=BLANK), "ask the user, and quote their reply")
     if not models:
         yield Finding("model", "There is no model.", start)
         return
@@ -95,7 +96,7 @@ def model_solved(case: Inquiry) -> Findings:
             yield Finding("consent", f"{last.label} skips the model without consent.", start)
     elif result in ("timeout", "partial"):
         if not any(n.position > since and n.facts.get("next") for n in state.standing("noted")):
-            remedy = Step('ruleout note --next "..."', "say how the model will be finished")
+            remedy = Step(call("note", next=BLANK), "say how the model will be finished")
             yield Finding("unfinished", f"The solver's result is {result}.", remedy)
     elif result not in ("sat", "unsat"):
         remedy = remedies.solve_again(state, "solve a model")
@@ -121,7 +122,7 @@ def ceiling_named(case: Inquiry) -> Findings:
             yield Finding("scope", f"{scope.label} names no observability ceiling.", _SCOPE)
         layer = LAYERS[-1]
     elif layer in LAYERS[-2:] and scope.native and not scope.facts.get("gap"):
-        remedy = Step(f'ruleout scope --layer {layer} --query "..." --gap "..."', "name the gap")
+        remedy = Step(call("scope", layer=layer, query=BLANK, gap=BLANK), "name the gap")
         yield Finding("gap", f"A ceiling of {layer} leaves a gap that may hide the cause.", remedy)
     seen = [LAYER_OF_SOURCE.get(e.source, LAYERS[0]) for e in confirmations(state)]
     if not any(LAYERS.index(at) <= LAYERS.index(layer) for at in seen):
@@ -137,7 +138,7 @@ def _test(state: State, assumption: Assumption) -> Step:
     if check.available and not tests_of(state, assumption):
         return remedies.make_check(state, check.name, "backs an assumption")
     why = f"test assumption {name} in production"
-    return Step(f"ruleout observe --check {check.name} --source SOURCE -- COMMAND", why)
+    return Step(call("observe", check=check.name, source="SOURCE", command="COMMAND"), why)
 
 
 def untested_assumption(state: State, offender: str | None = None) -> Finding | None:
@@ -151,7 +152,7 @@ def untested_assumption(state: State, offender: str | None = None) -> Finding | 
 
 
 def _assume(name: str, why: str) -> Step:
-    return Step(f'ruleout assume {name} --claim "..." --falsifier "..."', why)
+    return Step(call("assume", name, claim=BLANK, falsifier=BLANK), why)
 
 
 @rule("TC38", "assumptions-backed", refuses=("stated",))
@@ -176,7 +177,7 @@ def assumptions_backed(case: Inquiry) -> Findings:
         if a.check is None:
             yield Note.DECLARED
         if not (a.check or a.falsifier or a.raw):
-            remedy = Step(f'ruleout assume {a.name} --falsifier "..."', "say what would refute it")
+            remedy = Step(call("assume", a.name, falsifier=BLANK), "say what would refute it")
             yield Finding(f"{a.name} falsifier", f"Assumption {a.name} has no falsifier.", remedy)
         backed = any(e.strong for e in tests_of(state, a))
         if not backed and not (untested and untested.subject == a.name):
@@ -203,6 +204,6 @@ def assumptions_negated(case: Inquiry) -> Findings:
         if a.raw:
             yield Note.DECLARED
         elif a.name not in negated:
-            flags = f'--negates {a.name} --chain {remedies.CHAIN} --falsifier "..."'
-            remedy = Step(f"ruleout hypothesis not_{a.name} {flags}", f"what if {a.name} is false?")
+            stating = call("hypothesis", f"not_{a.name}", negates=a.name, chain=remedies.CHAIN)
+            remedy = Step(stating.plus(falsifier=BLANK), f"what if {a.name} is false?")
             yield Finding(a.name, f"No hypothesis negates {a.name}.", remedy)

@@ -1,5 +1,6 @@
 """Conditions that a case's kind, or a kind of evidence, switches on."""
 
+from ruleout.calls import BLANK, call
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import baseline_mismatches, residual_percent
 from ruleout.case.readings import newest, sound
@@ -10,7 +11,7 @@ from ruleout.gate import remedies
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 from ruleout.text import clip, listed
 
-BASELINE = ' --baseline "id=ID,repo=same,trigger=same,config=same"'
+BASELINE = "id=ID,repo=same,trigger=same,config=same"
 
 
 def flagged(state: State, flag: str) -> list[Evidence]:
@@ -38,9 +39,7 @@ def three_facets(case: Inquiry) -> Findings:
     covered = {e.flags.get("facet") for e in sound(case.state)}
     for facet in FACETS:
         if facet not in covered:
-            remedy = remedies.observe_for(
-                "", f"cover the data's {facet} facet", f" --facet {facet}"
-            )
+            remedy = remedies.observe_for("", f"cover the data's {facet} facet", facet=facet)
             yield Finding(facet, f"No evidence has the facet {facet}.", remedy)
 
 
@@ -53,9 +52,11 @@ def write_path(case: Inquiry) -> Findings:
     yield Note.DECLARED
     traced = [e for e in sound(case.state) if e.flags.get("analysis_type") == "write-path"]
     if not any(e.flags.get("producer_identified") for e in traced):
-        flags = " --analysis-type write-path --producer-identified"
+        remedy = remedies.observe_for(
+            "", "find what wrote it", analysis_type="write-path", producer_identified=True
+        )
         message = "The producer is not identified." if traced else "The write path was not traced."
-        yield Finding("producer", message, remedies.observe_for("", "find what wrote it", flags))
+        yield Finding("producer", message, remedy)
 
 
 @rule("TC26", "exact-number", kind="numeric")
@@ -66,8 +67,12 @@ def exact_number(case: Inquiry) -> Findings:
     `--computation-method "impossible: WHY"`.
     """
     yield Note.DECLARED
-    flags = " --computation-method exact-local --residual PERCENT"
-    remedy = remedies.observe_for("", "recompute the value from the cause", flags)
+    remedy = remedies.observe_for(
+        "",
+        "recompute the value from the cause",
+        computation_method="exact-local",
+        residual="PERCENT",
+    )
     computed = flagged(case.state, "residual")
     if not computed:
         yield Finding("residual", "No evidence computes the value and gives a residual.", remedy)
@@ -101,8 +106,8 @@ def liveness_first(case: Inquiry) -> Findings:
         yield Note.DECLARED
     if not dead:
         edit = 'add a check with for = "liveness", and a hypothesis that predicts it'
-        command = (
-            f'ruleout hypothesis target_down --liveness --chain {remedies.CHAIN} --falsifier "..."'
+        command = call(
+            "hypothesis", "target_down", liveness=True, chain=remedies.CHAIN, falsifier=BLANK
         )
         by_hand = state.models and not by_model
         remedy = Step(command, "state it") if by_hand else remedies.edit_model(state, edit)
@@ -138,12 +143,14 @@ def baseline_matches(case: Inquiry) -> Findings:
         return
     yield Note.DECLARED
     if not baselines:
-        remedy = remedies.observe_for("", "compare with a passing run like this one", BASELINE)
+        remedy = remedies.observe_for(
+            "", "compare with a passing run like this one", baseline=BASELINE
+        )
         yield Finding("baseline", "A regression needs a baseline.", remedy)
     for e in baselines:
         if differs := baseline_mismatches(e.flags):
             why = "use a run that matches; or taint it"
-            remedy = remedies.observe_again(state, e, why, BASELINE)
+            remedy = remedies.observe_again(state, e, why, baseline=BASELINE)
             yield Finding(
                 e.label, f"The baseline of {e.label} differs in {listed(differs)}.", remedy
             )
@@ -183,7 +190,9 @@ def replay_table(case: Inquiry) -> Findings:
             )
         ]
         if lacking:
-            flags = "".join(f' --replay "{name}=REPLAY,PRODUCTION,ID"' for name in lacking)
-            remedy = remedies.observe_again(state, e, "ID is evidence of production's value", flags)
+            rows = [f"{name}=REPLAY,PRODUCTION,ID" for name in lacking]
+            remedy = remedies.observe_again(
+                state, e, "ID is evidence of production's value", replay=rows
+            )
             message = f"The replay table of {e.label} lacks a backed row for {listed(lacking)}."
             yield Finding(e.label, message, remedy)

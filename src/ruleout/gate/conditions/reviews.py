@@ -1,5 +1,6 @@
 """Conditions on the last look: what else could it have been?"""
 
+from ruleout.calls import BLANK, call
 from ruleout.case.readings import horizon
 from ruleout.case.state import State
 from ruleout.case.vocabulary import CLASSES
@@ -21,15 +22,14 @@ def uncovered_classes(state: State) -> list[str]:
 
 def _review(state: State) -> Step:
     """One call for all that the review lacks."""
-    flags = "" if _alternatives(state) else ' --alternative "..."'
-    why = "weigh a mechanism that is not listed"
+    review, whys = call("review"), []
+    if not _alternatives(state):
+        review = review.plus(alternative=BLANK)
+        whys.append("weigh a mechanism that is not listed")
     if missing := uncovered_classes(state):
-        why = (
-            f"{why}, and " * bool(flags)
-            + "say why each class is out, or which rival covers it; --class can repeat"
-        )
-        flags += f' --class {",".join(missing)}="..."'
-    return Step(f"ruleout review{flags}", why)
+        review = review.plus(class_=f"{','.join(missing)}={BLANK}")
+        whys.append("say why each class is out, or which rival covers it; --class can repeat")
+    return Step(review, ", and ".join(whys))
 
 
 @rule("TC7", "alternative-weighed")
@@ -57,5 +57,5 @@ def alternative_first(case: Inquiry) -> Findings:
     if not weighed:
         yield Finding("alternative", "No alternative is on record.", _review(state))
     elif min(weighed) > horizon(state):
-        remedy = Step("ruleout accept", "accept again, now that it is weighed")
+        remedy = Step(call("accept"), "accept again, now that it is weighed")
         yield Finding("late", "The alternative came after the acceptance.", remedy)
