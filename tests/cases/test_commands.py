@@ -337,7 +337,7 @@ def test_weak_evidence_against_an_assumption_leaves_it_doubted(story):
 def test_a_remedy_quotes_the_models_file(story):
     Path("my model.toml").write_text(MODEL.replace(CHAIN, "too short"))
     error = story.confirmed().refused('model "my model.toml"', 2)
-    assert error["next"] == "ruleout model 'my model.toml'"
+    assert error["next"] == 'ruleout model "my model.toml"'
 
 
 def test_a_taints_reason_can_be_redacted(story):

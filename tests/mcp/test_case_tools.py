@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ruleout.calls import call
+from ruleout.calls import call as step
 from ruleout.case.vocabulary import CLASSES
 from ruleout.commands.admin.token import token
 from ruleout.commands.catalog import OPS
@@ -203,23 +203,23 @@ def test_a_shared_server_never_guesses_the_case(scratch):
     ("suggestion", "expected"),
     [
         (
-            call("run", "depth").because("0.9 bits: ./it's.sh"),
+            step("run", "depth").because("0.9 bits: ./it's.sh"),
             'observe {"case": "c", "check": "depth", "t',
         ),
         (
-            call("observe", again="E1", command="COMMAND"),
+            step("observe", again="E1", command="COMMAND"),
             'observe {"case": "c", "again": "E1", "text"',
         ),
-        (call("model", "my model.toml"), 'model {"case": "c", "text": "..."}'),
-        (call("accept", "a", "b"), 'accept {"case": "c", "names": ["a", "b"]}'),
-        (call("open", "SLUG", symptom="..."), 'open {"slug": "SLUG", "symptom": "..."}'),
-        (call("use", "other"), 'status {"case": "other"}'),
+        (step("model", "my model.toml"), 'model {"case": "c", "text": "..."}'),
+        (step("accept", "a", "b"), 'accept {"case": "c", "names": ["a", "b"]}'),
+        (step("open", "SLUG", symptom="..."), 'open {"slug": "SLUG", "symptom": "..."}'),
+        (step("use", "other"), 'status {"case": "other"}'),
         (
-            call("change", "...", kind="fix", done=True),
+            step("change", "...", kind="fix", done=True),
             'change {"case": "c", "text": "...", "kind": "fix", "done": true}',
         ),
         (
-            call("mark", "q", "STATUS", evidence="E3"),
+            step("mark", "q", "STATUS", evidence="E3"),
             'hypothesis {"action": "mark", "case": "c", "name": "q", "status": "STATUS", '
             '"evidence": ["E3"]}',
         ),
@@ -229,6 +229,6 @@ def test_a_step_becomes_a_tool_call(suggestion, expected):
     assert call_for(suggestion, "c").startswith(expected)
 
 
-@pytest.mark.parametrize("suggestion", ["", None, call("seal"), "git status"])
+@pytest.mark.parametrize("suggestion", ["", None, step("seal"), "git status"])
 def test_other_advice_has_no_call(suggestion):
     assert call_for(suggestion, "c") is None

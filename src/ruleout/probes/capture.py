@@ -12,12 +12,10 @@ from ruleout.errors import BadInput
 from ruleout.probes.commands import command_key, command_line
 from ruleout.probes.masking import Masker
 from ruleout.probes.output import BLOCK, Ends, as_text, keep
-from ruleout.probes.spool import Spool
+from ruleout.probes.spool import TOO_MUCH, Spool
+from ruleout.probes.trial import Ran, Trial, run
 
-__all__ = ["Captured", "capture", "command_key", "command_line", "keep", "read_file"]
-
-TIMED_OUT = 124  # as timeout(1) exits
-TOO_MUCH_OUTPUT = 153  # as a process does that passes its file size limit
+__all__ = ["Captured", "capture", "captured", "command_key", "command_line", "keep", "read_file"]
 
 
 class Captured(NamedTuple):
@@ -36,44 +34,27 @@ def capture(
     command: str, folder: str, masker: Masker, seconds: float = limits.COMMAND_SECONDS
 ) -> Iterator[Captured]:
     """Run a shell command with no input, for at most `seconds`."""
-    from ruleout.probes import processes, statuses
+    with run(Trial(command, folder, seconds)) as ran:
+        yield captured(ran, masker)
 
-    if not seconds > 0:
-        raise BadInput(f"the time limit is {seconds}. Give a number of seconds above 0.")
-    output, errors, reports = Ends(), Ends(), statuses.Reports()
-    with closing(Spool()) as spool:
 
-        def take(data: bytes) -> None:
-            output.add(data)
-            spool.add(data)
-
-        started = time.monotonic()
-        sinks = (take, errors.add, reports.add)
-        ending = processes.run(command, folder, seconds, sinks, lambda: spool.is_full)
-        elapsed = round(time.monotonic() - started, 3)
-        stdout, truncated = output.kept(masker)
-        stderr, _ = errors.kept(masker)
-        timed_out = ending.status is None and not spool.is_full
-        if ending.status is not None:
-            code, remark = statuses.exit_code(ending.status, reports, command, stderr)
-        elif timed_out:
-            code, remark = TIMED_OUT, f"stopped at the time limit of {seconds:g} s."
-        else:
-            code, remark = TOO_MUCH_OUTPUT, f"stopped: {_too_much('the output')}"
-        if ending.abandoned:
-            remark += " A background process kept the output open, and was not waited for."
-        if remark:
-            stderr = f"{stderr.rstrip()}\nruleout: {keep(remark.strip(), masker)}\n".lstrip("\n")
-        yield Captured(
-            code,
-            timed_out,
-            elapsed,
-            stdout,
-            stderr,
-            output.length,
-            truncated,
-            lambda: as_text(spool.blocks()),
-        )
+def captured(ran: Ran, masker: Masker) -> Captured:
+    """What a record may keep of a trial."""
+    stdout, truncated = ran.stdout.kept(masker)
+    stderr, _ = ran.stderr.kept(masker)
+    if ran.remark:
+        stderr = f"{stderr.rstrip()}\nruleout: {keep(ran.remark, masker)}\n".lstrip("\n")
+    seconds = round(ran.seconds, 3)
+    return Captured(
+        ran.exit_code,
+        ran.timed_out,
+        seconds,
+        stdout,
+        stderr,
+        ran.stdout.length,
+        truncated,
+        ran.chunks,
+    )
 
 
 @contextmanager
@@ -100,16 +81,12 @@ def read_file(path: str, masker: Masker) -> Iterator[Captured]:
                 ends.add(data)
                 spool.add(data)
                 if spool.is_full or time.monotonic() > deadline:
-                    raise BadInput(_too_much(path))
+                    raise BadInput(f"{path} {TOO_MUCH}")
         except OSError as error:
             raise _unreadable(path, error) from None
         text, truncated = ends.kept(masker)
         blocks = from_file if rereadable else spool.blocks
         yield Captured(0, False, 0.0, text, "", ends.length, truncated, lambda: as_text(blocks()))
-
-
-def _too_much(what: str) -> str:
-    return f"{what} is over the limit of {limits.SPOOL_BYTES:,} bytes, compressed. Filter it."
 
 
 def _unreadable(path: str, error: OSError) -> BadInput:

@@ -40,6 +40,15 @@ class Ends:
         file.seek(between, io.SEEK_CUR)
         self.add(file.read(max(0, size - self.length)))
 
+    def text(self) -> str:
+        """Both ends, unmasked. They are all of it, unless the stream was very long."""
+        if not self.length:
+            return ""
+        codec = _codec(bytes(self._head[:256]))
+        if self.length == len(self._head) + len(self._tail):
+            return _text(self._head + self._tail, codec)
+        return f"{_text(self._head, codec)}\n{_text(self._tail, codec)}"
+
     def kept(self, masker: Masker) -> tuple[str, bool]:
         """The masked head and tail, and whether anything between them was left out."""
         codec = _codec(bytes(self._head[:256]))

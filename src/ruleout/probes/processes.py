@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Ending(NamedTuple):
 def run(
     command: str,
     folder: str,
+    overlay: Mapping[str, str | None],
     seconds: float,
     sinks: tuple[Sink, Sink, Sink],
     must_stop: Callable[[], bool],
@@ -40,7 +41,7 @@ def run(
             for read_end, write_end in pipes:
                 reading.callback(os.close, read_end)
                 writing.callback(os.close, write_end)
-            process = _start(command, folder, *(write_end for _, write_end in pipes))
+            process = _start(command, folder, overlay, *(write_end for _, write_end in pipes))
         readers = {read_end: sink for (read_end, _), sink in zip(pipes, sinks, strict=True)}
         ending = Ending(None)
         try:
@@ -52,14 +53,19 @@ def run(
 
 
 def _start(
-    command: str, folder: str, stdout: int, stderr: int, reports: int
+    command: str,
+    folder: str,
+    overlay: Mapping[str, str | None],
+    stdout: int,
+    stderr: int,
+    reports: int,
 ) -> "subprocess.Popen[bytes]":
     import fcntl
 
     # Scripts use the low descriptors by number, as in `exec 3>&1`.
     watcher = fcntl.fcntl(reports, fcntl.F_DUPFD_CLOEXEC, 60)
     try:
-        shell, script, environment = _invocation(command, watcher)
+        shell, script, environment = _invocation(command, overlay, watcher)
         return subprocess.Popen(
             [SHELL_NAME if shell.endswith("bash") else shell, "-c", script],
             executable=shell,
@@ -79,8 +85,12 @@ def _start(
         os.close(watcher)
 
 
-def _invocation(command: str, watcher: int) -> tuple[str, str, dict[str, str]]:
-    environment = dict(os.environ)
+def _invocation(
+    command: str, overlay: Mapping[str, str | None], watcher: int
+) -> tuple[str, str, dict[str, str]]:
+    environment = {
+        name: value for name, value in {**os.environ, **overlay}.items() if value is not None
+    }
     bash = find_bash()
     if bash is None:
         if any(mark in command.strip().replace("||", "") for mark in ("|", ";", "\n", "$(", "`")):

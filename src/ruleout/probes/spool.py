@@ -8,6 +8,7 @@ from ruleout import limits
 from ruleout.errors import Unavailable
 from ruleout.probes.output import BLOCK
 
+TOO_MUCH = f"is over the limit of {limits.SPOOL_BYTES:,} bytes, compressed. Filter it."
 # Compressing is slower than most commands print, so it starts only once the file is large.
 _PLAIN_BYTES = 64 * BLOCK
 
