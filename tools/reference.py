@@ -61,7 +61,7 @@ def conditions():
         "",
         "| Qualifier | When |",
         "|---|---|",
-        *(f"| `{name}` | {find.__doc__} |" for name, find in QUALIFIERS.items()),
+        *(f"| `{name}` | {each.reasons.__doc__} |" for name, each in QUALIFIERS.items()),
         "",
         "## Status transitions",
         "",

@@ -1,21 +1,25 @@
 """How each record changes the state."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from ruleout.case.entries import EVENT_VERSION, Entry, Stored
 from ruleout.case.facts import Change, Evidence, Mark, Model, Verdict
 from ruleout.case.standings import candidates, standing_of, survivors
 from ruleout.case.state import State
-from ruleout.case.vocabulary import Phase, Status
+from ruleout.case.vocabulary import EDITION, Phase, Status
 from ruleout.errors import Unavailable
 
 _RESUMING = ("modelled", "skipped", "assumed", "stated", "marked")
 
 
-def replay(case: str, records: Iterable[Stored]) -> State:
-    state = State(case)
+def replay(case: str, records: Sequence[Stored], edition: int | None = None) -> State:
+    """Fold the records into a state, by the given edition or else by the case's own."""
+    state = State(case, edition)
     for record in records:
         apply(state, record)
+    if edition is None and state.edition != EDITION:
+        # What led up to an older acceptance must read as it did then, too.
+        return replay(case, records, state.edition)
     return state
 
 

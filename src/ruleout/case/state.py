@@ -15,7 +15,7 @@ from ruleout.case.facts import (
     Model,
     Verdict,
 )
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.errors import BadInput
 from ruleout.text import unknown
 
@@ -39,8 +39,9 @@ def derived(function: Callable[["State"], T]) -> Callable[["State"], T]:
 class State:
     """Everything on record, withdrawn or not. `stands` tells which is which."""
 
-    def __init__(self, case: str):
+    def __init__(self, case: str, edition: int | None = None):
         self.case = case
+        self._edition = edition
         self.phase = Phase.OPEN
         self.decision: Entry | None = None  # the acceptance or the close that is in force
         self.cause: Cause = ()  # the accepted one
@@ -66,6 +67,20 @@ class State:
         self._events: dict[str, list[Entry]] = {}
         self._reserved: set[str] = set()
         self._highest: dict[str, int] = {}
+
+    @property
+    def edition(self) -> int:
+        """The edition of the gate in force: the one that accepted the case, else the current one.
+
+        To make a rule or a status stricter for new acceptances only, test `state.edition >= 2`.
+        A state that was made with an edition keeps that one throughout.
+        """
+        if self._edition is not None:
+            return self._edition
+        if self.phase is Phase.ACCEPTED and self.decision:
+            accepted_by: int = self.decision.facts.get("edition", 1)
+            return accepted_by
+        return EDITION
 
     def stands(self, label: str) -> bool:
         return label not in self.tainted and label not in self.superseded

@@ -36,7 +36,7 @@ def moves(before: dict[str, Standing], after: dict[str, Standing]) -> list[Move]
 
 
 def timeline(final: State) -> Iterator[Moment]:
-    state = State(final.case)
+    state = State(final.case, final.edition)
     before: dict[str, Standing] = {}
     count = 0
     for entry in final.entries:

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# The gate's edition. Raise it in a release that judges any case more strictly than the last did.
+EDITION = 2
+
 
 class Status(StrEnum):
     ACTIVE = "active"

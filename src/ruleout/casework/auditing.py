@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.facts import Cause
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.gate import audit as rules
+from ruleout.gate.editions import NewerFinding, newer_findings
 from ruleout.gate.qualifiers import qualifiers
 
 
@@ -37,6 +38,8 @@ class Audit(NamedTuple):
     qualifiers: list[str]
     reasons: dict[str, list[str]]  # for each qualifier
     strict: bool
+    edition: int = EDITION  # of the gate that judged it
+    advice: Sequence[NewerFinding] = ()  # what only a newer edition finds
 
 
 def audit_case(
@@ -55,6 +58,8 @@ def audit_case(
         list(reasons),
         reasons,
         strict,
+        case.state.edition,
+        [found for found in newer_findings(inquiry) if not only or found.id in only],
     )
 
 

@@ -9,6 +9,7 @@ from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, replay
 from ruleout.case.schema import CORE_TYPES
+from ruleout.case.vocabulary import EDITION
 from ruleout.errors import NotFound
 from ruleout.gate.rule import Inquiry, Integrity
 from ruleout.ledger import Record, Store
@@ -30,7 +31,12 @@ class Case:
 
     def extend(self, record: Record) -> Entry:
         self.records.append(record)
-        return apply(self.state, record)
+        decision, edition = self.state.decision, self.state.edition
+        apply(self.state, record)
+        if edition != EDITION and self.state.decision is not decision:
+            # The older acceptance is no longer in force, and neither is its edition.
+            self.state = replay(self.id, self.records)
+        return self.state.entries[-1]
 
     def integrity(self) -> Integrity:
         from ruleout.casework.sealing import seal_faults

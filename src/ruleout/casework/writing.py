@@ -117,10 +117,9 @@ def commit(
 
 
 def _folded(case: Case, record: Record, notes: list[str]) -> Written:
-    state = case.state
-    before = standings(state)
-    phase = state.phase
+    before, phase = standings(case.state), case.state.phase
     entry = case.extend(record)
+    state = case.state
     if phase is not Phase.OPEN and state.phase is Phase.OPEN:
         broken = ", ".join(entry.facts.get("reopens", ()))
         notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))

@@ -48,7 +48,7 @@ def statement(rule: Rule) -> str:
 
 def decide(case: Inquiry, rule: Rule) -> Condition:
     said: list[Finding | Note]
-    if rule.kind and rule.kind not in case.state.kinds:
+    if rule.since > case.state.edition or (rule.kind and rule.kind not in case.state.kinds):
         said = [Note.NOT_APPLICABLE]
     elif rule.of_cause and not case.cause:
         said = [Note.UNCHECKED]

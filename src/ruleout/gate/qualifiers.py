@@ -1,6 +1,7 @@
 """What keeps a verdict from being plainly confirmed."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
 from ruleout.case.hindsight import changed_predictions
@@ -12,7 +13,28 @@ from ruleout.gate.audit import RULES, decide
 from ruleout.gate.rule import Inquiry
 from ruleout.text import listed
 
+Reasons = Callable[[Inquiry], Iterator[str]]
 
+
+class Qualifier(NamedTuple):
+    reasons: Reasons
+    since: int  # the first edition of the gate that has it
+
+
+QUALIFIERS: dict[str, Qualifier] = {}
+
+
+def qualifier(name: str, *, since: int = 1) -> Callable[[Reasons], Reasons]:
+    """Register a qualifier. The function's docstring is its entry in the reference."""
+
+    def register(reasons: Reasons) -> Reasons:
+        QUALIFIERS[name] = Qualifier(reasons, since)
+        return reasons
+
+    return register
+
+
+@qualifier("reported-evidence")
 def _reported(case: Inquiry) -> Iterator[str]:
     """Some of the support was typed or pasted."""
     if labels := [e.label for e in case.support if e.reported]:
@@ -21,6 +43,7 @@ def _reported(case: Inquiry) -> Iterator[str]:
         yield "another client wrote the acceptance"
 
 
+@qualifier("preference")
 def _preference(case: Inquiry) -> Iterator[str]:
     """A rival fell to a preference."""
     for name, standing in standings(case.state).items():
@@ -28,15 +51,17 @@ def _preference(case: Inquiry) -> Iterator[str]:
             yield f"{name} fell to a preference ({standing.mark.priority}), not to evidence"
 
 
+@qualifier("waived")
 def _waived(case: Inquiry) -> Iterator[str]:
     """A condition was waived."""
     for waiver in case.state.standing("waived"):
         id = waiver.facts["condition"]
-        waived = decide(case, RULES[id]).waived
+        waived = decide(case, RULES[id]).waived if id in RULES else []
         if any(finding.subject in waiver.facts["subjects"] for finding in waived):
             yield f"{id} was waived in {waiver.label}: {waiver.content}"
 
 
+@qualifier("no-model")
 def _no_model(case: Inquiry) -> Iterator[str]:
     """The model was skipped."""
     state = case.state
@@ -45,11 +70,13 @@ def _no_model(case: Inquiry) -> Iterator[str]:
         yield f"the model was skipped in {models[-1].label}"
 
 
+@qualifier("post-hoc")
 def _post_hoc(case: Inquiry) -> Iterator[str]:
     """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen."""
     yield from changed_predictions(case.state)
 
 
+@qualifier("after-change")
 def _after_change(case: Inquiry) -> Iterator[str]:
     """A check was first observed after your own change, with the symptom not seen again since."""
     state = case.state
@@ -78,6 +105,7 @@ def _saw_first(later: Evidence, earlier: Evidence) -> bool:
     return same_form and earlier.strong and looks_again(later, earlier)
 
 
+@qualifier("withdrawn")
 def _withdrawn(case: Inquiry) -> Iterator[str]:
     """Withdrawn evidence contradicts the cause, and its check was not observed again."""
     state = case.state
@@ -102,18 +130,11 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
                         yield f"{e.label} once ruled out {member.name}, and nobody looked again"
 
 
-QUALIFIERS: dict[str, Callable[[Inquiry], Iterator[str]]] = {
-    "reported-evidence": _reported,
-    "preference": _preference,
-    "waived": _waived,
-    "no-model": _no_model,
-    "post-hoc": _post_hoc,
-    "after-change": _after_change,
-    "withdrawn": _withdrawn,
-}
-
-
 def qualifiers(case: Inquiry) -> dict[str, list[str]]:
     """Each qualifier that applies, with the reasons."""
-    reasons = {name: list(find(case)) for name, find in QUALIFIERS.items()}
+    reasons = {
+        name: list(each.reasons(case))
+        for name, each in QUALIFIERS.items()
+        if each.since <= case.state.edition
+    }
     return {name: found for name, found in reasons.items() if found}

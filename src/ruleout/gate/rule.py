@@ -87,6 +87,7 @@ class Rule(NamedTuple):
     kind: str | None  # the case kind that switches it on
     waivable: bool
     refuses: tuple[str, ...]  # events that it may refuse outright
+    since: int = 1  # the first edition of the gate that has it
 
 
 REGISTRY: dict[str, Rule] = {}
@@ -100,11 +101,15 @@ def rule(
     kind: str | None = None,
     waivable: bool = False,
     refuses: tuple[str, ...] = (),
+    since: int = 1,
 ) -> Callable[[Decide], Decide]:
-    """Register a condition. The function's docstring is its entry in the reference."""
+    """Register a condition. The function's docstring is its entry in the reference.
+
+    A new one says `since=2`, and does not apply to a case that an earlier edition accepted.
+    """
 
     def register(decide: Decide) -> Decide:
-        REGISTRY[id] = Rule(id, slug, decide, of_cause, kind, waivable, refuses)
+        REGISTRY[id] = Rule(id, slug, decide, of_cause, kind, waivable, refuses, since)
         return decide
 
     return register

@@ -55,6 +55,10 @@ def render(result: Audit, paint: Paint) -> str:
         lines += [
             f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]
         ]
+    if result.advice:
+        said = f"advice: edition {result.edition} of the gate accepted this, and today's would add:"
+        lines.append(paint(said, "dim"))
+        lines += [f"  {found.id}: {found.message}" for found in result.advice]
     return "\n".join([*lines, _conclusion(result, paint)])
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from ruleout.case.facts import Cause, named
 from ruleout.case.replay import replay
+from ruleout.case.vocabulary import EDITION
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
@@ -49,8 +50,12 @@ def accept(
         _pass_gate(inquiry)
         state = inquiry.state
         cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
-        facts = {"cause": cause, "evidence": [e.label for e in inquiry.support]}
-        facts["qualifiers"] = list(qualifiers(inquiry))
+        facts = {
+            "cause": cause,
+            "evidence": [e.label for e in inquiry.support],
+            "qualifiers": list(qualifiers(inquiry)),
+            "edition": EDITION,
+        }
         attributes = {"event": "accepted", "hypothesis_id": state.hypothesis_labels[cause[0]]}
         title = f"Accepted {named(cause)}"
         return hypothesis_event(state, "accepted", state.next_label("D"), title, facts, attributes)
@@ -59,7 +64,7 @@ def accept(
 
 
 def _as_if_open(case: Case, proposed: Cause) -> Inquiry:
-    state = replay(case.id, case.records)
+    state = replay(case.id, case.records, EDITION)
     proposed = proposed or state.cause
     state.reopen()
     return Inquiry(state, time.time(), proposed, case.integrity())
