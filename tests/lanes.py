@@ -1,25 +1,33 @@
-"""The quick lane, `pytest --quick`: the tests that call ruleout in their own process.
+"""The quick lane, `pytest --quick`: about a minute of tests on two cores, from every file.
 
 Nobody keeps a list of slow tests. A test leaves the lane by what it does: it is property-based,
 it asks `require` for another program, or it starts the real command, as every server test does.
-One that is slow for another reason says so with `@pytest.mark.slow`.
+
+The rest share a budget. Every run leaves its times in pytest's cache, and each file gets an equal
+share for its fastest tests, so the lane does not grow with the suite. A test that is new or last
+failed always runs. So does every test on a new checkout, whose first run is therefore longer.
 """
 
 import sys
 import threading
+from collections import Counter
 
 import pytest
 from hypothesis import is_hypothesis_test
 
 from tests import support
 
+BUDGET_SECONDS = 100
+_CACHED = "lanes/seconds"
+_seconds = Counter()
+_failed = set()
+
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
+    parser.addoption("--quick", action="store_true", help="run about a minute of the tests")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left out by --quick")
     if config.getoption("quick"):
         support.quick = True
         sys.addaudithook(_skip_at_a_real_command)
@@ -32,11 +40,40 @@ def _skip_at_a_real_command(event, arguments):
         pytest.skip("not in the quick lane")
 
 
+def within_budget(seconds, budget):
+    """The tests that fit, given each one's time. A file that needs less leaves more for others."""
+    spent_in_file, turn = Counter(), {}
+    for test in sorted(seconds, key=seconds.get):
+        file = test.partition("::")[0]
+        spent_in_file[file] += seconds[test]
+        turn[test] = spent_in_file[file]
+    chosen = set()
+    for test in sorted(turn, key=turn.get):
+        if seconds[test] <= budget:
+            budget -= seconds[test]
+            chosen.add(test)
+    return chosen
+
+
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("quick"):
-        config.hook.pytest_deselected(items=list(filter(_is_slow, items)))
-        items[:] = [item for item in items if not _is_slow(item)]
+    if not config.getoption("quick"):
+        return
+    known = config.cache.get(_CACHED, {})
+    plain = [item.nodeid for item in items if not is_hypothesis_test(getattr(item, "obj", None))]
+    chosen = within_budget({test: known.get(test, 0) for test in plain}, BUDGET_SECONDS)
+    config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in chosen])
+    items[:] = [item for item in items if item.nodeid in chosen]
 
 
-def _is_slow(item):
-    return item.get_closest_marker("slow") or is_hypothesis_test(getattr(item, "obj", None))
+def pytest_runtest_logreport(report):
+    _seconds[report.nodeid] += report.duration
+    if report.failed:
+        _failed.add(report.nodeid)
+
+
+def pytest_sessionfinish(session):
+    config = session.config
+    # Under xdist the controller hears of every test, so its workers need not write.
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        times = config.cache.get(_CACHED, {}) | _seconds | dict.fromkeys(_failed, 0)
+        config.cache.set(_CACHED, times)
