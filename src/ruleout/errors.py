@@ -51,3 +51,7 @@ class Unavailable(RuleoutError):
 
     code = "unavailable"
     exit_code = 3
+
+
+class NeedsUpgrade(Unavailable):
+    """A newer ruleout wrote the case, and this one cannot tell what it says."""

@@ -154,7 +154,7 @@ class Investigation(RuleBasedStateMachine):
     def teardown(self):
         if hasattr(self, "story"):
             try:
-                assert resolve_again(self.case().records) == []
+                assert resolve_again(self.case().state) == []
                 assert self.story("close --inconclusive enough")["state"] == "inconclusive"
             finally:
                 os.chdir(self.home)

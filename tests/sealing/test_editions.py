@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import ruleout
+from ruleout.calls import call
 from ruleout.case.timeline import timeline
 from ruleout.case.vocabulary import EDITION
 from ruleout.casework.cases import load
@@ -12,7 +13,7 @@ from ruleout.errors import Refused
 from ruleout.gate.advice import steps
 from ruleout.gate.audit import RULES
 from ruleout.gate.qualifiers import QUALIFIERS, Qualifier
-from ruleout.gate.rule import Finding
+from ruleout.gate.rule import Finding, Step
 from ruleout.project import Project
 from tests.support import REPO
 
@@ -32,7 +33,7 @@ def old(project):
 
 
 def failing(message):
-    return Finding("it", message, steps.Step("status"))
+    return Finding("it", message, Step(call("status")))
 
 
 @pytest.fixture

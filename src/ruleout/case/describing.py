@@ -2,18 +2,15 @@
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Details, Facts
+from ruleout.case.payloads.shapes import fields_of
 from ruleout.case.readings import is_current, readings
 from ruleout.case.state import State
-from ruleout.text import clip, listed
+from ruleout.text import clip
 
 # Keys of a native record that only the code reads.
 BOOKKEEPING = frozenset(
-    (
-        *("v", "label", "ruleout", "keys", "withdrawn", "signature", "command_key", "solved"),
-        *("hypotheses", "checks", "check_order", "usual", "assumptions", "commands", "alloy"),
-        *("evidence_id", "model_id", "event_seq", "own_label", "blank", "captured", "among"),
-        *("problem", "could_be_ok"),
-    )
+    name for kind in (Facts, Details) for name, field in fields_of(kind).items() if field.hidden
 )
 
 
@@ -73,27 +70,3 @@ def caveat(state: State, entry: Entry) -> str:
     if e.check and e in readings(state).effects:
         return "the effect of a change: the earlier outcome stands"
     return ""
-
-
-def headline(state: State, entry: Entry, width: int = 160) -> str:
-    facts = entry.facts
-    asides = [*entry.details.get("doubts", ()), *entry.details.get("next", ())]
-    said = clip(entry.content or "; ".join(asides), width)
-    if entry.event == "observed":
-        e = state.evidence[entry.label]
-        about = f"symptom {e.symptom}: " if e.symptom else ""
-        about = about or (f"for {e.purpose}: " if e.purpose and not e.check else "")
-        return f"{about}{gist(e, width)} ({e.source}, {provenance(e)})"
-    if not entry.native:
-        return clip(f"{entry.record.title or entry.record.type}: {entry.content}", width)
-    if entry.event == "marked":
-        grounds = listed(facts["evidence"]) or facts.get("priority", "")
-        return f"{facts['name']} marked {facts['new_status']}" + f" ({grounds})" * bool(grounds)
-    if entry.event in ("modelled", "accepted", "kinds"):
-        return entry.record.title
-    if entry.event == "redacted":
-        target = state.by_hash.get(facts["target"])
-        return f"Redacted {target.label if target else 'a record'}: {clip(facts['reason'], width)}"
-    if entry.event in ("assumed", "stated", "reviewed", "proposed") and said:
-        return f"{entry.record.title} ({said})"
-    return f"{entry.record.title}: {said}" if said else entry.record.title

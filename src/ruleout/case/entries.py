@@ -5,10 +5,13 @@ What the fold needs is in the attributes. Commands, output and prose are in the 
 """
 
 import json
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
-EVENT_VERSION = 1
+from ruleout.case.payloads import Details, Event, Facts
+
+EVENT_VERSION = 2  # the newest record version that this ruleout reads
 REDACTED = "[redacted]"
 
 
@@ -40,12 +43,12 @@ class Stored(Protocol):
 class Entry:
     """One record, with its label and what it states. `native` is false for a raw write."""
 
-    def __init__(self, record: Stored, facts: dict[str, Any], *, native: bool):
+    def __init__(self, record: Stored, facts: Facts, *, native: bool):
         self.record = record
         self.facts = facts
         self.native = native
         self.label: str = facts["label"]
-        self.event: str = facts["event"]
+        self.event = Event(facts["event"])
         self.position = record.position
         self.hash = record.record_sha256
 
@@ -55,14 +58,12 @@ class Entry:
         return text if text is not None and not self.native else content_of(text)
 
     @cached_property
-    def details(self) -> dict[str, Any]:
-        if not self.native or self.record.text is None:
-            return {}
-        try:
-            found = json.loads(self.record.text.split("\n", 2)[1])
-        except (IndexError, ValueError):
-            return {}
-        return found if isinstance(found, dict) else {}
+    def details(self) -> Details:
+        found: object = None
+        if self.native and self.record.text is not None:
+            with suppress(IndexError, ValueError):
+                found = json.loads(self.record.text.split("\n", 2)[1])
+        return cast(Details, found if isinstance(found, dict) else {})
 
     def linked(self, name: str) -> list[str]:
         """The hashes under one link, single or many."""
@@ -78,6 +79,6 @@ def content_of(text: str | None) -> str:
     return REDACTED if text is None else text.split("\n", 2)[-1]
 
 
-def compose(case: str, label: str, details: dict[str, Any], content: str) -> str:
+def compose(case: str, label: str, details: Details, content: str) -> str:
     """A native record's text. The header makes it unique, so one output can be stored twice."""
     return f"{case} {label}\n{json.dumps(details, ensure_ascii=False)}\n{content}"

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from ruleout.case.entries import Entry
 from ruleout.case.grading import ceiling
+from ruleout.case.payloads import Observed
+from ruleout.case.payloads.parts import AssumptionFacts, HypothesisFacts, Solved
 from ruleout.case.vocabulary import GRADE, Reliability, Status
 
 Cause = tuple[str, ...]
+Against = Literal["refuted", "outside", "weakened"]
+Labelled = TypeVar("Labelled", HypothesisFacts, AssumptionFacts)
 
 
 def named(cause: Iterable[str]) -> str:
@@ -20,7 +24,7 @@ class Evidence:
     """One observation. Its rarer flags stay in `flags`, under the protocol's attribute names."""
 
     def __init__(self, entry: Entry, model: "Model | None", *, after_fix: bool):
-        flags = self.flags = entry.facts
+        flags = self.flags = cast(Observed, entry.facts)
         self.entry = entry
         self.label = entry.label
         self.position = entry.position
@@ -156,7 +160,7 @@ class Model:
         return self.stated(hypothesis, check) or self.entry.facts["usual"].get(check)
 
 
-def _by_label(specs: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+def _by_label(specs: dict[str, Labelled]) -> dict[str, Labelled]:
     return dict(sorted(specs.items(), key=lambda item: (len(item[1]["label"]), item[1]["label"])))
 
 
@@ -168,11 +172,11 @@ class Why(NamedTuple):
 class Verdict:
     """The solver's answer, as stored on the record that called for it."""
 
-    def __init__(self, entry: Entry, stored: dict[str, Any]):
+    def __init__(self, entry: Entry, stored: Solved):
         self.entry = entry
         self.stored = stored
         self.state: str = stored["state"]
-        self.inputs: dict[str, Any] = stored["inputs"]
+        self.inputs = stored["inputs"]
         self.decided = self.state not in ("contradiction", "unknown")
         self.unlisted: bool = stored["unlisted"]
 
@@ -186,20 +190,20 @@ class Verdict:
 
     @cached_property
     def inseparable(self) -> list[list[Cause]]:
-        return [[tuple(names) for names in group] for group in self.part("inseparable")]
+        return [[tuple(names) for names in group] for group in self.stored.get("inseparable", ())]
 
-    def part(self, key: str) -> Any:
-        """One of the parts that are stored only when they are not empty."""
-        return self.stored.get(key, ())
-
-    def against(self, key: str, cause: Cause) -> list[str]:
+    def against(self, key: Literal["weak", "set_aside"], cause: Cause) -> list[str]:
         """The `weak` or `set_aside` evidence that would exclude a candidate, if it counted."""
-        found = self.part(key)
+        found = self.stored.get(key, ())
         return [label for label, excluded in found if any(set(c) == set(cause) for c in excluded)]
 
-    def why(self, key: str, name: str | None = None) -> Why | None:
+    def why(self, key: Literal["unlisted_why", "conflict"]) -> Why | None:
         found = self.stored.get(key)
-        found = found.get(name) if found and name is not None else found
+        return Why(*found) if found else None
+
+    def why_not(self, key: Against, name: str) -> Why | None:
+        """What speaks against one hypothesis."""
+        found = self.stored.get(key, {}).get(name)
         return Why(*found) if found else None
 
 

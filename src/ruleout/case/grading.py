@@ -1,13 +1,12 @@
 """How far a piece of evidence can be relied on: its source, less any downgrade."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
+from ruleout.case.payloads import Flags
 from ruleout.case.vocabulary import FRESH_LOG_SECONDS, GRADE, SOURCES, Reliability
 
 
-def ceiling(flags: Mapping[str, Any]) -> tuple[Reliability, str]:
+def ceiling(flags: Flags) -> tuple[Reliability, str]:
     """The best reliability that the evidence may claim, and the downgrade that set it."""
     source = flags.get("source", "")
     caps = [(SOURCES.get(source, Reliability.INTERPRETED), "")]
@@ -24,7 +23,7 @@ def ceiling(flags: Mapping[str, Any]) -> tuple[Reliability, str]:
     return min(caps, key=lambda cap: GRADE[cap[0]])
 
 
-def is_frozen(flags: Mapping[str, Any]) -> bool:
+def is_frozen(flags: Flags) -> bool:
     return flags.get("field_temporality") in ("snapshot", "scheduled")
 
 
@@ -36,21 +35,21 @@ def absence(text: str) -> tuple[int, int] | None:
     return int(found[1]), int(found[2])
 
 
-def is_partial_absence(flags: Mapping[str, Any]) -> bool:
+def is_partial_absence(flags: Flags) -> bool:
     if "absence_sources" not in flags:
         return False
     counts = absence(flags["absence_sources"])
     return counts is None or counts[0] < counts[1]
 
 
-def baseline_mismatches(flags: Mapping[str, Any]) -> list[str]:
+def baseline_mismatches(flags: Flags) -> list[str]:
     baseline = flags.get("baseline")
     if not baseline:
         return []
     return [part for part in ("repo", "trigger", "config") if baseline.get(part) != "same"]
 
 
-def replay_mismatches(flags: Mapping[str, Any]) -> list[str]:
+def replay_mismatches(flags: Flags) -> list[str]:
     table = flags.get("replay") or {}
     return [name for name, row in table.items() if row["replay"] != row["production"]]
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ruleout.case.facts import Evidence, Hypothesis, Model
+from ruleout.case.payloads import Event
+from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import observed
 from ruleout.case.state import State, derived
 
@@ -94,12 +96,17 @@ def changed_predictions(state: State) -> Iterator[str]:
 
 def _closed_afterwards(state: State) -> Iterator[str]:
     """The long form's `otherwise` is a rule, seen only in what becomes of the unlisted cause."""
-    earlier: dict[str, Any] | None = None
+    earlier: Solved | None = None
     for entry in state.entries if len(state.models) > 1 else ():
         now = entry.facts.get("solved") if entry.native else None
         if now is None or now["state"] in ("unknown", "contradiction"):
             continue
-        if earlier and entry.event == "modelled" and earlier["unlisted"] and not now["unlisted"]:
+        if (
+            earlier
+            and entry.event is Event.MODELLED
+            and earlier["unlisted"]
+            and not now["unlisted"]
+        ):
             then = state.by_label[earlier["inputs"]["model"]].facts["hypotheses"]
             adds_a_rival = entry.facts["hypotheses"].keys() != then.keys()
             if now["inputs"]["strong"] and not adds_a_rival and state.stands(entry.label):

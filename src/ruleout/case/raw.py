@@ -4,11 +4,12 @@ Only the protocol's own attributes are read, whatever their type, so a raw write
 to be captured or solved.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ruleout.case import schema
 from ruleout.case.entries import Stored, hashes_under
 from ruleout.case.grading import ceiling
+from ruleout.case.payloads import Event, Flags
 from ruleout.case.vocabulary import CLASSES, LAYERS, PRESENT, RELIABILITIES, SYMPTOM
 from ruleout.case.wording import speaks_of_transport
 
@@ -70,10 +71,10 @@ def _label(state: "State", wanted: str | None, letter: str) -> str:
 
 def _report(state: "State", record: Stored, words: dict[str, str]) -> dict[str, Any]:
     facts = {"label": state.next_label("R"), **_some(words, "version", "severity")}
-    if state.of("opened"):
+    if state.of(Event.OPENED):
         return facts | {"event": "noted"}
     transport = speaks_of_transport(f"{record.title} {(record.text or '')[:2000]}")
-    return facts | {"event": "opened", "kinds": ["transport"] * transport}
+    return facts | {"event": "opened", "kinds": ["transport"] if transport else []}
 
 
 def _labels(state: "State", record: Stored, link: str) -> list[str]:
@@ -129,10 +130,10 @@ def _evidence(state: "State", record: Stored, words: dict[str, str]) -> dict[str
         "producer_identified": words.get("producer_identified", "").lower() in ("true", "yes"),
     }
     claimed = words.get("reliability")
-    facts["reliability"] = claimed if claimed in RELIABILITIES else ceiling(facts)[0]
+    facts["reliability"] = claimed if claimed in RELIABILITIES else ceiling(cast(Flags, facts))[0]
     for label in _labels(state, record, "parentHypEvent"):
         parent = state.by_label[label]
-        if parent.event == "scoped":
+        if parent.event is Event.SCOPED:
             facts |= {"for": SYMPTOM, "symptom": PRESENT}
         elif "name" in parent.facts:
             facts["for"] = parent.facts["name"]

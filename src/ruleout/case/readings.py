@@ -1,8 +1,10 @@
 """Which evidence counts today: for the solver, for the symptom, and after a change."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ruleout.case.facts import Assumption, Change, Evidence
+from ruleout.case.payloads import Event
+from ruleout.case.payloads.parts import SolverInputs
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import GRADE, PRESENT, SYMPTOM, Phase
 
@@ -103,7 +105,7 @@ def _replaces(state: State, later: Evidence, earlier: Evidence) -> bool:
     return True
 
 
-def solver_inputs(state: State) -> dict[str, Any] | None:
+def solver_inputs(state: State) -> SolverInputs | None:
     """Everything that a verdict depends on. It is out of date once this differs."""
     if state.model is None:
         return None
@@ -137,7 +139,9 @@ def confirmations(state: State) -> list[Evidence]:
 @derived
 def symptom_commands(state: State) -> set[str]:
     looks = [e.entry for e in state.evidence.values() if e.purpose == SYMPTOM and not e.after_fix]
-    stated = (entry for entry in (*looks, *state.of("scoped")) if entry.position < horizon(state))
+    stated = (
+        entry for entry in (*looks, *state.of(Event.SCOPED)) if entry.position < horizon(state)
+    )
     return {entry.facts["command_key"] for entry in stated if "command_key" in entry.facts}
 
 

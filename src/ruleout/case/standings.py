@@ -97,15 +97,15 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
     verdict, name = state.decided_verdict, hypothesis.name
     if verdict is None:
         return _UNTESTED
-    if why := verdict.why("refuted", name):
-        scope = " within this scope" if verdict.part("scope") else ""
+    if why := verdict.why_not("refuted", name):
+        scope = " within this scope" if verdict.stored.get("scope", ()) else ""
         text = f"refuted{scope} by {_cite(state, why)}"
         return _unless_void(state, Standing(Status.REJECTED, text, *_parts(why)))
-    if why := verdict.why("outside", name):
+    if why := verdict.why_not("outside", name):
         return _unless_void(state, _outside(state, hypothesis, why))
     if name not in verdict.survivors:
         return _UNTESTED
-    if why := verdict.why("weakened", name):
+    if why := verdict.why_not("weakened", name):
         text = f"{_cite(state, why)} does not fit it, but is too weak to rule it out"
         return _unless_void(state, Standing(Status.WEAKENED, text, *_parts(why)))
     for group in verdict.inseparable:

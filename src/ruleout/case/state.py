@@ -1,6 +1,6 @@
 """A case's state: a fold over its records in ledger order, with no solver, rule or clock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from ruleout.case.facts import (
     Model,
     Verdict,
 )
+from ruleout.case.payloads import Event
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.errors import BadInput
 from ruleout.text import unknown
@@ -64,7 +65,7 @@ class State:
         self.tainted: dict[str, Entry] = {}  # each withdrawn label, and the taint
         self.superseded: dict[str, Entry] = {}
         self.memo: dict[object, Any] = {}
-        self._events: dict[str, list[Entry]] = {}
+        self._events: dict[Event, list[Entry]] = {}
         self._reserved: set[str] = set()
         self._highest: dict[str, int] = {}
 
@@ -85,11 +86,23 @@ class State:
     def stands(self, label: str) -> bool:
         return label not in self.tainted and label not in self.superseded
 
-    def of(self, event: str) -> list[Entry]:
+    def spread(self, withdrawn: Iterable[str]) -> dict[str, str]:
+        """Every label that falls with these, and the one of these that it falls with.
+
+        Evidence falls with what it was derived from. If E5 rests on E3 and E7 on E5, then
+        withdrawing E3 gives `{"E3": "E3", "E5": "E3", "E7": "E3"}`.
+        """
+        fallen = {label: label for label in withdrawn}
+        for e in self.evidence.values():
+            if roots := [fallen[base] for base in e.flags.get("rests_on", ()) if base in fallen]:
+                fallen.setdefault(e.label, roots[0])
+        return fallen
+
+    def of(self, event: Event) -> list[Entry]:
         """Every record of one event, withdrawn ones too."""
         return self._events.get(event, [])
 
-    def standing(self, event: str) -> list[Entry]:
+    def standing(self, event: Event) -> list[Entry]:
         return [entry for entry in self.of(event) if self.stands(entry.label)]
 
     @property
@@ -113,7 +126,7 @@ class State:
 
     @property
     def opening(self) -> Entry:
-        return (self.of("opened") or self.entries)[0]
+        return (self.of(Event.OPENED) or self.entries)[0]
 
     @property
     def symptom(self) -> str:
@@ -121,17 +134,19 @@ class State:
 
     @property
     def scope(self) -> Entry | None:
-        return next(reversed(self.standing("scoped")), None)
+        return next(reversed(self.standing(Event.SCOPED)), None)
 
     @property
     def open_proposal(self) -> Entry | None:
         """A proposal to skip the model that neither a reply nor a model has answered."""
-        last = next(reversed(self.standing("proposed")), None)
+        last = next(reversed(self.standing(Event.PROPOSED)), None)
         return None if last and self.models and self.models[-1].position > last.position else last
 
     @property
     def kinds(self) -> list[str]:
-        stated: list[str] = (self.standing("kinds") or [self.opening])[-1].facts.get("kinds", [])
+        stated: list[str] = (self.standing(Event.KINDS) or [self.opening])[-1].facts.get(
+            "kinds", []
+        )
         return stated
 
     @property
@@ -161,7 +176,7 @@ class State:
             found = found._replace(chain=spec["chain"], classes=tuple(spec["classes"]))
         for entry in self.statements.get(name, ()):
             if self.stands(entry.label):
-                stated = {key: entry.facts[key] for key in _STATEMENT_FIELDS if key in entry.facts}
+                stated = _picked(entry, _STATEMENT_FIELDS)
                 if stated.get("falsifier", found.falsifier) != found.falsifier:
                     stated["falsifier_at"] = entry.position
                 classes = (*found.classes, *entry.facts.get("classes", ()))
@@ -205,7 +220,7 @@ class State:
             return entry
         name = self.name_of(reference)
         stated = self.statements.get(name or "") or [
-            entry for entry in self.of("assumed") if entry.facts["name"] == name
+            entry for entry in self.of(Event.ASSUMED) if entry.facts["name"] == name
         ]
         if stated:
             return stated[0]
@@ -229,6 +244,10 @@ class State:
         return matches[0]
 
 
+def _picked(entry: Entry, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in entry.facts.items() if name in names}
+
+
 @derived
 def _hypotheses(state: State) -> dict[str, Hypothesis]:
     return {name: state.hypothesis(name) for name in state.hypothesis_labels}
@@ -237,13 +256,15 @@ def _hypotheses(state: State) -> dict[str, Hypothesis]:
 @derived
 def _assumptions(state: State) -> dict[str, Assumption]:
     found: dict[str, Assumption] = {}
-    for entry in state.standing("assumed"):
+    for entry in state.standing(Event.ASSUMED):
         facts, name = entry.facts, entry.facts["name"]
         old = found.get(name) or Assumption(name, state.assumption_labels[name])
-        stated = {key: facts[key] for key in ("claim", "kind", "falsifier") if key in facts}
+        stated = _picked(entry, ("claim", "kind", "falsifier"))
         cited = (*old.cited, *facts["evidence"])
         found[name] = old._replace(cited=cited, raw=not entry.native, **stated)
     model = state.model
     for name, spec in model.assumptions.items() if model else ():
-        found[name] = Assumption(name, **spec)._replace(holds=tuple(spec["holds"]))
+        found[name] = Assumption(
+            name, spec["label"], spec["claim"], spec["kind"], spec["check"], tuple(spec["holds"])
+        )
     return found

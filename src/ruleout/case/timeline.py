@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ruleout.case.entries import Entry
+from ruleout.case.events import EVENTS
 from ruleout.case.facts import Standing
 from ruleout.case.replay import apply
 from ruleout.case.standings import candidates, standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
-
-_MOVING = ("modelled", "stated", "marked", "tainted", "accepted", "closed")
 
 
 class Move(NamedTuple):
@@ -43,8 +42,8 @@ def timeline(final: State) -> Iterator[Moment]:
         phase = state.phase
         apply(state, entry.record)
         moved: list[Move] = []
-        moving = entry.event in _MOVING or "solved" in entry.facts or "supersedes" in entry.facts
-        if moving or state.phase is not phase:
+        moving = EVENTS[entry.event].moves or "solved" in entry.facts
+        if moving or "supersedes" in entry.facts or state.phase is not phase:
             moved, before = moves(before, standings(state)), standings(state)
             count = len(candidates(state, state.cause))
         yield Moment(entry, moved, count, state.phase)

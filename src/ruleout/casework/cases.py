@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ruleout.calls import BLANK, call
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause
-from ruleout.case.replay import apply, replay
+from ruleout.case.replay import apply, check_readable, replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.case.vocabulary import EDITION
 from ruleout.errors import NotFound
@@ -57,11 +57,18 @@ class Case:
 
 
 def stored_cases(project: Project) -> list[str]:
-    if not has_store(project):
-        return []
-    ledger = store(project)
+    return _cases_in(store(project)) if has_store(project) else []
+
+
+def _cases_in(ledger: Store) -> list[str]:
     firsts = ((name, ledger.first(name)) for name in ledger.packages())
     return [name for name, first in firsts if first and first.type in CORE_TYPES]
+
+
+def check_all_readable(ledger: Store) -> None:
+    """Raise NeedsUpgrade if a newer ruleout wrote to any case in the store."""
+    for name in _cases_in(ledger):
+        check_readable(name, ledger.records(name))
 
 
 def known_cases(project: Project) -> list[str]:

@@ -6,11 +6,12 @@ They come as text from the command line, and as text, numbers or tables from a m
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ruleout.calls import call
 from ruleout.case import vocabulary as words
 from ruleout.case.grading import absence, ceiling, residual_percent
+from ruleout.case.payloads import Flags
 from ruleout.case.state import State
 from ruleout.casework.inputs import evidence_named, one_of, usable_evidence
 from ruleout.errors import BadInput
@@ -138,7 +139,7 @@ _CHECKS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def checked_flags(given: Json, state: State) -> Json:
+def checked_flags(given: Json, state: State) -> Flags:
     flags: Json = {}
     for name, value in given.items():
         if name == "replay":
@@ -147,10 +148,10 @@ def checked_flags(given: Json, state: State) -> Json:
             flags[name] = [e.label for e in usable_evidence(state, value)]
         else:
             flags[name] = _CHECKS.get(name, _words)(value)
-    return flags
+    return cast(Flags, flags)
 
 
-def graded(flags: Json) -> tuple[Json, str]:
+def graded(flags: Flags) -> tuple[Flags, str]:
     """The flags with their reliability, and the downgrade that set it, if any."""
     best, why = ceiling(flags)
     claimed = flags.get("reliability", best)

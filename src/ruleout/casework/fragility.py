@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
+from ruleout.case.payloads.parts import Solved
 from ruleout.case.state import State
 from ruleout.casework.cases import Case
-from ruleout.casework.writing import Json, Solver, would_break
+from ruleout.casework.writing import Solver, would_break
 from ruleout.errors import RuleoutError
 from ruleout.reports.dossier import Dossier
 
@@ -50,7 +51,7 @@ def _warm_solver(stack: ExitStack, seconds: float) -> Solver:
 
     engines: list[Engine] = []
 
-    def solver(state: State) -> Json:
+    def solver(state: State) -> Solved:
         assert state.model
         try:
             if not engines:

@@ -6,6 +6,7 @@ from glob import glob
 from typing import NamedTuple
 
 from ruleout import project as projects
+from ruleout.casework.cases import check_all_readable
 from ruleout.casework.sealing import open_bundle
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import Store, foreign, tokens
@@ -110,6 +111,7 @@ def _hashharness(project: Project, source: foreign.Source) -> Imported:
 
 
 def _copy(project: Project, source: Store) -> int:
+    check_all_readable(source)
     # The source's own head goes last, which is how `restore` knows it.
     chain = source.schema_history()
     used = versions_of(source, {record.schema_sha256 for record in source.scan()})

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from copy import deepcopy
+from typing import Any, cast
 
-from ruleout.case import facts
-from ruleout.case.facts import is_whole_chain
+from ruleout.case import events, facts
+from ruleout.case.facts import Labelled, is_whole_chain
+from ruleout.case.payloads import Modelled
+from ruleout.case.payloads.parts import CheckFacts, HypothesisFacts
 from ruleout.case.state import State
 from ruleout.case.vocabulary import CLASSES, GRADE, LIVENESS, SOURCES, SYMPTOM, Reliability
 from ruleout.casework.evidence_flags import checked_flags
@@ -79,11 +82,11 @@ def _digest(value: object) -> str:
     return sha256(canonical(value))[:16]
 
 
-def _check_facts(check: Check) -> Json:
+def _check_facts(check: Check) -> CheckFacts:
     key = command_key(check.run) if check.run else None
     outcomes = sorted([o.name, o.match, o.number, o.exit, o.when] for o in check.outcomes.values())
-    found = {
-        "source": check.source,
+    found: CheckFacts = {
+        "source": check.source or "",
         "outcomes": list(check.outcomes),
         "signature": _digest([key or check.how, check.source, outcomes]),
         "outcomes_key": _digest(outcomes),
@@ -94,10 +97,10 @@ def _check_facts(check: Check) -> Json:
         "otherwise": sorted(check.otherwise) if check.otherwise else None,
     }
     defaults = facts.Check._field_defaults
-    return {key: value for key, value in found.items() if defaults.get(key, ...) != value}
+    return cast(CheckFacts, {k: v for k, v in found.items() if defaults.get(k, ...) != v})
 
 
-def model_facts(engine: Engine) -> Json:
+def model_facts(engine: Engine) -> Modelled:
     """All but the labels. Most cells of the matrix repeat their column's `usual` one."""
     model = engine.model
     rows = {
@@ -116,8 +119,13 @@ def model_facts(engine: Engine) -> Json:
     hypotheses = {}
     for name, h in model.hypotheses.items():
         predicts = {check: sorted(outcomes) for check, outcomes in h.predicts.items()}
-        spec: Json = {"chain": h.chain, "classes": list(h.classes), "negates": h.negates}
-        spec |= {"predicts": predicts, "falsifiers": list(h.falsifiers)}
+        spec: HypothesisFacts = {
+            "chain": h.chain,
+            "classes": list(h.classes),
+            "negates": h.negates,
+            "predicts": predicts,
+            "falsifiers": list(h.falsifiers),
+        }
         if name not in rows:
             spec["never_alone"] = True
         row = rows.get(name, predicts)
@@ -139,22 +147,24 @@ def model_facts(engine: Engine) -> Json:
     }
 
 
-def labelled(found: Json, state: State) -> Json:
+def labelled(found: Modelled, state: State) -> Modelled:
     """The facts with a label for each hypothesis and assumption. A name keeps its label."""
-    result = dict(found)
-    for part, letter, known in (
-        ("hypotheses", "H", state.hypothesis_labels),
-        ("assumptions", "A", state.assumption_labels),
-    ):
-        new = [name for name in found[part] if name not in known]
+
+    def label(specs: dict[str, Labelled], letter: str, known: dict[str, str]) -> None:
+        new = [name for name in specs if name not in known]
         labels = known | {name: state.next_label(letter, at) for at, name in enumerate(new)}
-        result[part] = {name: spec | {"label": labels[name]} for name, spec in found[part].items()}
+        for name, spec in specs.items():
+            spec["label"] = labels[name]
+
+    result = deepcopy(found)
+    label(result["hypotheses"], events.STATED.letter, state.hypothesis_labels)
+    label(result["assumptions"], events.ASSUMED.letter, state.assumption_labels)
     return result
 
 
 def differing_facts(engine: Engine, model: facts.Model) -> list[str]:
     """The parts of a model's record that its own source does not bear out."""
-    stored = dict(model.entry.facts)
+    stored: Json = dict(model.entry.facts)
     for part in ("hypotheses", "assumptions"):
         stored[part] = {
             name: {key: value for key, value in spec.items() if key != "label"}

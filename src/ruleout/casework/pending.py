@@ -1,88 +1,89 @@
 """A case record before it is written, with its links and the protocol's attributes."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, cast
 
 from ruleout.case import schema
-from ruleout.case.entries import EVENT_VERSION, Entry, compose
+from ruleout.case.entries import Entry, compose
+from ruleout.case.events import EVENTS, Payload
+from ruleout.case.payloads import Attributes, Details, Envelope, Event, Facts
+from ruleout.case.payloads.shapes import version_needed
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.ledger import Draft
 
-Json = dict[str, Any]
-
 
 class Pending(NamedTuple):
     """A record that an operation wants written. `attributes` are the protocol's own."""
 
-    type: str
-    event: str
+    event: Event
+    facts: Facts
+    details: Details
     label: str
     title: str
-    facts: Json
     content: str = ""
-    details: Json | None = None
-    attributes: Json | None = None
-    links: Json | None = None
+    attributes: Mapping[str, object] = {}
+    links: Mapping[str, object] = {}
 
-    def noting(self, **facts: Any) -> "Pending":
-        return self._replace(facts=self.facts | facts)
+    def noting(self, more: Envelope) -> "Pending":
+        return self._replace(facts=cast(Facts, {**self.facts, **more}))
 
     def draft(self, case: str) -> Draft:
-        own = {"v": EVENT_VERSION, "event": self.event, "label": self.label} | self.facts
-        text = compose(case, self.label, self.details or {}, self.content)
-        links = {name: value for name, value in (self.links or {}).items() if value}
-        attributes = (self.attributes or {}) | {"ruleout": own}
-        return Draft(self.type, case, self.title, text, attributes, links)
+        """The record gets the lowest version that has its event and all of its fields."""
+        row = EVENTS[self.event]
+        needed = version_needed({**self.attributes, **self.facts}, *row.declared)
+        own = {"v": max(row.version, needed), "event": self.event.value, "label": self.label}
+        text = compose(case, self.label, self.details, self.content)
+        links = {name: value for name, value in self.links.items() if value}
+        attributes = {**self.attributes, "ruleout": {**own, **self.facts}}
+        return Draft(row.ledger_type, case, self.title, text, attributes, links)
 
 
-def report_version(state: State, event: str, title: str, step: str, facts: Json) -> Pending:
+def new_record(state: State, payload: Payload, title: str, content: str = "") -> Pending:
+    """A record with the next label of its event's letter, and no links."""
+    return Pending(*payload, state.next_label(EVENTS[payload.event].letter), title, content)
+
+
+def report_version(state: State, payload: Payload, title: str, step: str) -> Pending:
     previous = state.last_of_type.get(schema.REPORT)
-    version = 1 + sum(entry.record.type == schema.REPORT for entry in state.entries)
-    severity = state.opening.facts.get("severity", "normal")
-    return Pending(
-        schema.REPORT,
-        event,
-        state.next_label("R"),
-        title,
-        facts,
-        attributes={"version": version, "step": step, "severity": severity},
-        links={"prevReport": previous and previous.hash},
-    )
+    attributes: Attributes = {
+        "version": 1 + sum(entry.record.type == schema.REPORT for entry in state.entries),
+        "step": step,
+        "severity": state.opening.facts.get("severity", "normal"),
+    }
+    links = {"prevReport": previous and previous.hash}
+    return new_record(state, payload, title)._replace(attributes=attributes, links=links)
 
 
 def hypothesis_event(
-    state: State, event: str, label: str, title: str, facts: Json, attributes: Json
+    state: State, payload: Payload, title: str, attributes: Attributes, label: str | None = None
 ) -> Pending:
-    """`facts` may hold `evidence` and `supersedes`, by label; they become links too."""
-    kind = schema.HYPOTHESIS_EVENT
+    """The facts may hold `evidence` and `supersedes`, by label; they become links too."""
+    kind, facts = schema.HYPOTHESIS_EVENT, payload.facts
     previous = state.last_of_type.get(kind) or _first_report(state)
     superseded = state.by_label.get(facts.get("supersedes", ""))
     sequence = 1 + sum(entry.record.type == kind for entry in state.entries)
     links = {
         "prevHyp": previous and previous.hash,
-        "citedEvidence": [state.by_label[label].hash for label in facts.get("evidence", ())],
+        "citedEvidence": [state.by_label[cited].hash for cited in facts.get("evidence", ())],
         "supersedes": superseded and superseded.hash,
     }
-    attributes = {"hypothesis_id": "H0", "event_seq": sequence} | attributes
-    return Pending(kind, event, label, title, facts, attributes=attributes, links=links)
+    made = new_record(state, payload, title)
+    stated: Attributes = {"hypothesis_id": "H0", "event_seq": sequence, **attributes}
+    return made._replace(label=label or made.label, attributes=stated, links=links)
 
 
 def _first_report(state: State) -> Entry | None:
-    return next(iter(state.of("opened")), None)
+    return next(iter(state.of(Event.OPENED)), None)
 
 
-def model_change(state: State, event: str, title: str, facts: Json, attributes: Json) -> Pending:
-    label = state.next_label("M")
+def model_change(state: State, payload: Payload, title: str, attributes: Attributes) -> Pending:
+    made = new_record(state, payload, title)
     previous = state.last_of_type.get(schema.MODEL_CHANGE) or _first_report(state)
     parent = state.last_of_type.get(schema.HYPOTHESIS_EVENT)
-    return Pending(
-        schema.MODEL_CHANGE,
-        event,
-        label,
-        title,
-        facts,
-        attributes={"model_id": label, "step": "7" if state.models else "1"} | attributes,
+    return made._replace(
+        attributes={"model_id": made.label, "step": "7" if state.models else "1", **attributes},
         links={"prevModel": previous and previous.hash, "parentHypEvent": parent and parent.hash},
     )
 

@@ -3,12 +3,11 @@
 import os
 from typing import NamedTuple
 
-from ruleout.case.replay import apply
-from ruleout.case.state import State
+from ruleout.case.replay import verdicts
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.auditing import audit_case
 from ruleout.casework.cases import Case
-from ruleout.ledger import Record, Store
+from ruleout.ledger import Store
 from ruleout.ledger.records import MANGLED
 from ruleout.probes.git import Worktree
 from ruleout.project import Project
@@ -41,12 +40,16 @@ def _nowhere() -> Project:
 
 
 def _judged(case: Case) -> tuple[Rejudged, list[str]]:
-    solved, lost = _verdicts(case.id, case.records)
+    solved: list[str] = []
+    lost: list[str] = []
+    for state, verdict in verdicts(case.state):
+        erased = state.model and state.model.entry.record.text is None
+        (lost if erased else solved).append(verdict.entry.label)
     failures = []
     if solved:
         from ruleout.casework.verdicts import resolve_again
 
-        failures += resolve_again(case.records)
+        failures += resolve_again(case.state)
     audit = audit_case(case)
     failing = [each for each in audit.conditions if each.result in ("fail", "unchecked")]
     accepted = case.state.phase is Phase.ACCEPTED
@@ -68,16 +71,3 @@ def _judged(case: Case) -> tuple[Rejudged, list[str]]:
         [entry.label for entry in case.state.entries if entry.record.text is None],
     )
     return found, failures
-
-
-def _verdicts(case_id: str, records: list[Record]) -> tuple[list[str], list[str]]:
-    """The records whose verdict can be solved again, and those whose model is redacted."""
-    state = State(case_id)
-    solved: list[str] = []
-    lost: list[str] = []
-    for record in records:
-        entry = apply(state, record)
-        if state.verdict and state.verdict.entry is entry and state.verdict.state != "unknown":
-            erased = state.model and state.model.entry.record.text is None
-            (lost if erased else solved).append(entry.label)
-    return solved, lost

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ruleout.casework.cases import Case
+from ruleout.errors import Damage, NeedsUpgrade
 from ruleout.gate.uncertainties import fix_result
 from ruleout.gate.verdict import verdict_of
 from ruleout.project import current_case
@@ -36,3 +37,9 @@ def summary_of(case: Case) -> CaseSummary:
         case.id == current_case(case.project),
         fix_result(state),
     )
+
+
+def summary_of_unread(name: str, error: Damage | NeedsUpgrade) -> CaseSummary:
+    """A case that cannot be read keeps its place in a list, with the reason for a symptom."""
+    state = "damaged" if isinstance(error, Damage) else "needs-upgrade"
+    return CaseSummary(name, state, error.message, [], [], state, 0, "", False)

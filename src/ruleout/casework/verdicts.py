@@ -1,23 +1,24 @@
 """Asking the solver about a case, and what is stored of its answer."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from ruleout import limits
 from ruleout.case import facts
+from ruleout.case.payloads.parts import Solved, VerdictParts
 from ruleout.case.readings import readings, solver_inputs
-from ruleout.case.replay import apply
+from ruleout.case.replay import verdicts
 from ruleout.case.state import State
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.gate.remedies import model_command
-from ruleout.ledger import Record
 from ruleout.modelfile.loading import load_model
 from ruleout.modelfile.spec import Model
 
 Json = dict[str, Any]
 _RANKED_CHECKS = 20
+_REASONS: tuple[facts.Against, ...] = ("refuted", "outside", "weakened")
 
 
 def source_of(model: facts.Model) -> Model:
@@ -36,13 +37,13 @@ def observations(evidence: Sequence[facts.Evidence]) -> list[Observation]:
     return [Observation(e.label, e.check or "", e.outcome or "") for e in evidence]
 
 
-def solve_stored(state: State) -> Json:
+def solve_stored(state: State) -> Solved:
     assert state.model
     with engine_for(state.model) as engine:
         return solve(engine, state)
 
 
-def solve(engine: Engine, state: State) -> Json:
+def solve(engine: Engine, state: State) -> Solved:
     """The verdict on the standing evidence. Empty parts are left out."""
     inputs = solver_inputs(state)
     assert inputs
@@ -53,12 +54,13 @@ def solve(engine: Engine, state: State) -> Json:
     except TimeoutError:
         return {"inputs": inputs, "state": "unknown", "candidates": [], "unlisted": True}
     unlisted = found.unlisted or parts.pop("unlisted", False)
+    filled = cast(VerdictParts, {key: part for key, part in parts.items() if part})
     return {
         "inputs": inputs,
         "state": found.state,
         "candidates": [list(names) for names in found.candidates],
         "unlisted": unlisted,
-        **{key: part for key, part in parts.items() if part},
+        **filled,
     }
 
 
@@ -96,7 +98,8 @@ def _second_opinions(
             raise TimeoutError
         return answer
 
-    now, inputs = readings(state), solver_inputs(state) or {}
+    now, inputs = readings(state), solver_inputs(state)
+    assert inputs
     parts: Json = {"weakened": {}, "weak": [], "set_aside": []}
     survivors = dict.fromkeys(name for names in found.candidates for name in names)
     for key, evidence in (("weak", now.weak), ("set_aside", now.set_aside)):
@@ -116,25 +119,21 @@ def _second_opinions(
     return parts
 
 
-def resolve_again(records: Sequence[Record]) -> list[str]:
+def resolve_again(final: State) -> list[str]:
     """Solve each recorded verdict again, and list how they differ.
 
-    A recorded timeout claims nothing, and a redacted model cannot be solved: both are passed over.
+    A redacted model cannot be solved, so its verdicts are passed over.
     """
-    state = State(records[0].work_package_id if records else "")
     differences: list[str] = []
-    for record in records:
-        entry = apply(state, record)
-        stored, model = state.verdict, state.model
-        if not (stored and stored.entry is entry) or stored.state == "unknown":
-            continue
-        if model is None:
-            differences.append(f"{entry.label}: it has a verdict, and no model")
-        elif model.entry.record.text is not None:
+    for state, stored in verdicts(final):
+        label = stored.entry.label
+        if state.model is None:
+            differences.append(f"{label}: it has a verdict, and no model")
+        elif state.model.entry.record.text is not None:
             try:
-                differences += [f"{entry.label}: {how}" for how in _compare(state, stored)]
+                differences += [f"{label}: {how}" for how in _compare(state, stored)]
             except BadInput as error:
-                differences.append(f"{entry.label}: {error.message}")
+                differences.append(f"{label}: {error.message}")
     return differences
 
 
@@ -158,17 +157,18 @@ def _compare(state: State, stored: facts.Verdict) -> list[str]:
             "weak",
             "set_aside",
         ):
-            hurried = key == "inseparable" and "hurried" in fresh | stored.stored
+            hurried = key == "inseparable" and ("hurried" in fresh or "hurried" in stored.stored)
             if fresh.get(key) != stored.stored.get(key) and not hurried:
                 wrong.append(key)
-        for key in ("refuted", "outside", "weakened"):
-            if set(fresh.get(key, ())) != set(stored.part(key)):
-                wrong.append(key)
+        for part in _REASONS:
+            recorded, found = stored.stored.get(part, {}), fresh.get(part, {})
+            if set(found) != set(recorded):
+                wrong.append(part)
                 continue
-            for name, why in dict(stored.part(key)).items():
-                if why[0] != fresh[key][name][0] and not _excludes(engine, state, name, why[0]):
+            for name, why in recorded.items():
+                if why[0] != found[name][0] and not _excludes(engine, state, name, why[0]):
                     wrong.append(f"reason against {name}")
-        if stored.part("unlisted_why") != fresh.get("unlisted_why", ()):
+        if stored.stored.get("unlisted_why", ()) != fresh.get("unlisted_why", ()):
             cited = stored.why("unlisted_why")
             if cited is None or not _excludes(engine, state, "", cited.evidence):
                 wrong.append("reason against the unlisted cause")

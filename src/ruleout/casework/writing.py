@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ruleout.case import schema
+from ruleout.case import events, schema
 from ruleout.case.entries import Entry
+from ruleout.case.payloads import Event
+from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
 from ruleout.case.standings import standings
@@ -13,7 +15,7 @@ from ruleout.case.state import State
 from ruleout.case.timeline import Move, moves
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case
-from ruleout.casework.pending import Pending
+from ruleout.casework.pending import Pending, new_record
 from ruleout.errors import RuleoutError
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.audit import audit, check_write, may_refuse
@@ -21,8 +23,7 @@ from ruleout.gate.conditions.elimination import conflict
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.ledger import Record
 
-Json = dict[str, Any]
-Solver = Callable[[State], Json]
+Solver = Callable[[State], Solved]
 _SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
 _DEAD_ENDS = {
     "nothing-fits": "Nothing fits: the cause is not in the model.",
@@ -139,7 +140,7 @@ def _prepare(
 ) -> tuple[Pending, list[str]]:
     pending, state = build(case), case.state
     accepted = state.phase is Phase.ACCEPTED
-    solvable = state.model is not None or pending.event in ("modelled", "tainted")
+    solvable = state.model is not None or pending.event in (Event.MODELLED, Event.TAINTED)
     notes: list[str] = []
     if not (accepted or solvable or may_refuse(pending.event)):
         return pending, notes
@@ -151,14 +152,14 @@ def _prepare(
         try:
             pending = _with_verdict(pending, (solver or solve_stored)(after))
         except RuleoutError as error:
-            if pending.event == "modelled":
+            if pending.event is Event.MODELLED:
                 raise
             notes.append(f"Recorded, but not solved: {error.message}")
         if accepted:
             after = _preview(case, pending)
     if accepted and after.phase is Phase.ACCEPTED and after.decision is not after.entries[-1]:
         broken = _newly_blocking(state, after)
-        pending = pending.noting(reopens=broken) if broken else pending
+        pending = pending.noting({"reopens": broken}) if broken else pending
     return pending, notes
 
 
@@ -166,11 +167,10 @@ def would_break(case: Case, label: str, solver: Solver | None = None) -> list[st
     """The conditions that would newly fail if one record were withdrawn. Nothing is written."""
     from ruleout.casework.verdicts import solve_stored
 
-    facts = {"targets": [label]}
-    pending = Pending(schema.TAINT, "tainted", case.state.next_label("T"), "", facts)
+    pending = new_record(case.state, events.TAINTED({"targets": [label]}), "")
     after = _preview(case, pending)
     if _needs_solving(after):
-        after = _preview(case, pending.noting(solved=(solver or solve_stored)(after)))
+        after = _preview(case, pending.noting({"solved": (solver or solve_stored)(after)}))
     return _newly_blocking(case.state, after)
 
 
@@ -178,11 +178,11 @@ def _needs_solving(state: State) -> bool:
     return state.model is not None and not is_solved(state)
 
 
-def _with_verdict(pending: Pending, verdict: Json) -> Pending:
+def _with_verdict(pending: Pending, verdict: Solved) -> Pending:
     if "hypotheses" in pending.facts:
         result = {"solver_result": _SOLVER_RESULTS.get(verdict["state"], "sat")}
-        pending = pending._replace(attributes=(pending.attributes or {}) | result)
-    return pending.noting(solved=verdict)
+        pending = pending._replace(attributes={**pending.attributes, **result})
+    return pending.noting({"solved": verdict})
 
 
 def _newly_blocking(before: State, after: State) -> list[str]:

@@ -70,9 +70,9 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
     if state.model is None or verdict is None or not verdict.decided:
         return
     if len(case.candidates) != 1:
-        for name, bits in verdict.part("next"):
+        for name, bits in verdict.stored.get("next", ()):
             yield name, f"{bits:.2f} bits", bits
-        for name in verdict.part("together"):
+        for name in verdict.stored.get("together", ()):
             yield name, "separates candidates, together with other checks", 0.0
     for member in case.members:
         direct = any(e.direct for e in evidence_for(state, member))
@@ -84,5 +84,5 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
             for name in untested_falsifiers(state, state.hypotheses[who]):
                 yield name, f"{who} may be a cause as well", None
     if verdict.unlisted and len(case.candidates) == 1:
-        for name in verdict.part("unlisted_checks"):
+        for name in verdict.stored.get("unlisted_checks", ()):
             yield name, "could rule out an unlisted cause", None

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from ruleout.case.payloads import Event
 from ruleout.errors import Refused
 from ruleout.gate.conditions import (
     causes,
@@ -56,7 +57,7 @@ def decide(case: Inquiry, rule: Rule) -> Condition:
         said = list(rule.decide(case))
     excused = {
         subject
-        for waiver in case.state.standing("waived")
+        for waiver in case.state.standing(Event.WAIVED)
         if waiver.facts["condition"] == rule.id
         for subject in waiver.facts["subjects"]
     }
@@ -84,7 +85,7 @@ def refusal(id: str, finding: Finding, more: str = "") -> Refused:
     return Refused(finding.message + more, code=code, remedy=advice(finding.remedy))
 
 
-def may_refuse(event: str) -> bool:
+def may_refuse(event: Event) -> bool:
     return any(event in rule.refuses for rule in RULES.values())
 
 

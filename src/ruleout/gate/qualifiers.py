@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
 from ruleout.case.hindsight import changed_predictions
+from ruleout.case.payloads import Event
 from ruleout.case.readings import horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
@@ -54,7 +55,7 @@ def _preference(case: Inquiry) -> Iterator[str]:
 @qualifier("waived")
 def _waived(case: Inquiry) -> Iterator[str]:
     """A condition was waived."""
-    for waiver in case.state.standing("waived"):
+    for waiver in case.state.standing(Event.WAIVED):
         id = waiver.facts["condition"]
         waived = decide(case, RULES[id]).waived if id in RULES else []
         if any(finding.subject in waiver.facts["subjects"] for finding in waived):

@@ -76,7 +76,7 @@ def observe_symptom(state: State, why: str) -> Step:
         command = call("observe", again=last.label, ok_exit=code)
         return Step(command, "if that failure is the symptom; else mend the command")
     scope = state.scope
-    source = SOURCE_OF_LAYER.get(scope.facts["layer"], "SOURCE") if scope else "SOURCE"
+    source = SOURCE_OF_LAYER.get(scope.facts["layer"] or "", "SOURCE") if scope else "SOURCE"
     earlier = [e.source for e in state.evidence.values() if e.symptom and e.direct]
     if earlier or "local-ci" in state.kinds:
         source = earlier[-1] if earlier else "reproduction"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
+from ruleout.case.payloads import Event
 from ruleout.case.standings import candidates
 from ruleout.case.state import State
 from ruleout.case.support import support
@@ -86,7 +87,7 @@ class Rule(NamedTuple):
     of_cause: bool  # it is unchecked until one candidate is left
     kind: str | None  # the case kind that switches it on
     waivable: bool
-    refuses: tuple[str, ...]  # events that it may refuse outright
+    refuses: tuple[Event, ...]  # events that it may refuse outright
     since: int = 1  # the first edition of the gate that has it
 
 
@@ -100,7 +101,7 @@ def rule(
     of_cause: bool = False,
     kind: str | None = None,
     waivable: bool = False,
-    refuses: tuple[str, ...] = (),
+    refuses: tuple[Event, ...] = (),
     since: int = 1,
 ) -> Callable[[Decide], Decide]:
     """Register a condition. The function's docstring is its entry in the reference.

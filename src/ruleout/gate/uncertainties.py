@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ruleout.case.hindsight import first_sight, restated
+from ruleout.case.payloads import Event
 from ruleout.case.readings import fix_results, is_current, observed, sound
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -39,7 +40,7 @@ def fix_result(state: State) -> str | None:
 
 def uncertainties(case: Inquiry) -> Iterator[str]:
     state, model = case.state, case.state.model
-    for note in state.standing("noted"):
+    for note in state.standing(Event.NOTED):
         yield from note.details.get("doubts", ())
     if state.scope and (gap := state.scope.details.get("gap")):
         yield f"A gap in what can be observed may hide the cause: {gap}"
@@ -70,7 +71,7 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
         yield CLOSED_MODEL
     for name in restated(state):
         yield f"Assumption {name} was found false, and restated to match what was seen."
-    if state.current_verdict and (scope := state.current_verdict.part("scope")):
+    if state.current_verdict and (scope := state.current_verdict.stored.get("scope", ())):
         yield f"The solver's answers hold within this scope: {scope}"
     if model and (closed := [c.name for c in model.checks.values() if not c.available]):
         yield f"These checks cannot be made today: {listed(closed)}."
@@ -81,7 +82,7 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
             )
     if revised := [e.label for e in sound(state) if e.check and not is_current(state, e)]:
         yield f"No longer counted, since the check was revised afterwards: {listed(revised)}."
-    for taint in state.standing("tainted"):
+    for taint in state.standing(Event.TAINTED):
         yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     for e in flagged(state, "residual")[-1:]:
         yield f"The computation in {e.label} leaves a residual of {e.flags['residual']}."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.payloads import Event
 from ruleout.case.readings import (
     assumption_status,
     confirmations,
@@ -137,7 +138,7 @@ class Dossier:
             return ""
         entry = self.state.reopenings[-1]
         said = f"{entry.label} reopened the case"
-        if entry.event == "tainted":
+        if entry.event is Event.TAINTED:
             said += f" by withdrawing {listed(entry.facts['targets'])}: {entry.content}"
         return said.removesuffix(".") + "."
 
@@ -259,7 +260,7 @@ class Dossier:
     def coverage(self) -> list[tuple[str, list[str]]]:
         """Each hypothesis or reason, with the cause classes that it covers. "" covers none."""
         reasons: dict[str, str] = {}
-        for review in self.state.standing("reviewed"):
+        for review in self.state.standing(Event.REVIEWED):
             stated = review.details.get("classes", {})
             for name in review.facts["classes"]:
                 reasons[name] = stated.get(name, f"see {review.label}")
@@ -280,13 +281,15 @@ class Dossier:
 
     @property
     def alternatives(self) -> list[tuple[Entry, str]]:
-        weighed = (v for v in self.state.standing("reviewed") if v.facts.get("alternative"))
+        weighed = (v for v in self.state.standing(Event.REVIEWED) if v.facts.get("alternative"))
         return [(review, review.details.get("alternative", review.content)) for review in weighed]
 
     @property
     def narrative(self) -> Entry | None:
         """The latest note that tells the story."""
-        return next((n for n in reversed(self.state.standing("noted")) if n.content.strip()), None)
+        return next(
+            (n for n in reversed(self.state.standing(Event.NOTED)) if n.content.strip()), None
+        )
 
     @property
     def uncertainties(self) -> list[str]:
@@ -301,7 +304,9 @@ class Dossier:
     @property
     def plans(self) -> list[str]:
         """The next steps that the investigator wrote down."""
-        stated = (line for n in self.state.standing("noted") for line in n.details.get("next", ()))
+        stated = (
+            line for n in self.state.standing(Event.NOTED) for line in n.details.get("next", ())
+        )
         return list(dict.fromkeys(stated))
 
     @cached_property

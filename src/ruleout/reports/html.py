@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ruleout.case.describing import caveat, headline, provenance
+from ruleout.case.describing import caveat, provenance
 from ruleout.case.entries import Entry
+from ruleout.case.events import headline
 from ruleout.case.matrix import Matrix, matrix_of
 from ruleout.case.vocabulary import Phase
 from ruleout.gate.audit import RULES, statement

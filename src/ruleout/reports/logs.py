@@ -55,9 +55,10 @@ def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterat
         yield block(entry.content)
     elif evidence:
         yield "No output."
-    for key, title in (("stderr", "Standard error:"), ("alloy", "Its Alloy module:")):
-        if text := entry.details.get(key):
-            yield from (title, block(text))
+    if stderr := entry.details.get("stderr"):
+        yield from ("Standard error:", block(stderr))
+    if alloy := entry.details.get("alloy"):
+        yield from ("Its Alloy module:", block(alloy))
 
 
 def _moves(case: Dossier, refer: References, moment: Moment) -> Iterator[str]:

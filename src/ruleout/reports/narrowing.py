@@ -3,7 +3,8 @@
 from math import ceil
 from typing import NamedTuple
 
-from ruleout.case.describing import headline
+from ruleout.case.events import headline
+from ruleout.case.payloads import Event
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.reports.dossier import Dossier
@@ -47,16 +48,16 @@ class Narrowing(NamedTuple):
 
 def mark_of(moment: Moment) -> str | None:
     entry = moment.entry
-    if entry.event == "tainted":
+    if entry.event is Event.TAINTED:
         return "taint"
-    return "change" if entry.event == "changed" and entry.facts["done"] else None
+    return "change" if entry.event is Event.CHANGED and entry.facts["done"] else None
 
 
 def narrowing(case: Dossier) -> Narrowing | None:
     moments = [
         m
         for m in case.moments
-        if m.moves or mark_of(m) or "solved" in m.entry.facts or m.entry.event == "closed"
+        if m.moves or mark_of(m) or "solved" in m.entry.facts or m.entry.event is Event.CLOSED
     ]
     if not case.state.hypotheses or not moments:
         return None

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from shlex import quote
 
-from ruleout.case.describing import caveat, gist, headline, provenance
+from ruleout.case.describing import caveat, gist, provenance
 from ruleout.case.entries import Entry
+from ruleout.case.events import headline
 from ruleout.case.facts import Hypothesis
+from ruleout.case.payloads import Event
 from ruleout.case.readings import observed
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
@@ -148,7 +150,7 @@ def _history(case: Dossier, refer: References) -> Iterator[str]:
     moments = [
         m
         for m in case.moments
-        if m.moves or m.entry.event in ("tainted", "changed") or m.entry.label in case.roles
+        if m.moves or m.entry.event in (Event.TAINTED, Event.CHANGED) or m.entry.label in case.roles
     ]
     rows = (
         (

@@ -4,6 +4,7 @@ import re
 
 from ruleout.case import schema
 from ruleout.case.entries import Entry
+from ruleout.case.payloads import Event
 from ruleout.case.state import State
 from ruleout.reports.markup import plain
 
@@ -25,7 +26,9 @@ _HOMES = {
 
 def home(entry: Entry) -> str:
     """Taints, changes and whatever has no log of its own go with the evidence."""
-    return MODEL_LOG if entry.event == "proposed" else _HOMES.get(entry.record.type, EVIDENCE_LOG)
+    return (
+        MODEL_LOG if entry.event is Event.PROPOSED else _HOMES.get(entry.record.type, EVIDENCE_LOG)
+    )
 
 
 class References:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
 from ruleout.calls import call
 from ruleout.case import facts
+from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.readings import confirmations, disturbances
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, UNCLEAR
@@ -20,13 +21,11 @@ from ruleout.text import listed, printable
 if TYPE_CHECKING:
     from ruleout.modelfile.spec import Check
 
-Json = dict[str, Any]
-
 
 class Gathered(NamedTuple):
     content: str
-    details: Json  # what `redact` can erase
-    facts: Json
+    details: ObservedDetails  # what `redact` can erase
+    facts: Observed
     outcome: str | None = None
     problem: str = ""  # why it failed, or has no outcome
 
@@ -47,8 +46,9 @@ class Reader(NamedTuple):
             check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
             expected += check.ok_exit
             outcome, problem = read_outcome(check, chunks, code)
-        stated: Json = {} if code is None else {"exit_code": code}
-        stated |= {"ok_exit": list(self.ok_exit)} if self.ok_exit else {}
+        stated: Observed = {} if code is None else {"exit_code": code}
+        if self.ok_exit:
+            stated["ok_exit"] = list(self.ok_exit)
         got = got._replace(facts=got.facts | stated, outcome=outcome, problem=problem)
         if code in expected or outcome:
             return got
@@ -63,7 +63,9 @@ class Reader(NamedTuple):
 
 def _failed(got: Gathered, problem: str) -> Gathered:
     # Blank output showed nobody anything, so a prediction that is made later is still timely.
-    stated = {"failed": True} | ({} if got.content.strip() else {"blank": True})
+    stated: Observed = {"failed": True}
+    if not got.content.strip():
+        stated["blank"] = True
     return got._replace(facts=got.facts | stated, problem=problem)
 
 
@@ -72,14 +74,14 @@ def from_text(project: Project, text: str, reader: Reader, code: int | None) -> 
         raise BadInput(f"the text is over the limit of {limits.RECORD_TEXT_BYTES:,} bytes.")
     if text.strip() == "..." or not (text.strip() or reader.check or code is not None):
         raise BadInput("--text says nothing. Put what you saw there.")
-    details = {"length": len(text.encode(errors="replace"))}
+    details: ObservedDetails = {"length": len(text.encode(errors="replace"))}
     return reader.read(Gathered(keep(text, project._masker), details, {}), lambda: [text], code)
 
 
 def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
     with read_file(file, project._masker) as got:
         name = mask(project, printable(os.path.relpath(file, root(project))))
-        details = {"file": name, "length": got.length, "truncated": got.truncated}
+        details: ObservedDetails = {"file": name, "length": got.length, "truncated": got.truncated}
         return reader.read(Gathered(got.stdout, details, {}), got.chunks, code)
 
 
@@ -89,7 +91,7 @@ def from_command(
     shown = mask(project, printable(command))
     commit = head_commit(root(project))
     with capture(command, folder, project._masker, seconds) as ran:
-        details = {
+        details: ObservedDetails = {
             "command": shown,
             "folder": printable(os.path.relpath(folder, root(project))),
             "seconds": ran.seconds,
@@ -98,7 +100,11 @@ def from_command(
             "truncated": ran.truncated,
             "stderr": ran.stderr,
         }
-        stated = {"captured": True, "command_key": command_key(shown), "exit_code": ran.exit_code}
+        stated: Observed = {
+            "captured": True,
+            "command_key": command_key(shown),
+            "exit_code": ran.exit_code,
+        }
         got = Gathered(ran.stdout, details, stated)
         if ran.timed_out:
             return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.case import schema
+from ruleout.case import events, schema
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import ceiling
+from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
@@ -17,7 +18,7 @@ from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
 from ruleout.casework.observing import gathering
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.remarks import remarks_on, summary_of
-from ruleout.casework.pending import Pending
+from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command
@@ -28,7 +29,6 @@ from ruleout.text import printable
 if TYPE_CHECKING:
     from ruleout.modelfile.spec import Check
 
-Json = dict[str, Any]
 _MASKED = "[masked:"
 # What a repeat takes over from the observation that it repeats.
 _REPEATED = (
@@ -65,7 +65,7 @@ def _loaded_check(case: Case, name: str) -> "Check":
 class Look:
     """One observation on its way to the ledger. All is checked before any command runs."""
 
-    def __init__(self, case: Case, flags: Json, ok_exit: Sequence[int], timeout: float | None):
+    def __init__(self, case: Case, flags: Flags, ok_exit: Sequence[int], timeout: float | None):
         self.case = case
         self.flags = flags
         self.ok_exit = list(ok_exit)
@@ -80,13 +80,13 @@ class Look:
 
     def repeat(self, earlier: Evidence) -> None:
         self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
-        kept = {name: earlier.flags[name] for name in _REPEATED if name in earlier.flags}
+        kept = cast(Flags, {k: v for k, v in earlier.flags.items() if k in _REPEATED})
         kept["rests_on"] = list(filter(self.case.state.stands, kept.get("rests_on", ())))
         if earlier.reliability is not ceiling(earlier.flags)[0] and "source" not in self.flags:
             kept["reliability"] = earlier.reliability
         rows = kept.get("replay", {}) | self.flags.get("replay", {})
         merged = kept | self.flags | {"replay": rows}
-        self.flags = {name: value for name, value in merged.items() if value not in ([], {})}
+        self.flags = cast(Flags, {k: v for k, v in merged.items() if v not in ([], {})})
         self.ok_exit = self.ok_exit or earlier.flags.get("ok_exit", [])
 
     def aim_at(self, name: str, command: str | None = None) -> None:
@@ -143,18 +143,22 @@ class Look:
 
     def record(self, got: Gathered) -> Receipt:
         state = self.case.state
-        facts, details = self.flags | got.facts, dict(got.details)
+        facts: Observed = {**self.flags, **got.facts}
+        details = got.details.copy()
         if self.check and state.model:
             got = gathering.with_outcome(got, self.check, self.typed)
             signature = state.model.checks[self.check.name].signature
             facts |= got.facts | {"check": self.check.name, "signature": signature}
-            facts |= {"outcome": got.outcome} if got.outcome else {}
+            if got.outcome:
+                facts["outcome"] = got.outcome
         elif self.purpose == words.SYMPTOM:
             facts["symptom"] = gathering.symptom_shown(state, got, self.typed)
-        facts |= {"for": self.purpose} if self.purpose else {}
+        if self.purpose:
+            facts["for"] = self.purpose
         if self.repeated:
             facts["repeats"] = self.repeated.flags.get("repeats", self.repeated.label)
-        details |= {"problem": got.problem} if got.problem else {}
+        if got.problem:
+            details["problem"] = got.problem
         notes = self._note_workspace(facts, details)
         written = commit(self.case, lambda now: _evidence(now.state, facts, details, got.content))
         e = written.case.state.evidence[written.entry.label]
@@ -168,7 +172,7 @@ class Look:
             problem=details.get("problem"),
         )
 
-    def _note_workspace(self, facts: Json, details: Json) -> list[str]:
+    def _note_workspace(self, facts: Observed, details: ObservedDetails) -> list[str]:
         project = self.case.project
         if "local-ci" not in self.case.state.kinds or project._remote:
             return []
@@ -190,21 +194,15 @@ class Look:
         return [f"The workspace has {counts} files that CI lacks: ruleout workspace"]
 
 
-def _evidence(state: State, facts: Json, details: Json, content: str) -> Pending:
-    label = state.next_label("E")
+def _evidence(state: State, facts: Observed, details: ObservedDetails, content: str) -> Pending:
     about = facts.get("check") or facts.get("for")
     title = f"Evidence from {facts['source']}" + (f" for {about}" if about else "")
     purpose = facts.get("for")
     own = [state.scope] if purpose == words.SYMPTOM else state.statements.get(purpose or "", [])
     parent = (own[-1] if own else None) or state.last_of_type.get(schema.HYPOTHESIS_EVENT)
-    return Pending(
-        schema.EVIDENCE,
-        "observed",
-        label,
-        title,
-        {name: value for name, value in facts.items() if name not in PROTOCOL},
-        content,
-        details,
-        {"evidence_id": label} | {name: facts[name] for name in PROTOCOL if name in facts},
-        {"parentHypEvent": parent and parent.hash},
+    own_facts = cast(Observed, {k: v for k, v in facts.items() if k not in PROTOCOL})
+    made = new_record(state, events.OBSERVED(own_facts, details), title, content)
+    return made._replace(
+        attributes={"evidence_id": made.label} | {k: v for k, v in facts.items() if k in PROTOCOL},
+        links={"parentHypEvent": parent and parent.hash},
     )

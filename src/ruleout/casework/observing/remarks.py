@@ -3,6 +3,7 @@
 from ruleout.case import vocabulary as words
 from ruleout.case.describing import caveat, excerpt, gist, provenance
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Event
 from ruleout.case.state import State
 from ruleout.casework.observing import gathering
 from ruleout.gate.uncertainties import fix_result
@@ -44,7 +45,7 @@ def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -
         remarks.append(f"It is {e.reliability} because {downgrade}.")
     if e.check and e.outcome and not e.strong:
         remarks.append(f"Being {e.reliability}, it can weaken a hypothesis but not rule it out.")
-    for taint in state.standing("tainted"):
+    for taint in state.standing(Event.TAINTED):
         if taint.facts.get("source") in (e.source, e.origin or e.source):
             remarks.append(f"{taint.label} withdrew earlier evidence from this source.")
     return remarks

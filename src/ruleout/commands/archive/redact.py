@@ -7,6 +7,7 @@ from itertools import chain
 from shlex import quote
 from typing import Annotated, NamedTuple
 
+from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
 from ruleout.casework import sealing
 from ruleout.casework.cases import load, load_to_write
@@ -73,7 +74,7 @@ def redact(
             target, mask(project, reason), state.next_label("N"), project._writer
         )
     entry = state.by_hash[target.record_sha256]
-    label = record if entry.event == "other" else entry.label
+    label = record if entry.event is Event.OTHER else entry.label
     try:
         rewritten = _rewrite_copies(project, target)
     except RuleoutError as error:
@@ -84,7 +85,7 @@ def redact(
         ) from None
     folder = case_folder(project, case)
     inventory = inventory_location(project)
-    is_noted = entry.event == "scoped" and os.path.exists(inventory)
+    is_noted = entry.event is Event.SCOPED and os.path.exists(inventory)
     return Redacted(
         notice.attributes["ruleout"]["label"],
         notice.text_sha256,

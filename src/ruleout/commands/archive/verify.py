@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from ruleout.casework import sealing
+from ruleout.casework.cases import check_all_readable
 from ruleout.casework.rejudging import Rejudged, rejudge
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
@@ -124,7 +125,10 @@ def _project(project: Project, ledger: Store | None) -> Iterator[Finding]:
             "investigations/, so nothing to verify. To check a bundle, name its file."
         )
     if ledger:
-        yield from _store(project, ledger)
+        faults = list(_store(project, ledger))
+        yield from faults
+        if not faults:  # where the hashes fail, an unknown field is damage
+            check_all_readable(ledger)
     for done, folder in enumerate(folders):
         project._progress("seals", done, len(folders))
         try:

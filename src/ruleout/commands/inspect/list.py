@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from ruleout.case.facts import named
 from ruleout.casework.cases import OPEN_ONE, known_cases, load
-from ruleout.casework.summaries import CaseSummary, summary_of
+from ruleout.casework.summaries import CaseSummary, summary_of, summary_of_unread
 from ruleout.commands.paint import Paint
-from ruleout.errors import Damage
+from ruleout.errors import Damage, NeedsUpgrade
 from ruleout.project import Project
 from ruleout.text import clip
 
@@ -21,10 +21,8 @@ def list_cases(project: Project) -> Cases:
     for name in known_cases(project):
         try:
             found.append(summary_of(load(project, name)))
-        except Damage as error:
-            found.append(
-                CaseSummary(name, "damaged", error.message, [], [], "damaged", 0, "", False)
-            )
+        except (Damage, NeedsUpgrade) as error:
+            found.append(summary_of_unread(name, error))
     return Cases(sorted(found, key=lambda summary: summary.updated_at, reverse=True))
 
 

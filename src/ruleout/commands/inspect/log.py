@@ -2,7 +2,8 @@
 
 from typing import Annotated, NamedTuple
 
-from ruleout.case.describing import caveat, headline
+from ruleout.case.describing import caveat
+from ruleout.case.events import headline
 from ruleout.case.timeline import Move, timeline
 from ruleout.case.vocabulary import Status
 from ruleout.casework.cases import load

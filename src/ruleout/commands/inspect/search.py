@@ -6,11 +6,11 @@ from typing import Annotated, NamedTuple
 
 from ruleout.case.schema import REPORT
 from ruleout.casework.cases import Case, known_cases, load, stored_cases
-from ruleout.casework.summaries import CaseSummary, summary_of
+from ruleout.casework.summaries import CaseSummary, summary_of, summary_of_unread
 from ruleout.commands.arguments import Arg
 from ruleout.commands.inspect.list import summary_line
 from ruleout.commands.paint import Paint
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, NeedsUpgrade
 from ruleout.project import Project, store
 from ruleout.text import clip
 
@@ -58,7 +58,12 @@ def search(
         names |= {record.work_package_id for record in found} & stored
     ranked = []
     for name in names:
-        case = load(project, name)
+        try:
+            case = load(project, name)
+        except NeedsUpgrade as error:
+            # It may well match, so it is named, after those that do.
+            ranked.append((0.0, "", Match(name, summary_of_unread(name, error), [])))
+            continue
         hits = _hits(case, query)
         symptom = f"{name} {case.state.symptom}".lower()
         share = sum(stem in symptom for stem in stems) / max(len(stems), 1)

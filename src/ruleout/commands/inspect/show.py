@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from ruleout.case.describing import BOOKKEEPING, caveat, headline, provenance, says_something
+from ruleout.case.describing import BOOKKEEPING, caveat, provenance, says_something
 from ruleout.case.entries import Entry
+from ruleout.case.events import headline
 from ruleout.case.readings import assumption_status, horizon, stale_since, tests_of
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -116,7 +117,7 @@ def _check(state: State, name: str) -> Shown:
 
 def _record(case: Case, entry: Entry) -> Shown:
     state = case.state
-    stated = entry.facts | entry.details if entry.native else entry.record.attributes
+    stated = {**entry.facts, **entry.details} if entry.native else entry.record.attributes
     fields = {key: value for key, value in stated.items() if key not in _UNSHOWN}
     void = caveat(state, entry)
     why = void

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.describing import caveat, gist
 from ruleout.case.facts import Evidence, named
+from ruleout.case.payloads import Event
 from ruleout.case.readings import assumption_status
 from ruleout.case.standings import statuses
 from ruleout.case.state import State
@@ -62,7 +63,7 @@ def status_of(case: Case) -> Overview:
     verdict = state.current_verdict
     steps = ranked_steps(inquiry, 3)
     closed = state.decision if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE) else None
-    note = closed or next((n for n in reversed(state.standing("noted")) if n.content), None)
+    note = closed or next((n for n in reversed(state.standing(Event.NOTED)) if n.content), None)
     return Overview(
         case.id,
         state.phase,

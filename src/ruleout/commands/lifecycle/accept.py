@@ -4,7 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import Annotated
 
+from ruleout.case import events
 from ruleout.case.facts import Cause, named
+from ruleout.case.payloads import Accepted, Attributes
 from ruleout.case.replay import replay
 from ruleout.case.vocabulary import EDITION
 from ruleout.casework import inputs
@@ -50,15 +52,18 @@ def accept(
         _pass_gate(inquiry)
         state = inquiry.state
         cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
-        facts = {
+        facts: Accepted = {
             "cause": cause,
             "evidence": [e.label for e in inquiry.support],
             "qualifiers": list(qualifiers(inquiry)),
             "edition": EDITION,
         }
-        attributes = {"event": "accepted", "hypothesis_id": state.hypothesis_labels[cause[0]]}
+        attributes: Attributes = {
+            "event": "accepted",
+            "hypothesis_id": state.hypothesis_labels[cause[0]],
+        }
         title = f"Accepted {named(cause)}"
-        return hypothesis_event(state, "accepted", state.next_label("D"), title, facts, attributes)
+        return hypothesis_event(state, events.ACCEPTED(facts), title, attributes)
 
     return conclude(commit(case, build))
 

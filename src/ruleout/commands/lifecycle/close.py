@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ruleout.case import events
 from ruleout.case.vocabulary import Phase
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -29,7 +30,7 @@ def close(
 
     def build(case: Case) -> Pending:
         pending = report_version(
-            case.state, "closed", f"Closed as {phase}", "8", {"as": str(phase)}
+            case.state, events.CLOSED({"as": str(phase)}), f"Closed as {phase}", "8"
         )
         return pending._replace(content=why)
 

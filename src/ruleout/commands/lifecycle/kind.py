@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ruleout.case import events
 from ruleout.case.vocabulary import KINDS
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -24,6 +25,6 @@ def kind(
     def build(case: Case) -> Pending:
         state = case.state
         kinds = [known for known in state.kinds if known != name] + ([name] if not off else [])
-        return report_version(state, "kinds", title, report_step(state), {"kinds": kinds})
+        return report_version(state, events.KINDS({"kinds": kinds}), title, report_step(state))
 
     return commit(load_to_write(project), build).receipt(title.lower())

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from ruleout.case import events
+from ruleout.case.payloads import NotedDetails
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, report_step, report_version
@@ -25,14 +27,14 @@ def note(
     if not (text or doubt or next):
         raise BadInput("the note is empty. Give its text, --doubt or --next.")
     content = inputs.prose(project, text, "the note") if text else ""
-    details = {
+    details: NotedDetails = {
         "doubts": [inputs.prose(project, line, "--doubt") for line in doubt],
         "next": [inputs.prose(project, line, "--next") for line in next],
     }
 
     def build(case: Case) -> Pending:
         state = case.state
-        pending = report_version(state, "noted", "Note", report_step(state), {"next": bool(next)})
-        return pending._replace(content=content, details=details)
+        noted = events.NOTED({"next": bool(next)}, details)
+        return report_version(state, noted, "Note", report_step(state))._replace(content=content)
 
     return commit(load_to_write(project), build).receipt("noted")

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, cast
 
 from ruleout.calls import call
-from ruleout.case import schema
+from ruleout.case import events, schema
+from ruleout.case.payloads import Attributes, OpenedDetails
 from ruleout.case.vocabulary import KINDS, SEVERITIES
 from ruleout.case.wording import speaks_of_transport
 from ruleout.casework import inputs
@@ -49,9 +50,9 @@ def open_case(
         kinds.append("transport")
         notes.append("It reads as a transport symptom. If it is not: ruleout kind transport --off")
     folder = case_folder(project, slug)
-    attributes = {"version": 1, "step": "0", "severity": severity}
-    facts = {"kinds": kinds}
-    pending = Pending(schema.REPORT, "opened", "R1", "Opened", facts, symptom, details, attributes)
+    attributes: Attributes = {"version": 1, "step": "0", "severity": severity}
+    opened = events.OPENED({"kinds": kinds}, cast(OpenedDetails, details))
+    pending = Pending(*opened, "R1", "Opened", symptom, attributes)
     ledger = store(project, create=True)
     ledger.ensure_types(schema.TYPES)
     with ledger.transaction(slug):

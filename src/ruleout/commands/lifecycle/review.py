@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from ruleout.case import events
+from ruleout.case.payloads import Reviewed, ReviewedDetails
 from ruleout.case.vocabulary import CLASSES
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -48,14 +50,20 @@ def review(
 
     def build(case: Case) -> Pending:
         state = case.state
-        facts = {"classes": list(reasons), **dict.fromkeys(said, True)}
+        facts: Reviewed = {"classes": list(reasons)}
+        details: ReviewedDetails = {}
+        for key in ("alternative", "equivalence"):
+            if key in said:
+                facts[key], details[key] = True, said[key]
+        details["classes"] = reasons
         event = (
             "equivalence-checked" if equivalence and not alternative else "alternative-considered"
         )
-        label = state.next_label("V")
-        pending = hypothesis_event(state, "reviewed", label, "Review", facts, {"event": event})
+        pending = hypothesis_event(
+            state, events.REVIEWED(facts, details), "Review", {"event": event}
+        )
         content = "; ".join(f"{key}: {text}" for key, text in said.items())
-        return pending._replace(content=content, details=said | {"classes": reasons})
+        return pending._replace(content=content)
 
     written = commit(load_to_write(project), build)
     covered = len(CLASSES) - len(uncovered_classes(written.case.state))

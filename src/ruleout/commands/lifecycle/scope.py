@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from ruleout.case import events
+from ruleout.case.payloads import Scoped, ScopedDetails
 from ruleout.case.vocabulary import LAYERS
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -24,15 +26,15 @@ def scope(
     """Claim the symptom, and name the observability ceiling. The query is noted, not run."""
     layer = inputs.one_of(layer, LAYERS, "layer")
     query = inputs.prose(project, query, "--query")
-    details = {"gap": inputs.prose(project, gap, "--gap")} if gap else {}
+    details: ScopedDetails = {"gap": inputs.prose(project, gap, "--gap")} if gap else {}
 
     def build(case: Case) -> Pending:
-        facts = {"layer": layer, "gap": bool(gap), "command_key": command_key(query)}
+        facts: Scoped = {"layer": layer, "gap": bool(gap), "command_key": command_key(query)}
         label, title = case.state.revision_label("H0"), f"Symptom claimed at the {layer} layer"
         pending = hypothesis_event(
-            case.state, "scoped", label, title, facts, {"event": "symptom-claimed"}
+            case.state, events.SCOPED(facts, details), title, {"event": "symptom-claimed"}, label
         )
-        return pending._replace(content=query, details=details)
+        return pending._replace(content=query)
 
     written = commit(load_to_write(project), build)
     inventory.note_ceiling(project, written.case.id, layer, query, details.get("gap"))

@@ -2,7 +2,9 @@
 
 from typing import Annotated
 
+from ruleout.case import events
 from ruleout.case import vocabulary as words
+from ruleout.case.payloads import Assumed, Attributes
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
@@ -38,9 +40,14 @@ def assume(
             raise BadInput(f"say what {own} assumes, with --claim.")
         label = state.revision_label(state.assumption_labels.get(own) or state.next_label("A"))
         cited = [e.label for e in inputs.usable_evidence(state, evidence)]
-        facts = stated | {"name": own, "evidence": cited}
-        attributes = {"event": "assumptions-audited"}
-        pending = hypothesis_event(state, "assumed", label, f"Assumption {own}", facts, attributes)
+        facts: Assumed = {"name": own, "evidence": cited}
+        for key in ("claim", "falsifier", "kind"):
+            if key in stated:
+                facts[key] = stated[key]
+        attributes: Attributes = {"event": "assumptions-audited"}
+        pending = hypothesis_event(
+            state, events.ASSUMED(facts), f"Assumption {own}", attributes, label
+        )
         return pending._replace(content=content_from(facts, "claim", "falsifier"))
 
     written = commit(load_to_write(project), build)

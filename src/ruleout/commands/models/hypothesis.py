@@ -1,10 +1,12 @@
 """`hypothesis`: a hypothesis stated by hand."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, cast
 
+from ruleout.case import events
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import is_whole_chain
+from ruleout.case.payloads import Attributes, Stated
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
@@ -16,7 +18,6 @@ from ruleout.gate.remedies import CHAIN
 from ruleout.project import Project
 from ruleout.text import unknown
 
-Json = dict[str, Any]
 Text = str | None
 
 
@@ -35,11 +36,14 @@ def hypothesis(
     liveness: Annotated[bool, "It says that the target never started, or crashed"] = False,
 ) -> Receipt:
     """State or amend a hypothesis by hand, where the model was skipped or is a proof file."""
-    stated = stated_prose(project, chain=chain, falsifier=falsifier, observable=observable)
+    prose = stated_prose(project, chain=chain, falsifier=falsifier, observable=observable)
+    stated = cast(Stated, prose)
     if observable and unobservable:
         raise BadInput("give --observable or --unobservable, not both.")
-    stated |= {"unobservable": unobservable} if observable or unobservable else {}
-    stated |= {"liveness": True} if liveness else {}
+    if observable or unobservable:
+        stated["unobservable"] = unobservable
+    if liveness:
+        stated["liveness"] = True
     classes = [inputs.one_of(given, words.CLASSES, "class") for given in inputs.split(class_)]
 
     def build(case: Case) -> Pending:
@@ -50,15 +54,17 @@ def hypothesis(
         known = state.hypotheses.get(own)
         if known and known.modelled:
             raise in_the_model(state, own)
-        facts = stated | {"name": own, "classes": classes}
+        facts: Stated = {**stated, "name": own, "classes": classes}
         if negates:
-            facts["negates"] = state.name_of(negates)
+            facts["negates"] = state.name_of(negates) or ""
             if facts["negates"] not in state.assumptions:
                 raise unknown("assumption", negates, state.assumptions)
         label = state.revision_label(known.label if known else state.next_label("H"))
-        attributes = {"event": _event(facts) if known else "created"}
+        attributes: Attributes = {"event": _event(facts) if known else "created"}
         attributes["hypothesis_id"] = known.label if known else label
-        pending = hypothesis_event(state, "stated", label, f"Hypothesis {own}", facts, attributes)
+        pending = hypothesis_event(
+            state, events.STATED(facts), f"Hypothesis {own}", attributes, label
+        )
         return pending._replace(content=content_from(facts, "chain", "falsifier", "observable"))
 
     written = commit(load_to_write(project), build)
@@ -68,7 +74,7 @@ def hypothesis(
     return written.receipt(f"states {written.entry.facts['name']}", *notes)
 
 
-def _event(facts: Json) -> str:
+def _event(facts: Stated) -> str:
     if "falsifier" in facts:
         return "counterfactual-stated"
     return "observability-assessed" if "unobservable" in facts else "mechanism-stated"

@@ -1,9 +1,11 @@
 """`mark`: a status set by hand."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from ruleout.calls import BLANK, call
+from ruleout.case import events
 from ruleout.case import vocabulary as words
+from ruleout.case.payloads import Attributes, Event, Marked
 from ruleout.case.schema import HYPOTHESIS_EVENT
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -18,7 +20,6 @@ from ruleout.errors import BadInput, Refused
 from ruleout.project import Project
 from ruleout.text import unknown
 
-Json = dict[str, Any]
 Text = str | None
 _MARKS = tuple(status for status in Status if status not in (Status.ACTIVE, Status.ACCEPTED))
 
@@ -48,24 +49,29 @@ def mark(
     spellings = {known.lower(): known for known in words.PRIORITIES}
     if priority and priority.lower() in spellings:
         grounds["priority"] = spellings[priority.lower()]
-    attributes = {"event": "status-changed", "new_status": str(wanted)} | grounds
+    attributes: Attributes = {"event": "status-changed", "new_status": str(wanted)}
+    for key in ("priority", "rationale"):
+        if key in grounds:
+            attributes[key] = grounds[key]
     attributes["reason"] = "preference" if priority else "evidence"
 
     def build(case: Case) -> Pending:
         state = case.state
         own = inputs.hypothesis_named(state, name)
-        facts: Json = {"name": own, **stated_prose(project, consent=consent)}
-        facts["evidence"] = [e.label for e in inputs.usable_evidence(state, evidence)]
+        cited = [e.label for e in inputs.usable_evidence(state, evidence)]
+        facts: Marked = {"name": own, "evidence": cited}
+        if consent:
+            facts["consent"] = inputs.prose(project, consent, "--consent")
         if supersedes:
             facts["supersedes"] = _superseded(state, own, supersedes)
         if state.hypotheses[own].modelled:
             _check_modelled(
                 state, own, bool(priority or (supersedes and wanted != Status.REJECTED))
             )
-            facts["among"] = state.decided_verdict and state.decided_verdict.state
-        stated = attributes | {"hypothesis_id": state.hypothesis_labels[own]}
+            facts["among"] = state.decided_verdict.state if state.decided_verdict else None
+        stated: Attributes = {**attributes, "hypothesis_id": state.hypothesis_labels[own]}
         title = f"{own} is {wanted}"
-        pending = hypothesis_event(state, "marked", state.next_label("S"), title, facts, stated)
+        pending = hypothesis_event(state, events.MARKED(facts), title, stated)
         return pending._replace(content=grounds.get("rationale", ""))
 
     written = commit(load_to_write(project), build)
@@ -75,7 +81,7 @@ def mark(
 def _superseded(state: State, name: str, reference: str) -> str:
     entry = state.find(reference)
     is_about = entry.facts.get("name") == name or name in entry.facts.get("cause", ())
-    if entry.record.type != HYPOTHESIS_EVENT or entry.event == "stated" or not is_about:
+    if entry.record.type != HYPOTHESIS_EVENT or entry.event is Event.STATED or not is_about:
         own = [mark.entry.label for mark in state.marks.get(name, ())]
         raise unknown(f"status of {name}", reference, own)
     return entry.label

@@ -1,9 +1,11 @@
 """Recording a model."""
 
 import os
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple, cast
 
 from ruleout import limits
+from ruleout.case import events
+from ruleout.case.payloads import Attributes, ModelledDetails
 from ruleout.case.readings import is_current, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -19,7 +21,6 @@ from ruleout.gate.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.project import Project, case_folder, mask, path, root, shown, trust, write_file
 from ruleout.text import clip, counted, decode, listed, read_text
 
-Json = dict[str, Any]
 _TRIGGERS = ("initial", "fact-integration", "deepening", "fix-verification")
 _SHOWN_PROBLEMS = 8
 _SHOWN_LINES = 40
@@ -98,10 +99,13 @@ def _record_proof(case: Case, name: str, text: str, seconds: float, trigger: str
     proof = check_file(name, text, seconds)
 
     def build(now: Case) -> Pending:
-        attributes = {"trigger": trigger or _trigger(now.state), "solver_result": proof.result}
+        attributes: Attributes = {
+            "trigger": trigger or _trigger(now.state),
+            "solver_result": proof.result,
+        }
         title = f"Model {clip(name, 100)}: {proof.result} on {proof.solver}"
-        pending = model_change(now.state, "modelled", title, {"file": name}, attributes)
-        return pending._replace(content=text, details=proof._asdict())
+        modelled = events.MODELLED({"file": name}, cast(ModelledDetails, proof._asdict()))
+        return model_change(now.state, modelled, title, attributes)._replace(content=text)
 
     written = commit(case, build)
     shown_lines = "\n".join([*proof.warnings, *proof.details]).splitlines()
@@ -152,9 +156,13 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
         problems = engine.lint()
         _refuse_problems(source.name, [f"{p.key}: {p.message}" for p in problems if p.blocking])
         facts = model_facts.model_facts(engine) | {"file": source.name, "seconds": seconds}
-        facts |= {"masked": True} if text != source.text else {}
-        details: Json = {"commands": {c.name: c.run or c.how for c in loaded.checks.values()}}
-        details |= {"alloy": loaded.alloy_source} if loaded.alloy_source else {}
+        if text != source.text:
+            facts["masked"] = True
+        details: ModelledDetails = {
+            "commands": {c.name: c.run or c.how for c in loaded.checks.values()}
+        }
+        if loaded.alloy_source:
+            details["alloy"] = loaded.alloy_source
 
         def build(now: Case) -> Pending:
             state = now.state
@@ -167,10 +175,12 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
                 )
             counts = f"{len(loaded.hypotheses)} hypotheses, {len(loaded.checks)} checks"
             title = f"Model {clip(source.name, 100)}: {counts}"
-            attributes = {"trigger": trigger or _trigger(state), "solver_result": "partial"}
-            stated = model_facts.labelled(facts, state)
-            pending = model_change(state, "modelled", title, stated, attributes)
-            return pending._replace(content=text, details=details)
+            attributes: Attributes = {
+                "trigger": trigger or _trigger(state),
+                "solver_result": "partial",
+            }
+            modelled = events.MODELLED(model_facts.labelled(facts, state), details)
+            return model_change(state, modelled, title, attributes)._replace(content=text)
 
         written = commit(case, build, solver=lambda state: solve(engine, state))
     if not project._remote:

@@ -5,12 +5,13 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import BLANK, call
-from ruleout.case import schema
+from ruleout.case import events
+from ruleout.case.payloads import Attributes, ProposedDetails
 from ruleout.case.wording import agrees_to_skip
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.consent import reply_file
-from ruleout.casework.pending import Pending, model_change
+from ruleout.casework.pending import Pending, model_change, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput, Refused
@@ -45,15 +46,15 @@ def skip_model(
         return _consent(case, reply)
     if not (would_check and may_miss):
         raise BadInput("a proposal needs --would-check and --may-miss; a reply needs --reply.")
-    details = {
+    details: ProposedDetails = {
         "would_check": inputs.prose(project, would_check, "--would-check"),
         "may_miss": inputs.prose(project, may_miss, "--may-miss"),
     }
     content = "It would check: {would_check}. Prose may miss: {may_miss}".format(**details)
 
     def build(now: Case) -> Pending:
-        label, title = now.state.next_label("P"), "Proposed to skip the model"
-        return Pending(schema.EXCEPTION, "proposed", label, title, {}, content, details)
+        title = "Proposed to skip the model"
+        return new_record(now.state, events.PROPOSED({}, details), title, content)
 
     return commit(case, build).receipt("proposes to skip the model")
 
@@ -75,9 +76,13 @@ def _consent(case: Case, reply: str) -> Receipt:
         if not agrees_to_skip(quote):
             message = 'That reply does not plainly agree, as "yes, skip the model" would.'
             raise refusal("TC28", Finding("consent", message, ask))
-        facts = {"proposal": proposal.label, "reply_heard": heard is not None}
-        attributes = {"trigger": "skip", "solver_result": "skipped", "acknowledgement": quote}
+        skipped = events.SKIPPED({"proposal": proposal.label, "reply_heard": heard is not None})
+        attributes: Attributes = {
+            "trigger": "skip",
+            "solver_result": "skipped",
+            "acknowledgement": quote,
+        }
         title = "Model skipped, with the user's consent"
-        return model_change(now.state, "skipped", title, facts, attributes)._replace(content=quote)
+        return model_change(now.state, skipped, title, attributes)._replace(content=quote)
 
     return commit(case, build).receipt("skips the model", solver_result="skipped")

@@ -1,7 +1,7 @@
 """What `assume`, `hypothesis` and `mark` share."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 from ruleout.case.state import State
 from ruleout.casework import inputs
@@ -11,15 +11,14 @@ from ruleout.gate.remedies import edit_model
 from ruleout.gate.rule import advice
 from ruleout.project import Project
 
-Json = dict[str, Any]
 Cited = Annotated[Sequence[str], Arg("The evidence that it rests on", metavar="ID", spread=True)]
 
 
-def stated_prose(project: Project, **given: str | None) -> Json:
+def stated_prose(project: Project, **given: str | None) -> dict[str, str]:
     return {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
 
 
-def content_from(facts: Json, *keys: str) -> str:
+def content_from(facts: Mapping[str, object], *keys: str) -> str:
     return "; ".join(f"{key}: {facts[key]}" for key in keys if key in facts)
 
 

@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from ruleout.calls import BLANK, call
-from ruleout.case import schema
+from ruleout.case import events
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Changed
 from ruleout.case.readings import disturbances, origins, sound, stale_since, unused_leave
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending
+from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.gate import remedies
@@ -22,7 +23,6 @@ from ruleout.gate.rule import Finding, Step
 from ruleout.project import Project
 from ruleout.text import listed, unknown
 
-Json = dict[str, Any]
 Text = str | None
 _NOW = float("inf")
 
@@ -60,17 +60,22 @@ def change(
     def build(case: Case) -> Pending:
         state = case.state
         cited = inputs.evidence_named(state, evidence)
-        facts: Json = {"done": done, "outside": outside, "irreversible": irreversible}
-        facts |= {"kind": kind or "other", "affects": _affected(state, affects)}
+        facts: Changed = {
+            "done": done,
+            "outside": outside,
+            "irreversible": irreversible,
+            "kind": kind or "other",
+            "affects": _affected(state, affects),
+            "evidence": [e.label for e in cited if state.stands(e.label)],
+        }
         if kind != "observability" and not done:
             _check_leave(state, cited, irreversible)
         elif done and not outside:
-            facts |= _leave_used(state, facts, kind, what)
-        facts["evidence"] = [e.label for e in cited if state.stands(e.label)]
+            facts = _with_leave(state, facts, kind, what)
         title = "Outside change" if outside else "Change" if done else "Leave for a change"
         links = {"citedEvidence": [state.by_label[label].hash for label in facts["evidence"]]}
-        label, title = state.next_label("C"), f"{title} ({facts['kind']})"
-        return Pending(schema.CHANGE, "changed", label, title, facts, what, links=links)
+        title = f"{title} ({facts['kind']})"
+        return new_record(state, events.CHANGED(facts), title, what)._replace(links=links)
 
     written = commit(load_to_write(project), build)
     state, made = written.case.state, written.case.state.changes[-1]
@@ -102,7 +107,7 @@ def _affected(state: State, given: Sequence[str]) -> list[str]:
     return names
 
 
-def _leave_used(state: State, facts: Json, kind: str | None, what: str) -> Json:
+def _with_leave(state: State, facts: Changed, kind: str | None, what: str) -> Changed:
     """The leave with the same words, else the oldest. It speaks where this call is silent."""
     for leave in sorted(unused_leave(state), key=lambda leave: leave.entry.content != what):
         same = leave.entry.content == what
@@ -111,8 +116,13 @@ def _leave_used(state: State, facts: Json, kind: str | None, what: str) -> Json:
         fits = observing if leave.kind == "observability" else kind != "observability"
         if enough and fits and all(map(state.stands, leave.evidence)):
             affects = facts["affects"] or (list(leave.affects) if same else [])
-            return {"leave": leave.entry.label, "kind": kind or leave.kind, "affects": affects}
-    return {}
+            return {
+                **facts,
+                "leave": leave.entry.label,
+                "kind": kind or leave.kind,
+                "affects": affects,
+            }
+    return facts
 
 
 def _check_leave(state: State, cited: list[Evidence], irreversible: bool) -> None:

@@ -1,15 +1,16 @@
 """`taint`: withdrawing a record, and what rested on it."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from ruleout.calls import call
-from ruleout.case import schema
+from ruleout.case import events, schema
 from ruleout.case.entries import Entry
+from ruleout.case.payloads import Event, Tainted
 from ruleout.case.readings import origins
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending
+from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
@@ -17,7 +18,6 @@ from ruleout.ledger import Record
 from ruleout.project import Project
 from ruleout.text import listed, unknown
 
-Json = dict[str, Any]
 Text = str | None
 
 
@@ -44,17 +44,14 @@ def taint(
         state = case.state
         targets = [_target(state, record)] if record is not None else _from(state, source or "")
         labels = [entry.label for entry in targets]
-        facts: Json = {"targets": labels, "keys": ["case-taint"]}
-        facts["withdrawn"] = [
-            state.by_label[label].hash for label in _with_dependents(state, labels)
-        ]
-        facts |= {"source": source} if source else {}
+        withdrawn = [state.by_label[label].hash for label in state.spread(labels)]
+        facts: Tainted = {"targets": labels, "keys": ["case-taint"], "withdrawn": withdrawn}
+        if source:
+            facts["source"] = source
         linkable = schema.TYPES[schema.TAINT]["links"]["withdraws"]["target_types"]
         links = {"withdraws": [entry.hash for entry in targets if entry.record.type in linkable]}
         title = f"Withdrew {listed(labels)}"
-        return Pending(
-            schema.TAINT, "tainted", state.next_label("T"), title, facts, why, links=links
-        )
+        return new_record(state, events.TAINTED(facts), title, why)._replace(links=links)
 
     def within(written: Record) -> None:
         checkpoints.extend(checkpoint_links.after_taint(project, written))
@@ -77,7 +74,7 @@ def taint(
 
 def _target(state: State, reference: str) -> Entry:
     entry = state.find(reference)
-    if entry.event == "modelled" and (name := state.name_of(reference)):
+    if entry.event is Event.MODELLED and (name := state.name_of(reference)):
         raise BadInput(
             f"{name} is no record: {entry.label} declares it. Withdraw the evidence about it.",
             remedy=call("show", name),
@@ -90,11 +87,3 @@ def _from(state: State, source: str) -> list[Entry]:
     if not found:
         raise unknown("source or origin of this case", source, origins(state))
     return found
-
-
-def _with_dependents(state: State, labels: list[str]) -> list[str]:
-    fallen = dict.fromkeys(labels)
-    for e in state.evidence.values():
-        if any(label in fallen for label in e.flags.get("rests_on", ())):
-            fallen[e.label] = None
-    return list(fallen)

@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from ruleout.calls import call
-from ruleout.case import schema
+from ruleout.case import events
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending
+from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.errors import Refused
@@ -43,9 +43,8 @@ def waive(
             else:
                 message = f"{rule.id} has no finding to waive."
             raise Refused(message, code="not-waivable", remedy=remedy)
-        facts = {"condition": rule.id, "subjects": subjects}
-        label = case.state.next_label("W")
-        return Pending(schema.EXCEPTION, "waived", label, f"Waived {rule.id}", facts, why)
+        waived = events.WAIVED({"condition": rule.id, "subjects": subjects})
+        return new_record(case.state, waived, f"Waived {rule.id}", why)
 
     written = commit(load_to_write(project), build)
     return written.receipt(f"waives {rule.id}", "The verdict will carry the qualifier `waived`.")

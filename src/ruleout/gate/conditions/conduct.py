@@ -2,6 +2,7 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Mark
+from ruleout.case.payloads import Event
 from ruleout.case.readings import disturbances, horizon, unused_leave
 from ruleout.case.schema import HYPOTHESIS_EVENT, REPORT
 from ruleout.case.standings import standing_marks, standings
@@ -36,7 +37,7 @@ def _illegal(state: State, mark: Mark) -> tuple[str, Step] | None:
     return message, Step(call("mark", name, "compatible", evidence="ID"), "or rejected")
 
 
-@rule("TC21", "status-order", refuses=("marked",))
+@rule("TC21", "status-order", refuses=(Event.MARKED,))
 def status_order(case: Inquiry) -> Findings:
     """Every status set by hand follows the transition table, and the event chain does not fork.
 
@@ -99,7 +100,7 @@ def _groundless(state: State, mark: Mark) -> str | None:
     return f"has the priority {priority}: use one of {listed(PRIORITIES)}, or give --consent"
 
 
-@rule("TC35", "rejection-grounded", refuses=("marked",))
+@rule("TC35", "rejection-grounded", refuses=(Event.MARKED,))
 def rejection_grounded(case: Inquiry) -> Findings:
     """Every standing rejection cites evidence of this case, or a priority with a rationale.
 
@@ -130,7 +131,7 @@ def nothing_on_taint(case: Inquiry) -> Findings:
     state = case.state
     decisions = [(leave.entry.label, leave.evidence) for leave in unused_leave(state)]
     if state.phase is Phase.ACCEPTED and state.decision and not state.decision.native:
-        decisions.append((state.decision.label, state.decision.facts["evidence"]))
+        decisions.append((state.decision.label, tuple(state.decision.facts["evidence"])))
     for label, evidence in decisions:
         if fallen := [cited for cited in evidence if cited in state.tainted]:
             message = f"{label} rests on {listed(fallen)}, which is withdrawn."

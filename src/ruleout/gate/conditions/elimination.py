@@ -192,7 +192,7 @@ def not_by_elimination(case: Inquiry) -> Findings:
     elif state.verdict is None or not state.verdict.decided:
         yield Note.UNCHECKED
     elif state.verdict.unlisted:
-        offered = set(state.verdict.part("unlisted_checks"))
+        offered = set(state.verdict.stored.get("unlisted_checks", ()))
         edit = "add a new check that the cause predicts, with an `otherwise` for any other cause"
         checks = [step for step in needed_checks(case) if step.check in offered]
         remedy = checks[0] if checks else remedies.edit_model(state, edit)

@@ -3,6 +3,7 @@
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Assumption
 from ruleout.case.grading import replay_mismatches
+from ruleout.case.payloads import Event
 from ruleout.case.readings import confirmations, is_solved, tests_of
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed
@@ -12,7 +13,7 @@ from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 from ruleout.text import listed
 
-_MODELLING = ("modelled", "skipped")
+_MODELLING = (Event.MODELLED, Event.SKIPPED)
 PROPOSE_SKIP = Step(call("skip-model", would_check=BLANK, may_miss=BLANK), "then ask the user")
 _SCOPE = Step(call("scope", layer="LAYER", query=BLANK), f"LAYER is one of {listed(LAYERS)}")
 
@@ -95,7 +96,7 @@ def model_solved(case: Inquiry) -> Findings:
         if not agrees_to_skip(facts.get("acknowledgement", "")):
             yield Finding("consent", f"{last.label} skips the model without consent.", start)
     elif result in ("timeout", "partial"):
-        if not any(n.position > since and n.facts.get("next") for n in state.standing("noted")):
+        if not any(n.position > since and n.facts.get("next") for n in state.standing(Event.NOTED)):
             remedy = Step(call("note", next=BLANK), "say how the model will be finished")
             yield Finding("unfinished", f"The solver's result is {result}.", remedy)
     elif result not in ("sat", "unsat"):
@@ -155,7 +156,7 @@ def _assume(name: str, why: str) -> Step:
     return Step(call("assume", name, claim=BLANK, falsifier=BLANK), why)
 
 
-@rule("TC38", "assumptions-backed", refuses=("stated",))
+@rule("TC38", "assumptions-backed", refuses=(Event.STATED,))
 def assumptions_backed(case: Inquiry) -> Findings:
     """There is an assumption, and each has a falsifier and direct or inferred evidence.
 
@@ -165,7 +166,7 @@ def assumptions_backed(case: Inquiry) -> Findings:
     """
     state, model = case.state, case.state.model
     last = state.entries[-1]
-    is_new = last.event == "stated" and "." not in last.label
+    is_new = last.event is Event.STATED and "." not in last.label
     untested = untested_assumption(state, last.label if is_new else None)
     if untested:
         yield untested

@@ -3,6 +3,7 @@
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import baseline_mismatches, residual_percent
+from ruleout.case.payloads import Event
 from ruleout.case.readings import newest, sound
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed, is_about_a_dead_target, tests_an_assumption
@@ -88,7 +89,7 @@ def exact_number(case: Inquiry) -> Findings:
         yield Finding("residual", message, remedy)
 
 
-@rule("TC31", "liveness-first", kind="transport", waivable=True, refuses=("modelled",))
+@rule("TC31", "liveness-first", kind="transport", waivable=True, refuses=(Event.MODELLED,))
 def liveness_first(case: Inquiry) -> Findings:
     """One hypothesis is that the target never started or crashed, and liveness was checked first.
 

@@ -1,6 +1,7 @@
 """Conditions on the last look: what else could it have been?"""
 
 from ruleout.calls import BLANK, call
+from ruleout.case.payloads import Event
 from ruleout.case.readings import horizon
 from ruleout.case.state import State
 from ruleout.case.vocabulary import CLASSES
@@ -10,13 +11,13 @@ from ruleout.text import listed
 
 def _alternatives(state: State) -> list[int]:
     return [
-        entry.position for entry in state.standing("reviewed") if entry.facts.get("alternative")
+        entry.position for entry in state.standing(Event.REVIEWED) if entry.facts.get("alternative")
     ]
 
 
 def uncovered_classes(state: State) -> list[str]:
     covered = {name for h in state.hypotheses.values() for name in h.classes}
-    covered |= {name for entry in state.standing("reviewed") for name in entry.facts["classes"]}
+    covered |= {name for entry in state.standing(Event.REVIEWED) for name in entry.facts["classes"]}
     return [name for name in CLASSES if name not in covered]
 
 

@@ -1,0 +1,336 @@
+"""The table of events: how each is stored, what it does to the state, and how it reads in a log.
+
+To add an event, declare its name and payload in `payloads`, give it a row here, and write it
+from a command: `new_record(state, events.WAIVED({"condition": ..., "subjects": ...}), title)`.
+"""
+
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from ruleout.case import payloads as p
+from ruleout.case import schema
+from ruleout.case.describing import gist, provenance
+from ruleout.case.entries import EVENT_VERSION, Entry
+from ruleout.case.facts import Change, Evidence, Mark, Model
+from ruleout.case.payloads import Event
+from ruleout.case.standings import standing_of, survivors
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase, Status
+from ruleout.text import clip, listed
+
+F = TypeVar("F")
+D = TypeVar("D")
+
+# Folds: what a record does to the state, besides being listed in it.
+
+
+def _nothing(state: State, entry: Entry) -> None:
+    pass
+
+
+def _observed(state: State, entry: Entry) -> None:
+    after_fix = state.phase is Phase.ACCEPTED and any(
+        change.done and change.kind == "fix" and change.entry.position > state.decision.position
+        for change in state.changes
+        if state.decision and state.stands(change.entry.label)
+    )
+    state.evidence[entry.label] = Evidence(entry, state.model, after_fix=after_fix)
+
+
+def _modelled(state: State, entry: Entry) -> None:
+    model = Model(entry)
+    for name, spec in model.hypotheses.items():
+        _name(state, state.hypothesis_labels, name, spec["label"])
+    for name, assumed in model.assumptions.items():
+        _name(state, state.assumption_labels, name, assumed["label"])
+    state.models.append(model)
+
+
+def _name(state: State, labels: dict[str, str], name: str, label: str) -> None:
+    state.reserve(labels.setdefault(name, label))
+
+
+def _hypothesis_of(state: State, entry: Entry) -> str:
+    name: str = entry.facts["name"]
+    _name(state, state.hypothesis_labels, name, entry.facts.get("own_label", entry.label))
+    return name
+
+
+def _assumed(state: State, entry: Entry) -> None:
+    _name(state, state.assumption_labels, entry.facts["name"], entry.label)
+
+
+def _stated(state: State, entry: Entry) -> None:
+    state.statements.setdefault(_hypothesis_of(state, entry), []).append(entry)
+
+
+def _marked(state: State, entry: Entry) -> None:
+    name = _hypothesis_of(state, entry)
+    wanted = "accepted" if entry.event is Event.ACCEPTED else entry.facts.get("new_status")
+    status = next((known for known in Status if known == wanted), None)
+    before = standing_of(state, name, without=entry.facts.get("supersedes")).status
+    mark = Mark(entry, name, status, before, tuple(entry.facts["evidence"]))
+    state.marks.setdefault(name, []).append(mark)
+
+
+def _reviewed(state: State, entry: Entry) -> None:
+    if entry.facts.get("equivalence"):
+        state.compared[entry.label] = set(survivors(state))
+
+
+def _changed(state: State, entry: Entry) -> None:
+    facts = entry.facts
+    state.changes.append(
+        Change(
+            entry,
+            facts["done"],
+            facts["outside"],
+            facts["kind"],
+            tuple(facts["evidence"]),
+            tuple(facts["affects"]),
+            facts.get("leave"),
+        )
+    )
+
+
+def _tainted(state: State, entry: Entry) -> None:
+    """Later taints first, because withdrawing a taint restores what it withdrew."""
+    tainted: dict[str, Entry] = {}
+    for taint in reversed([*state.of(Event.TAINTED), entry]):
+        if taint.label not in tainted:
+            tainted |= dict.fromkeys(taint.facts["targets"], taint)
+    state.tainted = {label: tainted[root] for label, root in state.spread(tainted).items()}
+
+
+def _accepted(state: State, entry: Entry) -> None:
+    cause = tuple(entry.facts["cause"])
+    if not entry.native:
+        # Another client accepts each of several causes in a record of its own.
+        if cause[0] not in state.cause:
+            _marked(state, entry)
+        cause = tuple(dict.fromkeys((*state.cause, *cause)))
+    state.phase, state.decision, state.cause = Phase.ACCEPTED, entry, cause
+
+
+def _closed(state: State, entry: Entry) -> None:
+    state.phase, state.decision, state.cause = Phase(entry.facts["as"]), entry, ()
+
+
+# Headlines: a record in one line, of about `width` characters.
+
+
+def headline(state: State, entry: Entry, width: int = 160) -> str:
+    if entry.native or entry.event is Event.OBSERVED:
+        return EVENTS[entry.event].headline(state, entry, width)
+    return clip(f"{entry.record.title or entry.record.type}: {entry.content}", width)
+
+
+def _said(entry: Entry, width: int) -> str:
+    asides = [*entry.details.get("doubts", ()), *entry.details.get("next", ())]
+    return clip(entry.content or "; ".join(asides), width)
+
+
+def _title(state: State, entry: Entry, width: int) -> str:
+    return entry.record.title
+
+
+def _title_and_text(state: State, entry: Entry, width: int) -> str:
+    said = _said(entry, width)
+    return f"{entry.record.title}: {said}" if said else entry.record.title
+
+
+def _title_and_aside(state: State, entry: Entry, width: int) -> str:
+    said = _said(entry, width)
+    return f"{entry.record.title} ({said})" if said else entry.record.title
+
+
+def _what_was_seen(state: State, entry: Entry, width: int) -> str:
+    e = state.evidence[entry.label]
+    about = f"symptom {e.symptom}: " if e.symptom else ""
+    about = about or (f"for {e.purpose}: " if e.purpose and not e.check else "")
+    return f"{about}{gist(e, width)} ({e.source}, {provenance(e)})"
+
+
+def _new_status(state: State, entry: Entry, width: int) -> str:
+    said = f"{entry.facts['name']} marked {entry.facts['new_status']}"
+    grounds = listed(entry.facts["evidence"]) or entry.facts.get("priority", "")
+    return f"{said} ({grounds})" if grounds else said
+
+
+def _what_was_erased(state: State, entry: Entry, width: int) -> str:
+    target = state.by_hash.get(entry.facts["target"])
+    reason = clip(entry.facts["reason"], width)
+    return f"Redacted {target.label if target else 'a record'}: {reason}"
+
+
+# The table.
+
+
+class Payload(NamedTuple):
+    """What a record is about to state."""
+
+    event: Event
+    facts: p.Facts
+    details: p.Details
+
+
+def _always(facts: p.Facts) -> bool:
+    return True
+
+
+def _never(facts: p.Facts) -> bool:
+    return False
+
+
+EVENTS: dict[Event, "Row[Any, Any]"] = {}
+
+
+class Row(Generic[F, D]):
+    """All that is known of one event. Call it with its facts and details to get a payload."""
+
+    def __init__(
+        self,
+        event: Event,
+        ledger_type: str,
+        letter: str,
+        facts: type[F],
+        details: type[D],
+        *,
+        version: int = EVENT_VERSION,
+        fold: Callable[[State, Entry], None] = _nothing,
+        headline: Callable[[State, Entry, int], str] = _title_and_text,
+        moves: bool = False,
+        resumes: Callable[[p.Facts], bool] = _never,
+    ):
+        self.event = event
+        self.ledger_type = ledger_type
+        self.letter = letter  # of its label, as in E4
+        self.facts = facts
+        self.details = details
+        self.version = version  # the first record version that has the event
+        self.fold = fold
+        self.headline = headline
+        self.moves = moves  # it can change a hypothesis's status with no word from the solver
+        self.resumes = resumes  # whether it reopens a case that was closed without a verdict
+        self.declared: tuple[type, ...] = (p.Envelope, p.Attributes, facts)
+        EVENTS[event] = self
+
+    def __call__(self, facts: F, details: D | None = None) -> Payload:
+        return Payload(self.event, cast(p.Facts, facts), cast(p.Details, details or {}))
+
+
+OPENED = Row(Event.OPENED, schema.REPORT, "R", p.Kinds, p.OpenedDetails, version=1)
+KINDS = Row(Event.KINDS, schema.REPORT, "R", p.Kinds, p.Nothing, version=1, headline=_title)
+NOTED = Row(Event.NOTED, schema.REPORT, "R", p.Noted, p.NotedDetails, version=1)
+CLOSED = Row(
+    Event.CLOSED, schema.REPORT, "R", p.Closed, p.Nothing, version=1, fold=_closed, moves=True
+)
+SCOPED = Row(Event.SCOPED, schema.HYPOTHESIS_EVENT, "H", p.Scoped, p.ScopedDetails, version=1)
+OBSERVED = Row(
+    Event.OBSERVED,
+    schema.EVIDENCE,
+    "E",
+    p.Observed,
+    p.ObservedDetails,
+    version=1,
+    fold=_observed,
+    headline=_what_was_seen,
+    resumes=lambda facts: "check" in facts,
+)
+MODELLED = Row(
+    Event.MODELLED,
+    schema.MODEL_CHANGE,
+    "M",
+    p.Modelled,
+    p.ModelledDetails,
+    version=1,
+    fold=_modelled,
+    headline=_title,
+    moves=True,
+    resumes=_always,
+)
+PROPOSED = Row(
+    Event.PROPOSED,
+    schema.EXCEPTION,
+    "P",
+    p.Nothing,
+    p.ProposedDetails,
+    version=1,
+    headline=_title_and_aside,
+)
+SKIPPED = Row(
+    Event.SKIPPED,
+    schema.MODEL_CHANGE,
+    "M",
+    p.Skipped,
+    p.Nothing,
+    version=1,
+    fold=_modelled,
+    resumes=_always,
+)
+ASSUMED = Row(
+    Event.ASSUMED,
+    schema.HYPOTHESIS_EVENT,
+    "A",
+    p.Assumed,
+    p.Nothing,
+    version=1,
+    fold=_assumed,
+    headline=_title_and_aside,
+    resumes=_always,
+)
+STATED = Row(
+    Event.STATED,
+    schema.HYPOTHESIS_EVENT,
+    "H",
+    p.Stated,
+    p.Nothing,
+    version=1,
+    fold=_stated,
+    headline=_title_and_aside,
+    moves=True,
+    resumes=_always,
+)
+MARKED = Row(
+    Event.MARKED,
+    schema.HYPOTHESIS_EVENT,
+    "S",
+    p.Marked,
+    p.Nothing,
+    version=1,
+    fold=_marked,
+    headline=_new_status,
+    moves=True,
+    resumes=_always,
+)
+REVIEWED = Row(
+    Event.REVIEWED,
+    schema.HYPOTHESIS_EVENT,
+    "V",
+    p.Reviewed,
+    p.ReviewedDetails,
+    version=1,
+    fold=_reviewed,
+    headline=_title_and_aside,
+)
+ACCEPTED = Row(
+    Event.ACCEPTED,
+    schema.HYPOTHESIS_EVENT,
+    "D",
+    p.Accepted,
+    p.Nothing,
+    version=1,
+    fold=_accepted,
+    headline=_title,
+    moves=True,
+)
+CHANGED = Row(Event.CHANGED, schema.CHANGE, "C", p.Changed, p.Nothing, version=1, fold=_changed)
+TAINTED = Row(
+    Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing, version=1, fold=_tainted, moves=True
+)
+WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing, version=1)
+# The ledger itself writes a redaction, and no command writes the last.
+REDACTED = Row(
+    Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing, version=1, headline=_what_was_erased
+)
+OTHER = Row(Event.OTHER, "", "N", p.Nothing, p.Nothing, version=1)

@@ -1,0 +1,310 @@
+"""The names of the events, and what a record of each may state. This is stored format.
+
+An event has facts, which replay reads, and may have details, which `redact` can erase. A fact
+that is not declared here makes its record unreadable, with a request to upgrade. To add one,
+write a line such as `retries: NotRequired[V2[int]]`, and leave the key out at its default.
+"""
+
+from enum import StrEnum
+from typing import NotRequired, TypedDict
+
+from ruleout.case.payloads.parts import (
+    AssumptionFacts,
+    CheckFacts,
+    HypothesisFacts,
+    ReplayRow,
+    Solved,
+)
+from ruleout.case.payloads.shapes import V2, Hidden
+
+
+class Event(StrEnum):
+    OPENED = "opened"
+    SCOPED = "scoped"
+    KINDS = "kinds"
+    NOTED = "noted"
+    OBSERVED = "observed"
+    MODELLED = "modelled"
+    PROPOSED = "proposed"
+    SKIPPED = "skipped"
+    ASSUMED = "assumed"
+    STATED = "stated"
+    MARKED = "marked"
+    REVIEWED = "reviewed"
+    CHANGED = "changed"
+    TAINTED = "tainted"
+    WAIVED = "waived"
+    ACCEPTED = "accepted"
+    CLOSED = "closed"
+    REDACTED = "redacted"
+    OTHER = "other"  # a raw write that is like none of these, or a record that is damaged
+
+
+class Nothing(TypedDict):
+    pass
+
+
+class Envelope(TypedDict, total=False):
+    """What a record of any event may have."""
+
+    v: Hidden[int]
+    event: str
+    label: Hidden[str]
+    ruleout: Hidden[object]  # the attribute that holds all but the protocol's own
+    solved: Hidden[Solved]  # the solver's verdict, if the record changed its inputs
+    reopens: list[str]  # the conditions of an accepted case that the record broke
+
+
+class Attributes(TypedDict, total=False):
+    """The protocol's attributes, which other clients read. Those of evidence are in `Flags`."""
+
+    event: str
+    version: int
+    step: str
+    severity: str
+    evidence_id: Hidden[str]
+    hypothesis_id: str
+    event_seq: Hidden[int]
+    new_status: str
+    reason: str
+    priority: str
+    rationale: str
+    model_id: Hidden[str]
+    trigger: str
+    solver_result: str
+    acknowledgement: str
+
+
+class Kinds(TypedDict):
+    kinds: list[str]
+
+
+OpenedDetails = TypedDict(
+    "OpenedDetails",
+    {"where": str, "when": str, "who": str, "not": str, "compliance": str},
+    total=False,
+)
+
+
+class Scoped(TypedDict):
+    layer: str | None
+    gap: bool
+    command_key: Hidden[str]
+
+
+class ScopedDetails(TypedDict, total=False):
+    gap: str
+
+
+class Noted(TypedDict):
+    next: bool
+
+
+class NotedDetails(TypedDict):
+    doubts: list[str]
+    next: list[str]
+
+
+class Flags(TypedDict, total=False):
+    """What the investigator, or a check of the model, says of an observation."""
+
+    source: str
+    reliability: str
+    absence_sources: str
+    verdict: str
+    analysis_type: str
+    producer_identified: bool
+    computation_method: str
+    residual: str
+    field_temporality: str
+    last_written: str
+    origin: str
+    age: float
+    facet: str
+    baseline: dict[str, str]
+    replay: dict[str, ReplayRow]
+    confidence: float
+    decay: float
+    rests_on: list[str]
+
+
+_Purpose = TypedDict("_Purpose", {"for": str}, total=False)
+
+
+class Observed(Flags, _Purpose, total=False):
+    check: str
+    signature: Hidden[str]
+    outcome: str
+    outcome_typed: bool
+    symptom: str
+    repeats: str
+    captured: Hidden[bool]
+    command_key: Hidden[str]
+    exit_code: int | None
+    ok_exit: list[int]
+    failed: bool
+    blank: Hidden[bool]
+    workspace: dict[str, int]
+
+
+class ObservedDetails(TypedDict, total=False):
+    command: str
+    folder: str
+    file: str
+    seconds: float
+    commit: str | None
+    length: int
+    truncated: bool
+    stderr: str
+    could_be_ok: Hidden[int | None]
+    problem: Hidden[str]
+    workspace: dict[str, list[str]]
+
+
+class Modelled(TypedDict, total=False):
+    """A proof file has only `file`."""
+
+    file: str
+    seconds: float
+    masked: bool
+    hypotheses: Hidden[dict[str, HypothesisFacts]]
+    assumptions: Hidden[dict[str, AssumptionFacts]]
+    checks: Hidden[dict[str, CheckFacts]]
+    check_order: Hidden[list[str]]
+    usual: Hidden[dict[str, list[str]]]
+    setup_invariants: list[str]
+
+
+class ModelledDetails(TypedDict, total=False):
+    commands: Hidden[dict[str, str | None]]
+    alloy: Hidden[str]
+    # What the solver said of a proof file.
+    solver: str
+    result: str
+    summary: str
+    details: list[str]
+    warnings: list[str]
+    as_expected: bool
+
+
+class ProposedDetails(TypedDict):
+    would_check: str
+    may_miss: str
+
+
+class Skipped(TypedDict):
+    proposal: str
+    reply_heard: bool
+
+
+class Assumed(TypedDict):
+    name: str
+    evidence: list[str]
+    claim: NotRequired[str]
+    kind: NotRequired[str]
+    falsifier: NotRequired[str]
+
+
+class Stated(TypedDict, total=False):
+    name: str
+    own_label: Hidden[str]  # only where a raw write names the hypothesis
+    classes: list[str]
+    chain: str
+    negates: str
+    falsifier: str
+    observable: str
+    unobservable: bool
+    liveness: bool
+
+
+class Marked(TypedDict):
+    name: str
+    evidence: list[str]
+    consent: NotRequired[str]
+    supersedes: NotRequired[str]
+    among: NotRequired[Hidden[str | None]]  # the solver's state when the preference was made
+
+
+class Reviewed(TypedDict):
+    classes: list[str]
+    alternative: NotRequired[bool]
+    equivalence: NotRequired[bool]
+
+
+class ReviewedDetails(TypedDict, total=False):
+    alternative: str
+    equivalence: str
+    classes: dict[str, str]
+
+
+class Changed(TypedDict):
+    done: bool
+    outside: bool
+    irreversible: bool
+    kind: str
+    affects: list[str]
+    evidence: list[str]
+    leave: NotRequired[str]
+
+
+class Tainted(TypedDict):
+    targets: list[str]
+    source: NotRequired[str]
+    # Checkpoints find a taint by its key, and read the hashes of all that fell.
+    keys: NotRequired[Hidden[list[str]]]
+    withdrawn: NotRequired[Hidden[list[str]]]
+
+
+class Waived(TypedDict):
+    condition: str
+    subjects: list[str]
+
+
+class Accepted(TypedDict):
+    cause: list[str]
+    evidence: list[str]
+    qualifiers: list[str]
+    edition: NotRequired[V2[int]]
+
+
+Closed = TypedDict("Closed", {"as": str})
+
+
+class Redacted(TypedDict):
+    target: str
+    reason: str
+
+
+class Facts(  # type: ignore[misc]  # a field may be required in one event, and not in another
+    Envelope,
+    Attributes,
+    Kinds,
+    Scoped,
+    Noted,
+    Observed,
+    Modelled,
+    Skipped,
+    Assumed,
+    Stated,
+    Marked,
+    Reviewed,
+    Changed,
+    Tainted,
+    Waived,
+    Accepted,
+    Closed,
+    Redacted,
+):
+    """The facts of a record of any event, for reading. A name has one type in all events."""
+
+
+class Details(
+    OpenedDetails,
+    ScopedDetails,
+    NotedDetails,
+    ObservedDetails,
+    ModelledDetails,
+    ProposedDetails,
+    ReviewedDetails,
+):
+    """The details of a record of any event, for reading. A redacted record has none."""

@@ -1,0 +1,79 @@
+"""The tables inside a payload: the parts of a model, of a verdict and of an observation."""
+
+from typing import NotRequired, TypedDict
+
+# The evidence and then the rules that something follows from.
+StoredWhy = list[list[str]]
+# An observation's label, with the candidates that it would exclude.
+Exclusion = tuple[str, list[list[str]]]
+
+
+class HypothesisFacts(TypedDict):
+    label: NotRequired[str]  # given as the model is recorded
+    chain: str
+    classes: list[str]
+    negates: str | None
+    predicts: dict[str, list[str]]
+    falsifiers: list[str]
+    never_alone: NotRequired[bool]
+    derived: NotRequired[dict[str, list[str] | None]]
+
+
+class AssumptionFacts(TypedDict):
+    label: NotRequired[str]
+    claim: str
+    kind: str
+    check: str | None
+    holds: list[str]
+
+
+class CheckFacts(TypedDict):
+    source: str
+    outcomes: list[str]
+    signature: str
+    outcomes_key: str
+    command_key: NotRequired[str | None]
+    cost: NotRequired[float]
+    available: NotRequired[bool]
+    purpose: NotRequired[str | None]
+    otherwise: NotRequired[list[str] | None]
+
+
+class SolverInputs(TypedDict):
+    model: str
+    strong: list[str]
+    weak: list[str]
+    set_aside: list[str]
+    of_symptom: list[str]
+
+
+class VerdictParts(TypedDict, total=False):
+    """Each is stored only when it is not empty."""
+
+    next: list[tuple[str, float]]
+    inseparable: list[list[list[str]]]
+    refuted: dict[str, StoredWhy]
+    outside: dict[str, StoredWhy]
+    weakened: dict[str, StoredWhy]
+    unlisted_why: StoredWhy
+    unlisted_checks: list[str]
+    together: list[str]
+    conflict: StoredWhy
+    violated: list[str]
+    scope: str
+    hurried: bool
+    weak: list[Exclusion]
+    set_aside: list[Exclusion]
+
+
+class Solved(VerdictParts):
+    inputs: SolverInputs
+    state: str
+    candidates: list[list[str]]
+    unlisted: bool
+
+
+class ReplayRow(TypedDict):
+    replay: str
+    production: str
+    evidence: NotRequired[str]
