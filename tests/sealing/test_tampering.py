@@ -12,7 +12,7 @@ from ruleout.casework import sealing
 from ruleout.commands.archive.import_ import import_
 from ruleout.commands.archive.verify import verify
 from ruleout.commands.inspect.audit import audit
-from ruleout.errors import Damage
+from ruleout.errors import Damage, NeedsUpgrade
 from ruleout.ledger import Draft, open_store
 from ruleout.ledger.schemas import supplied
 from ruleout.ledger.signing.bundles import write_bundle
@@ -187,7 +187,12 @@ def test_signed_nonsense_fails_without_a_crash(label, key, odd):
             own[key] = odd
         return draft
 
-    assert forged(edit)
+    if key == "solved" and odd == {"a": []}:
+        # A made-up field cannot be told from one that a newer ruleout wrote.
+        with pytest.raises(NeedsUpgrade):
+            forged(edit)
+    else:
+        assert forged(edit)
 
 
 def test_a_case_moves_to_postgresql_under_its_seal(postgres_url):  # noqa: F811

@@ -41,7 +41,12 @@ class Stored(Protocol):
 
 
 class Entry:
-    """One record, with its label and what it states. `native` is false for a raw write."""
+    """One record, with its label and what it states.
+
+    A record is `native` if ruleout wrote it. Any other is a raw write by another client, and its
+    facts are a translation of the protocol's attributes. `facts` and `details` are typed for all
+    events at once, so test `event`, or use `get`, before reading what only some records have.
+    """
 
     def __init__(self, record: Stored, facts: Facts, *, native: bool):
         self.record = record

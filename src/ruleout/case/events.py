@@ -94,7 +94,12 @@ def _changed(state: State, entry: Entry) -> None:
 
 
 def _tainted(state: State, entry: Entry) -> None:
-    """Later taints first, because withdrawing a taint restores what it withdrew."""
+    """Work out afresh which records are withdrawn, and by which taint.
+
+    A taint says that a record can no longer be trusted. Nothing is deleted: the record stops
+    counting, and so does the evidence that was derived from it. A taint can itself be withdrawn. If
+    T1 withdraws E3 and T2 withdraws T1, E3 counts again, which is why later taints are read first.
+    """
     tainted: dict[str, Entry] = {}
     for taint in reversed([*state.of(Event.TAINTED), entry]):
         if taint.label not in tainted:

@@ -1,6 +1,12 @@
 """Whether a prediction was on record before its check was seen.
 
-A check is known by its command as well as its name, and a taint does not unsee it.
+A prediction that is written after its result is known cannot fail, so it tests nothing. Say the
+model has `full_queue` predict `depth = high`, E3 shows `low`, and the model is then edited to
+predict `low`. Everything now fits, but by hindsight, and the verdict is qualified `post-hoc`.
+
+What matters is a check's *first sight*: the earliest look that showed anybody anything. A check is
+known by its command as well as its name, so renaming it does not make it unseen. Nor does
+withdrawing the look, since the investigator still knows what it showed.
 """
 
 from collections.abc import Iterator
@@ -26,6 +32,7 @@ def _first_sights(state: State) -> dict[str, Evidence]:
 
 
 def first_sight(state: State, check: str | None, *commands: str | None) -> Evidence | None:
+    """The earliest look at this check, or by any command that it has had or that is given here."""
     keys = [m.checks[check].command_key for m in state.models if check and check in m.checks]
     names = [f"check {check}", *(f"command {key}" for key in (*commands, *keys) if key)]
     sights = filter(None, map(_first_sights(state).get, names))

@@ -1,4 +1,9 @@
-"""Which evidence counts today: for the solver, for the symptom, and after a change."""
+"""Which evidence counts today: for the solver, for the symptom, and after a change.
+
+A case keeps every observation, and three filters narrow them. A record *stands* unless it was
+withdrawn or superseded. Evidence is *sound* if it stands, its command worked, and it bears on the
+diagnosis. The *readings* are the sound observations of the model's checks that the solver is given.
+"""
 
 from typing import NamedTuple
 
@@ -17,14 +22,24 @@ class Readings(NamedTuple):
 
 
 def horizon(state: State) -> float:
-    """An accepted case is judged as of its acceptance."""
+    """The position in the ledger up to which a case is judged: its acceptance, or else no limit.
+
+    After a case is accepted, people deploy the fix and go on taking notes. A change at position 30
+    would make the evidence stale, but it does not undo an acceptance at position 25.
+    """
     accepted = state.phase is Phase.ACCEPTED and state.decision
     return accepted.position if accepted else float("inf")
 
 
 @derived
 def sound(state: State) -> list[Evidence]:
-    """Evidence that stands, from no broken command, and that bears on the diagnosis."""
+    """The evidence that may bear on the diagnosis, in the order of the ledger.
+
+    It is not withdrawn, its command worked and showed an outcome, and it was not observed after the
+    fix of an accepted case. Past the horizon, only what could overturn the verdict counts: a check,
+    a look at the symptom, or a repeat. So a log line that is pasted a week after the acceptance is
+    left out, while a check that is run again that day is sound, and can reopen the case.
+    """
     until = horizon(state)
     return [
         e
@@ -37,6 +52,7 @@ def sound(state: State) -> list[Evidence]:
 
 @derived
 def disturbances(state: State) -> list[Change]:
+    """The changes that were made and not withdrawn, except those that only add telemetry."""
     return [c for c in state.changes if c.disturbs and state.stands(c.entry.label)]
 
 
@@ -57,6 +73,22 @@ def is_current(state: State, evidence: Evidence) -> bool:
 
 @derived
 def readings(state: State) -> Readings:
+    """Sort the observations of the model's checks by what the solver may make of them.
+
+    Only sound evidence counts, and only while its check is as it was when observed. Of several
+    looks with one outcome, the most reliable is kept; among equals it is the latest, though a typed
+    one displaces a captured one only after a change. Take a check `queue_depth`:
+
+    E2 reads `full` in the source code. That is weak: it can weaken a hypothesis and not reject one.
+
+    E3 reads `full` in production. That is strong, and the check's weak readings drop out.
+
+    E4 reads `empty` after someone drained the queue. That is an effect of the change, and E3 still
+    holds. With no change on record both would be strong, and the solver would find a contradiction.
+
+    Had E3 been withdrawn before any such later look, it would be set aside. The solver then says
+    what it would have ruled out, so that withdrawing awkward evidence cannot go unnoticed.
+    """
     model = state.model
     if model is None:
         return Readings([], [], [], [])
@@ -186,6 +218,7 @@ def stale_since(state: State, evidence: Evidence, until: float) -> Change | None
 
 
 def tests_of(state: State, assumption: Assumption) -> list[Evidence]:
+    """The reading of an assumption's check or, by hand, the evidence cited or aimed at it."""
     if assumption.check:
         reading = observed(state).get(assumption.check)
         return [reading] if reading else []

@@ -1,6 +1,7 @@
 """Reading a case's records in order, to arrive at its state."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 from ruleout.case.entries import EVENT_VERSION, Entry, Stored
@@ -8,6 +9,7 @@ from ruleout.case.events import EVENTS, OTHER
 from ruleout.case.facts import Verdict
 from ruleout.case.payloads import Facts
 from ruleout.case.payloads.shapes import unknown_field
+from ruleout.case.schema import CORE_TYPES
 from ruleout.case.standings import candidates
 from ruleout.case.state import State
 from ruleout.case.vocabulary import EDITION, Phase
@@ -60,34 +62,38 @@ def apply(state: State, record: Stored) -> Entry:
 
 
 def _read(state: State, record: Stored) -> Entry:
-    facts = _native_facts(state.case, record)
+    facts = _native_facts(record)
     if facts is None:
         from ruleout.case.raw import translate
 
         return Entry(record, cast(Facts, translate(state, record)), native=False)
+    if (state.entries[0].record if state.entries else record).type in CORE_TYPES:
+        _refuse_newer(state.case, facts)
+    elif facts["event"] not in EVENTS:
+        # This is no case. A chain of checkpoints, say, has events of its own.
+        facts["event"] = OTHER.event
     return Entry(record, cast(Facts, facts), native=True)
 
 
 def check_readable(case: str, records: Sequence[Stored]) -> None:
     """Raise NeedsUpgrade if a newer ruleout wrote one of the records. Damage is passed over."""
     for record in records:
-        try:
-            _native_facts(case, record)
-        except _MANGLED:
-            continue
+        with suppress(*_MANGLED):
+            if facts := _native_facts(record):
+                _refuse_newer(case, facts)
 
 
-def _native_facts(case: str, record: Stored) -> dict[str, Any] | None:
+def _native_facts(record: Stored) -> dict[str, Any] | None:
     own = record.attributes.get("ruleout") if isinstance(record.attributes, dict) else None
-    if own is None:
-        return None
-    facts: dict[str, Any] = record.attributes | own
+    return None if own is None else record.attributes | own
+
+
+def _refuse_newer(case: str, facts: dict[str, Any]) -> None:
     if newer := _too_new(facts):
         label = clip(str(facts.get("label", "a record")), 64)
         raise NeedsUpgrade(
             f"a newer ruleout wrote {label} of case {case}: {newer}. Upgrade ruleout to read it."
         )
-    return facts
 
 
 def _too_new(facts: dict[str, Any]) -> str | None:

@@ -1,4 +1,9 @@
-"""Where each hypothesis stands, and which candidates survive."""
+"""Where each hypothesis stands, and which candidates survive.
+
+A *hypothesis* is one named mechanism. A *candidate* is a set of hypotheses that together could be
+the whole cause: usually one, such as `("full_queue",)`. A *survivor* is a hypothesis that is not
+rejected.
+"""
 
 from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
 from ruleout.case.readings import is_current
@@ -11,6 +16,12 @@ _UNTESTED = Standing(Status.ACTIVE, "nothing has tested it yet")
 
 @derived
 def standings(state: State) -> dict[str, Standing]:
+    """Each hypothesis's status, with the reason and the evidence that it rests on.
+
+    A standing is worked out afresh from the records that stand. For a hypothesis of the model it
+    follows the solver's last decided verdict; for one stated by hand it follows the marks. If E4
+    refuted `slow_disk`, that is rejected, citing E4. Withdraw E4, and the rejection goes with it.
+    """
     return {name: standing_of(state, name) for name in state.hypothesis_labels}
 
 

@@ -84,6 +84,7 @@ class State:
         return EDITION
 
     def stands(self, label: str) -> bool:
+        """Whether a record still counts: no taint withdrew it, and no later mark superseded it."""
         return label not in self.tainted and label not in self.superseded
 
     def spread(self, withdrawn: Iterable[str]) -> dict[str, str]:
@@ -103,6 +104,7 @@ class State:
         return self._events.get(event, [])
 
     def standing(self, event: Event) -> list[Entry]:
+        """The records of one event that still count."""
         return [entry for entry in self.of(event) if self.stands(entry.label)]
 
     @property

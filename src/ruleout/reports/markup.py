@@ -23,7 +23,7 @@ def _fence(text: str, least: int) -> str:
 def code(text: str) -> str:
     """A code span. It cannot stand in a table cell, where `|` ends even code."""
     line = " ".join(printable(text).split())
-    pad = " " * ("`" in line)
+    pad = " " if "`" in line else ""
     return f"{_fence(line, 1)}{pad}{line}{pad}{_fence(line, 1)}" if line else ""
 
 

@@ -125,7 +125,7 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
     for condition in case.conditions:
         if condition.result in (Result.FAIL, Result.WAIVED):
             first, *more = *condition.findings, *condition.waived
-            said = refer.prose(first.message) + f" And {len(more)} more." * bool(more)
+            said = refer.prose(first.message) + (f" And {len(more)} more." if more else "")
             lines.append(f"{condition.rule.id} ({condition.result}): {said}")
     yield bullets(lines)
     declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]

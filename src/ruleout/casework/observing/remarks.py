@@ -13,14 +13,14 @@ from ruleout.text import clip
 def summary_of(e: Evidence) -> str:
     if e.check:
         return gist(e) + ("" if e.direct and not e.reported else f" ({provenance(e)})")
-    gone = " (the symptom is gone)" * (e.symptom == words.ABSENT)
+    gone = " (the symptom is gone)" if e.symptom == words.ABSENT else ""
     is_shown_below = not e.failed and excerpt(e, 1)
     return f"{provenance(e)}{gone}:" + ("" if is_shown_below else f" {gist(e, 160)}")
 
 
 def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -> list[str]:
     shown = "" if e.broken else excerpt(e, 170 if e.check else 500)
-    remarks = [shown] * bool(shown)
+    remarks = [shown] if shown else []
     if e.after_fix and e.symptom and not e.failed:
         remarks.append(fix_result(state) or "")
     elif fault := caveat(state, e.entry):

@@ -74,7 +74,7 @@ def redact(
             target, mask(project, reason), state.next_label("N"), project._writer
         )
     entry = state.by_hash[target.record_sha256]
-    label = record if entry.event is Event.OTHER else entry.label
+    label = record if entry.event is Event.OTHER and not entry.native else entry.label
     try:
         rewritten = _rewrite_copies(project, target)
     except RuleoutError as error:
