@@ -1,5 +1,6 @@
 """The rules of the layout that the import checker cannot hold."""
 
+import ast
 from collections import Counter
 
 import ruleout
@@ -20,3 +21,14 @@ def test_a_command_is_found_by_its_name_and_is_a_python_function():
         assert (SOURCE / "commands" / op.feature / f"{op.stem}.py").is_file()
         assert getattr(ruleout, op.export) is op.function()
         assert op.export in ruleout.__all__
+
+
+def test_the_central_words_name_one_class_each():
+    classes = Counter(
+        node.name
+        for path in MODULES
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.ClassDef)
+    )
+    words = ("Model", "Check", "Hypothesis", "Standing", "Status")
+    assert {word: classes[word] for word in words} == dict.fromkeys(words, 1)

@@ -15,14 +15,15 @@ from ruleout.casework.evidence_flags import checked_flags
 from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.modelfile.spec import Check, Model
+from ruleout.modelfile.signatures import outcome_forms
+from ruleout.modelfile.spec import CheckSpec, ModelSpec
 from ruleout.probes.commands import command_key
 from ruleout.text import suggestion
 
 Json = dict[str, Any]
 
 
-def problems_for_a_case(model: Model, state: State) -> Iterator[str]:
+def problems_for_a_case(model: ModelSpec, state: State) -> Iterator[str]:
     """What `solve` can do without, and a case cannot."""
     for name, assumption in model.assumptions.items():
         if name in (SYMPTOM, LIVENESS, *model.hypotheses, *state.hypothesis_labels):
@@ -42,7 +43,7 @@ def problems_for_a_case(model: Model, state: State) -> Iterator[str]:
         yield from (f"checks.{name}{problem}" for problem in _check_problems(check, state))
 
 
-def _check_problems(check: Check, state: State) -> Iterator[str]:
+def _check_problems(check: CheckSpec, state: State) -> Iterator[str]:
     if check.source not in SOURCES:
         fault = f"unknown {check.source!r}" if check.source else "missing"
         yield f".source: {fault}. {suggestion(check.source or '', SOURCES)}"
@@ -55,7 +56,7 @@ def _check_problems(check: Check, state: State) -> Iterator[str]:
         yield ": give `run`, a shell command, or `how`, what a person should look at."
 
 
-def weak_groundwork(model: Model) -> Iterator[str]:
+def weak_groundwork(model: ModelSpec) -> Iterator[str]:
     """Checks that come first, from a source that their condition will not accept."""
     assumed = {assumption.check for assumption in model.assumptions.values()}
     for name, check in model.checks.items():
@@ -68,7 +69,7 @@ def weak_groundwork(model: Model) -> Iterator[str]:
         yield "the model states no assumption, and the case will need one (TC38)."
 
 
-def dropped(model: Model, state: State) -> list[str]:
+def dropped(model: ModelSpec, state: State) -> list[str]:
     """A revision may not lose a hypothesis or an observed check."""
     old = state.model
     if old is None:
@@ -82,9 +83,9 @@ def _digest(value: object) -> str:
     return sha256(canonical(value))[:16]
 
 
-def _check_facts(check: Check) -> CheckFacts:
+def _check_facts(check: CheckSpec) -> CheckFacts:
     key = command_key(check.run) if check.run else None
-    outcomes = sorted([o.name, o.match, o.number, o.exit, o.when] for o in check.outcomes.values())
+    outcomes = outcome_forms(check)
     found: CheckFacts = {
         "source": check.source or "",
         "outcomes": list(check.outcomes),

@@ -14,14 +14,14 @@ from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.gate.remedies import model_command
 from ruleout.modelfile.loading import load_model
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 
 Json = dict[str, Any]
 _RANKED_CHECKS = 20
 _REASONS: tuple[facts.Against, ...] = ("refuted", "outside", "weakened")
 
 
-def source_of(model: facts.Model) -> Model:
+def source_of(model: facts.Model) -> ModelSpec:
     """The model as it is on record, which may not be as its file is now."""
     entry = model.entry
     if entry.record.text is None:

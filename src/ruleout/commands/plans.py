@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ruleout.commands.paint import Paint
-from ruleout.diagnosis.planning import Plan, Step
+from ruleout.diagnosis.planning import Plan, PlanStep
 from ruleout.text import listed
 
 REASONS = {
@@ -39,7 +39,7 @@ def plan_tree(plan: Plan, paint: Paint) -> str:
     return "\n".join([head, _step(plan.root, paint), *_branches(plan.root, "", paint)])
 
 
-def _branches(step: Step, indent: str, paint: Paint) -> Iterator[str]:
+def _branches(step: PlanStep, indent: str, paint: Paint) -> Iterator[str]:
     for branch in step.branches:
         last = branch is step.branches[-1]
         share = branch.chance / step.chance if step.chance else 0.0
@@ -48,7 +48,7 @@ def _branches(step: Step, indent: str, paint: Paint) -> Iterator[str]:
         yield from _branches(branch, indent + ("   " if last else "|  "), paint)
 
 
-def _step(step: Step, paint: Paint) -> str:
+def _step(step: PlanStep, paint: Paint) -> str:
     if step.check is not None:
         note = REASONS.get(step.reason) or f"{step.bits:.2f} bits"
         return f"run {paint(step.check, 'bold')} {paint(f'({note}, cost {step.cost:g})', 'dim')}"

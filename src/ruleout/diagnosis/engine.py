@@ -1,4 +1,17 @@
-"""The one diagnosis layer, over whichever solver a model needs."""
+"""From a model and the evidence to the causes that still fit, with whichever solver it needs.
+
+A world is one way that things could be: which hypotheses hold, and which outcome each check
+shows. The model says which worlds are possible, and each observation removes those that show
+another outcome. A candidate is a set of hypotheses such that a world is left in which they hold
+and no other does. The empty set is the unlisted cause: something that the model does not name.
+
+Say `dead_bulb` predicts that `spare_bulb` shows `lights`, and `no_power` predicts `dark`. Before
+any evidence each is a candidate. Once `spare_bulb` shows `dark`, no world with `dead_bulb` is
+left, so it is refuted. That alone does not prove `no_power`, for the unlisted cause fits too.
+
+Something is ruled out only when the solver shows that no world is left for it. Priors and costs
+only order the checks, and running out of time rules nothing out.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -8,11 +21,11 @@ from math import inf
 from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
-from ruleout.diagnosis.ranking import Standing
-from ruleout.diagnosis.results import Diagnosis, Observation, Problem, Why
+from ruleout.diagnosis.ranking import Contenders
+from ruleout.diagnosis.results import Diagnosis, Fit, Lint, Observation, Why
 from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Causes, Query, Undecided
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.logic import Shown
@@ -22,7 +35,7 @@ if TYPE_CHECKING:
     from ruleout.diagnosis.planning import Plan
 
 
-def open_backend(model: Model, seconds: float) -> Backend:
+def open_backend(model: ModelSpec, seconds: float) -> Backend:
     """The lightest back end that can solve the model."""
     if model.alloy is not None:
         from ruleout.solvers.alloy.backend import AlloyBackend
@@ -49,7 +62,7 @@ class Engine:
     says that it is unknown.
     """
 
-    def __init__(self, model: Model, seconds: float = limits.SOLVER_SECONDS):
+    def __init__(self, model: ModelSpec, seconds: float = limits.SOLVER_SECONDS):
         self.model = model
         self._seconds = seconds
         self._backend: Backend | None = None
@@ -83,7 +96,7 @@ class Engine:
             self._rows[causes] = backend.profile(Query(causes, exact=True))
         return self._rows[causes]
 
-    def lint(self) -> list[Problem]:
+    def lint(self) -> list[Lint]:
         """What is wrong with the model itself. A timeout is a finding that blocks nothing."""
         from ruleout.diagnosis import lints
 
@@ -94,7 +107,7 @@ class Engine:
                     problems.append(problem)  # one at a time, to keep those before a timeout
         except Undecided as error:
             message = f"the lints did not finish: {error}. Simplify the model."
-            problems.append(Problem("model", message, blocking=False))
+            problems.append(Lint("model", message, blocking=False))
         return problems
 
     def predictions(self) -> dict[str, dict[str, tuple[str, ...]]]:
@@ -120,7 +133,7 @@ class Engine:
             with self._solving() as backend:
                 return _diagnose(backend, seen, observations if explain else None)
         except Undecided as error:
-            return _bare("unknown", None)._replace(reason=str(error))
+            return _bare(Fit.UNKNOWN, None)._replace(reason=str(error))
 
     def plan(self, observations: Sequence[Observation], depth: int = limits.PLAN_DEPTH) -> "Plan":
         """The checks ahead as a decision tree, at most `depth` deep."""
@@ -132,7 +145,7 @@ class Engine:
                 state, candidates, _ = _candidates(backend, seen)
                 return planning.plan(backend, seen, state, candidates, depth)
         except Undecided:
-            return planning.no_plan("unknown")
+            return planning.no_plan(Fit.UNKNOWN)
 
     def _seen(self, observations: Sequence[Observation]) -> tuple[Shown, ...]:
         checks = self.model.checks
@@ -148,16 +161,30 @@ def _shown(observations: Sequence[Observation]) -> tuple[Shown, ...]:
     return tuple(dict.fromkeys((check, outcome) for _, check, outcome in observations))
 
 
-def _bare(state: str, scope: str | None) -> Diagnosis:
-    """A diagnosis that rules nothing out, not even the unlisted cause."""
-    return Diagnosis(state, [], state == "unknown", [], [], {}, {}, None, [], [], None, [], scope)
+def _bare(state: Fit, scope: str | None) -> Diagnosis:
+    """A diagnosis with no candidate, which refutes no hypothesis."""
+    return Diagnosis(
+        state=state,
+        candidates=[],
+        unlisted=state is Fit.UNKNOWN,
+        next=[],
+        inseparable=[],
+        refuted={},
+        outside={},
+        unlisted_why=None,
+        unlisted_checks=[],
+        together=[],
+        conflict=None,
+        violated=[],
+        scope=scope,
+    )
 
 
-def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[str, list[Causes], int]:
+def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[Fit, list[Causes], int]:
     """The state, the candidates, and the size of the largest sets that were tried."""
     model = backend.model
     if not backend.fits(Query(seen=seen)):
-        return "contradiction", [], 0
+        return Fit.CONTRADICTION, [], 0
     names = list(model.hypotheses)
     order = {name: place for place, name in enumerate(names)}
     found: list[Causes] = []
@@ -173,8 +200,8 @@ def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[str, list[Ca
         if found and size >= model.max_causes:
             break
     if not found:
-        return "nothing-fits", [], size
-    return "fits" if size <= model.max_causes else "needs-more-causes", found, size
+        return Fit.NOTHING_FITS, [], size
+    return Fit.FITS if size <= model.max_causes else Fit.NEEDS_MORE_CAUSES, found, size
 
 
 def _whys(
@@ -212,7 +239,7 @@ def _diagnose(
     backend: Backend, seen: tuple[Shown, ...], observations: Sequence[Observation] | None
 ) -> Diagnosis:
     state, candidates, size = _candidates(backend, seen)
-    if state == "contradiction":
+    if state is Fit.CONTRADICTION:
         whys, explained = _whys(backend, {"": Query()}, observations)
         reason = _no_time(explained=explained)
         return _bare(state, backend.scope)._replace(conflict=whys[""], reason=reason)
@@ -221,24 +248,24 @@ def _diagnose(
     fallen = [name for name in backend.model.hypotheses if name not in surviving]
     viable = backend.viable(seen, fallen)
     outside = [name for name in fallen if name in viable]
-    standing = Standing(backend, seen, candidates)
-    unlisted = backend.fits(standing.query(()))
-    unlisted_checks = standing.against_unlisted() if unlisted else []
+    contenders = Contenders(backend, seen, candidates)
+    unlisted = backend.fits(contenders.query(()))
+    unlisted_checks = contenders.against_unlisted() if unlisted else []
     violated = [k for k in backend.norms if not backend.fits(Query(seen=seen).plus(("rule", k)))]
 
     excluded = {name: Query((name,), at_most=size if name in viable else None) for name in fallen}
     if not unlisted:
         excluded[""] = Query(exact=True)
     whys, explained = _whys(backend, excluded, observations)
-    inseparable, together, compared = separability(standing)
+    inseparable, together, compared = separability(contenders)
     if len(candidates) == 1:
-        ranked = standing.ranked(
-            falsifier=standing.falsifiers(candidates[0]),
-            rival=standing.falsifiers(outside),
+        ranked = contenders.ranked(
+            falsifier=contenders.falsifiers(candidates[0]),
+            rival=contenders.falsifiers(outside),
             unlisted=unlisted_checks,
         )
     else:
-        ranked = standing.ranked(together=together)
+        ranked = contenders.ranked(together=together)
     return Diagnosis(
         state=state,
         candidates=candidates,

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise
 
-from ruleout.diagnosis.results import Problem
+from ruleout.diagnosis.results import Lint
 from ruleout.modelfile.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
-from ruleout.modelfile.outcomes import has_matcher
-from ruleout.modelfile.spec import Assumption, Check, Invariant, Model
+from ruleout.modelfile.matchers import ExitMatcher, NumberMatcher, matcher_keys
+from ruleout.modelfile.spec import AssumptionSpec, CheckSpec, InvariantSpec, ModelSpec, OutcomeSpec
 from ruleout.solvers.backend import Backend, Causes, Query
 from ruleout.solvers.logic import Formula, showing
 from ruleout.text import listed
@@ -14,15 +14,15 @@ from ruleout.text import listed
 Row = Callable[[Causes], int]  # the outcomes possible with exactly these causes
 
 
-def by_reading(model: Model) -> Iterator[Problem]:
+def by_reading(model: ModelSpec) -> Iterator[Lint]:
     """Findings that need no solver."""
     if not model.hypotheses:
-        yield Problem("hypotheses", "there are none. Add a [hypotheses.NAME] for each suspect.")
+        yield Lint("hypotheses", "there are none. Add a [hypotheses.NAME] for each suspect.")
     negated = {hypothesis.negates for hypothesis in model.hypotheses.values()}
     for name, assumption in model.assumptions.items():
         yield from _unstated(f"assumptions.{name}", assumption)
         if name not in negated:
-            yield Problem(
+            yield Lint(
                 f"assumptions.{name}",
                 f'has no negation. Add a hypothesis with negates = "{name}".',
             )
@@ -32,37 +32,47 @@ def by_reading(model: Model) -> Iterator[Problem]:
         yield from _matchers(check)
 
 
-def _unstated(key: str, statement: Assumption | Invariant) -> Iterator[Problem]:
+def _unstated(key: str, statement: AssumptionSpec | InvariantSpec) -> Iterator[Lint]:
     if not statement.claim.strip():
-        yield Problem(f"{key}.claim", "missing. Say in a sentence what is taken to be true.")
+        yield Lint(f"{key}.claim", "missing. Say in a sentence what is taken to be true.")
     if not statement.kind:
-        kinds = ASSUMPTION_KINDS if isinstance(statement, Assumption) else INVARIANT_KINDS
-        yield Problem(f"{key}.kind", f"missing. Use one of {listed(kinds)}.")
+        kinds = ASSUMPTION_KINDS if isinstance(statement, AssumptionSpec) else INVARIANT_KINDS
+        yield Lint(f"{key}.kind", f"missing. Use one of {listed(kinds)}.")
 
 
-def _matchers(check: Check) -> Iterator[Problem]:
+def _matchers(check: CheckSpec) -> Iterator[Lint]:
     key = f"checks.{check.name}.outcomes"
     outcomes = list(check.outcomes.values())
     bare = [o.name for o in outcomes if o.when is None]
     if 1 < len(bare) < len(outcomes):
-        yield Problem(key, f"{listed(bare)} overlap: only one outcome may go without `when`.")
-    rest = [o.name for o in outcomes if not has_matcher(o)]
+        yield Lint(key, f"{listed(bare)} overlap: only one outcome may go without `when`.")
+    rest = [o.name for o in outcomes if not o.matchers]
     if 1 < len(rest) < len(outcomes):
-        yield Problem(
-            key, f"{listed(rest)} overlap: only one may go without `match`, `number` or `exit`."
-        )
-    matched = [o for o in outcomes if has_matcher(o)]
-    for one, other in combinations([o for o in matched if o.number is None], 2):
-        codes = set(one.exit or [0]) & set(other.exit or [0])
-        if one.match == other.match and codes:
-            yield Problem(key, f"{one.name} and {other.name} overlap: they match the same output.")
+        yield Lint(key, f"{listed(rest)} overlap: only one may go without {matcher_keys()}.")
+    without_number = [o for o in outcomes if o.matchers and "number" not in o.matchers]
+    for one, other in combinations(without_number, 2):
+        if _match_alike(one, other):
+            yield Lint(key, f"{one.name} and {other.name} overlap: they match the same output.")
             break
-    ranges = {o.name: o.number for o in matched if o.number and not o.match and not o.exit}
+    sole = {o.name: o.matchers.get("number") for o in outcomes if len(o.matchers) == 1}
+    ranges = {name: m.comparison for name, m in sole.items() if isinstance(m, NumberMatcher)}
     if ranges:
         yield from _ranges(key, ranges, whole=len(ranges) == len(outcomes))
 
 
-def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Problem]:
+def _match_alike(one: OutcomeSpec, other: OutcomeSpec) -> bool:
+    """Whether the two share an exit code, and have the same matchers otherwise."""
+    keys = {*one.matchers, *other.matchers} - {"exit"}
+    same = all(one.matchers.get(key) == other.matchers.get(key) for key in keys)
+    return same and not _exit_codes(one).isdisjoint(_exit_codes(other))
+
+
+def _exit_codes(outcome: OutcomeSpec) -> set[int]:
+    matcher = outcome.matchers.get("exit")
+    return set(matcher.codes) if isinstance(matcher, ExitMatcher) else {0}
+
+
+def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Lint]:
     from decimal import Decimal
 
     from ruleout.modelfile.numbers import comparisons, satisfies
@@ -74,24 +84,24 @@ def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Proble
     takers = {p: [name for name, text in ranges.items() if satisfies(p, text)] for p in points}
     for point, names in takers.items():
         if len(names) > 1:
-            yield Problem(key, f"{listed(names)} overlap: each takes {point}. Narrow one.")
+            yield Lint(key, f"{listed(names)} overlap: each takes {point}. Narrow one.")
             break
     # Most numbers are counts, so `== 0` beside `>= 1` is complete enough.
     gaps = [p for p, names in takers.items() if not names and p >= 0 and p == p.to_integral_value()]
     if whole and gaps:
         message = f"{listed(ranges)} leave a gap: none takes {gaps[0]}. Add one with no matcher."
-        yield Problem(key, message, blocking=False)
+        yield Lint(key, message, blocking=False)
 
 
-def by_solving(backend: Backend, row: Row) -> Iterator[Problem]:
+def by_solving(backend: Backend, row: Row) -> Iterator[Lint]:
     """Findings that need the solver. If no world fits, only the reason for that is given."""
-    yield from (Problem("alloy", warning, blocking=False) for warning in backend.warnings)
+    yield from (Lint("alloy", warning, blocking=False) for warning in backend.warnings)
     healthy = Query(without=frozenset({"symptom"}).intersection(backend.rules))
     if not backend.fits(Query()):
         yield _no_world(backend, healthy)
         return
     if healthy.without and not backend.fits(healthy.plus(("not", ("rule", "symptom")))):
-        yield Problem(
+        yield Lint(
             "symptom",
             "is forced: the rules allow no world without it, so it needs no cause. "
             "Loosen the rule that states the fault as a fact.",
@@ -102,19 +112,19 @@ def by_solving(backend: Backend, row: Row) -> Iterator[Problem]:
     yield from _unlisted(backend, row)
 
 
-def _no_world(backend: Backend, healthy: Query) -> Problem:
+def _no_world(backend: Backend, healthy: Query) -> Lint:
     scope = f" within the scope {backend.scope}" if backend.scope else ""
     if healthy.without and backend.fits(healthy):
         rules = [key for key in backend.explain(Query()) if key != "symptom"]
         under = f" under {listed(rules)}" if rules else ""
-        return Problem("symptom", f"is impossible{under}{scope}. Let the rules allow the fault.")
+        return Lint("symptom", f"is impossible{under}{scope}. Let the rules allow the fault.")
     # The symptom comes last, so it is dropped first.
     rules = backend.explain(Query())
     culprits = listed(rules) if rules else "the facts and bounds"
-    return Problem("rules", f"contradict each other{scope}: {culprits}. Correct or remove one.")
+    return Lint("rules", f"contradict each other{scope}: {culprits}. Correct or remove one.")
 
 
-def _partitions(backend: Backend) -> Iterator[Problem]:
+def _partitions(backend: Backend) -> Iterator[Lint]:
     """Checks that can show two outcomes at once, or none. One question clears a sound model."""
     gaps: dict[str, Formula] = {}
     overlaps: dict[str, Formula] = {}
@@ -143,10 +153,10 @@ def _partitions(backend: Backend) -> Iterator[Problem]:
                 )
                 found[name, True] = f"{pair[0]} and {pair[1]} overlap: both can hold. Narrow one."
     for (name, _), message in sorted(found.items()):
-        yield Problem(f"checks.{name}.outcomes", message)
+        yield Lint(f"checks.{name}.outcomes", message)
 
 
-def _hypotheses(backend: Backend, row: Row, healthy: Query) -> Iterator[Problem]:
+def _hypotheses(backend: Backend, row: Row, healthy: Query) -> Iterator[Lint]:
     model, layout = backend.model, backend.layout
     viable = backend.viable((), model.hypotheses)
     ever: int | None = None
@@ -155,10 +165,10 @@ def _hypotheses(backend: Backend, row: Row, healthy: Query) -> Iterator[Problem]
         if name not in viable:
             rules = listed(backend.explain(Query((name,)))) or "its own definition"
             scope = f", within the scope {backend.scope}" if backend.scope else ""
-            yield Problem(key, f"cannot hold, given {rules}{scope}. Correct it or the rules.")
+            yield Lint(key, f"cannot hold, given {rules}{scope}. Correct it or the rules.")
             continue
         if not hypothesis.falsifiers:
-            yield Problem(key, 'has no falsifier. Add `predicts`, or falsifier = "CHECK".')
+            yield Lint(key, 'has no falsifier. Add `predicts`, or falsifier = "CHECK".')
             continue
         if ever is None:
             ever = backend.profile(healthy)
@@ -167,13 +177,13 @@ def _hypotheses(backend: Backend, row: Row, healthy: Query) -> Iterator[Problem]
         if not refuting & layout.mask(hypothesis.falsifiers):
             better = [check for check in model.checks if layout.cell(refuting, check)]
             mend = f"Use {listed(better, 3)}." if better else "Add a check that it can fail."
-            yield Problem(
+            yield Lint(
                 f"{key}.falsifier",
                 f"no outcome of {listed(hypothesis.falsifiers)} could refute it. {mend}",
             )
 
 
-def _unlisted(backend: Backend, row: Row) -> Iterator[Problem]:
+def _unlisted(backend: Backend, row: Row) -> Iterator[Lint]:
     model = backend.model
     unlisted = row(())
     if not unlisted:
@@ -182,7 +192,7 @@ def _unlisted(backend: Backend, row: Row) -> Iterator[Problem]:
     stuck = [name for name in model.hypotheses if row((name,)) and not row((name,)) & telling]
     if stuck:
         check = next(iter(model.hypotheses[stuck[0]].falsifiers), None)
-        yield Problem(
+        yield Lint(
             f"checks.{check}.otherwise" if check else "checks",
             f"no check could rule out the unlisted cause if the truth is {listed(stuck, 4)}, so "
             "it may win by elimination alone. Give a check that it predicts an `otherwise`: "

@@ -1,16 +1,21 @@
-"""What each check would tell about the candidates, and the order in which to make them."""
+"""What each check would tell about the candidates, and the order in which to make them.
+
+A check tells as much as the candidates disagree about its outcome. With four equally likely
+candidates, a check on which they split two against two gives 1 bit, one against three gives 0.81,
+and one on which all agree gives nothing. The best check gives the most bits for its cost.
+"""
 
 from collections.abc import Iterable, Sequence
 from math import exp, fsum, log, log2
 
 from ruleout.diagnosis.results import Gain
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Causes, Query
 from ruleout.solvers.layout import ones
 from ruleout.solvers.logic import Shown
 
 
-def chances(model: Model, candidates: Sequence[Causes]) -> list[float]:
+def chances(model: ModelSpec, candidates: Sequence[Causes]) -> list[float]:
     """Each candidate's share, from the product of its priors. In logarithms, against overflow."""
     logs = [fsum(log(model.hypotheses[name].prior) for name in causes) for causes in candidates]
     top = max(logs, default=0.0)
@@ -34,8 +39,12 @@ def information(cells: dict[int, float]) -> float:
     return max(-fsum(chance * log2(chance) for chance in outcomes.values()) - noise, 1e-9)
 
 
-class Standing:
-    """The candidates under some evidence, with the outcomes that each still allows."""
+class Contenders:
+    """The candidates under some evidence, side by side.
+
+    `open` lists the checks that can still be made. A candidate's profile is the set of their
+    outcomes that it allows, packed by `Layout`. `bits` is what each open check would tell.
+    """
 
     def __init__(self, backend: Backend, seen: tuple[Shown, ...], candidates: Sequence[Causes]):
         self.backend = backend

@@ -1,8 +1,19 @@
 """What the engine takes and gives."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from ruleout.solvers.backend import Causes
+
+
+class Fit(StrEnum):
+    """How the model's hypotheses fit the evidence."""
+
+    FITS = "fits"  # some set of up to `max_causes` hypotheses does
+    NEEDS_MORE_CAUSES = "needs-more-causes"  # only a larger set does
+    NOTHING_FITS = "nothing-fits"  # the evidence is possible, but with no set that was tried
+    CONTRADICTION = "contradiction"  # the evidence is impossible, whatever the cause
+    UNKNOWN = "unknown"  # the solver did not finish, which rules nothing out
 
 
 class Observation(NamedTuple):
@@ -29,8 +40,8 @@ class Why(NamedTuple):
     rules: tuple[str, ...]
 
 
-class Problem(NamedTuple):
-    """A lint finding. `key` is where it lies in the file; `message` says how to mend it."""
+class Lint(NamedTuple):
+    """A fault of a model. `key` is where it lies in the file; `message` says how to mend it."""
 
     key: str
     message: str
@@ -38,7 +49,7 @@ class Problem(NamedTuple):
 
 
 class Diagnosis(NamedTuple):
-    state: str  # fits, needs-more-causes, nothing-fits, contradiction or unknown
+    state: Fit
     candidates: list[Causes]  # the smaller first, then in the model's order
     unlisted: bool  # whether "none of these" still fits
     next: list[Gain]  # available, unobserved checks that are worth making, best first

@@ -1,10 +1,15 @@
-"""Candidates that no single check tells apart: some never can be, some by several together."""
+"""Candidates that no single check tells apart: some never can be, some by several together.
+
+Say one cause makes two replicas agree and another makes them differ, and either replica may be
+fresh or stale. A look at one replica tells nothing, while a look at both settles it. Candidates
+are called inseparable only when they allow the same joint results of all the checks left.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.diagnosis.ranking import Standing
+from ruleout.diagnosis.ranking import Contenders
 from ruleout.solvers.backend import Causes, Undecided
 from ruleout.solvers.conflicts import minimal
 
@@ -15,49 +20,49 @@ class Separability(NamedTuple):
     settled: bool  # if not, time ran out, and more candidates may be inseparable
 
 
-def separability(standing: Standing) -> Separability:
+def separability(contenders: Contenders) -> Separability:
     """Running out of time here costs only this answer: the candidates are already known."""
     groups: list[list[Causes]] = []
     doubtful = []
-    for members, varying in _lookalikes(standing):
-        if len(varying) < 2 or not standing.backend.has_logic:
+    for members, varying in _lookalikes(contenders):
+        if len(varying) < 2 or not contenders.backend.has_logic:
             groups.append(members)
         else:
             doubtful.append((members, varying))
     together: dict[str, None] = {}
     settled = True
     try:
-        with standing.backend.within(limits.COMPARING_SECONDS):
+        with contenders.backend.within(limits.COMPARING_SECONDS):
             for members, varying in doubtful:
-                together |= dict.fromkeys(_sort(standing, members, varying, groups))
+                together |= dict.fromkeys(_sort(contenders, members, varying, groups))
     except Undecided:
         settled = False
         together |= dict.fromkeys(check for _, varying in doubtful for check in varying)
-    order = {causes: place for place, causes in enumerate(standing.candidates)}
+    order = {causes: place for place, causes in enumerate(contenders.candidates)}
     proved = sorted((group for group in groups if len(group) > 1), key=lambda g: order[g[0]])
     return Separability(proved, list(together), settled)
 
 
-def _lookalikes(standing: Standing) -> Iterator[tuple[list[Causes], list[str]]]:
+def _lookalikes(contenders: Contenders) -> Iterator[tuple[list[Causes], list[str]]]:
     """Candidates that allow the same outcomes of each check, and the checks left open."""
     by_profile: dict[int, list[Causes]] = {}
-    for causes, profile in standing.profiles.items():
+    for causes, profile in contenders.profiles.items():
         by_profile.setdefault(profile, []).append(causes)
-    cell = standing.backend.layout.cell
+    cell = contenders.backend.layout.cell
     for profile, members in by_profile.items():
         if len(members) > 1:
-            varying = (check for check in standing.open if cell(profile, check).bit_count() > 1)
-            yield members, standing.cheapest_first(varying)
+            varying = (check for check in contenders.open if cell(profile, check).bit_count() > 1)
+            yield members, contenders.cheapest_first(varying)
 
 
 def _sort(
-    standing: Standing, members: list[Causes], varying: list[str], groups: list[list[Causes]]
+    contenders: Contenders, members: list[Causes], varying: list[str], groups: list[list[Causes]]
 ) -> list[str]:
     """Add the members to `groups`, alike with alike. Returns checks that split the first two."""
 
     def alike(one: Causes, other: Causes, checks: list[str]) -> bool:
-        queries = standing.query(one), standing.query(other)
-        return len(checks) < 2 or standing.backend.alike(*queries, checks) is True
+        queries = contenders.query(one), contenders.query(other)
+        return len(checks) < 2 or contenders.backend.alike(*queries, checks) is True
 
     start = len(groups)
     for causes in members:

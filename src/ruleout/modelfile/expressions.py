@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.modelfile.spec import Expression, Variable
+from ruleout.modelfile.spec import Expression, VariableSpec
 from ruleout.text import clip, suggestion
 
 _ALLOWED = (
@@ -30,7 +30,9 @@ class _Typed(NamedTuple):
     size: int = 1  # nodes, counting a shared part as often as it is used
 
 
-def parse(text: str, variables: Mapping[str, Variable], hypotheses: Collection[str]) -> Expression:
+def parse(
+    text: str, variables: Mapping[str, VariableSpec], hypotheses: Collection[str]
+) -> Expression:
     """A condition. Raises ValueError with a message for the model's author."""
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise ValueError(
@@ -92,7 +94,9 @@ def _leaves(expression: Expression) -> Iterator[Expression]:
 
 
 class _Checker:
-    def __init__(self, source: str, variables: Mapping[str, Variable], hypotheses: Collection[str]):
+    def __init__(
+        self, source: str, variables: Mapping[str, VariableSpec], hypotheses: Collection[str]
+    ):
         self.source = source
         self.variables = variables
         self.hypotheses = hypotheses

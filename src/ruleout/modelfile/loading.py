@@ -1,4 +1,4 @@
-"""From a model file's text to a `Model`. Whatever needs a solver to find is left to the lints."""
+"""From a model file's text to a `ModelSpec`. What only a solver can find is left to the lints."""
 
 import tomllib
 from collections.abc import Callable
@@ -6,16 +6,17 @@ from typing import Any
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.modelfile.sections import OUTCOME_MARKS, Section
+from ruleout.modelfile.matchers import MATCHERS, load_matchers
+from ruleout.modelfile.sections import MASK, OUTCOME_MARKS, Section
 from ruleout.modelfile.spec import (
-    Assumption,
-    Check,
+    AssumptionSpec,
+    CheckSpec,
     Expression,
-    Hypothesis,
-    Invariant,
-    Model,
-    Outcome,
-    Variable,
+    HypothesisSpec,
+    InvariantSpec,
+    ModelSpec,
+    OutcomeSpec,
+    VariableSpec,
 )
 from ruleout.text import clip
 
@@ -42,12 +43,11 @@ KEYS = {
         *("source", "run", "how", "cost", "available", "for", "ok_exit", "timeout"),
         *("otherwise", "outcomes", *PRESETS),
     ),
-    "outcome": ("match", "number", "exit", "when"),
+    "outcome": (*MATCHERS, "when"),
 }
-_MASK = "[masked:"
 
 
-def load_model(text: str, name: str, read: Callable[[str], str]) -> Model:
+def load_model(text: str, name: str, read: Callable[[str], str]) -> ModelSpec:
     """Read a model. `name` is the file as errors name it; `read` gives the `alloy` file's text."""
     top = Section(name, "", _parse(text, name))
     if top.values.get("format", FORMAT) != FORMAT or top.values.get("format") is True:
@@ -66,7 +66,7 @@ def load_model(text: str, name: str, read: Callable[[str], str]) -> Model:
     checks = {name: _check(name, part, purposes) for name, part in each("checks", "check")}
     assumptions = {name: _assumption(name, part, checks) for name, part in assumed}
     layers = top.section("rules").only(LAYERS, "layer")
-    model = Model(
+    model = ModelSpec(
         name=name,
         max_causes=max_causes,
         assumptions=assumptions,
@@ -108,7 +108,7 @@ def _toml_fault(text: str, message: str) -> str:
         return f"{message}. Look for a quote or bracket that is never closed."
     line = "".join(text.split("\n")[int(number) - 1 : int(number)])
     hint = ""
-    if _MASK in line:
+    if MASK in line:
         hint = " Masking changed this line: take the secret out, or narrow your mask pattern."
     elif any(quote in line for quote in "\u201c\u201d\u2018\u2019"):
         hint = " Use straight quotes."
@@ -123,9 +123,9 @@ def _toml_fault(text: str, message: str) -> str:
     return f"{message}: `{clip(line, 120)}`.{hint}"
 
 
-def _check(name: str, part: Section, purposes: list[str]) -> Check:
+def _check(name: str, part: Section, purposes: list[str]) -> CheckSpec:
     outcomes = _outcomes(part)
-    return Check(
+    return CheckSpec(
         name=name,
         source=part.text("source"),
         run=part.text("run"),
@@ -154,7 +154,7 @@ def _plain(part: Section, key: str, value: Any, depth: int = 0) -> Any:
     return value if isinstance(value, str | int | float) else value.isoformat()
 
 
-def _outcomes(check: Section) -> dict[str, Outcome]:
+def _outcomes(check: Section) -> dict[str, OutcomeSpec]:
     given = check.values.get("outcomes")
     if not given or not isinstance(given, list | dict):
         raise check.expected("outcomes", 'a list such as ["yes", "no"], or a table of outcomes')
@@ -165,50 +165,16 @@ def _outcomes(check: Section) -> dict[str, Outcome]:
     for name in check.words("outcomes") or ():
         if check.name("outcomes", name, OUTCOME_MARKS) in outcomes:
             raise check.error("outcomes", f"{name} is listed twice. Remove one.")
-        outcomes[name] = Outcome(name)
+        outcomes[name] = OutcomeSpec(name, {})
     return outcomes
 
 
-def _outcome(name: str, part: Section) -> Outcome:
+def _outcome(name: str, part: Section) -> OutcomeSpec:
     part.only(KEYS["outcome"])
-    match, number = _pattern(part), part.values.get("number")
-    if number is not None:
-        from ruleout.modelfile.numbers import comparisons
-
-        number = number if isinstance(number, str) else f"== {part.number('number')}"
-        try:
-            comparisons(number)
-        except ValueError as error:
-            raise part.error("number", str(error)) from None
-    codes = part.exit_codes("exit")
-    if codes == ():
-        raise part.expected("exit", "at least one exit code")
-    return Outcome(name, match, number, codes, part.text("when"))
+    return OutcomeSpec(name, load_matchers(part), part.text("when"))
 
 
-def _pattern(outcome: Section) -> str | None:
-    match = outcome.text("match")
-    if match is None:
-        return None
-    if not match:
-        raise outcome.error(
-            "match", "an empty pattern matches everything. Remove it, or use '\\A\\z'."
-        )
-    # As a pattern, a mask is a class of letters, and would match nearly any output.
-    if _MASK in match.replace("\\[", ""):
-        raise outcome.error(
-            "match", "holds a secret, which was masked. Match its shape, such as `\\d+`, instead."
-        )
-    from ruleout.regex import compiled
-
-    try:
-        compiled(match)
-    except ValueError as error:
-        raise outcome.error("match", str(error)) from None
-    return match
-
-
-def _assumption(name: str, part: Section, checks: dict[str, Check]) -> Assumption:
+def _assumption(name: str, part: Section, checks: dict[str, CheckSpec]) -> AssumptionSpec:
     check = part.choice("check", checks, "check")
     if check is None:
         raise part.expected("check", "the name of the check that tests the assumption")
@@ -218,17 +184,17 @@ def _assumption(name: str, part: Section, checks: dict[str, Check]) -> Assumptio
     if len(holds) == len(checks[check].outcomes):
         raise part.error("holds", f"covers every outcome of {check}. Leave one that disproves it.")
     kind = part.choice("kind", ASSUMPTION_KINDS, "kind")
-    return Assumption(name, part.text("claim") or "", kind or "", check, holds)
+    return AssumptionSpec(name, part.text("claim") or "", kind or "", check, holds)
 
 
-def _invariant(name: str, part: Section) -> Invariant:
+def _invariant(name: str, part: Section) -> InvariantSpec:
     kind = part.choice("kind", INVARIANT_KINDS, "kind")
-    return Invariant(name, part.text("claim") or "", kind or "")
+    return InvariantSpec(name, part.text("claim") or "", kind or "")
 
 
 def _hypothesis(
-    name: str, part: Section, assumptions: dict[str, Assumption], checks: dict[str, Check]
-) -> Hypothesis:
+    name: str, part: Section, assumptions: dict[str, AssumptionSpec], checks: dict[str, CheckSpec]
+) -> HypothesisSpec:
     table = part.section("predicts").only(checks, "check")
     predicts = {c: table.among(c, checks[c].outcomes, "outcome") or () for c in table.values}
     negates = part.choice("negates", assumptions, "assumption")
@@ -238,7 +204,7 @@ def _hypothesis(
         if not others:
             raise table.error(check, f"says that {negates} holds, which {name} negates. Remove it.")
         predicts[check] = others
-    return Hypothesis(
+    return HypothesisSpec(
         name=name,
         chain=part.text("chain") or "",
         classes=() if part.values.get("class") == [] else part.words("class") or (),
@@ -250,11 +216,11 @@ def _hypothesis(
     )
 
 
-def _variables(table: Section) -> dict[str, Variable]:
+def _variables(table: Section) -> dict[str, VariableSpec]:
     return {name: _variable(name, table) for name in table.values}
 
 
-def _variable(name: str, table: Section) -> Variable:
+def _variable(name: str, table: Section) -> VariableSpec:
     from keyword import iskeyword
 
     table.name(name, name, "_")
@@ -263,7 +229,7 @@ def _variable(name: str, table: Section) -> Variable:
     if iskeyword(name) or name in ("true", "false", "implies"):
         raise table.error(name, "this word has a meaning in expressions. Choose another name.")
     if isinstance(table.values[name], str):
-        return Variable(name, table.choice(name, TYPES, "type") or "")
+        return VariableSpec(name, table.choice(name, TYPES, "type") or "")
     if not isinstance(table.values[name], dict):
         raise table.expected(name, '"bool", "int", "real" or a table such as { enum = ["a", "b"] }')
     part = table.section(name).only(KEYS["variable"])
@@ -275,11 +241,11 @@ def _variable(name: str, table: Section) -> Variable:
             raise part.expected("enum", "a list of values in quotes")
         if kind not in (None, "enum"):
             raise part.error("type", "a variable with `enum` has no other type. Remove one.")
-        variable = Variable(name, "enum", tuple(dict.fromkeys(values)))
+        variable = VariableSpec(name, "enum", tuple(dict.fromkeys(values)))
     elif kind is None:
         raise part.expected("type", '"bool", "int" or "real"')
     else:
-        variable = Variable(name, kind, (), low, high)
+        variable = VariableSpec(name, kind, (), low, high)
     if variable.type in ("bool", "enum") and (low, high) != (None, None):
         raise part.error("max" if low is None else "min", "only a number has bounds. Remove it.")
     if low is not None and high is not None and low > high:
@@ -287,7 +253,7 @@ def _variable(name: str, table: Section) -> Variable:
     return variable
 
 
-def _logic(model: Model) -> dict[str, str]:
+def _logic(model: ModelSpec) -> dict[str, str]:
     """The text of every expression, by key."""
     texts: dict[str, str | None] = {"symptom": model.symptom, **model.rules}
     texts |= {f"hypotheses.{h.name}.when": h.when for h in model.hypotheses.values()}
@@ -297,7 +263,7 @@ def _logic(model: Model) -> dict[str, str]:
     return {key: text for key, text in texts.items() if text is not None}
 
 
-def _expressions(top: Section, model: Model) -> dict[str, Expression]:
+def _expressions(top: Section, model: ModelSpec) -> dict[str, Expression]:
     texts = _logic(model)
     if not texts:
         return {}
@@ -316,7 +282,7 @@ def _expressions(top: Section, model: Model) -> dict[str, Expression]:
     return parsed
 
 
-def _alloy_source(top: Section, model: Model, file: str, read: Callable[[str], str]) -> str:
+def _alloy_source(top: Section, model: ModelSpec, file: str, read: Callable[[str], str]) -> str:
     if not file.endswith(".als") or not file.isprintable():
         raise top.expected("alloy", "the path of an .als file")
     if misplaced := next(iter(_logic(model)), "vars" if model.variables else None):

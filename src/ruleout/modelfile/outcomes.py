@@ -1,13 +1,16 @@
-"""Which outcome a command's output shows. In doubt there is none: that rules nothing out."""
+"""Which outcome a command's output shows. In doubt there is none, which rules nothing out.
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+Take `outcomes = { many = { number = ">= 96" }, few = {} }`. The output `120` shows `many`. The
+output `7` shows `few`, which has no matcher and so takes what no other outcome does. The output
+`connection refused` shows neither: it holds no number, so `few` would be a guess.
+"""
 
-from ruleout.modelfile.spec import Check, Outcome
-from ruleout.text import clip, listed, printable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from ruleout.modelfile.numbers import Readings
+from ruleout.modelfile.matchers import MATCHERS, Output, matcher_keys
+from ruleout.modelfile.spec import CheckSpec, OutcomeSpec
+from ruleout.text import clip, listed
 
 
 class Reading(NamedTuple):
@@ -17,80 +20,54 @@ class Reading(NamedTuple):
     reason: str = ""
 
 
-def has_matcher(outcome: Outcome) -> bool:
-    return (outcome.match, outcome.number, outcome.exit) != (None, None, None)
-
-
 def read_outcome(
-    check: Check, chunks: Callable[[], Iterable[str]], exit_code: int | None
+    check: CheckSpec, chunks: Callable[[], Iterable[str]], exit_code: int | None
 ) -> Reading:
     """`chunks()` yields all of stdout in whole lines. `exit_code` is None for pasted text."""
-
-    def text() -> Iterator[str]:
-        for chunk in chunks():
-            yield printable(chunk) if "\x1b" in chunk or "\r" in chunk else chunk
-
+    output = Output(check.name, chunks, exit_code)
     outcomes = list(check.outcomes.values())
     if exit_code and exit_code not in check.ok_exit:
         # A failure shows only an outcome that expects it, never the one that takes the rest.
-        outcomes = [o for o in outcomes if exit_code in (o.exit or ())]
+        outcomes = [
+            o for o in outcomes if "exit" in o.matchers and o.matchers["exit"].accepts(exit_code)
+        ]
         if not outcomes:
             return Reading(
                 None,
                 f"the command failed with exit code {exit_code}. Mend it or, if that code is an "
                 f"answer, name it in an outcome's `exit` or in checks.{check.name}.ok_exit.",
             )
-    if not any(map(has_matcher, outcomes)):
-        return _named(check, _last_line(text()))
-
-    rest = [o.name for o in outcomes if not has_matcher(o)]
-    left = [o for o in outcomes if has_matcher(o)]
-    if exit_code is not None:
-        left = [o for o in left if o.exit is None or exit_code in o.exit]
-    if patterns := [o.match for o in left if o.match is not None]:
-        from ruleout.modelfile.patterns import matching
-
-        found = matching(patterns, text())
-        left = [o for o in left if o.match is None or o.match in found]
-    if exit_code is None and any(o.exit is not None for o in left):
-        return Reading(
-            None,
-            f"{check.name} is decided by its exit code, and text has none. Run the check, or "
-            "name the outcome with --outcome.",
-        )
-    if all(o.number is None for o in left):
-        return _single(check, [o.name for o in left] or rest)
-    from ruleout.modelfile.numbers import last_number
-
-    return _by_number(check, left, rest, last_number(text()))
+    left = [o for o in outcomes if o.matchers]
+    if not left:
+        return _named(check, _last_line(output.text()))
+    # A value that may be absent is sought last: it is not missed if its outcomes fail anyway.
+    keys = sorted(MATCHERS, key=lambda key: MATCHERS[key].may_be_absent)
+    return _narrowed(check, output, keys, left, [o.name for o in outcomes if not o.matchers])
 
 
-def _by_number(
-    check: Check, left: list[Outcome], rest: list[str], found: "Readings | None"
+def _narrowed(
+    check: CheckSpec, output: Output, keys: list[str], left: list[OutcomeSpec], rest: list[str]
 ) -> Reading:
-    from ruleout.modelfile.numbers import satisfies
-
-    mend = "Make the command print the number alone on its last line."
-    if not found:
-        if matched := [o.name for o in left if o.number is None]:
-            return _single(check, matched)
-        if found is None:
-            return Reading(None, f"the output holds no number. {mend}")
-        return Reading(
-            None, f"the output ends in a date, version, hash or the like, not a number. {mend}"
-        )
-    readings = {
-        _single(check, [o.name for o in left if not o.number or satisfies(value, o.number)] or rest)
-        for value in found
-    }
-    if len(readings) == 1:
-        return readings.pop()
-    return Reading(
-        None, f"the output's last number is ambiguous, and the outcome depends on it. {mend}"
-    )
+    """Apply each kind of matcher in `keys` to the outcomes `left`. If none passes, `rest` shows."""
+    keys = [key for key in keys if any(key in o.matchers for o in left)]
+    if not keys:
+        return _single(check, [o.name for o in left] or rest)
+    key, *later = keys
+    kind = MATCHERS[key]
+    measured = kind.matcher.measure([o.matchers[key] for o in left if key in o.matchers], output)
+    if not measured.values:
+        others = [o for o in left if key not in o.matchers]
+        if kind.may_be_absent and others:
+            return _narrowed(check, output, later, others, rest=[])
+        return Reading(None, measured.problem)
+    readings = set()
+    for value in measured.values:
+        passing = [o for o in left if key not in o.matchers or o.matchers[key].accepts(value)]
+        readings.add(_narrowed(check, output, later, passing, rest))
+    return readings.pop() if len(readings) == 1 else Reading(None, measured.problem)
 
 
-def _single(check: Check, names: list[str]) -> Reading:
+def _single(check: CheckSpec, names: list[str]) -> Reading:
     if len(names) == 1:
         return Reading(names[0])
     key = f"checks.{check.name}.outcomes"
@@ -109,7 +86,7 @@ def _last_line(chunks: Iterable[str]) -> str:
     return clip(line.strip().removeprefix("\ufeff"), 200)
 
 
-def _named(check: Check, line: str) -> Reading:
+def _named(check: CheckSpec, line: str) -> Reading:
     """The outcome that the line names: exactly, or else but for case, quotes and a full stop."""
     if line in check.outcomes:
         return Reading(line)
@@ -121,5 +98,5 @@ def _named(check: Check, line: str) -> Reading:
     return Reading(
         None,
         f"{fault}. Make it end with one of {listed(check.outcomes)}, or give the outcomes of "
-        f"{check.name} a `match`, `number` or `exit`.",
+        f"{check.name} a {matcher_keys()}.",
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from ruleout import limits
 from ruleout.modelfile import loading
+from ruleout.modelfile.matchers import EXIT_CODE, MATCHERS
 from ruleout.modelfile.sections import NAME_MARKS, OUTCOME_MARKS
 
 Schema = dict[str, Any]
@@ -11,7 +12,6 @@ Schema = dict[str, Any]
 _TEXT = {"type": "string"}
 _WORD = {"type": ["string", "integer", "boolean"]}
 _POSITIVE = {"type": "number", "exclusiveMinimum": 0}
-_EXIT = {"type": "integer", "minimum": 0, "maximum": 255}
 _EXPRESSION = {"type": "string", "minLength": 1, "maxLength": limits.EXPRESSION_CHARACTERS}
 _LAYERS = {
     "normative": "What should hold. Never asserted; reported when the evidence violates it.",
@@ -43,9 +43,7 @@ def _several(one: Schema, least: int = 1) -> Schema:
 
 def _check() -> Schema:
     outcome = _table(
-        match=({**_TEXT, "minLength": 1}, "An RE2 pattern to look for in the output."),
-        number=({"type": ["string", "number"]}, 'A test of the last number, such as ">= 96".'),
-        exit=(_several(_EXIT), "The exit codes that show this outcome."),
+        **{key: (kind.schema, kind.about) for key, kind in MATCHERS.items()},
         when=(_EXPRESSION, "The check shows this outcome exactly when this is true."),
     )
     names = {"type": "array", "items": _WORD | _name(OUTCOME_MARKS), "minItems": 1}
@@ -60,7 +58,7 @@ def _check() -> Schema:
         how=(_TEXT, "What a person should look at, where there is no command."),
         cost=(_POSITIVE, "The effort, in any one unit. Default 1."),
         available=({"type": "boolean"}, "False for a check that cannot be made today."),
-        ok_exit=(_several(_EXIT, 0), "Exit codes besides 0 that are no failure."),
+        ok_exit=(_several(EXIT_CODE, 0), "Exit codes besides 0 that are no failure."),
         timeout=(_POSITIVE, "Seconds that the command may take."),
         otherwise=(_several(_WORD), "The outcomes if no hypothesis that predicts this holds."),
         outcomes=({"anyOf": forms}, "Names for the last line to give, or a table of matchers."),

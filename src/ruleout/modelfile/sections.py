@@ -9,6 +9,7 @@ from ruleout.text import clip, suggestion
 
 NAME_MARKS = "_-."
 OUTCOME_MARKS = "_-.+:/@%"
+MASK = "[masked:"  # how a secret begins once it is masked
 
 
 def is_name(text: str, marks: str) -> bool:

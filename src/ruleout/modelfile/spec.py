@@ -1,12 +1,18 @@
-"""A model file once it is read. Every dict keeps the file's order."""
+"""A model file once it is read. Every dict keeps the file's order.
+
+A spec is what the file says. The case's own `Model`, `Check` and `Hypothesis` are what a record
+keeps of it, so that replay needs no parser.
+"""
 
 from typing import Any, NamedTuple
+
+from ruleout.modelfile.matchers import Matcher
 
 # A checked expression, as nested tuples: see `expressions.py`.
 Expression = tuple[Any, ...]
 
 
-class Variable(NamedTuple):
+class VariableSpec(NamedTuple):
     name: str
     type: str  # bool, int, real or enum
     values: tuple[str, ...] = ()
@@ -14,7 +20,7 @@ class Variable(NamedTuple):
     max: int | float | None = None
 
 
-class Assumption(NamedTuple):
+class AssumptionSpec(NamedTuple):
     name: str
     claim: str
     kind: str
@@ -22,7 +28,7 @@ class Assumption(NamedTuple):
     holds: tuple[str, ...]
 
 
-class Invariant(NamedTuple):
+class InvariantSpec(NamedTuple):
     """A statement kept in prose, which no solver sees."""
 
     name: str
@@ -30,7 +36,7 @@ class Invariant(NamedTuple):
     kind: str
 
 
-class Hypothesis(NamedTuple):
+class HypothesisSpec(NamedTuple):
     name: str
     chain: str
     classes: tuple[str, ...]
@@ -41,15 +47,13 @@ class Hypothesis(NamedTuple):
     when: str | None
 
 
-class Outcome(NamedTuple):
+class OutcomeSpec(NamedTuple):
     name: str
-    match: str | None = None
-    number: str | None = None
-    exit: tuple[int, ...] | None = None
+    matchers: dict[str, Matcher]  # by key, such as `number`. The outcome needs all of them
     when: str | None = None
 
 
-class Check(NamedTuple):
+class CheckSpec(NamedTuple):
     name: str
     source: str | None
     run: str | None
@@ -60,20 +64,20 @@ class Check(NamedTuple):
     ok_exit: tuple[int, ...]
     timeout: float | None
     otherwise: tuple[str, ...] | None
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, OutcomeSpec]
     presets: dict[str, Any]
 
 
-class Model(NamedTuple):
+class ModelSpec(NamedTuple):
     name: str  # the file, as errors name it
     max_causes: int
-    assumptions: dict[str, Assumption]
-    hypotheses: dict[str, Hypothesis]
-    checks: dict[str, Check]
-    invariants: dict[str, Invariant]
+    assumptions: dict[str, AssumptionSpec]
+    hypotheses: dict[str, HypothesisSpec]
+    checks: dict[str, CheckSpec]
+    invariants: dict[str, InvariantSpec]
     alloy: str | None
     alloy_source: str | None
     symptom: str | None
-    variables: dict[str, Variable]
+    variables: dict[str, VariableSpec]
     rules: dict[str, str]  # by full key, such as `rules.causal.edge`; the normative ones too
     expressions: dict[str, Expression]  # each rule, `when` and the symptom, parsed, by full key

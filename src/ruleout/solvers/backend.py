@@ -1,7 +1,12 @@
 """What the engine needs from a solver.
 
-A back end must answer one question, `find`. The bulk questions have answers built on it that
-reuse each witness, and a back end overrides those that it can answer faster.
+A back end must answer one question, `find`: is there a world in which the model's rules and a
+query are all true? For example, `Query(("dead_bulb",), seen=(("spare_bulb", "dark"),))` asks
+whether the bulb can be dead though a spare stays dark too. The answer is such a world (a witness),
+None if there is provably none, or `Undecided`.
+
+The bulk questions have answers built on `find` that reuse each witness, and a back end overrides
+those that it can answer faster.
 """
 
 import time
@@ -10,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import Layout
 from ruleout.solvers.logic import Formula, Shown, exactly, showing
@@ -35,7 +40,7 @@ class Query(NamedTuple):
     without: frozenset[str] = frozenset()  # keys from `Backend.rules` to leave out
     also: tuple[Formula, ...] = ()
 
-    def formulas(self, model: Model) -> list[Formula]:
+    def formulas(self, model: ModelSpec) -> list[Formula]:
         """Everything but `without`, as formulas that must all be true."""
         if self.exact:
             parts = [exactly(model, self.holding)]
@@ -81,7 +86,7 @@ class Backend:
     has_logic = True  # false for a bare table, which is never asked a query with `also`
     most_compared = 64  # comparing two candidates result by result gives up here
 
-    def __init__(self, model: Model, seconds: float):
+    def __init__(self, model: ModelSpec, seconds: float):
         self.model = model
         self.deadline = time.monotonic() + seconds  # the engine may move it between calls
         self.layout = Layout(model)

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.logic import Shown
 
 
 class Layout:
-    """Each check has a field with a bit for each outcome, and above it one spare bit."""
+    """Each check has a field with a bit for each outcome, and above it one spare bit.
 
-    def __init__(self, model: Model):
+    With `bulb` (lights, dark) and then `fuse` (whole, blown), the number 0b011_010 allows either
+    outcome of `fuse` and only `dark` of `bulb`. Adding `everything` to a row carries into the spare
+    bit of each check that has an outcome left, so one sum finds the checks that have none.
+    """
+
+    def __init__(self, model: ModelSpec):
         self.places: dict[Shown, int] = {}
         self.fields: dict[str, tuple[int, int]] = {}  # where it starts, and its mask from there
         self.spare_of: dict[str, int] = {}

@@ -14,7 +14,7 @@ A formula is a nested tuple, one of:
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 
 Formula = tuple[Any, ...]
 Shown = tuple[str, str]  # a check and one of its outcomes
@@ -34,7 +34,7 @@ class TableRule(NamedTuple):
         return ("or", *spared, *(("shows", self.check, outcome) for outcome in self.outcomes))
 
 
-def table_rules(model: Model) -> dict[str, TableRule]:
+def table_rules(model: ModelSpec) -> dict[str, TableRule]:
     """What `predicts`, `negates`, `holds` and `otherwise` say, by key."""
     rules = {}
     predictors: dict[str, list[str]] = {name: [] for name in model.checks}
@@ -55,7 +55,7 @@ def table_rules(model: Model) -> dict[str, TableRule]:
     return rules
 
 
-def exactly(model: Model, causes: Iterable[str]) -> Formula:
+def exactly(model: ModelSpec, causes: Iterable[str]) -> Formula:
     """These hypotheses hold, and no other."""
     held = set(causes)
     return (

@@ -1,11 +1,21 @@
 """What a solver says of a file that carries its own questions."""
 
+from enum import StrEnum
 from typing import NamedTuple
+
+
+class SolverResult(StrEnum):
+    """A solver looks for an example against the claim, so `unsat` is the good news."""
+
+    SAT = "sat"  # a counterexample or an instance exists, or a proof fails
+    UNSAT = "unsat"  # none exists, or everything is verified
+    PARTIAL = "partial"  # time ran out after some answers
+    TIMEOUT = "timeout"  # time ran out before any
 
 
 class Proof(NamedTuple):
     solver: str  # with its version
-    result: str  # sat (a counterexample or instance exists), unsat, timeout or partial
+    result: SolverResult
     summary: str
     details: list[str]
     warnings: list[str]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Query, Witness
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones
@@ -23,7 +23,7 @@ class _Table:
 class TableBackend(Backend):
     has_logic = False
 
-    def __init__(self, model: Model, seconds: float):
+    def __init__(self, model: ModelSpec, seconds: float):
         super().__init__(model, seconds)
         self._names = list(model.hypotheses)
         self._index = {name: index for index, name in enumerate(self._names)}
@@ -162,9 +162,9 @@ def _forbidden_by_default(table: _Table, causes: int) -> int:
     for index in ones(causes):
         lifted |= table.lifts.get(index, 0)
     for spare in ones(lifted):
-        standing = 0
+        contenders = 0
         for unless, outcomes in table.defaults[spare]:
             forbidden &= ~outcomes
-            standing |= 0 if unless & causes else outcomes
-        forbidden |= standing
+            contenders |= 0 if unless & causes else outcomes
+        forbidden |= contenders
     return forbidden

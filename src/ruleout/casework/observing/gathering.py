@@ -19,7 +19,7 @@ from ruleout.project import Project, mask, root
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
-    from ruleout.modelfile.spec import Check
+    from ruleout.modelfile.spec import CheckSpec
 
 
 class Gathered(NamedTuple):
@@ -33,7 +33,7 @@ class Gathered(NamedTuple):
 class Reader(NamedTuple):
     """What decides whether output counts, and which outcome it shows."""
 
-    check: "Check | None"
+    check: "CheckSpec | None"
     ok_exit: Sequence[int]
 
     def read(
@@ -111,10 +111,8 @@ def from_command(
         return reader.read(got, ran.chunks, ran.exit_code)
 
 
-def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
+def with_outcome(got: Gathered, check: "CheckSpec", typed: str | None) -> Gathered:
     """Settle between the outcome that the content shows and the one that was typed."""
-    from ruleout.modelfile.outcomes import has_matcher
-
     if not (got.facts.get("captured") or got.facts.get("failed")):
         if typed is None and got.outcome is None:
             raise BadInput(
@@ -124,7 +122,7 @@ def with_outcome(got: Gathered, check: "Check", typed: str | None) -> Gathered:
         return got._replace(outcome=typed or got.outcome, problem="")
     if typed in (None, got.outcome):
         return got
-    is_judged_by_eye = not check.run and not any(map(has_matcher, check.outcomes.values()))
+    is_judged_by_eye = not check.run and not any(o.matchers for o in check.outcomes.values())
     if got.outcome is None and is_judged_by_eye and not got.facts.get("failed"):
         return got._replace(outcome=typed, problem="", facts=got.facts | {"outcome_typed": True})
     shows = f"shows {got.outcome}" if got.outcome else f"has no outcome ({got.problem})"

@@ -27,7 +27,7 @@ from ruleout.project import mask, root, trust
 from ruleout.text import printable
 
 if TYPE_CHECKING:
-    from ruleout.modelfile.spec import Check
+    from ruleout.modelfile.spec import CheckSpec
 
 _MASKED = "[masked:"
 # What a repeat takes over from the observation that it repeats.
@@ -37,7 +37,7 @@ _REPEATED = (
 )
 
 
-def _loaded_check(case: Case, name: str) -> "Check":
+def _loaded_check(case: Case, name: str) -> "CheckSpec":
     """A check of the model on record. One that holds a secret is read from the file again."""
     from ruleout.casework.verdicts import source_of
     from ruleout.modelfile.loading import load_model
@@ -72,7 +72,7 @@ class Look:
         self.timeout = None if timeout is None else inputs.seconds(timeout, "--timeout")
         self.purpose: str | None = None
         self.check_name: str | None = None
-        self.check: Check | None = None
+        self.check: CheckSpec | None = None
         self.repeated: Evidence | None = None
         self.typed: str | None = None
         self.downgrade = ""

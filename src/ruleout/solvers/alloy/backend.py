@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.alloy.binding import bind
 from ruleout.solvers.alloy.module import Module
 from ruleout.solvers.backend import Backend, Query, Witness
@@ -16,7 +16,7 @@ _FALSE = "(some none)"
 class AlloyBackend(Backend):
     """Every query runs in one warm JVM, and every outcome is read off each instance."""
 
-    def __init__(self, model: Model, seconds: float):
+    def __init__(self, model: ModelSpec, seconds: float):
         assert model.alloy is not None and model.alloy_source is not None
         self._module = Module(model.alloy, model.alloy_source)
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ruleout.errors import BadInput
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.alloy.module import Command, Module, code_of, strings_of
 from ruleout.solvers.logic import Shown, table_rules
 from ruleout.text import suggestion
@@ -32,7 +32,7 @@ def outcome_predicate(check: str, outcome: str) -> str:
     return _identifier(f"C_{check}__{outcome}")
 
 
-def bind(model: Model, module: Module) -> Binding:
+def bind(model: ModelSpec, module: Module) -> Binding:
     """Check the names, then reload the module with what diagnosis adds to it."""
     _check_names(model, module)
     command = _scope_command(module)
@@ -78,7 +78,7 @@ def _identifier(name: str) -> str:
     return re.sub(r"\W", "_", name)
 
 
-def _check_names(model: Model, module: Module) -> None:
+def _check_names(model: ModelSpec, module: Module) -> None:
     wanted = {"Symptom": "the symptom"}
     keys = [(hypothesis_predicate(name), f"hypotheses.{name}") for name in model.hypotheses]
     keys += [
@@ -136,7 +136,7 @@ def _facts_as_rules(source: str, code: str) -> tuple[str, dict[str, str]]:
     return "".join(pieces) + source[done:], rules
 
 
-def _hypothesis(model: Model, module: Module, name: str, switches: _Switches) -> str:
+def _hypothesis(model: ModelSpec, module: Module, name: str, switches: _Switches) -> str:
     predicate = hypothesis_predicate(name)
     if predicate in module.predicates:
         return f"this/{predicate}"
@@ -148,7 +148,9 @@ def _hypothesis(model: Model, module: Module, name: str, switches: _Switches) ->
     return switches.new()
 
 
-def _outcomes(model: Model, module: Module, check: str, switches: _Switches) -> dict[Shown, str]:
+def _outcomes(
+    model: ModelSpec, module: Module, check: str, switches: _Switches
+) -> dict[Shown, str]:
     predicates = {(check, o): outcome_predicate(check, o) for o in model.checks[check].outcomes}
     shows = {key: f"this/{name}" for key, name in predicates.items() if name in module.predicates}
     missing = [key for key in predicates if key not in shows]

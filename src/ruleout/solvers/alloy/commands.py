@@ -6,7 +6,7 @@ from ruleout.errors import BadInput
 from ruleout.solvers.alloy.instances import describe
 from ruleout.solvers.alloy.module import Command, Module
 from ruleout.solvers.backend import Undecided
-from ruleout.solvers.proof import Proof
+from ruleout.solvers.proof import Proof, SolverResult
 from ruleout.text import counted
 
 _FINDS = {"run": "instance", "check": "counterexample"}
@@ -81,11 +81,11 @@ def _vacuous(module: Module, found: dict[Command, bool], deadline: float) -> lis
     ]
 
 
-def _result(commands: list[Command], found: dict[Command, bool]) -> str:
+def _result(commands: list[Command], found: dict[Command, bool]) -> SolverResult:
     if len(found) < len(commands):
-        return "partial" if found else "timeout"
+        return SolverResult.PARTIAL if found else SolverResult.TIMEOUT
     deciding = [command for command in commands if command.kind == "check"] or commands
-    return "sat" if any(found[command] for command in deciding) else "unsat"
+    return SolverResult.SAT if any(found[command] for command in deciding) else SolverResult.UNSAT
 
 
 def _summary(commands: list[Command], found: dict[Command, bool], surprises: list[Command]) -> str:

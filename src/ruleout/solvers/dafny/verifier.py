@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
 from ruleout.solvers.dafny.source import Token, tokens, unproved
-from ruleout.solvers.proof import Proof
+from ruleout.solvers.proof import Proof, SolverResult
 from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 
@@ -92,27 +92,28 @@ def verify(name: str, text: str, seconds: float) -> Proof:
     solver = f"Dafny {dafny.version}"
     if exit_code is None:
         summary = f"no verdict within {seconds:g} seconds"
-        return Proof(solver, "partial" if details else "timeout", summary, details, warnings, False)
+        cut_short = SolverResult.PARTIAL if details else SolverResult.TIMEOUT
+        return Proof(solver, cut_short, summary, details, warnings, as_expected=False)
     if exit_code == 2 and details:
         raise BadInput("\n".join(details[:10]))
     ending = re.search(r"verifier finished with (\d+ verified, \d+ errors?.*)", printed)
-    result = ending and _result(exit_code, ending[1])
+    result = _result(exit_code, ending[1]) if ending else None
     if not ending or not result:
         cause = details[0] if details else clip(printed[-400:], 400)
         raise Unavailable(f"{solver} gave no verdict (exit code {exit_code}): {cause}")
-    if result == "unsat" and ending[1].startswith("0 "):
+    if result == SolverResult.UNSAT and ending[1].startswith("0 "):
         warnings.append(f"{name}: nothing in it needed a proof. State the claim as a lemma.")
-    return Proof(solver, result, ending[1].strip(), details, warnings, result == "unsat")
+    return Proof(solver, result, ending[1].strip(), details, warnings, result == SolverResult.UNSAT)
 
 
-def _result(exit_code: int, ending: str) -> str | None:
+def _result(exit_code: int, ending: str) -> SolverResult | None:
     """Dafny ends with a count, such as `3 verified, 0 errors, 1 time out`."""
     verified, errors, *undecided = map(int, re.findall(r"\d+", ending))
     if any(undecided):
-        return "partial" if verified or errors else "timeout"
+        return SolverResult.PARTIAL if verified or errors else SolverResult.TIMEOUT
     if errors:
-        return "sat"
-    return "unsat" if exit_code == 0 else None
+        return SolverResult.SAT
+    return SolverResult.UNSAT if exit_code == 0 else None
 
 
 def _refuse_other_files(name: str, text: str, code: list[Token]) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 import z3
 
-from ruleout.modelfile.spec import Model
+from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Query, Undecided, Witness
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones
@@ -36,7 +36,7 @@ def _on_main_thread() -> bool:
 class Z3Backend(Backend):
     most_compared = 4  # past a few results, one quantified question is faster
 
-    def __init__(self, model: Model, seconds: float):
+    def __init__(self, model: ModelSpec, seconds: float):
         super().__init__(model, seconds)
         self._encoding = encoding = Encoding(model)
         self.rules = tuple(encoding.rules)

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from ruleout.modelfile.spec import Check, Expression, Model, Variable
+from ruleout.modelfile.spec import CheckSpec, Expression, ModelSpec, VariableSpec
 from ruleout.solvers.logic import Formula, Shown, table_rules
 
 _SORTS = {"bool": "Bool", "int": "Int", "real": "Real", "enum": "Int"}
@@ -22,7 +22,7 @@ def _numeral(value: Fraction) -> str:
 
 
 class Encoding:
-    def __init__(self, model: Model):
+    def __init__(self, model: ModelSpec):
         self.model = model
         self.variables = {name: f"v{index}" for index, name in enumerate(model.variables)}
         self.holds = {name: f"h{index}" for index, name in enumerate(model.hypotheses)}
@@ -85,7 +85,7 @@ class Encoding:
             return joined(f"(_ at-most {node[1]})", list(self.holds.values()))
         return joined(tag, [self.term(part) for part in node[1:]])
 
-    def _domain(self, variable: Variable) -> list[str]:
+    def _domain(self, variable: VariableSpec) -> list[str]:
         symbol = self.variables[variable.name]
         terms = []
         if variable.values:
@@ -96,7 +96,7 @@ class Encoding:
                 terms.append(f"({operator} {symbol} {_numeral(Fraction(repr(bound)))})")
         return terms
 
-    def _outcomes(self, check: Check) -> list[str]:
+    def _outcomes(self, check: CheckSpec) -> list[str]:
         terms, defined, rest = [], [], []
         for outcome in check.outcomes:
             symbol = self.shows[check.name, outcome]
