@@ -95,7 +95,7 @@ def _section(name, summary, parser, depth):
         lines += ["| Argument | Meaning |", "|---|---|", *rows, ""]
     if parser.epilog:
         examples = [line.strip() for line in parser.epilog.splitlines() if "ruleout " in line]
-        lines += ["```sh", *(line.removeprefix("example: ") for line in examples), "```", ""]
+        lines += ["```sh", *examples, "```", ""]
     return lines + nested
 
 

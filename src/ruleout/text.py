@@ -1,31 +1,39 @@
 """Users' text on its way in (any encoding) and out (nothing that a terminal would obey)."""
 
-import codecs
+import json
 import os
 import re
 from collections.abc import Iterable
 
 from ruleout.errors import BadInput, NotFound
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+BOM = "\ufeff"
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
-def encoding_of(start: bytes) -> str:
-    """The codec that a byte-order mark names, else UTF-8."""
-    return next((name for mark, name in _BOMS if start.startswith(mark)), "utf-8")
+def encoding_of(start: bytes, *, unmarked: bool = False) -> str:
+    """The codec for bytes that start so: the one that a byte-order mark names, else UTF-8.
+
+    Its byte order is fixed, so it can read from the middle of a file or add to the end of one, and
+    it reads the mark as the character `BOM`. With `unmarked`, UTF-16 with no mark is known too.
+    """
+    named = json.detect_encoding(start)
+    if named in ("utf-16", "utf-32"):
+        return named + ("-le" if start[0] == 0xFF else "-be")
+    if unmarked and named.startswith("utf-16-"):
+        # The library goes by one NUL byte, which `find -print0` prints too. Read as UTF-16, such
+        # output is a jumble of other scripts, so the guess stands only if it gives Latin letters.
+        sample = start.decode(named, "ignore")
+        latin = len(sample.encode("latin-1", "ignore"))
+        if latin > max(1, 0.8 * len(sample)) and "\0" not in sample:
+            return named
+    return "utf-8"
 
 
 def decode(data: bytes) -> str:
     """Text with LF line ends. Bytes that are not valid stay visible, as `\\xNN`."""
-    text = data.decode(encoding_of(data), "backslashreplace")
+    text = data.decode(encoding_of(data), "backslashreplace").removeprefix(BOM)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -80,4 +88,4 @@ def unknown(what: str, given: str, valid: Iterable[str]) -> NotFound:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

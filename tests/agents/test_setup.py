@@ -249,6 +249,42 @@ def test_the_stand_in_takes_over_a_server_and_gives_it_back(story, name, old):
     assert tree() == before
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'model = "o3"\n\n\n',
+        "# only a comment",
+        "[mcp_servers]\n",
+        'mcp_servers.db.command = "db"\nmodel = "o3"\n',
+        '[mcp_servers.a]\ncommand = "a"\n\n# About tui\n[tui]\nx = 1\n[mcp_servers.b]\nurl = "b"\n',
+        '[mcp_servers.hashharness]\ncommand = "h"  # old\n\n# About tui\n[tui]\nx = 1\n',
+        '[tui]\nx = 1\n[mcp_servers.hashharness]\ncommand = "h"',
+        '[mcp_servers.hashharness]\ncommand = "h"\n[tui]\n[mcp_servers.hashharness.env]\nA = "b"\n',
+        'note = """\n[mcp_servers.ruleout]\n# kept\n"""\n',
+    ],
+)
+def test_any_layout_of_toml_is_given_back(story, text, newline):
+    save(".codex/config.toml", text.replace("\n", newline))
+    before, theirs = tree(), tomllib.loads(text)
+    story("setup codex --as hashharness")
+    servers = theirs.setdefault("mcp_servers", {})
+    servers["ruleout"] = {"command": "ruleout", "args": ["mcp"]}
+    servers.setdefault("hashharness", {}).update(command="ruleout", args=["hashharness"])
+    assert read(".codex/config.toml") == theirs
+    story("setup codex --remove")
+    assert tree() == before
+
+
+def test_an_old_command_that_was_saved_with_its_comment_is_given_back(story):
+    save(".codex/config.toml", '[mcp_servers.hashharness]\ncommand = "ruleout"\nargs = ["x"]\n')
+    replaced = {"command": "'python3' # 3.12", "args": "[\n  '-m',\n]"}
+    save(".codex/ruleout-setup.json", json.dumps({"format": 1, "added": [], "replaced": replaced}))
+    story("setup codex --remove")
+    old = "[mcp_servers.hashharness]\ncommand = 'python3' # 3.12\nargs = [\n  '-m',\n]\n"
+    assert Path(".codex/config.toml").read_text() == old
+
+
 def test_a_server_reached_by_url_stays(story):
     entry = {"type": "http", "url": "http://ledger.example/mcp"}
     save(".mcp.json", json.dumps({"mcpServers": {"hashharness": entry}}))

@@ -131,6 +131,25 @@ def test_latin_1_and_binary_stay_visible_and_within_the_limit():
     assert "\x1b" not in noise.stdout
 
 
+@pytest.mark.parametrize(
+    "output",
+    [
+        b".\0./src\0./src/a.py\0",
+        b"a\0bc\0",
+        b"1\0",
+        b"\0name\0",
+        b"\0\0\0\1",
+        b"7\0\0\0",
+        b"a\0\0b",
+    ],
+)
+def test_nul_bytes_between_names_are_not_taken_for_utf_16(output):
+    Path("out").write_bytes(output)
+    with capture("cat out", ".", Masker(), 30) as result:
+        expected = output.decode().replace("\0", "\\x00").replace("\1", "\\x01")
+        assert result.stdout == "".join(result.chunks()) == expected
+
+
 def test_colour_codes_do_not_hide_a_secret_or_an_outcome():
     command = rf"printf '\033]0;title\007{TOKEN[:9]}\033[1;31m{TOKEN[9:]}\033[0m\n'"
     with capture(command, ".", Masker(), 30) as result:

@@ -1,11 +1,11 @@
 """Changes to a project's files, gathered first and then made all together or not at all."""
 
 import os
-import shutil
 from contextlib import suppress
 
 from ruleout import limits
 from ruleout.errors import BadInput, Unavailable
+from ruleout.files import write_atomically
 
 
 class Files:
@@ -75,15 +75,5 @@ class Files:
                 while name := os.path.dirname(name):
                     os.rmdir(os.path.join(self.root, name))
             return
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        partial = f"{target}.{os.urandom(4).hex()}.tmp"
         mode = 0o777 if content.startswith(b"#!") else 0o666
-        try:
-            with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-                if os.path.exists(target):
-                    shutil.copymode(target, partial)
-                file.write(content)
-            os.replace(partial, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(partial)
+        write_atomically(target, content, mode=mode, keep_mode=True)

@@ -46,7 +46,7 @@ def setup(
         job.remove(["ruleout", _STAND_IN], list(client.events))
         job.remove_skills()
     elif remove:
-        job.remove([_STAND_IN] * stand_in, ["edit"] * hold_edits)
+        job.remove([_STAND_IN] if stand_in else [], ["edit"] if hold_edits else [])
     else:
         job.install(stand_in, hold_edits)
     job.save(keep_receipt=not everything_goes)

@@ -91,13 +91,14 @@ class JsonSettings(Settings):
         one_line = "\n" not in text[parent.value : close]
         around = _find(strict, keys[:-2])
         if one_line and (members or (keys[1:] and "\n" not in text[around.value : around.end])):
-            new = " " * bool(members) + label + json.dumps(value)
+            new = (" " if members else "") + label + json.dumps(value)
         else:
             found = re.search(r'^([ \t]+)"', strict, re.MULTILINE)
             step, outer = found[1] if found else "  ", _indent(text, parent.start)
             margin = self.newline + (_indent(text, members[-1].start) if members else outer + step)
             new = margin + label + json.dumps(value, indent=step).replace("\n", margin)
-            new += (self.newline + outer) * one_line
+            if one_line:
+                new += self.newline + outer
         if not members:
             self._revise(text[:at] + new + text[at:])
         elif self._comma_after(members[-1].end) is not None:

@@ -1,15 +1,12 @@
 """A client's settings file, edited in place so that every byte outside the edit stays."""
 
-import codecs
 from abc import ABC, abstractmethod
 from typing import Any
 
 from ruleout.errors import BadInput
+from ruleout.text import BOM, encoding_of
 
 Keys = tuple[str | int, ...]
-# These codecs keep the mark as a character, so the file is written back as it came.
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_BOM = "\ufeff"
 
 
 class Settings(ABC):
@@ -18,14 +15,14 @@ class Settings(ABC):
     def __init__(self, name: str, content: bytes | None):
         self.name = name
         content = content or b""
-        self._codec = _MARKS.get(content[:2], "utf-8")
+        self._codec = encoding_of(content)
         try:
             text = content.decode(self._codec, "surrogateescape")
         except UnicodeError:
-            raise self.fault("it is not valid UTF-16") from None
-        self._mark = _BOM * text.startswith(_BOM)
+            raise self.fault(f"it is not valid {self._codec[:6].upper()}") from None
+        self._mark = BOM if text.startswith(BOM) else ""
         self.newline = "\r\n" if "\r\n" in text else "\n"
-        text = text.removeprefix(_BOM)
+        text = text.removeprefix(BOM)
         self.text = text if text.strip() else self.blank
         self.data = self._checked(self.text)
 

@@ -5,14 +5,15 @@ import json
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from ruleout.commands.arguments import Parameter, parameters
 from ruleout.commands.checkpoints import checkpoint as checkpoints
 from ruleout.commands.checkpoints import replies as views
 from ruleout.commands.paint import Paint
 from ruleout.confidence import parse_number
-from ruleout.errors import BadInput, RuleoutError
+from ruleout.cli.usage import Parser
+from ruleout.errors import RuleoutError
 from ruleout.project import Project
 
 _COMMANDS: dict[str, tuple[Callable[..., Any], str]] = {
@@ -29,12 +30,6 @@ _COMMANDS: dict[str, tuple[Callable[..., Any], str]] = {
     "diverged": (checkpoints.diverged, """--actual '{"rows": 120}' --taint"""),
     "gate": (checkpoints.gate, "--irreversible"),
 }
-_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=34)
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(f"{message}. See: {self.prog} --help")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -69,16 +64,11 @@ def main(argv: list[str]) -> int:
 
 
 def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
-    style: dict[str, Any] = {
-        "formatter_class": _FORMATTER,
-        "allow_abbrev": False,
-        "argument_default": argparse.SUPPRESS,
-    }
-    made = _Parser(
+    made = Parser(
         "ruleout checkpoint",
-        description="Keep checkpoints of a long task, and recover from a wrong belief.",
-        epilog=_example("create"),
-        **style,
+        "Keep checkpoints of a long task, and recover from a wrong belief.",
+        _example("create"),
+        argument_default=argparse.SUPPRESS,
     )
     _add_common(made, has_chain=False)
     commands = made.add_subparsers(dest="_command", metavar="COMMAND", required=True)
@@ -86,7 +76,11 @@ def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
         function = _COMMANDS[name][0]
         about = function.__doc__
         one = commands.add_parser(
-            name, help=about, description=about, epilog=_example(name), **style
+            name,
+            help=about,
+            description=about,
+            example=_example(name),
+            argument_default=argparse.SUPPRESS,
         )
         for parameter in parameters(function):
             _add(one, parameter)
@@ -95,19 +89,19 @@ def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
 
 
 def _example(name: str) -> str:
-    return f"example:\n  ruleout checkpoint {name} {_COMMANDS[name][1]}".rstrip()
+    return f"ruleout checkpoint {name} {_COMMANDS[name][1]}".rstrip()
 
 
 def _has_chain(function: Callable[..., Any]) -> bool:
     return "chain" in function.__annotations__
 
 
-def _add_common(to: argparse.ArgumentParser, *, has_chain: bool) -> None:
+def _add_common(to: Parser, *, has_chain: bool) -> None:
     """A script may put these before the command, or pass them to every one."""
     if not has_chain:
         to.add_argument("--chain", help=argparse.SUPPRESS)
     to.add_argument("--case", dest="_case", metavar="SLUG", help="The case that it rests on")
-    to.add_argument("--json", dest="_json", action="store_true", help="JSON from `list` too")
+    to.add_json("JSON from `list` too")
 
 
 def _add(to: argparse.ArgumentParser, parameter: Parameter) -> None:

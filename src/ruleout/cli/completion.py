@@ -165,10 +165,11 @@ complete -c ruleout -f -a '(__ruleout_words)'
 
 def parser() -> argparse.ArgumentParser:
     made = Parser(
-        "completion",
+        "ruleout completion",
         "Print a shell's completion script. Print it again after an upgrade.",
         "ruleout completion fish > ~/.config/fish/completions/ruleout.fish",
     )
+    made.add_json()
     made.add_argument("shell", nargs="?", choices=("bash", "zsh", "fish"), help="The shell")
     # The scripts call back with these two.
     made.add_argument("--list", choices=_OPEN_SETS, help=argparse.SUPPRESS)
@@ -185,7 +186,7 @@ def main(argv: list[str]) -> int:
             print("".join(f"{name}\n" for name in names), end="")
     elif given.shell:
         script = _script(given.shell)
-        print(json.dumps({"ok": True, "script": script}) if given.json else script.rstrip("\n"))
+        print(json.dumps({"ok": True, "script": script}) if given._json else script.rstrip("\n"))
     else:
         raise BadInput("name the shell: bash, zsh or fish.")
     return 0

@@ -13,11 +13,12 @@ from ruleout.text import unknown
 
 def parser() -> argparse.ArgumentParser:
     made = Parser(
-        "demo",
+        "ruleout demo",
         "Run a small shop with a real bug through a day of traffic, then find the bug with the\n"
         "ordinary commands. The shop listens on loopback only, for about a second.",
         "ruleout demo --plant lock_timeout",
     )
+    made.add_json()
     made.add_argument(
         "folder",
         nargs="?",
@@ -43,7 +44,7 @@ def main(argv: list[str]) -> int:
 
     folder = stage.fresh_folder(Path(given.folder))
     stage.furnish(folder, BUGS[given.plant])
-    terminal = Terminal(folder, quiet=given.json)
+    terminal = Terminal(folder, quiet=given._json)
     terminal.show("# A small shop turns payment webhooks into orders, and it has a bug.", "dim")
     terminal.show(f"# It has just had a real day's traffic: {stage.trade(folder)}.", "dim")
     terminal.show(f"$ cd {shlex.quote(str(folder))}", "bold")
@@ -51,7 +52,7 @@ def main(argv: list[str]) -> int:
     other = next(name for name in BUGS if name != given.plant)
     terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
     terminal.show(f"\nMarkdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
-    if given.json:
+    if given._json:
         paths = {"folder": folder, "path": folder / MARKDOWN, "html": folder / HTML}
         print(json.dumps({"ok": True, "case": CASE, "cause": [cause], **paths}, default=str))
     return 0

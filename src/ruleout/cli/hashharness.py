@@ -5,6 +5,7 @@ import os
 import sys
 
 from ruleout.cli.main import _progress
+from ruleout.cli.usage import ERRORS_ONLY, Parser
 from ruleout.errors import BadInput
 from ruleout.text import clip
 
@@ -16,18 +17,18 @@ environment (each name starts with HASHHARNESS_):
   MAX_INFLIGHT, RETRY_AFTER_SECONDS  64 (0 for no cap), 1
   HTTP_BACKLOG                       128
   STORAGE_BACKEND, DATA_DIR          where hashharness kept its data: imported once, never changed
-  WAL_AUTOCHECKPOINT_PAGES, WAL_CHECKPOINT_WRITES   accepted, with no effect
-
-example: HASHHARNESS_MCP_TRANSPORT=http HASHHARNESS_DATA_DIR=data ruleout hashharness"""
+  WAL_AUTOCHECKPOINT_PAGES, WAL_CHECKPOINT_WRITES   accepted, with no effect"""
 
 
 def parser() -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(
+    made = Parser(
         "ruleout hashharness",
-        description="Stand in for `python3 -m hashharness.mcp_server`.",
-        epilog=_VARIABLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        "Stand in for `python3 -m hashharness.mcp_server`.",
+        "HASHHARNESS_MCP_TRANSPORT=http HASHHARNESS_DATA_DIR=data ruleout hashharness",
+        notes=_VARIABLES,
     )
+    made.add_json(ERRORS_ONLY)
+    return made
 
 
 def main(argv: list[str]) -> int:

@@ -8,6 +8,7 @@ from ruleout import limits
 from ruleout.cli.usage import Parser
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.text import clip
+from ruleout.commands.render import error_json
 
 EVENTS = ("start", "prompt", "stop", "edit")
 _ABOUT = """\
@@ -33,7 +34,8 @@ def _event(name: str) -> str:
 
 
 def parser() -> argparse.ArgumentParser:
-    made = Parser("hook", _ABOUT, "echo '{}' | ruleout hook start")
+    made = Parser("ruleout hook", _ABOUT, "echo '{}' | ruleout hook start")
+    made.add_json()
     about = f"{', '.join(EVENTS)}, or a client's name for one, such as SessionStart"
     made.add_argument("event", type=_event, choices=EVENTS, metavar="EVENT", help=about)
     return made
@@ -43,11 +45,13 @@ def main(argv: list[str]) -> int:
     try:
         given = parser().parse_args(argv)
         reply = _answer(given.event)
-        if reply or given.json:
+        if reply or given._json:
             print(json.dumps(reply or {}))
     except Exception as error:
         cause = error.message if isinstance(error, RuleoutError) else repr(error)
         print(f"ruleout hook: {clip(cause, 400)}", file=sys.stderr)
+        if "--json" in argv and isinstance(error, RuleoutError):
+            print(error_json(error))
         return 1
     return 0
 

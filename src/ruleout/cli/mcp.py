@@ -2,15 +2,16 @@
 
 import argparse
 
+from ruleout.cli.usage import ERRORS_ONLY, Parser
+
 TOOLSETS = ("case", "checkpoints", "store")
 
 
 def parser() -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(
+    made = Parser(
         "ruleout mcp",
-        description="Serve MCP on standard input and output. No tool runs a command.",
-        epilog="example: ruleout mcp --tools case --tools checkpoints",
-        allow_abbrev=False,
+        "Serve MCP on standard input and output. No tool runs a command.",
+        "ruleout mcp --tools case --tools checkpoints",
     )
     made.add_argument(
         "--tools",
@@ -19,6 +20,7 @@ def parser() -> argparse.ArgumentParser:
         choices=TOOLSETS,
         help="The tools to offer; repeat it for several sets (default: case)",
     )
+    made.add_json(ERRORS_ONLY)
     return made
 
 

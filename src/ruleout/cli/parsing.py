@@ -3,47 +3,27 @@
 import argparse
 from collections.abc import Iterator
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 from ruleout.cli.overview import PROGRAMS
+from ruleout.cli.usage import Parser
 from ruleout.commands.arguments import Parameter, parameters
 from ruleout.commands.catalog import OPS, Op
 from ruleout.errors import BadInput
 from ruleout.text import suggestion
 
 
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str):
-        # A fixed width keeps argparse from importing shutil on every call.
-        super().__init__(prog, width=100, max_help_position=34)
-
-
-class _Parser(argparse.ArgumentParser):
-    example = ""
-
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(f"{message}. For example: {self.example}", remedy=f"{self.prog} --help")
-
-
 def parser_for(op: Op) -> argparse.ArgumentParser:
     function = op.function()
     example = f"ruleout {op.name} {op.example}".strip()
     about = (function.__doc__ or op.summary).replace("\n    ", "\n").strip()
-    parser = _Parser(
-        f"ruleout {op.name}",
-        usage=_usage(op),
-        description=about,
-        epilog=f"example:\n  {example}",
-        formatter_class=_Formatter,
-        allow_abbrev=False,
-    )
-    parser.example = example
+    parser = Parser(f"ruleout {op.name}", about, example, usage=_usage(op))
     for parameter in parameters(function):
         if parameter.arg.cli and not parameter.arg.trailing:
             _add(parser, parameter)
     if op.on_case:
         parser.add_argument("--case", dest="_case", metavar="SLUG", help="The case to work on")
-    parser.add_argument("--json", dest="_json", action="store_true", help="Print one JSON object")
+    parser.add_json()
     return parser
 
 
@@ -54,7 +34,7 @@ def _metavar(parameter: Parameter) -> str:
 def _usage(op: Op) -> str:
     words, tail = [f"ruleout {op.name}"], ""
     for parameter in parameters(op.function()):
-        shown = _metavar(parameter) + "..." * parameter.many
+        shown = f"{_metavar(parameter)}..." if parameter.many else _metavar(parameter)
         if parameter.arg.trailing:
             tail = f" [-- {shown}]"
         elif parameter.positional:

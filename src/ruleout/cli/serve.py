@@ -3,15 +3,15 @@
 import argparse
 
 from ruleout.cli.mcp import TOOLSETS
+from ruleout.cli.usage import ERRORS_ONLY, Parser
 from ruleout.errors import BadInput
 
 
 def parser() -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(
+    made = Parser(
         "ruleout serve",
-        description="Serve every MCP tool at /mcp, and the live view, over HTTP.",
-        epilog="example: ruleout serve --require-token --allow-host ledger.example.com",
-        allow_abbrev=False,
+        "Serve every MCP tool at /mcp, and the live view, over HTTP.",
+        "ruleout serve --require-token --allow-host ledger.example.com",
     )
     made.add_argument(
         "--host",
@@ -36,6 +36,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="N",
         help="Answer 503 past this many requests at once; 0 for no cap (default: %(default)s)",
     )
+    made.add_json(ERRORS_ONLY)
     return made
 
 

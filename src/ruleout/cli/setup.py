@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 def parser() -> argparse.ArgumentParser:
     made = Parser(
-        "setup",
+        "ruleout setup",
         "Install the skills, the MCP server and the hooks in this project.\n"
         "Other settings stay as they are, and no command is approved in advance.",
         "ruleout setup claude --hold-edits",
     )
+    made.add_json()
     made.add_argument(
         "client", nargs="?", choices=CLIENTS, help="The coding agent; with --as, claude by default"
     )
@@ -62,7 +63,7 @@ def main(argv: list[str]) -> int:
         hold_edits=given.hold_edits,
     )
     paint = Paint.for_stream(sys.stdout)
-    print(as_json(result) if given.json else paint.finish(_text(result, given.remove, paint)))
+    print(as_json(result) if given._json else paint.finish(_text(result, given.remove, paint)))
     return 0
 
 

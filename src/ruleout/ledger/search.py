@@ -10,6 +10,7 @@ from ruleout.ledger.database import Database
 from ruleout.ledger.records import Json, Record, decode
 
 FIELDS = ("text", "title", "work_package_id")
+_PATTERN_MEMORY = 2 * 1024 * 1024
 
 
 def search(
@@ -52,19 +53,12 @@ def search(
 
 
 def _pattern(query: str) -> Callable[[str], bool]:
-    import re2
+    from ruleout.regex import as_written
 
     check_string("The regular expression", query, limits.SEARCH_PATTERN_BYTES)
-    options = re2.Options()
-    options.case_sensitive = False
-    options.log_errors = False
-    options.never_capture = True
-    options.max_mem = 2 * 1024 * 1024
     try:
-        compiled = re2.compile(query.encode(), options)
-    except re2.error as error:
-        reason = error.args[0]
-        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
+        compiled = as_written(query.encode(), any_case=True, memory=_PATTERN_MEMORY)
+    except ValueError as reason:
         raise BadInput(
             f"Invalid regular expression: {reason}. Patterns run in linear time (RE2), "
             "so back-references and look-around are not available."

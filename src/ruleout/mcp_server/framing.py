@@ -1,5 +1,6 @@
 """Messages on a byte stream: one to a line, or each after a `Content-Length` header."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -8,7 +9,6 @@ from ruleout.mcp_server.messages import TOO_LARGE
 
 _HEADERS = (b"content-length:", b"content-type:")
 _MOST_HEADERS = 16
-_BOM = b"\xef\xbb\xbf"
 _CHUNK = 1 << 16
 
 
@@ -28,8 +28,8 @@ def frames(stream: BinaryIO, limit: int = limits.REQUEST_BYTES) -> Iterator[Fram
     while line != b"":
         if line is None:
             yield Frame(False, problem=TOO_LARGE)
-        elif line.removeprefix(_BOM)[:16].lower().startswith(_HEADERS):
-            headers, line = _headers(stream, line.removeprefix(_BOM), limit)
+        elif line.removeprefix(BOM_UTF8)[:16].lower().startswith(_HEADERS):
+            headers, line = _headers(stream, line.removeprefix(BOM_UTF8), limit)
             if line is None or line.strip():
                 yield Frame(True, problem="a blank line must follow the headers.")
                 continue  # that line may well be the next message

@@ -91,7 +91,7 @@ def parse(data: bytes) -> Message | None:
 def _load(data: bytes) -> tuple[Any, str | None]:
     """The JSON value, and what is wrong with it if it can still be answered by its id."""
     try:
-        text = data.decode().removeprefix("\ufeff")
+        text = data.decode("utf-8-sig")  # MCP allows no other encoding
         try:
             return _decode_finite(text), None
         except _NotFinite:

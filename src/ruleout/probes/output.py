@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ruleout import limits
 from ruleout.probes.masking import Masker
-from ruleout.text import encoding_of, printable
+from ruleout.text import BOM, encoding_of, printable
 
 BLOCK = 1024 * 1024
 _HALF = limits.KEPT_OUTPUT_BYTES // 2 - 64  # leaves room for the line that marks the cut
@@ -53,9 +53,9 @@ class Ends:
         """The masked head and tail, and whether anything between them was left out."""
         codec = _codec(bytes(self._head[:256]))
         if self.length == len(self._head) + len(self._tail):
-            whole = _text(self._head + self._tail, codec).removeprefix("\ufeff")
+            whole = _text(self._head + self._tail, codec).removeprefix(BOM)
             return _kept(whole, self.length, masker)
-        head = _text(self._head, codec).removeprefix("\ufeff")
+        head = _text(self._head, codec).removeprefix(BOM)
         tail = _text(self._tail[(len(self._tail) - self.length) % 4 :], codec)
         return _joined(head, tail, self.length, masker), True
 
@@ -73,7 +73,7 @@ def as_text(blocks: Iterable[bytes]) -> Iterator[str]:
         if decoder is None:
             letters = codecs.getincrementaldecoder(_codec(block[:256]))("backslashreplace")
             decoder = io.IncrementalNewlineDecoder(letters, translate=True)
-            pending = decoder.decode(block).removeprefix("\ufeff")
+            pending = decoder.decode(block).removeprefix(BOM)
         else:
             pending += decoder.decode(block)
         cut = pending.rfind("\n") + 1
@@ -87,16 +87,8 @@ def as_text(blocks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _codec(start: bytes) -> str:
-    """A codec with a fixed byte order, so that it can begin in the middle of the stream."""
-    named = encoding_of(start)
-    if named in ("utf-16", "utf-32"):
-        return named + ("-le" if start[0] == 0xFF else "-be")
     # Windows programs write UTF-16 to a pipe with no mark. Read as UTF-8, no secret would match.
-    even, odd = start[0::2], start[1::2]
-    for codec, zeros, letters in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if len(zeros) > 1 and zeros.count(0) > 0.8 * len(zeros) and 0 not in letters:
-            return codec
-    return "utf-8"
+    return encoding_of(start, unmarked=True)
 
 
 def _text(data: bytes | bytearray, codec: str) -> str:

@@ -50,9 +50,7 @@ def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str |
     line = f"- {plain(case)}: {layer}, by {code(query)}" + (f". Gap: {plain(gap)}" if gap else "")
     with open(location(project), "r+b") as file:
         saved = file.read()
-        encoding = encoding_of(saved).removesuffix("-sig")
-        if encoding != "utf-8":
-            encoding += "-le" if saved.startswith(b"\xff") else "-be"
+        encoding = encoding_of(saved)
         end = "\r\n" if "\r\n".encode(encoding) in saved else "\n"
         start = "" if saved.endswith("\n".encode(encoding)) else end
         file.write(f"{start}{line}{end}".encode(encoding))
