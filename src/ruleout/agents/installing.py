@@ -1,4 +1,9 @@
-"""Setting a project up for a client, and undoing exactly that."""
+"""Setting a project up for a client, and undoing exactly that.
+
+A receipt beside the client's settings lists each file, section and entry that setup made, and
+`--remove` takes out only those. A `ruleout` server that the user wrote by hand is not on the
+receipt, for example, so it is neither replaced nor removed.
+"""
 
 import json
 import os

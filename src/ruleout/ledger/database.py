@@ -119,7 +119,7 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, packages: Sequence[str] | None = ()) -> Iterator[None]:
-        """All or nothing. An inner one that fails undoes only its own part."""
+        """Commit every write in the block, or none. If it is nested, a failure undoes only its own."""
         outermost = not self.depth
         if outermost:
             self.begin(write=True)
@@ -169,7 +169,7 @@ class Database(ABC):
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Reads that all see one moment, and hold up no writer."""
+        """Every read in the block sees the store at one moment. No writer has to wait for it."""
         if self.depth:
             yield
             return

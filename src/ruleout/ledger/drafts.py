@@ -1,4 +1,4 @@
-"""From a draft to a record: its time, its hashes and its claim to follow the head."""
+"""Turning a draft into a record: stamping its time, hashing it, and checking its predecessor."""
 
 import json
 

@@ -28,7 +28,7 @@ _COPY_ATTEMPTS = 5
 
 
 class Source(NamedTuple):
-    """A store as it lies. Each item has a place, which `read` takes and an error names."""
+    """A store to import, unchecked. Each item has a place, which `read` takes and errors name."""
 
     places: Iterable[str]
     read: Callable[[str], Json]
@@ -50,7 +50,7 @@ class Contents(NamedTuple):
 
 @contextmanager
 def private_copy(path: str) -> Iterator[str]:
-    """A SQLite file with its log. Even to read a file, SQLite writes beside it."""
+    """Copy a SQLite file and its log, since SQLite writes beside a file even to read it."""
     names = {end: os.path.realpath(path) + end for end in ("", "-wal", "-journal")}
     with TemporaryDirectory(prefix="ruleout-import-") as folder:
         for _ in range(_COPY_ATTEMPTS):

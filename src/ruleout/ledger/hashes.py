@@ -59,7 +59,12 @@ def entry_hash(
     binding: bytes | None,
     writer: bytes | None,
 ) -> bytes:
-    """Chains a package's records, and covers all that a record's own hash leaves out."""
+    """The hash that ties a record to its place in this store.
+
+    A record's own hash covers its content only, so that it is the same in every store. This one
+    adds its position, its schema, its writer and the entry hash before it in the package. Swapping
+    records 3 and 4, for example, leaves both record hashes right and both entry hashes wrong.
+    """
     hashes = f"{prev.hex()},{record.hex()},{(schema or b'').hex()},{(binding or b'').hex()}"
     written_by = b"" if writer is None else b"," + writer
     return _hasher()(f"{position},{ordinal},{hashes}".encode() + written_by).digest()

@@ -1,4 +1,9 @@
-"""A work package's end: its size, last entry and heads. Every record is written through here."""
+"""Where a work package ends: its size, its last entry hash and the head of each chain.
+
+Links only point backwards, so they cannot show that the last record was deleted. This row can: a
+package of five that loses its fifth still says five. Every record is written through here, so the
+row and the records change together.
+"""
 
 import hashlib
 import json
@@ -24,7 +29,7 @@ class Package:
 
     @classmethod
     def load(cls, db: Database, name: str) -> "Package":
-        """Refuses a damaged end, because writing on would cover the damage with fresh hashes."""
+        """Raises Damage if the row was edited or deleted, since a new write would hide that."""
         sql = f"SELECT {_PACKAGE_COLUMNS} FROM packages WHERE name = ?"
         found = db.run(sql, (name,))
         if not found and db.run("SELECT 1 FROM records WHERE package = ? LIMIT 1", (name,)):
@@ -52,7 +57,7 @@ class Package:
     def add(
         self, db: Database, position: int, item: Json, meta: str, links: str, writer: str | None
     ) -> None:
-        """Write a checked item after the package's last. Then `save`."""
+        """Write a checked item after the last one. Call `save` before the transaction ends."""
         text, meta_hash, links_hash, record = (
             bytes.fromhex(item[name])
             for name in ("text_sha256", "meta_sha256", "links_sha256", "record_sha256")

@@ -198,7 +198,7 @@ class Sqlite(Database):
         return self._connection.execute(sql, params)
 
     def _thaw(self) -> None:
-        """SQLite takes an immutable file at its word, so look for its owner's writes here."""
+        """SQLite never notices a change to a file opened as immutable, so check for one here."""
         if self._stamp != self._changed_at():
             self._connection.close()
             self._connection = self._connect()

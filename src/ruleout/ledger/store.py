@@ -1,4 +1,9 @@
-"""The store: one behaviour over either database."""
+"""The store, which appends, reads and erases records in the same way on SQLite and PostgreSQL.
+
+Records are grouped in work packages, and a case is one package. The schema may make a type a
+chain: each new record of that type must link to the latest one, which is called the head. If two
+writers both read head A and both append after it, the first succeeds and the second gets Conflict.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -43,7 +48,7 @@ def open_store(location: str) -> "Store":
 
 
 class Store:
-    """Used by one thread at a time. Any number of stores may share a database."""
+    """One connection to a database. Use it from one thread at a time; many may be open at once."""
 
     def __init__(self, db: Database):
         self.db = db
@@ -62,7 +67,10 @@ class Store:
     # Writing
 
     def transaction(self, *work_package_ids: str) -> AbstractContextManager[None]:
-        """Holds those packages' write locks. All or nothing, synced on exit, and may be nested."""
+        """Lock these packages for writing until the block ends.
+
+        Its writes are then synced together, or all undone if it raised. Transactions may be nested.
+        """
         for name in work_package_ids:
             check_string("work_package_id", name, RECORD_NAME_BYTES)
         return self.db.transaction(work_package_ids)
@@ -267,7 +275,11 @@ class Store:
         return Package.load(self.db, work_package_id).heads
 
     def head(self, work_package_id: str, type: str) -> Record | None:
-        """A chain type's head. Of any other type, the last record or the imported tip."""
+        """The latest record of this type in the package.
+
+        For a chain that is its head. For any other type it is the last one written, or the tip
+        that an import brought if none has been written since.
+        """
         return self._tip(work_package_id, type, self._types())
 
     def tips(self, type: str, work_package_ids: Iterable[str] | None = None) -> dict[str, Record]:

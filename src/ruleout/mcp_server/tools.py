@@ -142,7 +142,7 @@ def _typed(key: str, value: Any, kind: type) -> Any:
 
 
 def text_result(text: str, *, failed: bool = False) -> Message:
-    """No structuredContent: Claude Code would show the model that and drop the text."""
+    """A reply of text alone. Given structuredContent too, Claude Code would drop the text."""
     result: Message = {"content": [{"type": "text", "text": text}]}
     return result | {"isError": True} if failed else result
 

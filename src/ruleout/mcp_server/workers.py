@@ -70,7 +70,10 @@ class Workers:
             project.close()
 
     def _identity(self) -> object:
-        """`git clean` can delete the store, and an open connection would write on into nothing."""
+        """Which file the store is now, to tell whether an idle connection still leads to it.
+
+        `git clean` can delete the store, and whatever an old connection then wrote would be lost.
+        """
         try:
             return os.stat(self.location).st_ino if self._is_file else self.location
         except OSError:

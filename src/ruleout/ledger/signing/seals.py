@@ -1,4 +1,9 @@
-"""A seal: a signed checkpoint (c2sp.org/tlog-checkpoint) over one work package's records."""
+"""A seal is a signed statement of how many records a work package had, and of their Merkle root.
+
+The store's hashes use no secret, so whoever can write to it can rewrite a history and its hashes.
+They cannot sign the new root. A seal of 12 records still holds when a 13th is added, and fails if
+any of the 12 changes. Its form is a checkpoint, as c2sp.org/tlog-checkpoint specifies.
+"""
 
 import re
 from collections.abc import Sequence
@@ -95,7 +100,7 @@ def departure(seal: Seal, records: Sequence[Record]) -> str | None:
 
 
 def leaf(record: Record) -> bytes:
-    """Hashes only, so that erasing a text leaves every root as it was."""
+    """A leaf holds hashes and no text, so that erasing a text leaves every root as it was."""
     hashes = {"record_sha256": record.record_sha256, "schema_sha256": record.schema_sha256}
     return canonical(hashes).encode()
 
