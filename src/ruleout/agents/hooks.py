@@ -10,7 +10,8 @@ from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.commands.paint import PLAIN
 from ruleout.errors import NotFound
-from ruleout.project import Project, case_folder, root, shown, state_folder, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, case_folder, root, shown, state_folder
 from ruleout.text import clip
 
 _SESSIONS_KEPT = 50

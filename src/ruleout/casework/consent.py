@@ -5,7 +5,8 @@ import os
 from ruleout import limits
 from ruleout.case.entries import Entry
 from ruleout.case.state import State
-from ruleout.project import Project, mask, state_folder, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, mask, state_folder
 from ruleout.text import printable
 
 

@@ -8,6 +8,7 @@ from ruleout.casework import sealing
 from ruleout.casework.cases import Case
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
+from ruleout.files import write_file
 from ruleout.project import (
     Project,
     case_folder,
@@ -16,7 +17,6 @@ from ruleout.project import (
     mask,
     root,
     shown,
-    write_file,
 )
 from ruleout.reports import markdown
 from ruleout.reports.dossier import CaseCheckpoint, Dossier, Seal, Surroundings

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from ruleout import limits
 from ruleout.calls import call
 from ruleout.errors import BadInput, Damage
+from ruleout.files import write_file
 from ruleout.ledger import Record, Store
-from ruleout.project import Project, case_folder, shown, store, write_file
+from ruleout.project import Project, case_folder, shown, store
 from ruleout.text import read_text, unknown
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from ruleout.checkpoints.chain import Chain, by_id, chains, resolve
 from ruleout.checkpoints.documents import document
 from ruleout.checkpoints.tree import Checkpoint, Json, Taint
 from ruleout.errors import Unavailable
-from ruleout.project import Project, root, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, root
 
 FOLDER = ".praescientia"
 _MARK = "ruleout/1"

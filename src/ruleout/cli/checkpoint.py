@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
+from ruleout.cli.usage import Parser
 from ruleout.commands.arguments import Parameter, parameters
 from ruleout.commands.checkpoints import checkpoint as checkpoints
 from ruleout.commands.checkpoints import replies as views
 from ruleout.commands.paint import Paint
 from ruleout.confidence import parse_number
-from ruleout.cli.usage import Parser
 from ruleout.errors import RuleoutError
 from ruleout.project import Project
 

@@ -6,9 +6,9 @@ import sys
 
 from ruleout import limits
 from ruleout.cli.usage import Parser
+from ruleout.commands.render import error_json
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.text import clip
-from ruleout.commands.render import error_json
 
 EVENTS = ("start", "prompt", "stop", "edit")
 _ABOUT = """\

@@ -119,7 +119,7 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, packages: Sequence[str] | None = ()) -> Iterator[None]:
-        """Commit every write in the block, or none. If it is nested, a failure undoes only its own."""
+        """Commit every write in the block, or none. A nested failure undoes only its own."""
         outermost = not self.depth
         if outermost:
             self.begin(write=True)

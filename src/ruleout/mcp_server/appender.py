@@ -2,6 +2,10 @@
 
 A thread would share one interpreter with the event loop and with every search. A process commits
 one batch while the loop reads the next.
+
+The goal of twice hashharness's appends is met with little to spare, and the simpler designs are
+slower. With 8 clients on 2 cores, in runs that took turns with this code, a sync for each append
+reached 0.4 of its rate, a ProcessPoolExecutor 0.6 to 0.9, and a thread 0.7 to 1.0.
 """
 
 import asyncio

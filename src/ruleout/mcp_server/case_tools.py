@@ -60,21 +60,28 @@ class _CaseTool:
         self._group = group
         self._name = group.commands[0]
         self._own = {command: offered(OPS[command].function()) for command in group.commands}
-        self._actions = [*group.commands, *[_HELP] * group.read_only]
+        self._actions = [*group.commands, _HELP] if group.read_only else list(group.commands)
 
     def tool(self) -> Tool:
         about, schema = self._description(), self._schema()
         return Tool(self._name, about, schema, self._group.read_only, self._bind, _refusal)
 
     def _accepted(self, command: str) -> list[Parameter]:
-        return self._own[command] + [CASE] * OPS[command].on_case + [PAGE] * self._group.read_only
+        accepted = list(self._own[command])
+        if OPS[command].on_case:
+            accepted.append(CASE)
+        if self._group.read_only:
+            accepted.append(PAGE)
+        return accepted
 
     def _description(self) -> str:
         lines = [self._group.about or OPS[self._name].summary]
         for command in self._group.commands[1:]:
             keys = ", ".join(map(key_of, self._own[command]))
-            lines.append(f"action={command}{f'({keys})' * bool(keys)}: {OPS[command].summary}")
-        lines += [f"action={_HELP}: Explain every tool's arguments."] * self._group.read_only
+            action = f"{command}({keys})" if keys else command
+            lines.append(f"action={action}: {OPS[command].summary}")
+        if self._group.read_only:
+            lines.append(f"action={_HELP}: Explain every tool's arguments.")
         return "\n".join(lines)
 
     def _schema(self) -> Message:
@@ -133,7 +140,9 @@ class _CaseTool:
             return shown
         if not self._group.read_only:
             return f"{shown}\n[Cut short. Call status for the next step.]"
-        more = f' For the next, repeat the call with "page": {number + 1}.' * (number < pages)
+        more = (
+            f' For the next, repeat the call with "page": {number + 1}.' if number < pages else ""
+        )
         return f"{shown}\n[Page {number} of {pages}.{more}]"
 
 
@@ -145,10 +154,11 @@ def _about(arg: Arg) -> str:
 def _manual() -> Iterator[str]:
     for group in GROUPS:
         for command in group.commands:
-            action = f", action {command}" * (command != group.commands[0])
+            action = f", action {command}" if command != group.commands[0] else ""
             yield f"\n{group.commands[0]}{action}: {OPS[command].summary}"
             for one in offered(OPS[command].function()):
-                yield f"  {key_of(one)}{' (required)' * one.required}: {_about(one.arg)}"
+                required = " (required)" if one.required else ""
+                yield f"  {key_of(one)}{required}: {_about(one.arg)}"
 
 
 def _reply(op: Op, result: Any, case: str | None) -> str:

@@ -1,4 +1,9 @@
-"""The one path from a request to a tool, whichever transport it came by."""
+"""The one path from a request to a tool, whichever transport it came by.
+
+A client that follows the MCP specification reaches `call` through the SDK. hashharness's clients
+skip the handshake and the `Accept` header, so `answer` speaks plain JSON-RPC to them. Adapting
+their requests for the SDK would lose the append goal: it reaches 0.45 of the rate with 8 clients.
+"""
 
 import sys
 import traceback

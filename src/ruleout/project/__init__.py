@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from ruleout.calls import call
-from ruleout.errors import NotFound, Unavailable
+from ruleout.errors import NotFound
+from ruleout.files import write_file
 from ruleout.ledger import Store, open_store
 from ruleout.probes.git import Worktree, find_worktree
 
@@ -149,19 +150,3 @@ def make_current(project: Project, case: str) -> None:
 def _pointer(project: Project) -> str:
     name = project._worktree.name
     return os.path.join(state_folder(project), f"case-{name}" if name else "case")
-
-
-def write_file(target: str, content: str) -> None:
-    """Replace a file whole, or not at all."""
-    partial = f"{target}.{os.urandom(4).hex()}.tmp"
-    try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with open(partial, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-            file.write(content)
-        os.replace(partial, target)
-    except OSError as error:
-        if os.path.exists(partial):
-            os.unlink(partial)
-        raise Unavailable(
-            f"cannot write {target}: {error.strerror}. Check its folder and the free space."
-        ) from None

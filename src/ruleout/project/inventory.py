@@ -3,7 +3,8 @@
 import os
 
 from ruleout import limits
-from ruleout.project import Project, root, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, root
 from ruleout.reports.markup import code, plain
 from ruleout.text import encoding_of, read_text
 

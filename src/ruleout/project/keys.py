@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from ruleout.errors import BadInput, Unavailable
+from ruleout.files import write_atomically
 from ruleout.ledger.signing.notes import Signer
 from ruleout.project import Project, state_folder
 from ruleout.text import read_text
@@ -44,18 +45,7 @@ def _existing(project: Project) -> str | None:
 
 def _create(place: str) -> str:
     os.makedirs(os.path.dirname(place), mode=0o700, exist_ok=True)
-    partial = f"{place}.{os.urandom(4).hex()}.tmp"
-    descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    try:
-        with open(descriptor, "w", encoding="ascii") as file:
-            file.write(Signer("ruleout").secret() + "\n")
-            file.flush()
-            os.fsync(descriptor)
-        # A link, unlike a rename, never replaces the key that a racing process has just used.
-        with suppress(FileExistsError):
-            os.link(partial, place)
-    finally:
-        os.unlink(partial)
+    write_atomically(place, f"{Signer('ruleout').secret()}\n".encode(), mode=0o600, once=True)
     return place
 
 

@@ -9,7 +9,8 @@ from ruleout.casework.sealing import check_sound, files_of, info_of, seal_case
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput
-from ruleout.project import Project, path, shown, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, path, shown
 from ruleout.text import counted, read_text
 
 if TYPE_CHECKING:

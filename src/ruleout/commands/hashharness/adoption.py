@@ -4,8 +4,9 @@ import os
 from hashlib import sha256
 
 from ruleout.errors import RuleoutError
+from ruleout.files import write_file
 from ruleout.ledger import foreign
-from ruleout.project import Project, has_store, location, state_folder, store, write_file
+from ruleout.project import Project, has_store, location, state_folder, store
 from ruleout.text import counted
 
 

@@ -9,12 +9,12 @@ from ruleout.casework.publishing import dossier_of, not_rewritten, report_path, 
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, RuleoutError
+from ruleout.files import write_file
 from ruleout.project import (
     Project,
     case_folder,
     path,
     shown,
-    write_file,
 )
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT

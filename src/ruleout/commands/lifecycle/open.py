@@ -15,7 +15,8 @@ from ruleout.casework.pending import Pending
 from ruleout.casework.writing import Receipt, receipt
 from ruleout.commands.arguments import Arg
 from ruleout.errors import Conflict
-from ruleout.project import Project, case_folder, inventory, make_current, shown, store, write_file
+from ruleout.files import write_file
+from ruleout.project import Project, case_folder, inventory, make_current, shown, store
 from ruleout.reports.work_package import work_package
 
 Text = str | None

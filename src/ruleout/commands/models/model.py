@@ -16,9 +16,10 @@ from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, Refused
+from ruleout.files import write_file
 from ruleout.gate.remedies import model_command
 from ruleout.gate.uncertainties import CLOSED_MODEL, is_closed
-from ruleout.project import Project, case_folder, mask, path, root, shown, trust, write_file
+from ruleout.project import Project, case_folder, mask, path, root, shown, trust
 from ruleout.text import clip, counted, decode, listed, read_text
 
 _TRIGGERS = ("initial", "fact-integration", "deepening", "fix-verification")

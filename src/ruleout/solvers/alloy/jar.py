@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 
 from ruleout.errors import Unavailable
+from ruleout.files import write_atomically
 from ruleout.text import clip
 
 VERSION = "6.2.0"
@@ -101,15 +102,9 @@ def _keep(blocks: Iterable[bytes]) -> None:
     if checksum not in CHECKSUMS:
         raise _NoJar(f"refused: wrong checksum, sha256 {checksum} is not Alloy {VERSION}'s")
     target = cached_path()
-    partial = f"{target}.{os.urandom(4).hex()}.tmp"
     try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with open(partial, "wb") as file:
-            file.write(data)
-        os.replace(partial, target)
+        write_atomically(target, bytes(data))
     except OSError as error:
-        if os.path.exists(partial):
-            os.unlink(partial)
         raise Unavailable(
             f"cannot write {target}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
         ) from None
