@@ -65,6 +65,11 @@ class Evidence:
         said: str = self.entry.content.strip() or self.entry.details.get("stderr", "").strip()
         return said
 
+    def printed(self, content: str, details: dict[str, Any]) -> bool:
+        """Whether its output was this one, also in what the masks hide, as far as digests tell."""
+        own, other = (one.get("masked_digests", {}) for one in (self.entry.details, details))
+        return content == self.entry.content and all(other.get(k, v) == v for k, v in own.items())
+
     @property
     def command(self) -> str | None:
         command: str | None = self.entry.details.get("command")

@@ -6,10 +6,12 @@ from itertools import groupby
 from ruleout import limits
 from ruleout.checkpoints import records
 from ruleout.checkpoints.chain import Chain, by_id, chain_name
-from ruleout.checkpoints.documents import from_document, masked, parse_object
+from ruleout.checkpoints.documents import from_document, parse_object
 from ruleout.checkpoints.folder import folder_of, refresh
-from ruleout.checkpoints.tree import Checkpoint, Content, Taint
+from ruleout.checkpoints.hidden import Hidden
+from ruleout.checkpoints.tree import Checkpoint, Taint
 from ruleout.errors import BadInput, Conflict
+from ruleout.probes.masking.recognising import was_made_from
 from ruleout.project import Project, mask, path, store
 from ruleout.text import read_text
 
@@ -29,7 +31,7 @@ def import_folder(project: Project, folder: str) -> int:
         for chain in chains:
             with chain.locked():
                 own = [file for file in files if file[0].chain == chain.name]
-                new = _reconcile(chain, own)
+                new = _reconcile(project, chain, own)
                 _add(project, chain, new)
             added += len(new)
     views = os.path.realpath(folder_of(project))
@@ -66,15 +68,13 @@ def _read_file(project: Project, name: str) -> _File:
         chain = chain_name(project, checkpoint.chain)
     except BadInput as error:
         raise BadInput(f"{name}: {error.message} Nothing was imported.") from None
-    content = Content(*(masked(part, project._masker.mask) for part in checkpoint.content))
-    # A digest under a name such as `token` is no secret.
-    content = content._replace(watched=checkpoint.content.watched)
+    content = Hidden(project).stored(checkpoint.content)
     if taint:
         taint = taint._replace(reason=mask(project, taint.reason))
     return checkpoint._replace(chain=chain, content=content), taint
 
 
-def _reconcile(chain: Chain, files: list[_File]) -> list[_File]:
+def _reconcile(project: Project, chain: Chain, files: list[_File]) -> list[_File]:
     """Taint the known checkpoints whose files have been tainted since. Return the new files."""
     new = []
     for checkpoint, taint in files:
@@ -82,7 +82,9 @@ def _reconcile(chain: Chain, files: list[_File]) -> list[_File]:
         if known is None:
             new.append((checkpoint, taint))
             continue
-        is_same_task = known.content.task in (checkpoint.content.task, records.REDACTED)
+        is_same_task = known.content.task == records.REDACTED or was_made_from(
+            known.content.task, checkpoint.content.task, project._masker.mask
+        )
         if not is_same_task or _identity(known) != _identity(checkpoint):
             raise Conflict(f"the ledger holds a different {known.id}. Nothing was imported.")
         home = Chain(chain.store, known.chain, chain.writer)

@@ -15,6 +15,7 @@ from ruleout.case.vocabulary import ABSENT, PRESENT, UNCLEAR
 from ruleout.errors import BadInput, Refused
 from ruleout.probes.capture import capture, command_key, keep, read_file
 from ruleout.probes.git import head_commit
+from ruleout.probes.masking import MARK
 from ruleout.project import Project, mask, root
 from ruleout.text import listed, printable
 
@@ -69,20 +70,31 @@ def _failed(got: Gathered, problem: str) -> Gathered:
     return got._replace(facts=got.facts | stated, problem=problem)
 
 
+def _digested(project: Project, got: Gathered, chunks: Callable[[], Iterable[str]]) -> Gathered:
+    """Masks are all alike, so masked output needs a digest to be compared with other output."""
+    if MARK not in got.content:
+        return got
+    from ruleout.project.digests import FIELD, Digests
+
+    return got._replace(details=got.details | {FIELD: Digests(project).of([], chunks())})
+
+
 def from_text(project: Project, text: str, reader: Reader, code: int | None) -> Gathered:
     if len(text) > limits.RECORD_TEXT_BYTES:
         raise BadInput(f"the text is over the limit of {limits.RECORD_TEXT_BYTES:,} bytes.")
     if text.strip() == "..." or not (text.strip() or reader.check or code is not None):
         raise BadInput("--text says nothing. Put what you saw there.")
     details: ObservedDetails = {"length": len(text.encode(errors="replace"))}
-    return reader.read(Gathered(keep(text, project._masker), details, {}), lambda: [text], code)
+    got = _digested(project, Gathered(keep(text, project._masker), details, {}), lambda: [text])
+    return reader.read(got, lambda: [text], code)
 
 
 def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
     with read_file(file, project._masker) as got:
         name = mask(project, printable(os.path.relpath(file, root(project))))
         details: ObservedDetails = {"file": name, "length": got.length, "truncated": got.truncated}
-        return reader.read(Gathered(got.stdout, details, {}), got.chunks, code)
+        gathered = _digested(project, Gathered(got.stdout, details, {}), got.chunks)
+        return reader.read(gathered, got.chunks, code)
 
 
 def from_command(
@@ -105,7 +117,7 @@ def from_command(
             "command_key": command_key(shown),
             "exit_code": ran.exit_code,
         }
-        got = Gathered(ran.stdout, details, stated)
+        got = _digested(project, Gathered(ran.stdout, details, stated), ran.chunks)
         if ran.timed_out:
             return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")
         return reader.read(got, ran.chunks, ran.exit_code)
@@ -154,7 +166,7 @@ def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
     alike = key is not None and key == earlier.command_key
     was, code = earlier.flags.get("exit_code"), got.facts.get("exit_code")
     if alike and code == was and (code or got.content == earlier.entry.content):
-        if typed == ABSENT and got.content == earlier.entry.content:
+        if typed == ABSENT and earlier.printed(got.content, got.details):
             message = f"the output is the same as in {earlier.label}, which showed the symptom."
             raise Refused(message, code="captured-outcome", remedy=call("show", earlier.label))
         return typed or PRESENT

@@ -17,6 +17,7 @@ from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
 from ruleout.casework.observing import gathering
 from ruleout.casework.observing.gathering import Gathered
+from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
@@ -41,6 +42,7 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
     """A check of the model on record. One that holds a secret is read from the file again."""
     from ruleout.casework.verdicts import source_of
     from ruleout.modelfile.loading import load_model
+    from ruleout.probes.masking.recognising import was_made_from
     from ruleout.text import read_text
 
     model, project = case.state.model, case.project
@@ -51,7 +53,7 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
     if _MASKED in f"{check.run} {check.outcomes}" and not project._remote:
         file = os.path.join(root(project), model.file)
         text = read_text(file, limits.MODEL_BYTES) if os.path.isfile(file) else ""
-        if mask(project, text) != model.entry.content:
+        if not was_made_from(model.entry.content, text, project._masker.mask):
             raise BadInput(
                 f"check {name} holds a secret that the record masks, and {model.file} is not as"
                 " it was recorded. Record it again, best with the secret in a variable.",
@@ -122,15 +124,16 @@ class Look:
         if project._remote:
             raise Refused("a request over MCP never runs a command. Pass its output as text.")
         shown = mask(project, printable(command))
+        key = key_in(project, self.case.state, command)
         if self.purpose == words.SYMPTOM and not self.ok_exit:
-            earlier = gathering.last_confirmation(self.case.state, command_key(shown))
-            if earlier and earlier.command_key == command_key(shown):
+            earlier = gathering.last_confirmation(self.case.state, key)
+            if earlier and earlier.command_key == key:
                 self.ok_exit = earlier.flags.get("ok_exit", [])
         seconds = self.timeout or (check and check.timeout) or limits.COMMAND_SECONDS
         reader = gathering.Reader(check, self.ok_exit)
         got = gathering.from_command(project, command, folder, reader, seconds)
         trust.grant(project, [shown])
-        return got
+        return got._replace(facts=got.facts | {"command_key": key})
 
     def run_again(self, earlier: Evidence, allowed: bool) -> Gathered:
         project, command = self.case.project, earlier.command

@@ -7,16 +7,17 @@ from typing import Annotated, Any, NamedTuple
 from ruleout import confidence as numbers
 from ruleout import limits
 from ruleout.checkpoints.chain import Chain, chain_name, resolve
-from ruleout.checkpoints.divergence import Difference, differences, not_compared
-from ruleout.checkpoints.documents import document, masked, moment, parse_object
+from ruleout.checkpoints.divergence import Difference, compare
+from ruleout.checkpoints.documents import document, moment, parse_object
 from ruleout.checkpoints.folder import refresh
+from ruleout.checkpoints.hidden import Hidden, has_mask
 from ruleout.checkpoints.records import TYPES
 from ruleout.checkpoints.tree import Checkpoint, Content, Json, irreversible_actions
 from ruleout.commands.arguments import Arg
-from ruleout.commands.checkpoints.inputs import basis_in, digest, pin
+from ruleout.commands.checkpoints.inputs import basis_in, changed_files, digest, pin
 from ruleout.errors import BadInput, NotFound
 from ruleout.project import Project, current_case, has_store, mask, path, store
-from ruleout.text import clip, read_text
+from ruleout.text import clip, listed, read_text
 
 _ChainName = Annotated[str | None, Arg("A chain other than this worktree's own", metavar="NAME")]
 # A JSON object or its text. The bare `dict` makes it one object in a tool's schema.
@@ -74,6 +75,7 @@ class Gate(NamedTuple):
     threshold: float
     checkpoint_id: str | None
     error: str | None = None
+    warning: str | None = None
 
 
 def create(
@@ -103,16 +105,17 @@ def create(
     chain: _ChainName = None,
 ) -> Created:
     """Note what you believe and have done, on top of the newest untainted checkpoint."""
-    content = Content(
-        task=mask(project, _said(task, "the task")),
-        reasoning=[mask(project, step) for step in _several(reasoning)],
-        assumptions=[mask(project, one) for one in _several(assumptions)],
-        external_state=_state(project, external_state, "the external state"),
+    given = Content(
+        task=_said(task, "the task"),
+        reasoning=_several(reasoning),
+        assumptions=_several(assumptions),
+        external_state=_state(external_state, "the external state"),
         watched=pin(project, _several(watch)),
         extra={},
     )
     score = numbers.probability(confidence, "the confidence")
     rate = 0.0 if decay is None else numbers.parse_decay(decay)
+    content = Hidden(project).stored(given)
     name, case = chain_name(project, chain), current_case(project)
     ledger = store(project, create=True)
     ledger.ensure_types(TYPES)
@@ -180,11 +183,12 @@ def taint(
         with own.locked():
             result = _taint(own, [start], why)
     else:
-        words = mask(project, _said(assumption, "the assumption"))
+        said = _said(assumption, "the assumption")
+        words = mask(project, said)
         if (found := _existing(project, chain)) is None:
             raise _not_assumed(None, words)
         with (own := found).locked():
-            if not (roots := own.assuming(words)):
+            if not (roots := _assuming(project, own, said)):
                 raise _not_assumed(own, words)
             result = _taint(own, roots, why)
     return result._replace(warning=refresh(project, own))
@@ -255,12 +259,12 @@ def diverged(
     chain: _ChainName = None,
 ) -> Diverged:
     """Find the earliest checkpoint that a watched file or the actual state contradicts."""
-    world = _state(project, actual, "the actual state") or {}
+    world = _state(actual, "the actual state") or {}
     own = _existing(project, chain)
     live = own.live() if own else []
     files = {name for checkpoint in live for name in checkpoint.content.watched}
-    found = differences(live, world, {name: digest(project, name) for name in files}.get)
-    unknown = not_compared(live, world)
+    now = {name: digest(project, name) for name in files}
+    found, unknown = compare(live, world, now.get, Hidden(project))
     if own is None or not found:
         return Diverged(None, [], live[-1].id if live else None, unknown, [], [])
     first = next(one for one in live if one.id == found[0].checkpoint_id)
@@ -303,7 +307,10 @@ def gate(
         error = f"The newest checkpoint is tainted ({found.reason}). Resume from find-valid."
     elif left < needed:
         error = f"Confidence {left:g} is below {needed}. Check again, then create a checkpoint."
-    return Gate(error is None, left, needed, newest.id, error)
+    warning = None
+    if changed := changed_files(project, own.live()):
+        warning = f"Watched files have changed: {listed(changed, 5)}. Run diverged before acting."
+    return Gate(error is None, left, needed, newest.id, error, warning)
 
 
 def _existing(project: Project, chain: str | None) -> Chain | None:
@@ -319,11 +326,23 @@ def _taint(chain: Chain, roots: list[Checkpoint], reason: str) -> Tainted:
     return Tainted([one.id for one in lost], chain.summary().valid, actions)
 
 
+def _assuming(project: Project, chain: Chain, assumption: str) -> list[Checkpoint]:
+    """The index goes by masked words, so it cannot answer for an assumption with a secret."""
+    words = mask(project, assumption)
+    if not has_mask(words) and (found := chain.assuming(words)):
+        return found
+    made = Hidden(project).assumers(chain.checkpoints(), assumption)
+    tainted = chain.taints_of(made)
+    return [one for one in made if one.id not in tainted] or made[-1:]
+
+
 def _not_assumed(chain: Chain | None, assumption: str) -> NotFound:
     from difflib import get_close_matches
 
     recent = chain.last(_SUGGESTED_FROM) if chain else []
     made = {one for checkpoint in recent for one in checkpoint.content.assumptions}
+    if assumption in made:
+        return NotFound(f"No checkpoint assumes {clip(assumption, 200)!r} with that secret.")
     near = [one for one in sorted(made) if assumption.casefold() in one.casefold()]
     near = near or get_close_matches(assumption[:500], made, 1)
     hint = f" Did you mean {clip(near[0], 200)!r}?" if near else ""
@@ -341,5 +360,5 @@ def _several(given: Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _state(project: Project, given: object, what: str) -> Json | None:
-    return None if given is None else masked(parse_object(given, what), project._masker.mask)
+def _state(given: object, what: str) -> Json | None:
+    return None if given is None else parse_object(given, what)

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 
-from ruleout.checkpoints.tree import Basis
+from ruleout.checkpoints.tree import Basis, Checkpoint
 from ruleout.errors import BadInput, Refused
 from ruleout.project import Project, path, root, store
 
@@ -33,6 +33,22 @@ def digest(project: Project, name: str) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise BadInput(f"cannot read the watched file {name}: {error.strerror}.") from None
+
+
+def changed_files(project: Project, checkpoints: Sequence[Checkpoint]) -> list[str]:
+    """The watched files that are not as each of these checkpoints pinned them."""
+    pins: dict[str, set[str]] = {}
+    for checkpoint in checkpoints:
+        for name, pinned in checkpoint.content.watched.items():
+            pins.setdefault(name, set()).add(pinned)
+    changed = []
+    for name, pinned_as in pins.items():
+        try:
+            if pinned_as != {digest(project, name)}:
+                changed.append(name)
+        except BadInput:  # it could be read when it was pinned
+            changed.append(name)
+    return changed
 
 
 def basis_in(project: Project, case: str | None, rests_on: Sequence[str]) -> Basis | None:

@@ -9,13 +9,14 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
+from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.looks import Look
 from ruleout.casework.writing import Receipt
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
-from ruleout.probes.commands import command_key, command_line
+from ruleout.probes.commands import command_line
 from ruleout.project import Project, mask, path
-from ruleout.text import printable, unknown
+from ruleout.text import unknown
 
 Text = str | None
 
@@ -145,6 +146,6 @@ def _check_running(project: Project, state: State, line: str | None) -> str | No
     """A check is known by its command, so running that command observes the check."""
     if line is None or state.model is None:
         return None
-    key = command_key(mask(project, printable(line)))
+    key = key_in(project, state, line)
     names = [c.name for c in state.model.checks.values() if c.command_key == key]
     return names[0] if len(names) == 1 else None

@@ -207,7 +207,9 @@ def _unweighed_repeats(state: State) -> Findings:
         for mark in marks:
             for e in map(state.evidence.__getitem__, mark.evidence):
                 again = newest(state, e)
-                same = (e.command_key, e.entry.content) == (again.command_key, again.entry.content)
+                same = e.command_key == again.command_key and e.printed(
+                    again.entry.content, again.entry.details
+                )
                 if not (same or again.label in cited or last_change(state, e, again.position)):
                     over = call("mark", name, "STATUS", evidence=again.label)
                     remedy = Step(over.plus(supersedes=mark.entry.label), "say what it shows")

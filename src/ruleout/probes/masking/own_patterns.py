@@ -7,7 +7,7 @@ from typing import Any
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.probes.secrets import Span
+from ruleout.probes.masking.secrets import Span
 from ruleout.text import read_text
 
 _QUOTES = "\"'"

@@ -22,7 +22,7 @@ class _Shape(NamedTuple):
 
 
 # The start of a word, also just after an escape that is spelled out: `\n`, `\x00`, `%3D`.
-_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=\\x..)|(?<=%[0-9A-F]{2}))"
+START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=\\x..)|(?<=%[0-9A-F]{2}))"
 _QUOTE = r"""\\{0,7}["']"""
 _IS = rf"(?:{_QUOTE})?\]?[ \t]{{0,9}}(?:=>|[:=])[ \t]{{0,9}}\[?(?:b?{_QUOTE})?"
 _WORD = r"""[^\s"'\\`]"""
@@ -42,9 +42,9 @@ _SHAPES = (
     _Shape("slack-token", "xox xapp-", r"(?:xox[a-z]|xapp)-[A-Za-z0-9-]{10,}"),
     _Shape("webhook", "hooks.slack.com/", r"hooks\.slack\.com/[a-z]{1,12}/([\w/]{20,})"),
     _Shape("webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})"),
-    _Shape("stripe-key", "k_live_ k_test_", _START + r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}"),
+    _Shape("stripe-key", "k_live_ k_test_", START + r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}"),
     _Shape("stripe-key", "whsec_", r"whsec_[A-Za-z0-9+/=]{16,}"),
-    _Shape("api-key", "sk-", _START + r"sk-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}"),
+    _Shape("api-key", "sk-", START + r"sk-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}"),
     _Shape("sendgrid-key", "sg.", r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
     _Shape("pypi-token", "pypi-age", r"pypi-AgE[\w-]{20,}"),
     _Shape("vault-token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
@@ -52,14 +52,14 @@ _SHAPES = (
     _Shape(
         "token",
         "npm_ hf_ gsk_ xai- shpat_ shpss_ dop_v1_ lin_api_ sbp_ ntn_",
-        _START + r"(?:npm_|hf_|gsk_|xai-|shp(?:at|ss)_|dop_v1_|lin_api_|sbp_|ntn_)[A-Za-z0-9]{30,}",
+        START + r"(?:npm_|hf_|gsk_|xai-|shp(?:at|ss)_|dop_v1_|lin_api_|sbp_|ntn_)[A-Za-z0-9]{30,}",
     ),
     _Shape(
         "token",
         "glsa_ glc_ sntrys_ sntryu_ dckr_pat_ atatt3 nrak-",
-        _START + r"(?:glsa_|glc_|sntry[su]_|dckr_pat_|ATATT3|NRAK-)[\w+/=-]{24,}",
+        START + r"(?:glsa_|glc_|sntry[su]_|dckr_pat_|ATATT3|NRAK-)[\w+/=-]{24,}",
     ),
-    _Shape("jwt", "eyj", _START + r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w.-]*"),
+    _Shape("jwt", "eyj", START + r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w.-]*"),
     _Shape(
         "private-key",
         "-----begin",
@@ -110,7 +110,13 @@ _SHAPES = (
         rf"""(?:'[^\s:'"]{{0,128}}:([^'"\n]+)'|(?:\\?")?[^\s:'"]{{0,128}}:({_WORD}+))""",
     ),
     _Shape("cookie", "curl", rf"""curl{_LATER}-b (?:{_QUOTE})([\w.-]{{1,80}}=[^\n"'\\]+)"""),
-    _Shape("password", "mysql mariadb", rf"(?:mysql|mariadb)[a-z]{{0,8}}{_LATER}-p{_ARGUMENT}"),
+    _Shape(
+        "password",
+        "mysql mariadb",
+        # Not the folder /var/lib/mysql, nor find's -print, nor a container's port.
+        rf"(?:(?<![/\w])|(?<=bin/)|(?<=\./)|(?<=\\n))(?:mysql|mariadb)[a-z]{{0,8}}{_LATER}"
+        rf"-p(?!(?:rint[0f]?|rune|ath|erm|\d+:\d+)\b){_ARGUMENT}",
+    ),
     _Shape("password", "sshpass", rf"sshpass +-p ?{_ARGUMENT}"),
     _Shape("password", "redis-cli", rf"redis-cli{_LATER}(?:-a|--pass) +{_ARGUMENT}"),
     _Shape(
@@ -125,16 +131,39 @@ _SHAPES = (
         "password",
         r"""(?i)(?:with|encrypted|login|(?:user|role) \w{1,64}) password '([^'"\n]+)'""",
     ),
-    _Shape("secret", "</", r"""(?i)<(?:password|secret|token|api_?key)>([^<\n"']+)</"""),
     _Shape(
-        "secret",
-        "value",  # Kubernetes and ECS give a variable's name and its value separately
-        r"""(?:PASSWORD|SECRET|TOKEN|_PASS|(?:API|SECRET|ACCESS)_KEY)"?,?\s{1,80}"?[vV]alue"?: """
-        rf"{_ARGUMENT}",
+        "password",
+        "@tcp( @unix(",
+        rf"""{START}[\w.-]{{1,64}}+:([^\s"']{{1,128}}?)@(?:tcp|unix)\(""",
     ),
+    _Shape(
+        "password", "sqlplus :thin:", rf"(?:sqlplus{_LATER}|:thin:)\w{{1,64}}/([^\s@]{{1,128}})@"
+    ),
+    _Shape(
+        "password", ":5432: :*:", rf"(?m)^[\w.*-]++:(?:5432|\*):[\w*-]++:[\w*-]++:({_WORD}+)\r?$"
+    ),
+    _Shape("password", "sqlcmd", rf"sqlcmd{_LATER}-P ?{_ARGUMENT}"),
+    _Shape("password", "ldap", rf"ldap[a-z]{{3,6}}{_LATER}-w +{_ARGUMENT}"),
+    _Shape("password", "pass:", rf"-pass(?:in|out|word)? pass:({_WORD}+)"),
+    _Shape(
+        "password",
+        "--password-stdin",
+        rf"echo (?:-n )?{_ARGUMENT} ?\|[^\n|]{{0,200}}--password-stdin",
+    ),
+    _Shape(
+        "password-hash",
+        "$2a$ $2b$ $2y$ $5$ $6$ $y$ $apr1$ $argon2",
+        r"\$(?:2[aby]|[56y]|apr1|argon2i?d?)\$[\w$./+=,]{20,}",
+    ),
+    _Shape("token", ":aa", r"(?<!\d)\d{8,10}:AA[\w-]{30,}"),  # Telegram
+    _Shape("token", "q~", r"[\w~.]{3}\dQ~[\w~.-]{31,}"),  # Azure
+    _Shape("token", ".atlasv1.", r"\w{14}\.atlasv1\.[\w=-]{40,}"),  # Terraform
+    _Shape("token", "-us", rf"{START}[0-9a-f]{{32}}-us\d\d?\b"),  # Mailchimp
+    _Shape("webhook", "/webhookb2/", r"office\.com/webhookb2/([\w@/-]{40,})"),
 )
-# Two hints are in most commands and pages, so they need a second one.
-_ALSO = {"://": "@", "value": "name"}
+# This hint is in many commands and pages, so it needs a second one.
+_ALSO = {"://": "@"}
+_STAND_INS = ("%s", "%v", "%q", "redacted", "filtered")
 _KEY_LINE = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
 
@@ -151,7 +180,7 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
 
 def is_placeholder(value: str) -> bool:
     """Whether this stands for a secret without being one: `$TOKEN`, `{token}`, `<key>`, `***`."""
-    if value.startswith(("${", "$(", "{{", "#{", "%(", "[masked:")):
+    if value.startswith(("${", "$(", "{{", "#{", "%(", "<%", "[masked:")):
         return True
     if value in ("TOKEN", "PASSWORD", "SECRET"):
         return True
@@ -160,8 +189,8 @@ def is_placeholder(value: str) -> bool:
         words = name.isupper() or name.replace("_", "").isalpha()
         return not name or name.isdigit() or (name.isidentifier() and words)
     if value[:1] + value[-1:] in ("{}", "<>", "%%"):
-        return all(c.isalpha() or c in " _-." for c in value[1:-1])
-    return not value.strip("*x.?") or value.strip("[]").lower() in ("%s", "redacted", "filtered")
+        return all(c.isalpha() or c in " _-.!" for c in value[1:-1])
+    return not value.strip("*x.?") or value.strip("[]").lower() in _STAND_INS
 
 
 def _key_tails(text: str) -> Iterator[Span]:

@@ -142,7 +142,27 @@ def test_masking_twice_changes_nothing(pieces):
 
 @pytest.mark.parametrize(
     "unit",
-    ["token=", "password: ", 'password="', "://a:", "eyJ", "sk-", "curl ", "cookie:a=", BEGIN, "a"],
+    [
+        "token=",
+        "password: ",
+        'password="',
+        "://a:",
+        "eyJ",
+        "sk-",
+        "curl ",
+        "cookie:a=",
+        BEGIN,
+        "a",
+        "key",
+        "key ",
+        "a_Q7",
+        "SK",
+        "API-a1Bq7Zr2LmX9vB4nT.",
+        "a:@tcp(",
+        "echo a --password-stdin ",
+        "$6$",
+        "password: a ",
+    ],
 )
 def test_repetitive_text_does_not_take_quadratic_time(unit):
     started = time.process_time()

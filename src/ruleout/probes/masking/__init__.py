@@ -4,14 +4,20 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Self
 
-from ruleout.probes.secrets import Span, shaped_secrets
+from ruleout.probes.masking.secrets import Span, shaped_secrets
 
 if TYPE_CHECKING:
-    from ruleout.probes.own_patterns import OwnPatterns
+    from ruleout.probes.masking.own_patterns import OwnPatterns
 
 PATTERNS_FILE = "investigations/mask-patterns.txt"
+MARK = "[masked:"
 
-_NAME_HINTS = ("pass", "pw", "secret", "token", "key", "credential", "_auth")
+_NAME_HINTS = (
+    *("pass", "pw", "secret", "token", "key", "cred", "auth"),
+    *("salt", "pepper", "psk", "hmac", "_pat"),
+)
+_ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+_REST_TO_SPACES = bytes(c if c in _ALPHANUMERIC else 32 for c in range(256))
 _SECRET_WORDS = ("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "CREDENTIALS")
 _SECRET_ENDINGS = ("_KEY", "_PASS", "_PWD", "_PW", "_AUTH", "_PAT", "_COOKIE", "_KEY_BASE")
 _PUBLIC_ENDINGS = ("_FILE", "_PATH", "_DIR", "_URL", "_NAME", "_ID", "_TYPE", "_ARN", "PUBLIC_KEY")
@@ -32,7 +38,7 @@ class Masker:
         path = os.path.join(root, PATTERNS_FILE)
         patterns = None
         if os.path.lexists(path):
-            from ruleout.probes.own_patterns import OwnPatterns
+            from ruleout.probes.masking.own_patterns import OwnPatterns
 
             patterns = OwnPatterns(path)
         return cls(patterns, _secret_values(os.environ))
@@ -54,10 +60,14 @@ class Masker:
     def _spans(self, text: str) -> Iterator[Span]:
         lowered = text.lower()
         yield from shaped_secrets(text, lowered)
-        if any(hint in lowered for hint in _NAME_HINTS) and any(c in text for c in "=:-"):
-            from ruleout.probes.assignments import assigned_secrets
+        if any(hint in lowered for hint in _NAME_HINTS) and _may_assign(text):
+            from ruleout.probes.masking.assignments import assigned_secrets
 
             yield from assigned_secrets(text)
+        if _may_hold_a_token(text):
+            from ruleout.probes.masking.prefixes import prefixed_secrets
+
+            yield from prefixed_secrets(text)
         for value in self._values:
             at = text.find(value)
             while at >= 0:
@@ -65,6 +75,20 @@ class Masker:
                 at = text.find(value, at + len(value))
         if self._patterns:
             yield from self._patterns.spans(text)
+
+
+def _may_assign(text: str) -> bool:
+    """This and the next test spare plain sentences the cost of compiling patterns."""
+    return any(c in text for c in "=:->") or any(map(_is_mixed, text.split()))
+
+
+def _may_hold_a_token(text: str) -> bool:
+    runs = text.encode(errors="replace").translate(_REST_TO_SPACES).split()
+    return any(len(run) >= (24 if run.isalpha() or run.isdigit() else 11) for run in runs)
+
+
+def _is_mixed(word: str) -> bool:
+    return len(word) >= 8 and not word.isalpha() and any(digit in word for digit in "0123456789")
 
 
 def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:
@@ -80,11 +104,11 @@ def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:
 
 
 def _within_mask(text: str, span: Span) -> bool:
-    opening = text.rfind("[masked:", max(0, span.start - 30), span.start + len("[masked:"))
+    opening = text.rfind(MARK, max(0, span.start - 30), span.start + len(MARK))
     if opening < 0:
         return False
     closing = text.find("]", opening, opening + 30)
-    kind = text[opening + len("[masked:") : closing]
+    kind = text[opening + len(MARK) : closing]
     return span.end <= closing + 1 and kind.replace("-", "").isalpha()
 
 
