@@ -16,8 +16,9 @@ _NAME_HINTS = (
     *("pass", "pw", "secret", "token", "key", "cred", "auth"),
     *("salt", "pepper", "psk", "hmac", "_pat"),
 )
-_ALPHANUMERIC = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-_REST_TO_SPACES = bytes(c if c in _ALPHANUMERIC else 32 for c in range(256))
+_NEVER_NAMES = ("passed", "author:", "keyerror")
+_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+_REST_TO_SPACES = bytes(c if c in _WORD_BYTES else 32 for c in range(256)).replace(b"_", b"-")
 _SECRET_WORDS = ("PASSWORD", "PASSWD", "PASSPHRASE", "SECRET", "TOKEN", "APIKEY", "CREDENTIALS")
 _SECRET_ENDINGS = ("_KEY", "_PASS", "_PWD", "_PW", "_AUTH", "_PAT", "_COOKIE", "_KEY_BASE")
 _PUBLIC_ENDINGS = ("_FILE", "_PATH", "_DIR", "_URL", "_NAME", "_ID", "_TYPE", "_ARN", "PUBLIC_KEY")
@@ -60,7 +61,7 @@ class Masker:
     def _spans(self, text: str) -> Iterator[Span]:
         lowered = text.lower()
         yield from shaped_secrets(text, lowered)
-        if any(hint in lowered for hint in _NAME_HINTS) and _may_assign(text):
+        if _may_assign(text, lowered):
             from ruleout.probes.masking.assignments import assigned_secrets
 
             yield from assigned_secrets(text)
@@ -77,13 +78,19 @@ class Masker:
             yield from self._patterns.spans(text)
 
 
-def _may_assign(text: str) -> bool:
-    """This and the next test spare plain sentences the cost of compiling patterns."""
+def _may_assign(text: str, lowered: str) -> bool:
+    """This and the next test spare everyday output the cost of compiling patterns."""
+    for word in _NEVER_NAMES:
+        lowered = lowered.replace(word, " ")
+    if not any(hint in lowered for hint in _NAME_HINTS):
+        return False
     return any(c in text for c in "=:->") or any(map(_is_mixed, text.split()))
 
 
 def _may_hold_a_token(text: str) -> bool:
-    runs = text.encode(errors="replace").translate(_REST_TO_SPACES).split()
+    words = text.encode(errors="replace").translate(_REST_TO_SPACES).split()
+    unlike_a_hash = (word for word in words if len(word) >= 20 and word.strip(b"0123456789abcdef-"))
+    runs = (run for word in unlike_a_hash for run in word.split(b"-"))
     return any(len(run) >= (24 if run.isalpha() or run.isdigit() else 11) for run in runs)
 
 

@@ -16,7 +16,8 @@ _CLOSED = r"""(?:\\{0,7}["']\]?)?"""
 _ASSIGNED = (
     rf"(?:{HINT})(?P<rest>[\w-]{{0,40}}+){_CLOSED}(?:"
     # Kubernetes, ECS and .NET give a setting's name and its value separately.
-    rf"""(?P<pair>,?\s{{0,80}}{_CLOSED}value{_CLOSED} ?[:=] ?)"""
+    rf"""(?P<pair>,?\s{{0,80}}(?:"type": "\w{{1,20}}",\s{{0,80}})?"""
+    rf"{_CLOSED}value{_CLOSED} ?[:=] ?)"
     r"|(?:: \w{3,6}(?= = ))?[ \t]{0,40}(?P<sign>=>|[:?]=|=(?![=~])|:(?!:))[ \t]{0,40}"
     r"""|(?P<gap>, ?(?=\\?["'])|\((?=["'])| is:? | [!=]==? |[ \t]{1,40}(?:\| {1,40})?|>))"""
 )
@@ -60,6 +61,8 @@ def _secret_after(found: re.Match[str]) -> Span | None:
 
     if opening := re.compile(r"""[br@]?(\"\"\"|'''|\\{0,7}["'])""").match(text, at):
         place = _quoted(text, opening, line + found[0])
+        if name.kind == "password" and found["sign"]:  # `pass: "x"` is no count of tests
+            name = name._replace(is_sure=True)
     elif found["sign"] == ":" and not lead.strip(" \t-+") and name.is_sure:
         place = _yaml(found, lead, written, name)
     else:
@@ -108,7 +111,8 @@ def _bare(found: re.Match[str], lead: str, written: str) -> tuple[int, int] | No
     text, at = found.string, found.end()
     near = text[at : at + _NEAR + 1]
     if number := re.match(_NUMBER, near):
-        return at, at + number.end()
+        is_length = near.startswith((" bytes", " char"), number.end())
+        return None if is_length else (at, at + number.end())
     value = near[: _end(f"{_BARE}*+", near, 0)]
     if value[:1] in "{[(" or is_placeholder(value):
         return None
@@ -152,7 +156,7 @@ def _is_secret(value: str, name: Name, written: str) -> bool:
     if _letters(written).endswith(_letters(value) or "?") and value.replace("_", "").isalpha():
         return False  # `password=password`, `RESET_PASSWORD = "reset_password"`
     if value.startswith(("/", "./", "../", "~/", "http://", "https://")) and (
-        "pwd" in written.lower() or not is_random(value, 16) or "." in value
+        "pwd" in written.lower() or "." in value or (value.islower() and "/" in value[1:])
     ):
         return False
     if not name.is_sure:

@@ -41,6 +41,8 @@ def read_name(name: str) -> Name | None:
         return None
     last, joined = words[-1], "".join(words)
     stem = next((one for one in ("key", "token", "pass") if last.endswith(one)), None)
+    if words[0] == "existing":  # Helm's word for the name of a secret that is kept elsewhere
+        return None
     if stem and (last.removesuffix(stem) or "".join(words[-2:-1])) in _PUBLIC.split():
         return None
     if joined.endswith(("secret", "secretkey")):

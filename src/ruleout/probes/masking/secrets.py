@@ -35,7 +35,9 @@ _PEM_GAP = r"(?:\s|\\{1,4}[nr])*+"
 _SHAPES = (
     _Shape("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{20,}"),
     _Shape("github-token", "github_pat_", r"github_pat_\w{22,}"),
-    _Shape("gitlab-token", "glpat- glrt- gldt- glptt-", r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}"),
+    _Shape(
+        "gitlab-token", "glpat- glrt- gldt- glptt- glcbt-", r"gl(?:pat|rt|dt|ptt|cbt)-[\w-]{20,}"
+    ),
     _Shape("aws-key", "akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     _Shape("google-key", "aiza", r"AIza[\w-]{30,}"),
     _Shape("google-token", "ya29. gocspx-", r"(?:ya29\.|GOCSPX-)[\w.-]{20,}"),
@@ -142,6 +144,7 @@ _SHAPES = (
     _Shape(
         "password", ":5432: :*:", rf"(?m)^[\w.*-]++:(?:5432|\*):[\w*-]++:[\w*-]++:({_WORD}+)\r?$"
     ),
+    _Shape("password", "auth=( auth(", r"""(?i)auth=?\(["'][^\n"']{0,64}["'], ?["']([^\n"']+)"""),
     _Shape("password", "sqlcmd", rf"sqlcmd{_LATER}-P ?{_ARGUMENT}"),
     _Shape("password", "ldap", rf"ldap[a-z]{{3,6}}{_LATER}-w +{_ARGUMENT}"),
     _Shape("password", "pass:", rf"-pass(?:in|out|word)? pass:({_WORD}+)"),
