@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar, cast
 
 from ruleout.case.entries import Entry
 from ruleout.case.grading import ceiling
-from ruleout.case.payloads import Observed
+from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.payloads.parts import AssumptionFacts, HypothesisFacts, Solved
 from ruleout.case.vocabulary import GRADE, Reliability, Status
 
@@ -65,9 +65,9 @@ class Evidence:
         said: str = self.entry.content.strip() or self.entry.details.get("stderr", "").strip()
         return said
 
-    def printed(self, content: str, details: dict[str, Any]) -> bool:
+    def printed(self, content: str, details: ObservedDetails) -> bool:
         """Whether its output was this one, also in what the masks hide, as far as digests tell."""
-        own, other = (one.get("masked_digests", {}) for one in (self.entry.details, details))
+        own, other = self.entry.details.get("masked_digests", {}), details.get("masked_digests", {})
         return content == self.entry.content and all(other.get(k, v) == v for k, v in own.items())
 
     @property

@@ -8,8 +8,9 @@ from ruleout.checkpoints.documents import masked
 from ruleout.checkpoints.tree import Checkpoint, Content, Json, same_words
 from ruleout.probes.masking import MARK
 from ruleout.project import Project
-from ruleout.project.digests import FIELD, Digests
+from ruleout.project.digests import Digests
 
+_FIELD = "masked_digests"
 Keys = tuple[str, ...]
 
 
@@ -30,7 +31,7 @@ class Hidden:
         ):
             if words != kept:
                 digests |= self._digests.of([number], [same_words(words)])
-        extra = safe.extra | ({FIELD: digests} if digests else {})
+        extra = safe.extra | ({_FIELD: digests} if digests else {})
         return safe._replace(watched=given.watched, extra=extra)
 
     def same_value(self, checkpoint: Checkpoint, keys: Keys, value: Any) -> bool | None:
@@ -74,7 +75,7 @@ def has_mask(value: Any) -> bool:
 
 
 def _digests_in(content: Content) -> dict[str, str]:
-    found = content.extra.get(FIELD)
+    found = content.extra.get(_FIELD)
     return found if isinstance(found, dict) else {}
 
 

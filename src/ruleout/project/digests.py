@@ -16,7 +16,6 @@ from contextlib import suppress
 from ruleout.errors import Unavailable
 from ruleout.project import Project, state_folder
 
-FIELD = "masked_digests"
 Place = Sequence[str | int]
 
 

@@ -158,6 +158,7 @@ class ObservedDetails(TypedDict, total=False):
     stderr: str
     could_be_ok: Hidden[int | None]
     problem: Hidden[str]
+    masked_digests: Hidden[dict[str, str]]
     workspace: dict[str, list[str]]
 
 

@@ -74,9 +74,9 @@ def _digested(project: Project, got: Gathered, chunks: Callable[[], Iterable[str
     """Masks are all alike, so masked output needs a digest to be compared with other output."""
     if MARK not in got.content:
         return got
-    from ruleout.project.digests import FIELD, Digests
+    from ruleout.project.digests import Digests
 
-    return got._replace(details=got.details | {FIELD: Digests(project).of([], chunks())})
+    return got._replace(details=got.details | {"masked_digests": Digests(project).of([], chunks())})
 
 
 def from_text(project: Project, text: str, reader: Reader, code: int | None) -> Gathered:
