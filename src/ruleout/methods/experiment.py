@@ -57,7 +57,7 @@ GUESSES = (
 )
 # A change is no clear help when, after this many sound runs a side, it has shown the symptom this
 # often, at this share of the old rate or more. Less of any gives up on more changes that do help.
-FAIR_TRY, STILL_SHOWS, NO_HELP = 5, 3, 0.85
+FAIR_TRY, STILL_SHOWS, NO_HELP = 5, 4, 0.85
 # A side measures nothing when this many runs are broken and none is sound. One may be a hiccup.
 ALL_BROKEN = 3
 # The change breaks some runs when their excess is this many standard errors. It is asked after
@@ -66,8 +66,8 @@ BREAKS_ERRORS = 3
 # With no rate to go by, the symptom is taken to be this rare: about the least that `open` finds.
 RAREST = 0.03
 # Each run that shows the symptom starts a new wait for the next. Of many waits one will be long,
-# so these must be ten times less likely than the first before the symptom counts as gone.
-LATER_LUCK = LUCK / 10
+# so these must be far less likely than the first before the symptom counts as gone.
+LATER_LUCK = LUCK / 100
 
 
 class Seen(StrEnum):
@@ -259,9 +259,9 @@ class Tally:
         return power(1 - rate_to_exclude(self.as_was.rate, self.below), clean) <= DOUBT
 
     def _expected_rate(self) -> float:
-        """The chance that the next sound run as it was shows it, by Laplace's rule."""
+        """The chance that the next sound run as it was shows it, under Jeffreys's prior."""
         present = self.looks.present + self.as_was.present
-        return (present + 1) / (self.looks.sound + self.as_was.sound + 2) if present else RAREST
+        return (present + 0.5) / (self.looks.sound + self.as_was.sound + 1) if present else RAREST
 
     def _no_help(self) -> bool:
         return (
