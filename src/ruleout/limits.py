@@ -16,6 +16,12 @@ COMMAND_SECONDS = 120.0
 KEPT_OUTPUT_BYTES = 64 * 1024
 SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is not kept
 
+# Switching files
+SWITCHED_FILE_BYTES = 32 * 1024 * 1024  # a larger file is neither copied nor switched
+UNTRACKED_BYTES = 512 * 1024 * 1024  # of all the untracked files that a snapshot would copy
+PATCH_BYTES = 64 * 1024 * 1024
+RESTORING_SECONDS = 600.0  # for each command that runs on restoring
+
 # Models
 MODEL_BYTES = 2 * 1024 * 1024
 NAME_CHARACTERS = 64

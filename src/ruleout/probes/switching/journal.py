@@ -1,0 +1,333 @@
+"""The journal of a campaign, how to restore from it, and the watcher that does so.
+
+Before a path is first switched, the journal names it, and the user's own file is *held*: linked
+into the campaign's folder. Restoring renames it back, which needs no free space, keeps its owner
+and attributes, and can be cut short and begun again at any point.
+
+The watcher is this file, run as a program in a session of its own. It restores when its input
+closes, which happens however ruleout ends. So that it starts quickly, and works whatever has been
+switched, this file imports only the standard library.
+"""
+
+import errno
+import hashlib
+import json
+import os
+import signal
+import stat
+import sys
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+SPARE = ".ruleout-switching"  # a file is written under this name, then renamed into place
+
+# The caches of these languages know a source by its size and the whole second of its mtime.
+_BY_THE_SECOND = (".py", ".pyw", ".rb", ".php")
+_SECONDS_AHEAD = 2
+
+
+class Report(NamedTuple):
+    edited: list[str]  # a sentence for each file that someone else wrote to
+    failed: list[str]  # a sentence for each command that failed
+    stuck: list[str]  # a sentence for each file that is not back. The journal is then kept.
+
+
+def read_file(place: str) -> tuple[str, bytes]:
+    """Git's mode for the file, and its content."""
+    mode = os.lstat(place).st_mode
+    if stat.S_ISLNK(mode):
+        return "120000", os.fsencode(os.readlink(place))
+    with open(place, "rb", buffering=0) as file:
+        return "100755" if mode & stat.S_IXUSR else "100644", file.read()
+
+
+def version_of(mode: str, content: bytes) -> str:
+    digest = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
+    return f"{mode} {digest.hexdigest()}"
+
+
+def look(root: str, path: str) -> os.stat_result | None:
+    """What is at the path. Nothing is, if the way there leads through a file or a symlink."""
+    *folders, name = path.split("/")
+    try:
+        for folder in folders:
+            root = f"{root}/{folder}"
+            if not stat.S_ISDIR(os.lstat(root).st_mode):
+                return None
+        return os.lstat(f"{root}/{name}")
+    except FileNotFoundError:
+        return None
+
+
+def spare_for(place: str) -> str:
+    return f"{place.rpartition('/')[0]}/{SPARE}"
+
+
+def move(source: str, target: str) -> None:
+    """Rename. Between file systems a file still appears whole, or not at all."""
+    try:
+        os.rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        if stat.S_ISDIR(os.lstat(source).st_mode):
+            import shutil
+
+            shutil.move(source, target)
+        else:
+            copy(source, target)
+            os.unlink(source)
+
+
+def copy(source: str, target: str) -> None:
+    import shutil
+
+    with suppress(FileNotFoundError):
+        os.unlink(spare_for(target))
+    os.rename(shutil.copy2(source, spare_for(target), follow_symlinks=False), target)
+
+
+def drop_bytecode(place: str) -> None:
+    folder, _, name = place.rpartition("/")
+    stem, _, ending = name.rpartition(".")
+    if ending != "py":
+        return
+    prefix = os.environ.get("PYTHONPYCACHEPREFIX")
+    with suppress(OSError):
+        cache = prefix + folder if prefix else f"{folder}/__pycache__"
+        for cached in os.listdir(cache):
+            if cached.startswith(f"{stem}.") and cached.endswith(".pyc"):
+                os.unlink(f"{cache}/{cached}")
+
+
+def is_empty(place: str) -> bool:
+    """Whether the folder is empty, once a `__pycache__` with nothing in it is gone."""
+    with suppress(OSError):
+        os.rmdir(f"{place}/__pycache__")
+    return not os.listdir(place)
+
+
+class Journal:
+    """One JSON list a line, only ever appended to. A last line that was cut short is ignored."""
+
+    def __init__(self, root: str, folder: str):
+        self.root, self.folder = root, folder
+        self.place = f"{folder}/campaign/journal"
+        self.key: object = None
+        self.originals: dict[str, tuple[str, str]] = {}  # what each path was, and where it is held
+        self.versions: set[tuple[str, str]] = set()  # each path with each version put there
+        self.commands: dict[int, tuple[str, str, float]] = {}
+        self.due: set[int] = set()
+        self._seconds: dict[tuple[str, int, int], str] = {}
+        self._descriptor: int | None = None
+
+    def load(self) -> "Journal":
+        with suppress(FileNotFoundError), open(self.place, "rb") as file:
+            for line in file:
+                with suppress(ValueError):
+                    self._note(*json.loads(line))
+        return self
+
+    def write(self, *entry: Any) -> None:
+        if self._descriptor is None:
+            self._descriptor = os.open(self.place, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        line = f"\n{json.dumps(entry)}".encode()
+        while line:
+            line = line[os.write(self._descriptor, line) :]
+        self._note(*entry)
+
+    def sync(self) -> None:
+        if self._descriptor is not None:
+            os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def _note(self, kind: str, *facts: Any) -> None:
+        match kind, facts:
+            case "key", (key,):
+                self.key = key
+            case "was", (path, was):
+                self.originals[path] = was, f"{self.folder}/campaign/{len(self.originals)}"
+            case "version", (path, version):
+                self.versions.add((path, version))
+            case "second", (path, size, second, version):
+                self._seconds[path, size, second] = version
+            case "command", (number, command, folder, seconds):
+                self.commands[number] = command, folder, seconds
+            case "due", (number, due):
+                (self.due.add if due else self.due.discard)(number)
+
+    def claim(self, path: str, size: int, second: int, version: str) -> bool:
+        """Whether this version may bear this second, because no other of its size has."""
+        if not path.endswith(_BY_THE_SECOND):
+            return True
+        if (path, size, second) not in self._seconds:
+            self.write("second", path, size, second, version)
+        return self._seconds[path, size, second] == version
+
+    def stamp(self, place: str, path: str, size: int, version: str) -> None:
+        """Give a file the mtime that makes every cache see it.
+
+        For make and cargo, that is now: later than all that they have built. Python would miss an
+        edit of equal length within one second, so its bytecode is dropped; and since that may be
+        kept out of sight, such versions also take the next seconds, one each.
+        """
+        now = time.time_ns()
+        times = (now + ahead * 10**9 for ahead in range(_SECONDS_AHEAD + 1))
+        with suppress(OSError):  # on a full disk, restoring must go on without the claim
+            now = next((t for t in times if self.claim(path, size, t // 10**9, version)), now)
+        os.utime(place, ns=(now, now), follow_symlinks=False)
+
+    def restore(self, late: bool = False) -> Report:
+        """Put the user's files back, then run the commands that are due.
+
+        A file that someone else wrote is moved aside. But `late`, after the watcher died too, it
+        may hold days of work: then it stays, and the original is put aside.
+        """
+        report = Report([], [], [])
+        paths = sorted(self.originals)
+        for step, order in ((self._clear, paths[::-1]), (self._put_back, paths)):
+            for path in order:
+                try:
+                    step(path, late, report)
+                except OSError as error:
+                    held = self.originals[path][1]
+                    where = f" Yours is safe in {held}." if os.path.lexists(held) else ""
+                    report.stuck.append(f"{path} could not be restored: {error.strerror}.{where}")
+        if not report.stuck:
+            for number in sorted(self.due):
+                if failure := _run(*self.commands[number]):
+                    report.failed.append(failure)
+                with suppress(OSError):
+                    self.write("due", number, False)
+            with suppress(FileNotFoundError):
+                os.unlink(self.place)
+        self.close()
+        return report
+
+    def _clear(self, path: str, late: bool, report: Report) -> None:
+        """Take away what the campaign put here, unless the original can simply replace it."""
+        was, held = self.originals[path]
+        place = f"{self.root}/{path}"
+        if look(self.root, spare_for(f"/{path}")[1:]):
+            os.unlink(spare_for(place))
+        facts = look(self.root, path)
+        if facts is None or (was != "nothing" and not os.path.lexists(held)):
+            return
+        if stat.S_ISDIR(facts.st_mode):
+            if is_empty(place):
+                os.rmdir(place)
+                return
+            if was != "file":
+                return
+        elif was == "file" and os.path.samestat(facts, os.lstat(held)):
+            os.unlink(held)  # it was never replaced
+            return
+        elif (path, version_of(*read_file(place))) in self.versions:
+            drop_bytecode(place)
+            if was != "file":
+                os.unlink(place)
+            return
+        said = f"{path} was edited while it was switched."
+        if not late:
+            drop_bytecode(place)
+            aside = self._put_aside(place, path)
+            report.edited.append(f"{said} It is back as it began; the edited one is {aside}.")
+        elif was == "file":
+            aside = self._put_aside(held, path)
+            report.edited.append(f"{said} It is left so; yours from before is {aside}.")
+
+    def _put_back(self, path: str, late: bool, report: Report) -> None:
+        was, held = self.originals[path]
+        place = f"{self.root}/{path}"
+        if not os.path.lexists(held):
+            return
+        if was == "folder" and look(self.root, path):
+            if os.path.isdir(place):
+                os.chmod(place, stat.S_IMODE(os.lstat(held).st_mode))
+            os.rmdir(held)
+            return
+        folder = os.path.dirname(place)
+        if os.path.realpath(folder) != folder or os.path.isfile(folder):
+            aside = self._put_aside(held, path)
+            report.edited.append(f"The folder of {path} was replaced meanwhile; yours is {aside}.")
+            return
+        os.makedirs(folder, exist_ok=True)
+        if was == "file":
+            with suppress(PermissionError):  # only its owner may set a file's time
+                self.stamp(held, path, os.lstat(held).st_size, version_of(*read_file(held)))
+        move(held, place)
+        drop_bytecode(place)
+
+    def _put_aside(self, place: str, path: str) -> str:
+        aside = f"{self.folder}/kept-{time.time_ns()}-{os.path.basename(path)[-50:]}"
+        move(place, aside)
+        return aside
+
+
+def _run(command: str, folder: str, seconds: float) -> str | None:
+    """What went wrong, if anything. Output goes to a file, as a server may keep it open."""
+    import shutil
+    import subprocess
+    import tempfile
+
+    try:
+        output = tempfile.TemporaryFile()  # noqa: SIM115
+    except OSError:
+        output = open(os.devnull, "r+b")  # noqa: SIM115
+    with output:
+        try:
+            process = subprocess.Popen(
+                [shutil.which("bash") or "/bin/sh", "-c", command],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            if process.wait(seconds) == 0:
+                return None
+            output.seek(max(0, output.seek(0, os.SEEK_END) - 300))
+            said = " ".join(output.read().decode(errors="replace").split())
+            problem = f"exited {process.returncode}" + (f" ({said})" if said else "")
+        except subprocess.TimeoutExpired:
+            _end_group(process.pid)
+            problem = f"took over {seconds:g} seconds"
+        except OSError as error:
+            problem = f"could not start ({error.strerror})"
+    return f"On restoring, `{command}` {problem}. Run it by hand."
+
+
+def _end_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        for number in (signal.SIGTERM, *[0] * 50, signal.SIGKILL):
+            os.killpg(group, number)
+            time.sleep(0.01)
+
+
+def watch(root: str, folder: str) -> None:
+    """Each line of input names the process group now running, or 0. Its end means: restore."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    if os.fork():  # leave ruleout's descendants, which an agent's shell may kill all together
+        os._exit(0)
+    group = 0
+    for line in sys.stdin.buffer:
+        group = int(line)
+    if group:
+        _end_group(group)  # a build that outlived the restoring would look newer than its source
+    report = json.dumps(Journal(root, folder).load().restore()).encode()
+    try:
+        with open(1, "wb", closefd=False) as reply:
+            reply.write(report)
+    except BrokenPipeError:
+        with open(f"{folder}/campaign/report", "wb") as file:
+            file.write(report)
+
+
+if __name__ == "__main__":
+    watch(*sys.argv[1:])

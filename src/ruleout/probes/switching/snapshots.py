@@ -1,0 +1,163 @@
+"""The private store of file contents and of snapshots.
+
+A snapshot maps each path to a *version*: git's mode and git's hash of the exact bytes, such as
+`100644 e69de29b...`. The bytes are copied here, because git may prune its own, holds them only as
+its filters left them, and touches an object that another repository borrows.
+
+A snapshot's id is the sum of its entries' hashes. So a snapshot that differs from another in one
+file is named and stored at the cost of one file, however large the tree is.
+"""
+
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from ruleout.errors import NotFound
+
+from .errors import disk_errors
+from .journal import version_of
+
+EMPTY = "0" * 20
+LARGE = "large"  # in place of a mode: the file is known by its size and time alone
+
+Changes = Mapping[str, str | None]  # None deletes the path
+
+_MOST_CHANGES = 1000  # a snapshot further than this from its base becomes a base itself
+_SCHEMA = """
+    PRAGMA auto_vacuum = FULL;
+    CREATE TABLE IF NOT EXISTS kept (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+"""
+
+
+class File(NamedTuple):
+    mode: str
+    content: bytes  # of a symlink, its target
+
+
+class _Snapshot(NamedTuple):
+    base: str
+    changes: dict[str, str | None]
+
+
+def is_large(version: str | None) -> bool:
+    return version is not None and version.startswith(LARGE)
+
+
+class Snapshots:
+    def __init__(self, folder: str):
+        self._known = {EMPTY: _Snapshot(EMPTY, {})}
+        self._doing = f"keep a copy of the files in {folder}"
+        with disk_errors(self._doing, sqlite3.Error):
+            os.makedirs(folder, 0o700, exist_ok=True)
+            self._database = sqlite3.connect(f"{folder}/snapshots.db", timeout=120)
+            self._database.executescript(_SCHEMA)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_database"):
+            self._database.close()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """What is stored inside this block is kept whole or not at all."""
+        try:
+            with disk_errors(self._doing, sqlite3.Error), self._database:
+                yield
+        except BaseException:
+            self._known = {EMPTY: self._known[EMPTY]}
+            raise
+
+    def has(self, snapshot: str) -> bool:
+        return snapshot in self._known or self._holds(f"snapshot {snapshot}")
+
+    def version(self, snapshot: str, path: str) -> str | None:
+        base, changes = self._load(snapshot)
+        return changes[path] if path in changes else self._load(base).changes.get(path)
+
+    def versions(self, snapshot: str) -> dict[str, str]:
+        base, changes = self._load(snapshot)
+        return {path: v for path, v in (self._load(base).changes | changes).items() if v}
+
+    def changes(self, a: str, b: str) -> dict[str, str | None]:
+        """What turns `a` into `b`."""
+        first, second = self._load(a), self._load(b)
+        if second.base == a:
+            return dict(second.changes)
+        if first.base in (b, second.base):
+            paths = first.changes.keys() | (() if first.base == b else second.changes.keys())
+            wanted = {path: self.version(b, path) for path in paths}
+            return {path: v for path, v in wanted.items() if v != self.version(a, path)}
+        return differences(self.versions(a), self.versions(b))
+
+    def derive(self, snapshot: str, changes: Changes) -> str:
+        total = int(snapshot, 16)
+        for path, version in changes.items():
+            total += _weight(path, version) - _weight(path, self.version(snapshot, path))
+        name = f"{total % 16 ** len(EMPTY):0{len(EMPTY)}x}"
+        if not self.has(name):
+            base, earlier = self._load(snapshot)
+            if base == EMPTY and len(earlier) > _MOST_CHANGES:
+                base, earlier = snapshot, {}
+            merged = {**earlier, **changes}
+            if len(merged) > _MOST_CHANGES:
+                base, merged = EMPTY, {**self.versions(snapshot), **changes}
+            whole = self._load(base).changes
+            made = _Snapshot(base, {p: v for p, v in merged.items() if v != whole.get(p)})
+            self.remember(f"snapshot {name}", made)
+            self._known[name] = made
+        return name
+
+    def add(self, file: File) -> str:
+        version = version_of(*file)
+        if not self._holds(version[7:]):
+            self._put(version[7:], file.content)
+        return version
+
+    def file(self, version: str) -> File:
+        return File(version[:6], self._get(version[7:]) or b"")
+
+    def remember(self, name: str, value: object) -> None:
+        self._put(name, json.dumps(value).encode())
+
+    def recall(self, name: str) -> Any:
+        return json.loads(self._get(name) or b"null")
+
+    def _load(self, snapshot: str) -> _Snapshot:
+        if snapshot not in self._known:
+            found = self.recall(f"snapshot {snapshot}")
+            if found is None:
+                raise NotFound(
+                    f"the files of snapshot {snapshot} are not kept in this worktree. "
+                    "Show the symptom here again."
+                )
+            self._known[snapshot] = _Snapshot(*found)
+        return self._known[snapshot]
+
+    def _holds(self, name: str) -> bool:
+        return self._ask("SELECT 1 FROM kept WHERE name = ?", name) is not None
+
+    def _get(self, name: str) -> bytes | None:
+        row = self._ask("SELECT data FROM kept WHERE name = ?", name)
+        return row and zlib.decompress(row[0])  # type: ignore[no-any-return]
+
+    def _put(self, name: str, data: bytes) -> None:
+        self._ask("REPLACE INTO kept VALUES (?, ?)", name, zlib.compress(data, 1))
+
+    def _ask(self, statement: str, *values: object) -> Any:
+        with disk_errors(self._doing, sqlite3.Error):
+            return self._database.execute(statement, values).fetchone()
+
+
+def differences(a: Mapping[str, str], b: Mapping[str, str]) -> dict[str, str | None]:
+    gone = dict.fromkeys(a.keys() - b.keys())
+    return {**gone, **{path: version for path, version in b.items() if a.get(path) != version}}
+
+
+def _weight(path: str, version: str | None) -> int:
+    if version is None:
+        return 0
+    return int.from_bytes(hashlib.sha256(os.fsencode(f"{version} {path}")).digest())
