@@ -5,7 +5,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput
@@ -14,6 +14,9 @@ from ruleout.probes.masking import Masker
 from ruleout.probes.output import BLOCK, Ends, as_text, keep
 from ruleout.probes.spool import TOO_MUCH, Spool
 from ruleout.probes.trial import Ran, Trial, run
+
+if TYPE_CHECKING:
+    from ruleout.probes.failures import Failure
 
 __all__ = ["Captured", "capture", "captured", "command_key", "command_line", "keep", "read_file"]
 
@@ -27,6 +30,12 @@ class Captured(NamedTuple):
     length: int  # of all stdout, in bytes
     truncated: bool
     chunks: Callable[[], Iterator[str]]  # all of stdout, unmasked; valid inside the `with`
+    why: "Failure | None" = None  # masked
+
+    @property
+    def failure(self) -> str:
+        """Why the answer was never reached, with the line and the remedy. Empty if it was."""
+        return str(self.why or "")
 
 
 @contextmanager
@@ -54,6 +63,7 @@ def captured(ran: Ran, masker: Masker) -> Captured:
         ran.stdout.length,
         truncated,
         ran.chunks,
+        ran.why and ran.why._replace(what=keep(ran.why.what, masker)),
     )
 
 

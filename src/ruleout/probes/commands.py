@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from ruleout.errors import BadInput
 
@@ -43,6 +44,14 @@ def inner_script(command: str) -> tuple[str, str] | None:
         return None
     shell = os.path.basename(words[0])
     return (shell, words[2]) if shell in _SHELLS else None
+
+
+def operands(simple: str) -> list[str]:
+    """A simple command's arguments, without its options and redirections."""
+    words = _tokens(simple)
+    end = next((at for at, word in enumerate(words) if re.match(r"\0\d*[<>&]", word)), None)
+    plain = dropwhile(lambda word: "=" in word, words[:end])
+    return [word for word in list(plain)[1:] if not word.startswith("-")]
 
 
 def _normal(command: str) -> list[str]:

@@ -4,25 +4,31 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
+from ruleout.probes import orphans
 from ruleout.probes.commands import inner_script
 from ruleout.probes.statuses import SHELL_NAME
 
 Sink = Callable[[bytes], None]
 
 _TICK = 0.05
-# How long output may trail the shell's exit, and how long a process has to obey SIGTERM.
+# What Python puts in its own LC_CTYPE where it starts in the C locale (PEP 538).
+_COERCED = ("C.UTF-8", "C.utf8", "UTF-8")
+# How long output may trail the shell's exit.
 _GRACE = 0.5
 
 
 class Ending(NamedTuple):
     status: int | None  # None if the command had to be stopped
+    seconds: float = 0.0  # from the shell's start to its end
     abandoned: bool = False  # a background process still held the output open
 
 
@@ -41,12 +47,13 @@ def run(
             for read_end, write_end in pipes:
                 reading.callback(os.close, read_end)
                 writing.callback(os.close, write_end)
-            process = _start(command, folder, overlay, *(write_end for _, write_end in pipes))
+            orphans.guard.start()
+            process, started = _start(command, folder, overlay, *(end for _, end in pipes))
+            orphans.guard.watch(process.pid)
         readers = {read_end: sink for (read_end, _), sink in zip(pipes, sinks, strict=True)}
         ending = Ending(None)
         try:
-            deadline = time.monotonic() + seconds
-            ending = _pump(process, readers, deadline, lambda: bool(signals) or must_stop())
+            ending = _pump(process, readers, started, seconds, lambda: bool(signals) or must_stop())
         finally:
             _end(process, thorough=ending.status is None or ending.abandoned)
         return ending
@@ -59,14 +66,15 @@ def _start(
     stdout: int,
     stderr: int,
     reports: int,
-) -> "subprocess.Popen[bytes]":
+) -> tuple["subprocess.Popen[bytes]", float]:
     import fcntl
 
     # Scripts use the low descriptors by number, as in `exec 3>&1`.
     watcher = fcntl.fcntl(reports, fcntl.F_DUPFD_CLOEXEC, 60)
     try:
         shell, script, environment = _invocation(command, overlay, watcher)
-        return subprocess.Popen(
+        started = time.monotonic()
+        process = subprocess.Popen(
             [SHELL_NAME if shell.endswith("bash") else shell, "-c", script],
             executable=shell,
             cwd=folder,
@@ -77,6 +85,7 @@ def _start(
             pass_fds=[watcher],
             start_new_session=True,  # also takes away the terminal, so nothing can prompt
         )
+        return process, started
     except ValueError:
         raise BadInput("the command holds a character that no shell accepts. Retype it.") from None
     except OSError as error:
@@ -88,9 +97,8 @@ def _start(
 def _invocation(
     command: str, overlay: Mapping[str, str | None], watcher: int
 ) -> tuple[str, str, dict[str, str]]:
-    environment = {
-        name: value for name, value in {**os.environ, **overlay}.items() if value is not None
-    }
+    given = {**callers_environment(), **overlay}
+    environment = {name: value for name, value in given.items() if value is not None}
     bash = find_bash()
     if bash is None:
         if any(mark in command.strip().replace("||", "") for mark in ("|", ";", "\n", "$(", "`")):
@@ -108,7 +116,8 @@ def _invocation(
         command = script
     if "trap" in command:
         command += "\n\nexit"  # its own EXIT trap replaces the watcher's
-    environment.pop("POSIXLY_CORRECT", None)  # bash would not read BASH_ENV
+    if "POSIXLY_CORRECT" in environment:  # bash would not read BASH_ENV, so the watcher sets it
+        environment["RULEOUT_POSIX"] = environment.pop("POSIXLY_CORRECT")
     environment |= {
         "RULEOUT_BASH_ENV": environment.get("BASH_ENV", ""),
         "RULEOUT_WATCH": os.path.join(os.path.dirname(__file__), "watch.bash"),
@@ -118,8 +127,35 @@ def _invocation(
     return bash, command, environment
 
 
+def callers_environment() -> dict[str, str]:
+    """This process's environment, without the locale that Python adds to it."""
+    environment = dict(os.environ)
+    if environment.get("LC_CTYPE") in _COERCED and (given := _locale_at_start()) is not None:
+        del environment["LC_CTYPE"]
+        environment |= given
+    return environment
+
+
+@cache
+def _locale_at_start() -> dict[str, str] | None:
+    """LC_CTYPE as the caller had it, or None if Python left it alone."""
+    if not (sys.flags.utf8_mode or "PYTHONUTF8" in os.environ):
+        return None  # the C locale turns this mode on, too
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            pairs = (os.fsdecode(entry).partition("=") for entry in file.read().split(b"\0"))
+            return {name: value for name, _, value in pairs if name == "LC_CTYPE"}
+    except OSError:
+        return None if "PYTHONUTF8" in os.environ else {}
+
+
 def find_bash() -> str | None:
-    folders = (folder for folder in (*os.get_exec_path(), "/bin") if os.path.isabs(folder))
+    return _bash_in(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _bash_in(search_path: str) -> str | None:
+    folders = filter(os.path.isabs, (*search_path.split(os.pathsep), "/bin"))
     paths = (os.path.join(folder, "bash") for folder in folders)
     return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
@@ -127,7 +163,8 @@ def find_bash() -> str | None:
 def _pump(
     process: "subprocess.Popen[bytes]",
     readers: dict[int, Sink],
-    deadline: float,
+    started: float,
+    seconds: float,
     must_stop: Callable[[], bool],
 ) -> Ending:
     outputs = list(readers)[:2]
@@ -135,63 +172,45 @@ def _pump(
     for descriptor in readers:
         poller.register(descriptor, select.POLLIN)
     exited_at = None
+    now, pause = started, 2e-5
     while True:
         output_open = any(descriptor in readers for descriptor in outputs)
-        ready = poller.poll(1000 * _TICK if output_open else 0 if exited_at else 1)
+        if not readers and exited_at is None:
+            # The pipes close as the shell exits, a moment before its status can be had.
+            time.sleep(pause)
+            pause = min(2 * pause, _TICK)
+        # A background process can hide the shell's end, so look often enough to time it to 5%.
+        wait = min(_TICK, max(0.005, (now - started) / 20))
+        is_waiting = readers and (output_open or exited_at is None)
+        ready = poller.poll(1000 * wait if is_waiting else 0)
         for descriptor, _ in ready:
-            if data := os.read(descriptor, 1 << 18):
+            if data := os.read(descriptor, 1 << 16):
                 readers[descriptor](data)
             else:
                 poller.unregister(descriptor)
                 del readers[descriptor]
         now = time.monotonic()
         if must_stop():
-            return Ending(None)
+            return Ending(None, now - started)
         if exited_at is None:
             if process.poll() is not None:
                 exited_at = now
-            elif now >= deadline:
-                return Ending(None)
+            elif now >= started + seconds:
+                return Ending(None, now - started)
         elif not (output_open or ready) or now >= exited_at + _GRACE:
             code = process.returncode
             if ready and now < exited_at + 4 * _GRACE:
                 continue  # on a busy machine, what is already in the pipes may still be unread
-            return Ending(code if code >= 0 else 128 - code, abandoned=output_open)
+            return Ending(code if code >= 0 else 128 - code, exited_at - started, output_open)
 
 
 def _end(process: "subprocess.Popen[bytes]", *, thorough: bool) -> None:
-    groups = {process.pid} | (_groups_in_session(process.pid) if thorough else set())
     try:
-        patience = time.monotonic() + _GRACE
-        groups = _signal(groups, signal.SIGTERM)
-        while groups and time.monotonic() < patience:
-            time.sleep(0.01)
-            process.poll()
-            groups = _signal(groups, 0)
+        orphans.end(process.pid, thorough=thorough, reap=process.poll)
     finally:
-        _signal(groups, signal.SIGKILL)
+        orphans.guard.release(process.pid)
         with suppress(subprocess.TimeoutExpired):  # it may belong to root by now
             process.wait(_GRACE)
-
-
-def _signal(groups: set[int], number: int) -> set[int]:
-    """The groups that were there to receive it."""
-    reached = set()
-    for group in groups:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
-            reached.add(group)
-    return reached
-
-
-def _groups_in_session(session: int) -> set[int]:
-    """`timeout` and job control start groups of their own. Only Linux can list them cheaply."""
-    groups = set()
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
-        with suppress(OSError):
-            if name.isdigit() and os.getsid(int(name)) == session:
-                groups.add(os.getpgid(int(name)))
-    return groups
 
 
 @contextmanager

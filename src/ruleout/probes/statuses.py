@@ -11,6 +11,7 @@ _PYTHON_COULD_NOT_FLUSH = 120
 
 # Programs whose exit 1 is an answer, and programs whose exit 1 never is.
 _ANSWERING = "grep egrep fgrep zgrep bzgrep xzgrep pgrep rg ag ack diff cmp test [ [["
+ANSWERING = tuple(_ANSWERING.split())
 _READING = "cat tac zcat gzip gunzip bzcat xzcat tail head sort cut tr sed awk find ls cd wc"
 _BROKEN_PIPE = ("Broken pipe", "broken pipe", "EPIPE", "signal 13", "curl: (23)")
 _BAD_PATH = ("No such file or directory", "Permission denied", "command not found")
@@ -28,6 +29,15 @@ class _Failure(NamedTuple):
     may_be_tested: bool = True  # by an `if` or `||` that the watcher cannot see
 
 
+class Part(NamedTuple):
+    """A part of the command that did not exit 0, whether or not the command tests it."""
+
+    status: int
+    text: str
+    following: str = ""  # the command that ran next
+    stale: bool = False  # the status may still be that of an earlier part
+
+
 class Reports:
     """The watcher's lines. A loop can repeat them without end, so only distinct ones are kept."""
 
@@ -35,16 +45,42 @@ class Reports:
         self._lines: dict[bytes, None] = {}
         self._undecided = b""  # a failure, until it is known whether the next command reads `$?`
         self._partial = b""
+        self._remarks: dict[bytes, None] = {}  # lines that have no bearing on the exit code
 
     def add(self, data: bytes) -> None:
         *lines, self._partial = (self._partial[-4096:] + data).split(b"\n")
         for line in lines:
+            if line.startswith((b"ended", b"empty")):
+                if len(self._remarks) < _MOST_REPORTS:
+                    self._remarks[line] = None
+                continue
             if line != b"handled" and self._undecided and len(self._lines) < _MOST_REPORTS:
                 self._lines[self._undecided] = None
             self._undecided = b"" if line == b"handled" else line
 
     def lines(self) -> list[str]:
         return [line.decode(errors="replace") for line in (*self._lines, self._undecided) if line]
+
+    def empty_variables(self) -> list[tuple[str, str]]:
+        """Each variable that stood unquoted and empty, with the command that it stood in."""
+        return [(fields[0], fields[1]) for fields in self._fields("empty", 2)]
+
+    def parts(self) -> list[Part]:
+        found = []
+        for state, numbers, following, *recent in self._fields("ended", 4):
+            overall, *statuses = (int(number) for number in numbers.split() if number.isdecimal())
+            # A part that its reader cut short matters only where `pipefail` made a branch of it.
+            harmless = (0,) if state == "tested" and overall == _SIGPIPE else (0, _SIGPIPE)
+            found += [
+                Part(status, text, following, state == "stale")
+                for status, text in zip(reversed(statuses), recent, strict=False)
+                if status not in harmless
+            ]
+        return found
+
+    def _fields(self, kind: str, least: int) -> list[list[str]]:
+        split = (line.decode(errors="replace").split("\t") for line in self._remarks)
+        return [fields[1:] for fields in split if fields[0] == kind and len(fields) > least]
 
 
 def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[int, str]:
@@ -64,11 +100,11 @@ def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[in
         return (TROUBLE, _HIDDEN) if _met_a_bad_path(stderr) else (0, "")
 
     # Every failure is a 1, which `ok_exit` may allow for grep's sake. An error must not pass as it.
-    asks = any(os.path.basename(word) in _ANSWERING.split() for word in _words(command))
+    asks = any(os.path.basename(word) in ANSWERING for word in words_of(command))
     for index, failure in enumerate(failures):
-        if failure.program in _ANSWERING.split():
+        if failure.program in ANSWERING:
             continue
-        answered_later = any(later.program in _ANSWERING.split() for later in failures[index + 1 :])
+        answered_later = any(later.program in ANSWERING for later in failures[index + 1 :])
         is_reader = failure.program in _READING.split() and (failure.upstream or asks)
         if is_reader or answered_later or (failure.upstream and asks and own == 1):
             return TROUBLE, f"{_sentence(failure)} Recorded as {TROUBLE}: that is an error."
@@ -89,7 +125,7 @@ def _failures(line: str, stderr: str) -> list[_Failure]:
     kind, _, rest = line.partition("\t")
     numbers, *recent = rest.split("\t")
     statuses = [int(number) for number in numbers.split() if number.isdecimal()]
-    programs = [_program(text) for text in recent] + [""] * len(statuses)  # the newest first
+    programs = [program_of(text) for text in recent] + [""] * len(statuses)  # the newest first
     if kind == "tested" and not programs[0].endswith(("grep", "rg")):
         return []
     if kind != "pipeline":
@@ -113,18 +149,16 @@ def _failures(line: str, stderr: str) -> list[_Failure]:
 
 def _is_tested(failure: _Failure, command: str) -> bool:
     """Whether this is grep's "no", in a command that provides for one."""
-    if not (
-        failure.may_be_tested and failure.status == 1 and failure.program in _ANSWERING.split()
-    ):
+    if not (failure.may_be_tested and failure.status == 1 and failure.program in ANSWERING):
         return False
-    return "||" in command or not {"if", "until", "!"}.isdisjoint(_words(command))
+    return "||" in command or not {"if", "until", "!"}.isdisjoint(words_of(command))
 
 
-def _words(command: str) -> list[str]:
+def words_of(command: str) -> list[str]:
     return command.translate({ord(mark): " " for mark in "|;&()`"}).split()
 
 
-def _program(text: str) -> str:
+def program_of(text: str) -> str:
     for word in text.split():
         if "=" not in word and word not in ("env", "sudo", "command", "time", "nice", "git"):
             return os.path.basename(word.strip("\"'\\"))

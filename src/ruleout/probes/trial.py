@@ -5,15 +5,17 @@ back is unmasked and is stored nowhere: `capture` makes evidence of it, and an e
 hundreds of trials and keeps one letter of each.
 """
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.probes.output import Ends, as_text
 from ruleout.probes.spool import TOO_MUCH, Spool
+
+if TYPE_CHECKING:
+    from ruleout.probes.failures import Failure
 
 TIMED_OUT = 124  # as timeout(1) exits
 TOO_MUCH_OUTPUT = 153  # as a process does that passes its file size limit
@@ -34,12 +36,18 @@ class Ran(NamedTuple):
     stdout: Ends
     stderr: Ends
     chunks: Callable[[], Iterator[str]]  # all of stdout; valid inside the `with`
+    why: "Failure | None" = None  # `failure` in its parts, for a caller that may ask for just that
+
+    @property
+    def failure(self) -> str:
+        """Why the answer was never reached, with the line and the remedy. Empty if it was."""
+        return str(self.why or "")
 
 
 @contextmanager
 def run(trial: Trial) -> Iterator[Ran]:
     """Run the command in a shell, with no input."""
-    from ruleout.probes import processes, statuses
+    from ruleout.probes import failures, processes, statuses
 
     if not trial.seconds > 0:
         raise BadInput(f"the time limit is {trial.seconds}. Give a number of seconds above 0.")
@@ -50,7 +58,6 @@ def run(trial: Trial) -> Iterator[Ran]:
             output.add(data)
             spool.add(data)
 
-        started = time.monotonic()
         ending = processes.run(
             trial.command,
             trial.folder,
@@ -59,22 +66,26 @@ def run(trial: Trial) -> Iterator[Ran]:
             (take, errors.add, reports.add),
             lambda: spool.is_full,
         )
-        elapsed = time.monotonic() - started
         timed_out = ending.status is None and not spool.is_full
         if ending.status is not None:
-            code, remark = statuses.exit_code(ending.status, reports, trial.command, errors.text())
+            stderr, own = errors.text(), ending.status
+            code, remark = statuses.exit_code(own, reports, trial.command, stderr)
+            why = failures.failure_of(trial.command, own, reports, output.text, stderr)
         elif timed_out:
             code, remark = TIMED_OUT, f"stopped at the time limit of {trial.seconds:g} s."
+            why = failures.Failure(failures.TIME_LIMIT, remark, status=code)
         else:
             code, remark = TOO_MUCH_OUTPUT, f"stopped: the output {TOO_MUCH}"
+            why = failures.Failure(failures.OUTPUT_LIMIT, "stopped at the output limit.")
         if ending.abandoned:
             remark += " A background process kept the output open, and was not waited for."
         yield Ran(
             code,
             timed_out,
-            elapsed,
+            ending.seconds,
             remark.strip(),
             output,
             errors,
             lambda: as_text(spool.blocks()),
+            why,
         )

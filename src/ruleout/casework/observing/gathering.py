@@ -21,6 +21,7 @@ from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
     from ruleout.modelfile.spec import CheckSpec
+    from ruleout.probes.failures import Failure
 
 
 class Gathered(NamedTuple):
@@ -120,7 +121,30 @@ def from_command(
         got = _digested(project, Gathered(ran.stdout, details, stated), ran.chunks)
         if ran.timed_out:
             return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")
-        return reader.read(got, ran.chunks, ran.exit_code)
+        got = reader.read(got, ran.chunks, ran.exit_code)
+        return _unless_unreached(got, ran.why, reader) if ran.why else got
+
+
+def _unless_unreached(got: Gathered, why: "Failure", reader: Reader) -> Gathered:
+    """A command that never reached its answer has failed, unless that is what was asked for.
+
+    A check asks with an exit code that means nothing else, such as 139, or with a pattern that
+    matched. An observation asks with --ok-exit, but a mistake in its command is no symptom.
+    """
+    from ruleout.probes.failures import MISTAKES
+
+    code, check = got.facts["exit_code"], reader.check
+    is_mistake = why.kind in MISTAKES and why.status != code
+    if not got.facts.get("failed"):
+        matched = check and got.outcome and check.outcomes[got.outcome].match
+        is_named = why.status == code != 1
+        if is_named or (not why.hidden and (matched or not (check or is_mistake))):
+            return got
+    elif not (why.hidden or is_mistake):
+        return got  # its exit code says so already, with the way to allow it
+    details = got.details.copy()
+    details.pop("could_be_ok", None)
+    return _failed(got._replace(outcome=None, details=details), str(why))
 
 
 def with_outcome(got: Gathered, check: "CheckSpec", typed: str | None) -> Gathered:
