@@ -13,13 +13,26 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_home(tmp_path_factory):
+    """Fixtures that outlive one test open cases too, whose copies must not reach the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, tmp_path_factory, monkeypatch):
     """Every test runs in an empty folder, with its own config and none of the user's settings."""
     for name in list(os.environ):
-        if name.startswith(("HASHHARNESS_", "GIT_")) or name in ("RULEOUT_STORE", "RULEOUT_CASE"):
+        if (
+            name.endswith("_PROJECT_DIR")
+            or name.startswith(("HASHHARNESS_", "GIT_"))
+            or name in ("RULEOUT_STORE", "RULEOUT_CASE")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

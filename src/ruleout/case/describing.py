@@ -31,21 +31,6 @@ def gist(evidence: Evidence, width: int = 100) -> str:
     return clip(said, width) or "(no output)"
 
 
-def excerpt(evidence: Evidence, most: int) -> str:
-    """The end of a command's output, indented, where its gist leaves something out."""
-    said = evidence.output
-    if not evidence.captured or said == evidence.outcome or not (evidence.check or "\n" in said):
-        return ""
-    shown: list[str] = []
-    for line in reversed([line for line in said.splitlines() if line.strip("-=_ ")]):
-        most -= len(line := clip(line, 160)) + 3
-        if most < 0:
-            shown.append(f"... (all of it: ruleout show {evidence.label})")
-            break
-        shown.append(line)
-    return "\n".join(f"  {line}" for line in reversed(shown))
-
-
 def provenance(evidence: Evidence) -> str:
     if evidence.captured and evidence.reported:
         return f"{evidence.reliability}, captured, outcome reported"

@@ -40,6 +40,7 @@ class Audit(NamedTuple):
     strict: bool
     edition: int = EDITION  # of the gate that judged it
     advice: Sequence[NewerFinding] = ()  # what only a newer edition finds
+    unsealed: bool = False  # accepted, and the tree holds no seal of it
 
 
 def audit_case(
@@ -48,7 +49,7 @@ def audit_case(
     inquiry = case.inquiry(named, verified=True)
     conditions = rules.audit(inquiry, only or rules.RULES)
     reasons = qualifiers(inquiry)
-    confirmed = case.state.phase is Phase.ACCEPTED and not reasons
+    confirmed = case.state.phase is Phase.ACCEPTED and not reasons and not case.is_unsealed()
     return Audit(
         not any(condition.blocks for condition in conditions) and (confirmed or not strict),
         case.id,
@@ -60,6 +61,7 @@ def audit_case(
         strict,
         case.state.edition,
         [found for found in newer_findings(inquiry) if not only or found.id in only],
+        case.is_unsealed(),
     )
 
 

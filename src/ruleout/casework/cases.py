@@ -9,7 +9,7 @@ from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, check_readable, replay
 from ruleout.case.schema import CORE_TYPES
-from ruleout.case.vocabulary import EDITION
+from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.errors import NotFound
 from ruleout.gate.rule import Inquiry, Integrity
 from ruleout.ledger import Record, Store
@@ -50,6 +50,14 @@ class Case:
         version = self.source.schema_version(bound) if bound else None
         types = (version["payload"] if version else self.source.schema()).get("types", {})
         return Integrity(faults, [name for name in CORE_TYPES if name not in types])
+
+    def is_unsealed(self) -> bool:
+        """Whether it is accepted, with nothing in this tree that would show a rewrite of it."""
+        if self.state.phase is not Phase.ACCEPTED or self.source is not self.project._store:
+            return False
+        from ruleout.casework.sealing import is_sealed
+
+        return not is_sealed(self.project, self.id)
 
     def inquiry(self, named: Cause = (), *, verified: bool = False) -> Inquiry:
         """Verifying reads every record again: only the audit, the gate and reports ask for it."""

@@ -15,7 +15,7 @@ from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.bundles import is_bundle, versions_of
 from ruleout.ledger.store import Progress
 from ruleout.ledger.verification import verify_store
-from ruleout.project import Project, shown, store
+from ruleout.project import Project, copies, shown, store
 from ruleout.text import counted
 
 # Where each kind of store keeps its data, for a user who names the folder around it.
@@ -129,7 +129,11 @@ def _copy(project: Project, source: Store) -> int:
             yield record.item()
 
     progress = _stage(project, "importing", source.count())
-    return restore(store(project, create=True), versions, items(), heads, writers, progress)
+    added = restore(store(project, create=True), versions, items(), heads, writers, progress)
+    for name in source.packages():
+        if source.redactions(name):
+            copies.refresh(project, name)
+    return added
 
 
 def _stage(project: Project, name: str, size: int = 0) -> Progress:

@@ -100,6 +100,8 @@ def commit(
     Building and solving happen outside the lock, and again if the case moved meanwhile.
     `within` runs in the same transaction.
     """
+    from ruleout.project import copies
+
     project, ledger = case.project, case.source
     ledger.ensure_types(schema.TYPES)
     for attempt in range(_TRIES_OUTSIDE_THE_LOCK + 1):
@@ -114,6 +116,7 @@ def commit(
             if within:
                 within(record)
         break
+    copies.keep(project, case.id)
     return _folded(case, record, notes)
 
 

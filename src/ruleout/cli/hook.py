@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import os
 import sys
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.cli.usage import Parser
@@ -10,6 +12,10 @@ from ruleout.commands.render import error_json
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.text import clip
 
+if TYPE_CHECKING:
+    from ruleout.agents.payloads import Payload
+
+_PROJECT_FOLDERS = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 EVENTS = ("start", "prompt", "stop", "edit")
 _ABOUT = """\
 Answer a coding agent's hook, whose JSON comes on standard input. `ruleout setup` registers these.
@@ -64,9 +70,26 @@ def _answer(event: str) -> dict[str, object] | None:
     if len(sent) > limits.REQUEST_BYTES:
         raise BadInput(f"the input is over the limit of {limits.REQUEST_BYTES:,} bytes.")
     payload = Payload(sent)
-    with Project(payload.folder) as project:
-        if current_case(project) is None:
-            return None
-        from ruleout.agents.hooks import answer
+    for folder in _folders(event, payload):
+        with Project(folder) as project:
+            if current_case(project) is None:
+                continue
+            from ruleout.agents.hooks import answer
 
-        return answer(event, project, payload)
+            if (reply := answer(event, project, payload)) or event != "edit":
+                return reply
+    return None
+
+
+def _folders(event: str, payload: "Payload") -> list[str]:
+    """Where a case may be open. The agent's shell may have wandered into a nested repository."""
+    from ruleout.project import Project, root
+
+    here = Project(payload.folder)._worktree
+    others: list[str] = []
+    if not here.name:  # a linked worktree is a place of its own, even inside the client's folder
+        others += filter(None, map(os.environ.get, _PROJECT_FOLDERS))
+    if event == "edit" and not os.environ.get("RULEOUT_CASE"):
+        others += map(os.path.dirname, payload.edited_paths())
+    roots = dict.fromkeys(root(Project(folder)) for folder in others)
+    return [payload.folder, *(top for top in roots if top != here.root)]

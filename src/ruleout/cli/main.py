@@ -16,7 +16,7 @@ from ruleout.commands.catalog import OPS, Op
 from ruleout.commands.paint import Paint
 from ruleout.commands.render import as_json, as_text, error_json, error_text
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.text import unknown
+from ruleout.text import printable, unknown
 
 
 def run() -> NoReturn:
@@ -75,14 +75,18 @@ def _dispatch(words: list[str]) -> int:
         return code
     if name not in OPS:
         raise unknown("command", name, [*OPS, *PROGRAMS])
-    from ruleout.project import Project
+    from ruleout.project import Project, take_notice
 
     op = OPS[name]
     arguments = _arguments(op, rest)
     wants_json = arguments.pop("_json")
     with Project(case=arguments.pop("_case", None)) as project:
         project._progress = _progress()
-        result = op.function()(project, **arguments)
+        try:
+            result = op.function()(project, **arguments)
+        finally:
+            if notice := take_notice(project):
+                print(printable(notice), file=sys.stderr if wants_json else sys.stdout)
     print(as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout)))
     return 0 if getattr(result, "ok", True) else 1
 

@@ -22,7 +22,7 @@ from ruleout.mcp_server.tools import (
     refuse_unknown,
     text_result,
 )
-from ruleout.project import Project
+from ruleout.project import Project, take_notice
 from ruleout.text import clip, printable, unknown
 
 INSTRUCTIONS = (
@@ -120,7 +120,8 @@ class _CaseTool:
                 result = op.function()(project, **arguments)
             except RuleoutError as error:
                 return text_result(_refusal(error, project.case), failed=True)
-            return text_result(self._paged(_reply(op, result, project.case), page))
+            said = (printable(take_notice(project)), _reply(op, result, project.case))
+            return text_result(self._paged("\n".join(filter(None, said)), page))
 
         return Call(run, writes=not self._group.read_only, slow=True)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -13,6 +14,8 @@ from ruleout.probes.git import Worktree, find_worktree
 
 if TYPE_CHECKING:
     from ruleout.probes.masking import Masker
+
+NOTICE = "restored"
 
 
 class Project:
@@ -95,13 +98,47 @@ def location(project: Project) -> str:
 
 def has_store(project: Project) -> bool:
     where = location(project)
-    return project._store is not None or "://" in where or os.path.exists(where)
+    if project._store is not None or "://" in where or os.path.exists(where):
+        return True
+    if (place := copies_folder(project)) and os.path.isdir(place):
+        from ruleout.project import copies
+
+        copies.restore(project, place)
+    return os.path.exists(where)
+
+
+def copies_folder(project: Project) -> str | None:
+    """Where the spare copies of the cases lie. Only a repository's own store has any."""
+    name = None if project._location else identity(project._worktree.main)
+    given = os.environ.get("XDG_STATE_HOME", "")
+    base = given if os.path.isabs(given) else os.path.expanduser("~/.local/state")
+    return os.path.join(base, "ruleout", name) if name and os.path.isabs(base) else None
+
+
+def identity(top: str) -> str | None:
+    """What tells a repository from a later one at its path: a file that git wrote at its birth."""
+    for name in ("description", "config"):
+        with suppress(OSError):
+            found = os.stat(os.path.join(top, ".git", name))
+            return f"{found.st_ino:x}-{found.st_mtime_ns:x}"
+    return None
+
+
+def take_notice(project: Project) -> str:
+    """What the user has yet to be told of a store that was restored. It is said once."""
+    file = os.path.join(state_folder(project), NOTICE)
+    try:
+        with open(file, encoding="utf-8", errors="replace") as opened:
+            os.unlink(file)
+            return opened.read()
+    except OSError:
+        return ""
 
 
 def store(project: Project, *, create: bool = False) -> Store:
     """The open store. Only a write that may be the first one passes `create`."""
     if project._store is None:
-        if not create and not has_store(project):
+        if not has_store(project) and not create:
             raise NotFound(
                 f"there is no store at {location(project)}.",
                 remedy=call("open", "SLUG", symptom="what goes wrong"),
@@ -132,6 +169,7 @@ def current_case(project: Project) -> str | None:
         return project.case
     if project._writer:  # on a team's server, one person's case must not become everyone's
         return None
+    has_store(project)  # restoring a store brings its pointer back
     try:
         with open(_pointer(project), encoding="utf-8") as file:
             return file.read().strip() or None
@@ -143,6 +181,9 @@ def make_current(project: Project, case: str) -> None:
     if not project._writer:
         state_folder(project, create=True)
         write_file(_pointer(project), case + "\n")
+        from ruleout.project import copies
+
+        copies.keep_file(project, _pointer(project))
     if project.case:
         project.case = case
 

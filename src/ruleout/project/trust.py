@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ruleout.calls import Call
 from ruleout.errors import Refused
 from ruleout.ledger.hashes import sha256
-from ruleout.project import Project, state_folder
+from ruleout.project import Project, copies, state_folder
 
 
 def _token(project: Project, command: str) -> str:
@@ -31,6 +31,7 @@ def grant(project: Project, commands: Iterable[str]) -> None:
         target = os.path.join(state_folder(project, create=True), "trusted")
         with open(target, "a", encoding="ascii") as file:
             file.write("".join(f"{token}\n" for token in sorted(new)))
+        copies.keep_file(project, target)
 
 
 def demand(project: Project, command: str, allowed: bool, retry: Call) -> None:

@@ -1,34 +1,56 @@
 """What the reply to an observation says of it."""
 
 from ruleout.case import vocabulary as words
-from ruleout.case.describing import caveat, excerpt, gist, provenance
+from ruleout.case.describing import caveat, gist, provenance
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Event
 from ruleout.case.state import State
 from ruleout.casework.observing import gathering
 from ruleout.gate.uncertainties import fix_result
-from ruleout.text import clip
+
+_SHOWN_BYTES = 2048
+_INLINE_BYTES = 160
 
 
 def summary_of(e: Evidence) -> str:
     if e.check:
         return gist(e) + ("" if e.direct and not e.reported else f" ({provenance(e)})")
     gone = " (the symptom is gone)" if e.symptom == words.ABSENT else ""
-    is_shown_below = not e.failed and excerpt(e, 1)
-    return f"{provenance(e)}{gone}:" + ("" if is_shown_below else f" {gist(e, 160)}")
+    return f"{provenance(e)}{gone}:" + ("" if _output(e) else f" {gist(e, _INLINE_BYTES)}")
+
+
+def _output(e: Evidence) -> list[str]:
+    """What a command printed, unless the summary says it all: whole up to 2 KB, else both ends."""
+    out, errors = e.entry.content.strip("\n"), e.entry.details.get("stderr", "").strip("\n")
+    said = "\n".join(filter(str.strip, (out, errors)))
+    is_short = "\n" not in said and len(said.encode()) <= _INLINE_BYTES
+    if not e.captured or (said.strip() == e.outcome if e.check else is_short):
+        return []
+    shown = []
+    for text, other, name in ((out, errors, ""), (errors, out, "stderr:")):
+        if text.strip():
+            room = max(_SHOWN_BYTES // 2, _SHOWN_BYTES - len(other.encode()))
+            lines = [f"  {line}".rstrip() for line in _ends(text, room, e.label).split("\n")]
+            shown.append("\n".join([name, *lines] if name else lines))
+    return shown
+
+
+def _ends(text: str, room: int, label: str) -> str:
+    data = text.encode()
+    if len(data) <= room:
+        return text
+    head, tail = (end.decode(errors="ignore") for end in (data[: room // 2], data[-room // 2 :]))
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    return f"{head}\n... (all of it: ruleout show {label})\n{tail}"
 
 
 def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -> list[str]:
-    shown = "" if e.broken else excerpt(e, 170 if e.check else 500)
-    remarks = [shown] if shown else []
+    remarks = _output(e)
     if e.after_fix and e.symptom and not e.failed:
         remarks.append(fix_result(state) or "")
     elif fault := caveat(state, e.entry):
         remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
-    if e.broken:
-        streams = {"stdout": e.entry.content, "stderr": e.entry.details.get("stderr", "")}
-        remarks += [f"  {name}: {clip(s[-240:], 240)}" for name, s in streams.items() if s.strip()]
-    elif e.symptom == words.UNCLEAR:
+    if e.symptom == words.UNCLEAR and not e.broken:
         again = f"ruleout observe --again {e.label} --outcome present|absent"
         remarks.append(f"It is unclear whether the symptom is still there. Say so: {again}")
     elif (

@@ -19,7 +19,7 @@ from ruleout.errors import BadInput, NotFound, RuleoutError
 from ruleout.ledger import Record
 from ruleout.ledger.records import REDACTION
 from ruleout.ledger.signing.bundles import carried
-from ruleout.project import Project, case_folder, has_store, mask, shown, store
+from ruleout.project import Project, case_folder, copies, has_store, mask, shown, store
 from ruleout.project.inventory import location as inventory_location
 from ruleout.text import clip, listed
 
@@ -79,7 +79,7 @@ def redact(
         rewritten = _rewrite_copies(project, target)
     except RuleoutError as error:
         raise type(error)(
-            f"{label} is erased from the store, but files under investigations/ may still hold "
+            f"{label} is erased from the store, but other files may still hold "
             f"its text: {error.message} Mend that, then redact it again.",
             remedy=error.remedy,
         ) from None
@@ -135,6 +135,7 @@ def _rewrite_copies(project: Project, target: Record) -> list[str]:
             rewritten.append(sealing.seal_case(project, name).bundle)
     finally:
         rewritten += _rewrite_views(project, case)
+        copies.refresh(project, case)
     return rewritten
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
+from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
-from ruleout.casework.cases import check_all_readable
+from ruleout.casework.cases import Case, check_all_readable
 from ruleout.casework.rejudging import Rejudged, rejudge
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
-from ruleout.errors import BadInput, Damage, NotFound
+from ruleout.errors import BadInput, Damage, NotFound, RuleoutError
 from ruleout.ledger import Record, Store
 from ruleout.ledger.signing.bundles import Bundle
 from ruleout.ledger.signing.notes import PRIVATE, Key
@@ -46,6 +47,7 @@ class Verification(NamedTuple):
     faults: list[Problem]
     trusted_keys: list[str]
     own_key: str | None
+    unsealed: Sequence[str] = ()  # accepted cases of which the tree holds no seal
 
 
 Finding = Problem | CheckedSeal
@@ -84,7 +86,22 @@ def verify(
     name = ledger.name if ledger else None
     if name and os.path.isabs(name):
         name = shown(project, name)
-    return Verification(not faults, name, records, seals, faults, trusted, own_key(project))
+    bare = _unsealed(project, ledger) if ledger else []
+    return Verification(not faults, name, records, seals, faults, trusted, own_key(project), bare)
+
+
+def _unsealed(project: Project, ledger: Store) -> list[str]:
+    """These are named and are no fault: the seal may be on another branch of the repository."""
+    found = []
+    for name in ledger.packages():
+        with suppress(RuleoutError):  # damage is reported already
+            first = ledger.first(name)
+            # Only a case that ruleout opened is sealed, so other clients' packages are not read.
+            is_own = first and first.type in CORE_TYPES and "ruleout" in first.attributes
+            may_lack = is_own and not sealing.is_sealed(project, name)
+            if may_lack and Case(project, name, ledger.records(name), ledger).is_unsealed():
+                found.append(name)
+    return found
 
 
 def _key(text: str) -> str:
@@ -221,6 +238,11 @@ def render(result: Verification, paint: Paint) -> str:
     lines += [_fault(fault, paint) for fault in result.faults[:_MOST_SHOWN]]
     if len(result.faults) > _MOST_SHOWN:
         lines.append(f"and {len(result.faults) - _MOST_SHOWN:,} more, which --json lists")
+    lines += [
+        f"{paint('unsealed', 'warn')} {_clipped(case)}: it is accepted, and has no seal here."
+        f" Restore that from git, or: {_seal_command(_clipped(case))}"
+        for case in result.unsealed[:_MOST_SHOWN]
+    ]
     where = f" Store: {result.store}" if result.store else ""
     if result.ok:
         counts = f"{counted(result.records, 'record')} and {counted(len(result.seals), 'seal')}"

@@ -55,6 +55,8 @@ def render(result: Audit, paint: Paint) -> str:
         lines += [
             f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]
         ]
+    if result.unsealed:
+        lines.append(f"{paint('unsealed', 'warn')}: restore its seal from git, or: ruleout seal")
     if result.advice:
         said = f"advice: edition {result.edition} of the gate accepted this, and today's would add:"
         lines.append(paint(said, "dim"))
@@ -81,6 +83,8 @@ def _conclusion(result: Audit, paint: Paint) -> str:
         said = f"{failing} failing, {unchecked} unchecked"
     elif result.ok:
         said = "no condition fails"
+    elif result.unsealed:
+        said = "no condition fails, but --strict needs a seal"
     elif result.state == Phase.ACCEPTED:
         said = "no condition fails, but --strict allows no qualifier"
     else:

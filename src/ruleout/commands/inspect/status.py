@@ -49,6 +49,7 @@ class Overview(NamedTuple):
     note: str | None  # the latest, or why the case was closed
     next: list[str]
     steps: list[Step]
+    unsealed: bool = False  # accepted, and the tree holds no seal of it
 
 
 def status(project: Project) -> Overview:
@@ -86,6 +87,7 @@ def status_of(case: Case) -> Overview:
         note.content if note else None,
         [step.command for step in steps],
         steps,
+        unsealed=case.is_unsealed(),
     )
 
 
@@ -151,6 +153,7 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         ),
         "failing": _fit(result.failing, budget, " "),
         "qualifiers": (", ".join(result.qualifiers) if result.state != Phase.ACCEPTED else ""),
+        "unsealed": "restore its seal from git, or: ruleout seal" if result.unsealed else "",
         "fix": clip(result.fix or "", 100),
         "note": clip(result.note or "", budget),
     }

@@ -16,7 +16,7 @@ from ruleout.casework.writing import Receipt, receipt
 from ruleout.commands.arguments import Arg
 from ruleout.errors import Conflict
 from ruleout.files import write_file
-from ruleout.project import Project, case_folder, inventory, make_current, shown, store
+from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
 from ruleout.reports.work_package import work_package
 
 Text = str | None
@@ -70,6 +70,7 @@ def open_case(
         write_file(target, work_package(case.state, case.records[0].created_at))
         inventory.ensure(project)
         make_current(project, slug)
+    copies.keep(project, slug)
     first, where = case.state.opening, shown(project, target)
     hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
     return receipt(case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where)
