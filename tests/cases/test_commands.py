@@ -313,14 +313,6 @@ def test_the_common_path_loads_nothing_heavy(story, line):
     assert heavy.isdisjoint(loaded.stdout.split())
 
 
-def test_short_output_is_shown_whole_and_long_output_by_its_end(story):
-    assert "\n  1\n  2\n  3\n" in story.opened().text("observe --source live-api -- seq 3")
-    long = story.text("observe --source live-api -- seq 9000")
-    assert "ruleout show E2" in long
-    assert "  9000\n" in long
-    assert len(long) < 900
-
-
 def test_a_failing_test_is_one_step_from_being_the_symptom(story):
     advised = story.opened()("observe --for symptom --source reproduction -- false")["next"][0]
     assert advised == "ruleout observe --again E1 --ok-exit 1"

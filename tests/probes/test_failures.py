@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ruleout.probes.trial import Trial, run
+from tests.postgres import cluster, postgres_url  # noqa: F401
 from tests.story import BASE, CHAIN
 from tests.support import require
 
@@ -50,6 +51,9 @@ def kind_of(command):
         ("echo x | kubectll apply 2>/dev/null" + EITHER, "not-found"),
         ("f() { kubectll 2>/dev/null; }; f" + EITHER, "not-found"),
         ("kubectll 2>/dev/null; [ $? = 0 ]" + EITHER, "not-found"),
+        ("absent-a app.log 2>/dev/null || absent-b app.log 2>/dev/null || echo bad", "not-found"),
+        ("grep -c x <gone", "not-found"),
+        ("grep -c x $OPTIONS $LOGFILE", "no-input"),
         ("bash wrapper.sh", "not-found"),
         ("sh wrapper.sh", "not-found"),
         ("cd tpyo && ./test.sh", "not-found"),
@@ -110,6 +114,8 @@ def test_an_answer_that_was_never_reached(command, kind):
         f"{PYTHON} logs.py; exit 1",
         f"{PYTHON} crash.py 2>&1 | grep -c KeyError",
         f"{PYTHON} -m unittest test_red",
+        f"{PYTHON} -c 'for n in range(10**7): print(n)' | head -1",
+        "absent-cat app.log || cat app.log",
         "grep $OPTIONS -c alpha app.log",
         "cat app.log | grep -c alpha $OPTIONS",
         "wc -l $OPTIONS <app.log",
@@ -126,6 +132,7 @@ def test_a_no_is_an_answer(command):
     ("program", "command", "kind"),
     [
         ("git", "git init -q; git merge-base --is-ancestor a b 2>/dev/null" + EITHER, "fatal"),
+        ("git", "git --git-dir gone rev-parse HEAD" + EITHER, "fatal"),
         ("git", "git sttaus", "usage"),
         ("git", "git init -q; git cat-file -e v9" + EITHER, None),
         ("git", "git init -q; git grep -q x" + EITHER, None),
@@ -152,6 +159,13 @@ def test_a_no_is_an_answer(command):
 def test_real_tools(program, command, kind):
     require(shutil.which(program), program)
     assert kind_of(command) == kind
+
+
+def test_a_real_postgresql(postgres_url):  # noqa: F811
+    psql = f"psql -X '{postgres_url}' -c"
+    assert kind_of(f"{psql} 'select * from jbos'{EITHER}") == "missing"
+    assert kind_of(f"{psql} selec{EITHER}") == "usage"
+    assert kind_of(f"{psql} 'create table t(a int unique); insert into t values (1), (1)'") is None
 
 
 EXITS = "{ bad = { exit = 1 }, good = { exit = 0 } }"

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ruleout.probes.commands import operands
-from ruleout.probes.statuses import ANSWERING, Part, Reports, program_of, words_of
+from ruleout.probes.statuses import ANSWERING, SHELL_NAME, Part, Reports, program_of, words_of
 
 # The command itself is wrong.
 NOT_FOUND = "not-found"  # a program, script or folder that it names cannot be found or run
@@ -61,10 +61,11 @@ _ASKS_FOR_A_NAME = (
 )
 _SHELL_SAYS = r"^\S+: (line )?\d+: "
 _NO_PROGRAM = _SHELL_SAYS + r"\S+: (command )?not found$"
+_NO_PATH = _SHELL_SAYS + r"(cd: |.*: (No such file or directory|Permission denied)$)"
 _SAID = {
     NOT_FOUND: (
         _NO_PROGRAM,
-        _SHELL_SAYS + r"(cd: |.*: (No such file or directory|Permission denied)$)",
+        _NO_PATH,
         r"^\S+: (can't open file |No module named )|No rule to make target|Missing script:",
         r"Could not find or load main class|Unable to access jarfile|^Could not find '",
     ),
@@ -85,7 +86,7 @@ _SAID = {
         r"Segmentation fault|core dumped|^Unhandled exception|^PHP Fatal error",
         r"^\S+:\d+:in .*Error\)$|^(Syntax|Indentation)Error: ",
     ),
-    FATAL: (r"^(fatal|FATAL): |^psql: error: ",),
+    FATAL: (r"^(fatal|FATAL): |^(psql|jq): error|^parse error: ",),
 }
 _TESTS_RAN = (
     r"(?m)^Ran [1-9]\d* tests? in |^=* ?\d+ (failed|passed)\b.* in \d|^\s*--- FAIL: |^test result: "
@@ -103,6 +104,7 @@ _UNCAUGHT = (
     r"(?: .*\n)*+(.+)|^(\w*Error\b.*)\n(?:.*\n){1,60}?Node\.js v\d"
 )
 _ASSERTION = r"AssertionError|assertion.* failed"
+_CUT_SHORT = r"^BrokenPipeError|write EPIPE"  # by a reader such as `head`
 # How many operands come before a reader's files.
 _READERS = {
     **dict.fromkeys(("cat", "tac", "head", "tail", "wc", "sort", "uniq", "cut", "zcat"), 0),
@@ -121,19 +123,21 @@ class Failure(NamedTuple):
 
 
 def failure_of(
-    command: str, own: int, reports: Reports, stdout: Callable[[], str], stderr: str
+    command: str, own: int, code: int, reports: Reports, stdout: Callable[[], str], stderr: str
 ) -> Failure | None:
-    """What kept a command that ended by itself, with the status `own`, from its answer."""
-    for name, text in reports.empty_variables():
-        if _has_no_file(name, text, command):
+    """What kept a command from its answer. The shell exited `own`, and `code` is recorded."""
+    empty = reports.empty_variables()
+    for name, text in empty:
+        if _has_no_file(text, [each for each, where in empty if where == text], command):
             what = f"${name} is empty, so {program_of(text)} had no file to read"
             return Failure(NO_INPUT, what, hidden=True)
-    parts = [part for part in reports.parts() if not _is_provided_for(part, command)]
-    if own and not any(part.status == own for part in reports.parts()):
+    reported = reports.parts()
+    parts = [part for part in reported if not _is_provided_for(part, command)]
+    if own and not any(part.status == own for part in reported):
         parts.append(Part(own, command))
-    failed = [part for part in parts if not _says_no(part)]
+    failed = [part for part in parts if not _says_no(part, stderr)]
     if not failed:
-        line = _script_lacks_a_program(command, stderr)
+        line = _shells_complaint(command, stderr, code)
         return Failure(NOT_FOUND, line, hidden=True) if line else None
 
     said = _said(stderr, stdout(), merged=bool(own) and "2>&1" in command)
@@ -142,14 +146,15 @@ def failure_of(
             if not (said and (kind == FATAL or said[0] in (kind, USAGE))):
                 program = "timeout" if kind == TIME_LIMIT else _runner(part.text)
                 said = kind, f"{program or 'a part'} exited {part.status}{_MEANS.get(kind, '')}"
-            return Failure(*said, part.status != own, part.status)
-    return Failure(*said, hidden=all(part.status != own for part in failed)) if said else None
+            return Failure(*said, part.status != code, part.status)
+    return Failure(*said, hidden=all(part.status != code for part in failed)) if said else None
 
 
-def _says_no(part: Part) -> bool:
+def _says_no(part: Part, stderr: str) -> bool:
     if part.status == 1 and program_of(part.text) in (*ANSWERING, "read", "false"):
         return True
-    return part.status in (1, 2, 128) and bool(re.search(_ASKS_FOR_A_NAME, part.text))
+    could_ask = part.status in (1, 2, 128) and "not a git repository" not in stderr
+    return could_ask and bool(re.search(_ASKS_FOR_A_NAME, part.text))
 
 
 def _is_provided_for(part: Part, command: str) -> bool:
@@ -171,7 +176,7 @@ def _is_provided_for(part: Part, command: str) -> bool:
 
 def _kind_of_status(part: Part, command: str) -> str | None:
     status, program = part.status, _runner(part.text)
-    if part.stale:
+    if part.stale and program_of(part.following) != "echo":
         return None
     if status in _TROUBLE.get(program, ()):
         return FATAL
@@ -207,7 +212,7 @@ def _said(stderr: str, stdout: str, *, merged: bool) -> tuple[str, str] | None:
 def _lines_of_trouble(text: str) -> Iterator[tuple[str, str]]:
     if uncaught := re.findall(_UNCAUGHT, text):
         line = "".join(uncaught[-1])
-        if re.match(_ASSERTION, line):
+        if re.match(_ASSERTION, line) or re.search(_CUT_SHORT, line):
             return
         if "\n  requireStack: []" in text:  # Node did not find the script itself
             yield NOT_FOUND, line
@@ -227,20 +232,21 @@ def _line(pattern: str, text: str) -> str:
     ).strip()
 
 
-def _script_lacks_a_program(command: str, stderr: str) -> str:
-    """A script goes on after "not found". In a log that the command prints, that is only data."""
-    line = _line(_NO_PROGRAM, stderr) if "not found" in stderr else ""
-    script = os.path.basename(line.partition(":")[0])
-    return line if line and script in map(os.path.basename, words_of(command)) else ""
+def _shells_complaint(command: str, stderr: str, code: int) -> str:
+    """A shell goes on after "not found". In a log that the command prints, that is only data."""
+    line = _line(f"{_NO_PROGRAM}|{_NO_PATH}", stderr)
+    shell = os.path.basename(line.partition(":")[0])
+    is_own = code and shell == SHELL_NAME
+    return line if line and (is_own or shell in map(os.path.basename, words_of(command))) else ""
 
 
-def _has_no_file(name: str, text: str, command: str) -> bool:
-    program = program_of(text)
+def _has_no_file(text: str, empty: list[str], command: str) -> bool:
+    program, names = program_of(text), "|".join(map(re.escape, empty))
     if program not in _READERS or "<" in text:
         return False
-    if re.search(rf"(?<!\|)\|&?\s*(\w+=\S* )*{program}\b[^;\n]*\$\{{?{name}\b", command):
+    if re.search(rf"(?<!\|)\|&?\s*(\w+=\S* )*{program}\b[^;\n]*\$\{{?({names})\b", command):
         return False  # it reads a pipe
-    given = operands(re.sub(rf" \$({name}|\{{{name}\}})(?= |$)", "", text, count=1))
+    given = operands(re.sub(rf" \$({names}|\{{({names})\}})(?= |$)", "", text))
     if given == operands(text):
         return False
     # An option's value, as in `tail -n 5` or `cut -d ,`, is no file.

@@ -70,7 +70,7 @@ def run(trial: Trial) -> Iterator[Ran]:
         if ending.status is not None:
             stderr, own = errors.text(), ending.status
             code, remark = statuses.exit_code(own, reports, trial.command, stderr)
-            why = failures.failure_of(trial.command, own, reports, output.text, stderr)
+            why = failures.failure_of(trial.command, own, code, reports, output.text, stderr)
         elif timed_out:
             code, remark = TIMED_OUT, f"stopped at the time limit of {trial.seconds:g} s."
             why = failures.Failure(failures.TIME_LIMIT, remark, status=code)

@@ -31,7 +31,7 @@ def _output(e: Evidence) -> list[str]:
         if text.strip():
             room = max(_SHOWN_BYTES // 2, _SHOWN_BYTES - len(other.encode()))
             lines = [f"  {line}".rstrip() for line in _ends(text, room, e.label).split("\n")]
-            shown.append("\n".join([name, *lines] if name else lines))
+            shown.append("\n".join([name, *lines] if name and shown else lines))
     return shown
 
 

@@ -79,7 +79,7 @@ def redact(
         rewritten = _rewrite_copies(project, target)
     except RuleoutError as error:
         raise type(error)(
-            f"{label} is erased from the store, but other files may still hold "
+            f"{label} is erased from the store, but files outside it may still hold "
             f"its text: {error.message} Mend that, then redact it again.",
             remedy=error.remedy,
         ) from None
