@@ -39,6 +39,7 @@ docs: dev
 # For the side-by-side rows: make bench HASHHARNESS=URL HASHHARNESS_DB=FILE HASHHARNESS_TWIN=URL
 bench: dev
 	$(BIN)/python -m bench.commands
+	$(BIN)/python -m bench.trial
 	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \
 		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)") \
 		$(if $(HASHHARNESS_TWIN),--hashharness-twin "$(HASHHARNESS_TWIN)")

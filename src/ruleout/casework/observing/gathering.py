@@ -136,7 +136,7 @@ def _unless_unreached(got: Gathered, why: "Failure", reader: Reader) -> Gathered
     code, check = got.facts["exit_code"], reader.check
     is_mistake = why.kind in MISTAKES and why.status != code
     if not got.facts.get("failed"):
-        matched = check and got.outcome and check.outcomes[got.outcome].match
+        matched = check and got.outcome and "match" in check.outcomes[got.outcome].matchers
         is_named = why.status == code != 1
         if is_named or (not why.hidden and (matched or not (check or is_mistake))):
             return got

@@ -26,7 +26,7 @@ def _output(e: Evidence) -> list[str]:
     is_short = "\n" not in said and len(said.encode()) <= _INLINE_BYTES
     if not e.captured or (said.strip() == e.outcome if e.check else is_short):
         return []
-    shown = []
+    shown: list[str] = []
     for text, other, name in ((out, errors, ""), (errors, out, "stderr:")):
         if text.strip():
             room = max(_SHOWN_BYTES // 2, _SHOWN_BYTES - len(other.encode()))
