@@ -137,7 +137,8 @@ def failure_of(
         parts.append(Part(own, command))
     failed = [part for part in parts if not _says_no(part, stderr)]
     if not failed:
-        line = _shells_complaint(command, stderr, code)
+        was_expected = any(part.status == 127 for part in reported)
+        line = "" if was_expected else _shells_complaint(command, stderr, code)
         return Failure(NOT_FOUND, line, hidden=True) if line else None
 
     said = _said(stderr, stdout(), merged=bool(own) and "2>&1" in command)
