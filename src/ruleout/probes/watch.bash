@@ -49,23 +49,29 @@ __ruleout_empty() {
 }
 
 # Before each command. Takes the command, `$?`, the pipeline's statuses, and `$_` to preserve it.
+# Bash copies a function at every call, so what only a failure needs is kept out of this one.
 __ruleout_step() {
     case "${FUNCNAME[1]-}$1" in __ruleout_*) return 0 ;; esac # the other traps' own commands
-    local IFS=' ' __ruleout_start=${1:0:100} __ruleout_real=1
+    local __ruleout_start=${1:0:100}
     __ruleout_start=${__ruleout_start//[$'\t\n']/ }$'\t'
+    if [[ $# = 4 && $3$__ruleout_failed = 0 && $BASH_SUBSHELL = "$__ruleout_depth" ]]
+    then __ruleout_seen=0 __ruleout_last=0; else __ruleout_look "$@"; fi
+    case "$1" in *' $'[A-Za-z_{]*) __ruleout_empty "$1" ;; esac
+    __ruleout_recent=$__ruleout_start${__ruleout_recent:0:600}
+}
+
+# The same, after a failure or a pipeline, and in a new subshell.
+__ruleout_look() {
+    local IFS=' '
     if [ "$BASH_SUBSHELL" != "$__ruleout_depth" ]; then
         __ruleout_depth=$BASH_SUBSHELL __ruleout_failed=
         trap '{ __ruleout_exit "$?" "${PIPESTATUS[@]}"; } 2>/dev/null' EXIT
     fi
-    if [ $# = 4 ] && [ "$3" = 0 ]; then
-        __ruleout_seen=0 __ruleout_last=0
-    else
-        __ruleout_pipeline "${@:3:$#-3}"
-        # A trap is announced too: ERR as the command that failed, and EXIT as this file's last.
-        if [[ $1 == *__ruleout_step* ||
-            ($__ruleout_recent == "$__ruleout_start"* && ${*:3:$#-3} != "$__ruleout_last") ]]
-        then __ruleout_real=; else __ruleout_ended "${@:1:$#-1}"; fi
-    fi
+    __ruleout_pipeline "${@:3:$#-3}"
+    # A trap is announced too: ERR as the command that failed, and EXIT as this file's last.
+    if [[ $1 == *__ruleout_step* ||
+        ($__ruleout_recent == "$__ruleout_start"* && ${*:3:$#-3} != "$__ruleout_last") ]]
+    then __ruleout_start=; else __ruleout_ended "${@:1:$#-1}"; fi
     # `grep -q x missing.log || echo no` tests the status, and takes the error for a "no".
     if [ $# = 4 ] && [ "$3" = 2 ] && [ -z "$__ruleout_failed" ]; then
         printf 'tested\t2\t%s\n' "${__ruleout_recent%%$'\t'*}" >&"$__ruleout_fd" || :
@@ -74,8 +80,6 @@ __ruleout_step() {
         case "$1" in *'$?'* | *PIPESTATUS*) printf 'handled\n' >&"$__ruleout_fd" || : ;; esac
         __ruleout_failed=
     fi
-    case "$1" in *' $'[A-Za-z_{]*) __ruleout_empty "$1" ;; esac
-    if [ -n "$__ruleout_real" ]; then __ruleout_recent=$__ruleout_start${__ruleout_recent:0:600}; fi
 }
 
 # After a failure that no `if`, `while`, `!`, `&&` or `||` tests.
@@ -89,8 +93,8 @@ __ruleout_error() {
 }
 
 __ruleout_exit() {
-    __ruleout_pipeline "${@:2}"
-    __ruleout_ended '' "$@"
+    trap - DEBUG
+    case "$*" in *[1-9]*) __ruleout_pipeline "${@:2}"; __ruleout_ended '' "$@" ;; esac
 }
 
 set -o errtrace -o functrace
