@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from ruleout.errors import RuleoutError, Unavailable
+from ruleout.files import write_file
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import sha256
 from ruleout.ledger.records import REDACTION
@@ -25,7 +26,6 @@ from ruleout.project import (
     location,
     state_folder,
     store,
-    write_file,
 )
 from ruleout.text import listed
 
