@@ -13,6 +13,9 @@ SETTINGS_BYTES = 4 * 1024 * 1024  # of an agent client's file
 
 # Commands
 COMMAND_SECONDS = 120.0
+SETUP_SECONDS = 600.0  # of a probe's set-up
+BUDGET_SECONDS = 90.0  # for all the runs of one call: agents' shells stop a command at 120
+SEEKING_RUNS = 60  # these find a symptom of 5% in 19 tries of 20
 KEPT_OUTPUT_BYTES = 64 * 1024
 SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is not kept
 

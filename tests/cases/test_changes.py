@@ -81,7 +81,7 @@ def test_a_look_after_the_fix_tells_whether_it_worked(story, count, said):
     status = story("status")
     assert status["fix"].startswith(f"The fix C1 {said}")
     assert (status["state"], status["qualifiers"]) == ("accepted", [])
-    story("audit --strict")
+    story("audit --strict", 1 if said == "did not work" else 0)
 
 
 def test_a_failing_test_that_passes_after_the_fix(story):
@@ -90,8 +90,9 @@ def test_a_failing_test_that_passes_after_the_fix(story):
     story("observe --for symptom --source reproduction -- test -e fixed")
     assert "did not work" in story("status")["fix"]
     open("fixed", "w").close()
+    story('change "made it in the right place" --kind fix --done --evidence E2')
     story("observe --again E1")
-    assert "C1 worked" in story("status")["fix"]
+    assert "C2 worked" in story("status")["fix"]
 
 
 def test_a_change_takes_its_scope_only_from_its_own_leave(story):

@@ -65,7 +65,8 @@ def test_a_bug_and_a_state_together_and_one_log_view_distrusted(case):
         'scope --layer metric --query "launches by cluster" --gap "the status page omits versions"'
     )
     # It is over by now, but the metrics keep it.
-    case.captures("launches", "members: 0", "--for symptom --source production-metrics --age 12h")
+    none = '--for symptom --number "== 0" --source production-metrics --age 12h'
+    case.captures("launches", "members: 0", none)
     case.modelled(*MODEL)
     assert "refresh_skipped" not in case.candidates, "the bug does nothing alone"
 

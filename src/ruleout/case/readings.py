@@ -252,17 +252,6 @@ def unused_leave(state: State) -> list[Change]:
     ]
 
 
-def fix_results(state: State) -> list[tuple[Change, Evidence | None]]:
-    """Each fix that was made, with the last look at the symptom before the next one."""
-    fixes = [change for change in disturbances(state) if change.kind == "fix"]
-    ends = [*(fix.entry.position for fix in fixes[1:]), float("inf")]
-    looks = [e for e in state.evidence.values() if e.symptom and state.stands(e.label)]
-    return [
-        (fix, next((e for e in looks[::-1] if fix.entry.position < e.position < end), None))
-        for fix, end in zip(fixes, ends, strict=False)
-    ]
-
-
 def origins(state: State) -> list[str]:
     every = (name for e in state.evidence.values() for name in (e.source, e.origin) if name)
     return list(dict.fromkeys(every))

@@ -67,6 +67,7 @@ SOURCES: dict[str, Reliability] = {
     ),
     "mobile-app-code": Reliability.UNRELIABLE,
 }
+REPRODUCTION = "reproduction"  # the one source whose commands are safe to repeat
 PRODUCTION = frozenset(name for name, grade in SOURCES.items() if grade is Reliability.DIRECT)
 
 LAYERS = ("logs", "db-row", "metric", "report", "description")  # sharpest first

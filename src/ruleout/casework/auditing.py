@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.facts import Cause
+from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.gate import audit as rules
 from ruleout.gate.editions import NewerFinding, newer_findings
 from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.uncertainties import fix_result
 
 
 class AuditFinding(NamedTuple):
@@ -41,6 +43,7 @@ class Audit(NamedTuple):
     edition: int = EDITION  # of the gate that judged it
     advice: Sequence[NewerFinding] = ()  # what only a newer edition finds
     unsealed: bool = False  # accepted, and the tree holds no seal of it
+    failed_fix: str | None = None  # says so, while the latest fix did not work
 
 
 def audit_case(
@@ -49,7 +52,11 @@ def audit_case(
     inquiry = case.inquiry(named, verified=True)
     conditions = rules.audit(inquiry, only or rules.RULES)
     reasons = qualifiers(inquiry)
-    confirmed = case.state.phase is Phase.ACCEPTED and not reasons and not case.is_unsealed()
+    fix = latest_fix(case.state) if case.state.edition >= 2 else None
+    failed_fix = fix_result(case.state) if fix and fix.outcome is Outcome.FAILED else None
+    confirmed = case.state.phase is Phase.ACCEPTED and not (
+        reasons or failed_fix or case.is_unsealed()
+    )
     return Audit(
         not any(condition.blocks for condition in conditions) and (confirmed or not strict),
         case.id,
@@ -62,6 +69,7 @@ def audit_case(
         case.state.edition,
         [found for found in newer_findings(inquiry) if not only or found.id in only],
         case.is_unsealed(),
+        failed_fix,
     )
 
 

@@ -54,6 +54,9 @@ class Receipt(NamedTuple):
     solver_result: str | None = None
     qualifiers: list[str] | None = None
     path: str | None = None
+    symptom: str | None = None  # what a look at it found
+    runs: dict[str, int] | None = None  # of such a look: present, absent and broken
+    ok: bool = True  # false where the record is written, and a probe has never shown the symptom
 
 
 class Written(NamedTuple):

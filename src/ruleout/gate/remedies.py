@@ -2,6 +2,7 @@
 
 from ruleout.calls import BLANK, Call, Value, call
 from ruleout.case.facts import Evidence, Hypothesis
+from ruleout.case.probe import defining_look
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import SOURCE_OF_LAYER
@@ -75,6 +76,11 @@ def observe_symptom(state: State, why: str) -> Step:
     if last and is_rerunnable and (code := last.entry.details.get("could_be_ok")):
         command = call("observe", again=last.label, ok_exit=code)
         return Step(command, "if that failure is the symptom; else mend the command")
+    if tried := defining_look(state):
+        command = call(
+            "observe", for_="symptom", source=tried.source, probe=True, command="COMMAND"
+        )
+        return Step(command, f"mend the probe, or give it more runs with --again {tried.label}")
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"] or "", "SOURCE") if scope else "SOURCE"
     earlier = [e.source for e in state.evidence.values() if e.symptom and e.direct]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hindsight import first_sight, restated
 from ruleout.case.payloads import Event
-from ruleout.case.readings import fix_results, is_current, observed, sound
+from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Status
@@ -24,18 +25,24 @@ def is_closed(state: State) -> bool:
 
 def fix_result(state: State) -> str | None:
     """Whether the latest fix worked, to be shown beside the verdict."""
-    results = fix_results(state)
-    if not results:
+    result = latest_fix(state)
+    if result is None:
         return None
-    change, look = results[-1]
-    fix = f"The fix {change.entry.label}"
+    fix, look = f"The fix {result.change.entry.label}", result.look
     if look is None:
         return f"{fix} is not verified: the symptom was not looked at again."
-    if look.symptom == ABSENT:
-        return f"{fix} worked: {look.label} no longer shows the symptom."
-    if look.symptom == PRESENT:
-        return f"{fix} did not work: {look.label} still shows the symptom."
-    return f"{fix} is not verified: {look.label} does not say whether the symptom is gone."
+    word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
+    runs = f" in {result.clean} runs" if result.clean > 1 else ""
+    return {
+        Outcome.WORKED: f"{fix} worked{word}: {look.label} no longer shows the symptom{runs}.",
+        Outcome.FAILED: f"{fix} did not work{word}: {look.label} still shows the symptom.",
+        Outcome.OTHER_COMMAND: f"{fix} is not verified: {look.label} is not by the command and"
+        " source that showed the symptom.",
+        Outcome.TOO_FEW: f"{fix} is not verified: the symptom is flaky, so it needs"
+        f" {result.needed} clean runs, and has {result.clean}.",
+        Outcome.UNCLEAR: f"{fix} is not verified: {look.label} does not say whether the symptom"
+        " is gone.",
+    }[result.outcome]
 
 
 def uncertainties(case: Inquiry) -> Iterator[str]:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.fixes import latest_fix
 from ruleout.case.payloads import Event
 from ruleout.case.readings import (
     assumption_status,
     confirmations,
-    fix_results,
     observed,
     tests_of,
 )
@@ -125,11 +125,9 @@ class Dossier:
         return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
 
     @property
-    def symptom_after_fix(self) -> str | None:
-        """What the last look at the symptom found after the latest fix, if there was one."""
-        results = fix_results(self.state)
-        look = results[-1][1] if results else None
-        return look.symptom if look else None
+    def fix_outcome(self) -> str | None:
+        result = latest_fix(self.state)
+        return result and result.outcome
 
     @property
     def reopening(self) -> str:

@@ -131,6 +131,12 @@ class Flags(TypedDict, total=False):
 _Purpose = TypedDict("_Purpose", {"for": str}, total=False)
 
 
+class ProbeFacts(TypedDict):
+    key: str  # a digest of the command, its folder, its set-up and how it is read
+    how: str  # fails, match, number, seconds, exit or lists
+    timeout: float
+
+
 class Observed(Flags, _Purpose, total=False):
     check: str
     signature: Hidden[str]
@@ -145,6 +151,15 @@ class Observed(Flags, _Purpose, total=False):
     failed: bool
     blank: Hidden[bool]
     workspace: dict[str, int]
+    probe: Hidden[V2[ProbeFacts]]
+    runs: V2[str]  # a letter for each, in order: present, absent or broken
+    value: V2[float]  # what the last run measured
+    ids_sha256: Hidden[V2[str]]  # of the sorted ids that it listed
+    doubtful: V2[bool]
+    tree: Hidden[V2[str]]  # the snapshot of the files that the runs began with
+    tree_after: Hidden[V2[str]]
+    products: Hidden[V2[list[str]]]  # the files and new folders that the runs wrote
+    since: Hidden[V2[bool]]  # the edits since some commit were taken out for the runs
 
 
 class ObservedDetails(TypedDict, total=False):
@@ -160,6 +175,12 @@ class ObservedDetails(TypedDict, total=False):
     problem: Hidden[str]
     masked_digests: Hidden[dict[str, str]]
     workspace: dict[str, list[str]]
+    present_if: str  # the value of the probe's --match, --number, --seconds or --exit
+    matched: Hidden[str]  # the first line that holds its pattern
+    extract: str
+    setup: str
+    without_edits_since: str
+    doubt: str
 
 
 class Modelled(TypedDict, total=False):

@@ -1,17 +1,12 @@
 """Getting an observation's content, and reading what it shows."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.case import facts
 from ruleout.case.payloads import Observed, ObservedDetails
-from ruleout.case.readings import confirmations, disturbances
-from ruleout.case.state import State
-from ruleout.case.vocabulary import ABSENT, PRESENT, UNCLEAR
 from ruleout.errors import BadInput, Refused
 from ruleout.probes.capture import capture, command_key, keep, read_file
 from ruleout.probes.git import head_commit
@@ -167,50 +162,3 @@ def with_outcome(got: Gathered, check: "CheckSpec", typed: str | None) -> Gather
         code="captured-outcome",
         remedy=call("observe", check=check.name, command="COMMAND").because("without --outcome"),
     )
-
-
-def last_confirmation(state: State, key: str | None) -> facts.Evidence | None:
-    """The latest look that found the symptom, by the same command if there is one."""
-    seen = confirmations(state)
-    return next((e for e in seen[::-1] if key and e.command_key == key), seen[-1] if seen else None)
-
-
-def symptom_shown(state: State, got: Gathered, typed: str | None) -> str:
-    """Whether a look at the symptom found it.
-
-    The first look finds it on the investigator's word. A later one is compared with the last:
-    it is gone when a failing command passes, or when its output drops to zero or to nothing.
-    """
-    if got.facts.get("failed"):
-        return UNCLEAR
-    key = got.facts.get("command_key")
-    earlier = last_confirmation(state, key)
-    if earlier is None:
-        return typed or PRESENT
-    alike = key is not None and key == earlier.command_key
-    was, code = earlier.flags.get("exit_code"), got.facts.get("exit_code")
-    if alike and code == was and (code or got.content == earlier.entry.content):
-        if typed == ABSENT and earlier.printed(got.content, got.details):
-            message = f"the output is the same as in {earlier.label}, which showed the symptom."
-            raise Refused(message, code="captured-outcome", remedy=call("show", earlier.label))
-        return typed or PRESENT
-    changed = [c for c in disturbances(state) if c.entry.position > earlier.position]
-    if typed or not (alike or changed):
-        return typed or PRESENT
-    if (was and code == 0) or (is_nothing(got.content) and not is_nothing(earlier.entry.content)):
-        return ABSENT
-    if got.content.strip() == earlier.entry.content.strip():
-        return PRESENT
-    # A different output could mean either, and a wrong guess here could confirm a wrong cause.
-    same_but_for_numbers = _wording(got.content) == _wording(earlier.entry.content)
-    fixed = any(change.kind == "fix" for change in changed)
-    return PRESENT if not changed or (same_but_for_numbers and not fixed) else UNCLEAR
-
-
-def _wording(output: str) -> str:
-    return re.sub("[0-9]+", "0", output.strip())
-
-
-def is_nothing(output: str) -> bool:
-    numbers = re.findall(r"[0-9]+(?:\.[0-9]+)?", output)
-    return not output.strip() or (bool(numbers) and not any(map(float, numbers)))

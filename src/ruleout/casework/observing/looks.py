@@ -11,11 +11,12 @@ from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Flags, Observed, ObservedDetails
+from ruleout.case.probe import run_counts
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
-from ruleout.casework.observing import gathering
+from ruleout.casework.observing import gathering, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
@@ -126,7 +127,7 @@ class Look:
         shown = mask(project, printable(command))
         key = key_in(project, self.case.state, command)
         if self.purpose == words.SYMPTOM and not self.ok_exit:
-            earlier = gathering.last_confirmation(self.case.state, key)
+            earlier = symptoms.last_confirmation(self.case.state, key)
             if earlier and earlier.command_key == key:
                 self.ok_exit = earlier.flags.get("ok_exit", [])
         seconds = self.timeout or (check and check.timeout) or limits.COMMAND_SECONDS
@@ -155,7 +156,9 @@ class Look:
             if got.outcome:
                 facts["outcome"] = got.outcome
         elif self.purpose == words.SYMPTOM:
-            facts["symptom"] = gathering.symptom_shown(state, got, self.typed)
+            got = symptoms.with_symptom(state, got, self.typed)
+            facts |= got.facts
+            details |= got.details
         if self.purpose:
             facts["for"] = self.purpose
         if self.repeated:
@@ -166,13 +169,15 @@ class Look:
         written = commit(self.case, lambda now: _evidence(now.state, facts, details, got.content))
         e = written.case.state.evidence[written.entry.label]
         return written.receipt(
-            summary_of(e),
+            summary_of(written.case.state, e),
             *remarks_on(written.case.state, e, self.downgrade, self.is_substitute),
             *notes,
             reliability=e.reliability,
             check=e.check,
             outcome=e.outcome,
             problem=details.get("problem"),
+            symptom=e.symptom,
+            runs=run_counts(e) if "runs" in facts else None,
         )
 
     def _note_workspace(self, facts: Observed, details: ObservedDetails) -> list[str]:

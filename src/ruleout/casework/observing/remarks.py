@@ -4,15 +4,18 @@ from ruleout.case import vocabulary as words
 from ruleout.case.describing import caveat, gist, provenance
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Event
+from ruleout.case.probe import first_showing, is_flaky, looks, probe_in, run_counts
 from ruleout.case.state import State
-from ruleout.casework.observing import gathering
 from ruleout.gate.uncertainties import fix_result
+from ruleout.text import clip, counted
 
 _SHOWN_BYTES = 2048
 _INLINE_BYTES = 160
 
 
-def summary_of(e: Evidence) -> str:
+def summary_of(state: State, e: Evidence) -> str:
+    if "runs" in e.flags:
+        return _runs(state, e)
     if e.check:
         return gist(e) + ("" if e.direct and not e.reported else f" ({provenance(e)})")
     gone = " (the symptom is gone)" if e.symptom == words.ABSENT else ""
@@ -46,19 +49,16 @@ def _ends(text: str, room: int, label: str) -> str:
 
 def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -> list[str]:
     remarks = _output(e)
+    if "runs" in e.flags and e.output:
+        point = e.entry.details.get("matched") or gist(e, 160).removeprefix("... ")
+        if point.removesuffix("...") not in " ".join(" ".join(remarks).split()):
+            remarks.insert(0, f"  {point}")
     if e.after_fix and e.symptom and not e.failed:
         remarks.append(fix_result(state) or "")
     elif fault := caveat(state, e.entry):
         remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
-    if e.symptom == words.UNCLEAR and not e.broken:
-        again = f"ruleout observe --again {e.label} --outcome present|absent"
-        remarks.append(f"It is unclear whether the symptom is still there. Say so: {again}")
-    elif (
-        e.symptom == words.PRESENT
-        and not e.flags.get("exit_code")
-        and gathering.is_nothing(e.entry.content)
-    ):
-        remarks.append(f"It shows nothing, or zero. If that is not the symptom, taint {e.label}.")
+    if e.symptom:
+        remarks += _on_the_symptom(state, e)
     if is_substitute:
         remarks.append(f"That is not the command of {e.check}; the report will say so.")
     if "residual" in e.flags:
@@ -71,3 +71,42 @@ def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -
         if taint.facts.get("source") in (e.source, e.origin or e.source):
             remarks.append(f"{taint.label} withdrew earlier evidence from this source.")
     return remarks
+
+
+def _runs(state: State, e: Evidence) -> str:
+    present, absent, broken = run_counts(e).values()
+    total = counted(present + absent + broken, "run")
+    if e.symptom == words.UNCLEAR:
+        return (
+            f"the probe is broken in {broken} of {total}." if broken else "the probe did not run."
+        )
+    if not present:
+        return f"the symptom does not show in {total}."
+    flaky = ", so it is flaky" if absent else ", and it is flaky" if is_flaky(state) else ""
+    aside = f" ({broken} broken)" if broken else ""
+    took = (
+        f" It took {e.flags['value']:.3g} s."
+        if e.flags.get("probe", {}).get("how") == "seconds"
+        else ""
+    )
+    return f"the symptom shows: {present} of {total}{aside}{flaky}.{took}"
+
+
+def _on_the_symptom(state: State, e: Evidence) -> list[str]:
+    doubt, again = e.entry.details.get("doubt"), f"ruleout observe --again {e.label}"
+    if probe := probe_in(e):
+        if e.failed and probe.how == "fails" and not first_showing(state, e):
+            # 126 and 127 mean a mistyped command. A low code is shared by every other failure.
+            code = e.flags.get("exit_code") or 126
+            how = f"--exit {code}" if code >= 124 else "--match PATTERN"
+            return [] if code in (126, 127) else [f"If that is the symptom: {again} {how}"]
+        return [f"It is in doubt: {doubt}"] if doubt else []
+    if e.failed or e.symptom != words.UNCLEAR:
+        return []
+    if any(look.symptom == words.PRESENT for look in looks(state)):
+        unclear = "It is unclear whether the symptom is still there"
+        say = f"Say so: {again} --outcome present|absent"
+        return [f"{unclear}: {clip(doubt, 300)} {say}" if doubt else f"{unclear}. {say}"]
+    how = 'a probe, such as --number "== 0"' if e.captured else "--outcome present"
+    said = f"It does not confirm the symptom: {clip(doubt or '', 300)}"
+    return [f"{said} If that is the symptom, say so with {how}."]

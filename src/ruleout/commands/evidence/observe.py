@@ -1,21 +1,27 @@
 """Recording any observation."""
 
+import os
 from collections.abc import Sequence
 from typing import Annotated
 
 from ruleout.case import vocabulary as words
+from ruleout.case.facts import Evidence
+from ruleout.case.probe import defining_look, probe_in
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
+from ruleout.casework.observing.definitions import How
+from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.looks import Look
 from ruleout.casework.writing import Receipt
+from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.probes.commands import command_line
-from ruleout.project import Project, mask, path
+from ruleout.project import Project, mask, path, root
 from ruleout.text import unknown
 
 Text = str | None
@@ -72,11 +78,24 @@ def observe(
     rests_on: Annotated[
         Sequence[str], Arg("Evidence that this was derived from", metavar="ID", spread=True)
     ] = (),
+    probe: Annotated[bool, Arg("Make the command the case's probe", local=True)] = False,
+    match: flags.Match = None,
+    number: flags.Number = None,
+    extract: flags.Extract = None,
+    seconds: flags.Seconds = None,
+    exit: flags.Exit = None,
+    lists: flags.Lists = False,
+    setup: flags.Setup = None,
+    since: flags.Since = None,
+    budget: flags.Budget = None,
 ) -> Receipt:
     """Record one piece of evidence: a command's output, a file, or text.
 
     A command goes after `--`. It is run here, and counts as captured; quote a pipeline as one
     word. A file or text counts as reported, which qualifies a verdict that rests on it.
+
+    With `--probe`, or a flag that says how the symptom shows, the command becomes the case's
+    probe, as in `open`.
     """
     given = {
         "source": source,
@@ -111,6 +130,24 @@ def observe(
     if for_:
         look.purpose = _purpose(state, for_)
     line = command_line([command] if isinstance(command, str) else command) if command else None
+    how = How(match, number, seconds, exit, lists, extract, setup)
+    is_pasted = (text, file, exit_code, outcome) != (None,) * 4
+    overrides = outcome and (text, file) == (None, None) and _probe_repeated(look, line)
+    if probe or how.given or overrides:
+        if is_pasted or check or look.check_name or look.purpose not in (None, words.SYMPTOM):
+            raise BadInput(
+                "a probe is a command for the symptom, and reads its own outcome. Leave out"
+                " --text, --file, --check and --outcome, and any other --for."
+            )
+        from ruleout.casework.observing import seeking
+
+        return seeking.redefine(look, line, how, trust, since, budget)
+    if not (is_pasted or check or project._remote) and (by := _probe_repeated(look, line)):
+        from ruleout.casework.observing import seeking
+
+        return seeking.repeat(look, by, trust, since, budget)
+    if since:
+        raise BadInput("--since goes with a probe. Add --probe.")
     check = check or look.check_name or (None if for_ else _check_running(project, state, line))
     if check:
         look.aim_at(check, line)
@@ -128,10 +165,31 @@ def observe(
     if line is not None:
         return look.record(look.run(line, project.folder))
     if look.repeated and look.repeated.captured and not project._remote:
-        return look.record(look.run_again(look.repeated, trust))
+        return look.record(_again(look, look.repeated, trust, budget))
     if check and outcome:
         return look.record(gathering.from_text(project, outcome, reader, None))
     raise BadInput("say what was seen: --text TEXT, --file FILE, or a command after --.")
+
+
+def _probe_repeated(look: Look, line: str | None) -> Evidence | None:
+    """The probe's look that this repeats: by `--again`, or by its command, folder and source."""
+    project = look.case.project
+    by = look.repeated or defining_look(look.case.state)
+    if by is None or not probe_in(by) or look.purpose != words.SYMPTOM:
+        return None
+    if line is None:
+        return look.repeated
+    here = os.path.relpath(project.folder, root(project))
+    given = (key_in(project, look.case.state, line), here, look.flags.get("source", by.source))
+    return by if given == (by.command_key, by.entry.details.get("folder"), by.source) else None
+
+
+def _again(look: Look, earlier: Evidence, trust: bool, budget: float | None) -> Gathered:
+    if look.purpose != words.SYMPTOM or look.check or look.typed:
+        return look.run_again(earlier, trust)
+    from ruleout.casework.observing import seeking
+
+    return seeking.clean_runs(look, earlier, trust, budget)
 
 
 def _purpose(state: State, given: str) -> str:

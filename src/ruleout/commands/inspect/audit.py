@@ -16,7 +16,9 @@ from ruleout.project import Project
 def audit(
     project: Project,
     *,
-    strict: Annotated[bool, "Fail unless the case is accepted with no qualifier"] = False,
+    strict: Annotated[
+        bool, "Fail unless the case is accepted with no qualifier or failed fix"
+    ] = False,
     only: Annotated[
         Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS", spread=True)
     ] = (),
@@ -57,6 +59,8 @@ def render(result: Audit, paint: Paint) -> str:
         ]
     if result.unsealed:
         lines.append(f"{paint('unsealed', 'warn')}: restore its seal from git, or: ruleout seal")
+    if result.failed_fix:
+        lines.append(paint(result.failed_fix, "bad"))
     if result.advice:
         said = f"advice: edition {result.edition} of the gate accepted this, and today's would add:"
         lines.append(paint(said, "dim"))
@@ -85,6 +89,8 @@ def _conclusion(result: Audit, paint: Paint) -> str:
         said = "no condition fails"
     elif result.unsealed:
         said = "no condition fails, but --strict needs a seal"
+    elif result.state == Phase.ACCEPTED and not result.qualifiers:
+        said = "no condition fails, but --strict allows no fix that did not work"
     elif result.state == Phase.ACCEPTED:
         said = "no condition fails, but --strict allows no qualifier"
     else:

@@ -7,15 +7,26 @@ from typing import Annotated, cast
 from ruleout.calls import call
 from ruleout.case import events, schema
 from ruleout.case.payloads import Attributes, OpenedDetails
-from ruleout.case.vocabulary import KINDS, SEVERITIES
+from ruleout.case.vocabulary import (
+    KINDS,
+    LAYER_OF_SOURCE,
+    LAYERS,
+    REPRODUCTION,
+    SEVERITIES,
+    SOURCES,
+)
 from ruleout.case.wording import speaks_of_transport
 from ruleout.casework import inputs
-from ruleout.casework.cases import Case
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.observing.definitions import How, define
 from ruleout.casework.pending import Pending
 from ruleout.casework.writing import Receipt, receipt
+from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
-from ruleout.errors import Conflict
+from ruleout.commands.lifecycle.scope import scope
+from ruleout.errors import BadInput, Conflict
 from ruleout.files import write_file
+from ruleout.probes.commands import command_line
 from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
 from ruleout.reports.work_package import work_package
 
@@ -34,8 +45,29 @@ def open_case(
     compliance: Annotated[Text, Arg("Any compliance stake", metavar="TEXT")] = None,
     severity: Annotated[str, Arg("What is at stake", choices=SEVERITIES)] = "normal",
     kind: Annotated[Sequence[str], Arg("A kind of case, with its conditions", choices=KINDS)] = (),
+    command: Annotated[
+        Sequence[str], Arg("The probe, which shows the symptom", local=True, trailing=True)
+    ] = (),
+    source: Annotated[
+        Text, Arg("What the probe looks at", choices=tuple(SOURCES), local=True)
+    ] = None,
+    match: flags.Match = None,
+    number: flags.Number = None,
+    extract: flags.Extract = None,
+    seconds: flags.Seconds = None,
+    exit: flags.Exit = None,
+    lists: flags.Lists = False,
+    setup: flags.Setup = None,
+    since: flags.Since = None,
+    budget: flags.Budget = None,
+    timeout: Annotated[
+        float | None, Arg("The time limit of one run", metavar="SECONDS", local=True)
+    ] = None,
 ) -> Receipt:
     """Open a case for a symptom, and make it the current one. Do it before reading any code.
+
+    A command after `--` is the case's probe. Unless a flag says otherwise, the symptom is that it
+    fails. A reproduction, the default source, is run until it shows; if it never does, exit 1.
 
     A symptom that speaks of DNS, a refused connection, a socket timeout, a 5xx or a failed
     health check is of the kind `transport`; `ruleout kind transport --off` undoes that.
@@ -46,6 +78,17 @@ def open_case(
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
     severity = inputs.one_of(severity, SEVERITIES, "severity")
     kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
+    how = How(match, number, seconds, exit, lists, extract, setup)
+    search = None
+    if command:
+        from ruleout.casework.observing.seeking import Search
+
+        source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
+        line = command_line([command] if isinstance(command, str) else command)
+        inputs.prose(project, line, "the command")
+        search = Search(project, define(project, line, how, timeout), since, budget)
+    elif how.given or (source, since, budget, timeout) != (None,) * 4:
+        raise BadInput("those flags describe a probe. Give its command after --.")
     notes = []
     if "transport" not in kinds and speaks_of_transport(symptom):
         kinds.append("transport")
@@ -72,5 +115,9 @@ def open_case(
         make_current(project, slug)
     copies.keep(project, slug)
     first, where = case.state.opening, shown(project, target)
+    if search and source:
+        scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
+        seen = search.first_look(load_to_write(project), source)
+        return seen._replace(notes=[*seen.notes, *notes], path=where)
     hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
     return receipt(case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
-from ruleout.case.readings import confirmations, fix_results, unused_leave
+from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.readings import unused_leave
 from ruleout.case.support import evidence_for
-from ruleout.case.vocabulary import ABSENT, PRESENT, Phase
+from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase
 from ruleout.gate import agenda, remedies
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.rule import Inquiry, Step
@@ -88,28 +89,27 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
 def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     state = case.state
     assert state.decision
-    fixes = fix_results(state)
-    look = fixes[-1][1] if fixes else None
+    fix = latest_fix(state)
+    look = fix and fix.look
     failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
     if any(leave.kind != "observability" for leave in unused_leave(state)):
         yield Step(call("change", BLANK, kind="fix", done=True), "once the change is made")
-    elif not fixes or failed_before:
+    elif not fix or failed_before:
         each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
         direct = dict.fromkeys(labels[-1] for labels in each if labels)
         done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
         yield Step(done, "once the fix is made")
-    elif look is None or look.failed:
-        seen = [e for e in confirmations(state) if e.captured]
-        why = "to see whether the fix worked"
-        yield (
-            remedies.observe_again(state, seen[-1], why)
-            if seen
-            else remedies.observe_symptom(state, why)
-        )
-    elif look.symptom == PRESENT:
+    elif fix.outcome is Outcome.FAILED:
         why = "the fix did not work; do this if the verdict is now in doubt"
         yield remedies.withdraw(state.decision.label, why)
-    elif look.symptom != ABSENT:
+    elif look and look.symptom == UNCLEAR and not look.failed and fix.outcome is Outcome.UNCLEAR:
         text = None if look.captured else BLANK
         command = call("observe", again=look.label, outcome="OUTCOME", text=text)
         yield Step(command, "say whether the symptom is present or absent")
+    elif fix.outcome is not Outcome.WORKED:
+        seen, why = witness(state), "to see whether the fix worked"
+        yield (
+            remedies.observe_again(state, seen, why)
+            if seen
+            else remedies.observe_symptom(state, why)
+        )

@@ -1,0 +1,98 @@
+"""Whether a fix worked.
+
+Only the instrument that showed the symptom can say that it is gone, and only by a sound reading.
+All looks since the fix count together: one relapse outweighs any later pass, and a flaky symptom
+needs enough clean runs to bound what is left below a fifth of its old rate.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from ruleout.case.facts import Change, Evidence
+from ruleout.case.probe import counts_like, instrument, is_flaky, looks, probe_of, runs_of
+from ruleout.case.readings import disturbances
+from ruleout.case.state import State, derived
+from ruleout.case.vocabulary import ABSENT, PRESENT
+
+
+class Outcome(StrEnum):
+    WORKED = "worked"
+    FAILED = "failed"
+    UNSEEN = "unseen"  # nobody has looked since
+    OTHER_COMMAND = "other-command"  # the looks since were not by the symptom's own probe
+    UNCLEAR = "unclear"
+    TOO_FEW = "too-few"  # clean runs, for a flaky symptom
+
+
+class FixResult(NamedTuple):
+    change: Change
+    outcome: Outcome
+    look: Evidence | None  # the one that decides it
+    clean: int = 0
+    needed: int = 1
+
+
+@derived
+def latest_fix(state: State) -> FixResult | None:
+    fix = next((change for change in reversed(disturbances(state)) if change.kind == "fix"), None)
+    if fix is None:
+        return None
+    # A look with `--since` takes the fix out, so it says nothing of the fix.
+    since = [e for e in looks(state) if e.position > fix.entry.position and "since" not in e.flags]
+    if not since:
+        return FixResult(fix, Outcome.UNSEEN, None)
+    if state.edition < 2:
+        by_last_look = {PRESENT: Outcome.FAILED, ABSENT: Outcome.WORKED}
+        return FixResult(fix, by_last_look.get(since[-1].symptom or "", Outcome.UNCLEAR), since[-1])
+    if relapses := [e for e in since if e.symptom == PRESENT]:
+        return FixResult(fix, Outcome.FAILED, relapses[-1])
+    own = [(e, shown) for e in since if (shown := _showed_it(state, e))]
+    if not own:
+        return FixResult(fix, Outcome.OTHER_COMMAND, since[-1])
+    last, shown = own[-1]
+    if not _is_clean(last):
+        return FixResult(fix, Outcome.UNCLEAR, last)
+    clean = sum(runs_of(e).count("a") for e, by in own if by is shown and _is_clean(e))
+    needed = _needed(state, shown)
+    outcome = Outcome.WORKED if clean >= needed else Outcome.TOO_FEW
+    return FixResult(fix, outcome, last, clean, needed)
+
+
+def _is_clean(look: Evidence) -> bool:
+    return look.symptom == ABSENT and not look.flags.get("doubtful")
+
+
+def witness(state: State) -> Evidence | None:
+    """The look to repeat in order to test a fix: the probe's, else the last captured sighting."""
+    seen = (e for e in reversed(looks(state)) if e.symptom == PRESENT and e.captured)
+    return probe_of(state) or next(seen, None)
+
+
+def _showed_it(state: State, look: Evidence) -> Evidence | None:
+    """The sighting of the symptom that a later look can be compared with.
+
+    What was typed or pasted has no command to compare, so there the source alone must agree.
+    """
+    probe = probe_of(state)
+    sightings = [probe] if probe else [e for e in looks(state) if e.symptom == PRESENT]
+    here = [e for e in sightings if e.source == look.source and look.origin in (None, e.origin)]
+    alike = [e for e in here if instrument(e)[0] == instrument(look)[0]]
+    by_word = [e for e in here if not (e.captured and look.captured)]
+    return next(iter(alike or by_word), None)
+
+
+def _needed(state: State, shown: Evidence) -> int:
+    if not is_flaky(state):
+        return 1
+    from ruleout.methods.rates import clean_runs_needed
+
+    present, absent = counts_like(state, shown)
+    return clean_runs_needed(present / (present + absent))
+
+
+def clean_runs_left(state: State, like: Evidence) -> int:
+    """How many more clean runs like this look the latest fix needs. Zero if it is decided."""
+    result, shown = latest_fix(state), _showed_it(state, like)
+    if result is None or shown is None or result.outcome in (Outcome.WORKED, Outcome.FAILED):
+        return 0
+    return _needed(state, shown) - result.clean

@@ -1,0 +1,106 @@
+"""The probe, and what its runs say of the symptom: whether it is flaky, and how often it shows.
+
+The probe is the command that shows the symptom, with a way to read each run. A look by the probe
+is one record, which may stand for several runs: `aap` is two absent runs and then a present one.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ruleout.case.facts import Evidence
+from ruleout.case.readings import disturbances
+from ruleout.case.state import State, derived
+from ruleout.case.vocabulary import ABSENT, PRESENT
+
+LETTERS = {PRESENT: "p", ABSENT: "a", "broken": "b"}
+
+
+class Probe(NamedTuple):
+    """As a look's facts hold it. The commands and patterns are in the details, to be erasable."""
+
+    key: str  # a digest of the command, its folder, its set-up and how it is read
+    how: str  # fails, match, number, seconds, exit or lists
+
+
+def probe_in(look: Evidence) -> Probe | None:
+    stated = look.flags.get("probe")
+    return Probe(stated["key"], stated["how"]) if stated and look.entry.native else None
+
+
+def runs_of(look: Evidence) -> str:
+    """A letter for each run that the look stands for."""
+    runs: str = look.flags.get("runs", LETTERS.get(look.symptom or "", ""))
+    return runs
+
+
+def run_counts(look: Evidence) -> dict[str, int]:
+    return {word: runs_of(look).count(letter) for word, letter in LETTERS.items()}
+
+
+def instrument(look: Evidence) -> tuple[str | None, ...]:
+    """Looks with the same instrument measure the same thing, so their runs can be added up."""
+    probe = probe_in(look)
+    return (probe.key if probe else look.command_key, look.source, look.origin)
+
+
+@derived
+def looks(state: State) -> list[Evidence]:
+    """Every standing look at the symptom."""
+    return [e for e in state.evidence.values() if e.symptom and state.stands(e.label)]
+
+
+def first_showing(state: State, like: Evidence) -> Evidence | None:
+    """The standing look that first showed the symptom with the instrument of `like`."""
+    alike = (e for e in looks(state) if instrument(e) == instrument(like))
+    return next((e for e in alike if e.symptom == PRESENT), None)
+
+
+def defining_look(state: State) -> Evidence | None:
+    """The look that defined the probe in force. Repeating an older probe does not bring it back."""
+    probed = [e for e in looks(state) if probe_in(e)]
+    return next(reversed([e for e in probed if "repeats" not in e.flags] or probed), None)
+
+
+def probe_of(state: State) -> Evidence | None:
+    """The standing look that first showed the symptom under the probe in force."""
+    defining = defining_look(state)
+    return defining and first_showing(state, defining)
+
+
+def _stretches(state: State, like: Evidence) -> Iterator[str]:
+    """The runs of one instrument, cut wherever a change was recorded or the files differ."""
+    runs, last = "", None
+    for look in looks(state):
+        if instrument(look) != instrument(like):
+            continue
+        if last and _changed_between(state, last, look):
+            yield runs
+            runs = ""
+        runs, last = runs + runs_of(look), look
+    yield runs
+
+
+def _changed_between(state: State, earlier: Evidence, later: Evidence) -> bool:
+    if earlier.flags.get("tree_after", earlier.flags.get("tree")) != later.flags.get("tree"):
+        return True
+    return any(earlier.position < c.entry.position < later.position for c in disturbances(state))
+
+
+@derived
+def is_flaky(state: State) -> bool:
+    """Whether one instrument gave a present and an absent run, with nothing changed in between."""
+    each = {instrument(e): e for e in looks(state) if e.symptom == PRESENT}
+    return any("p" in runs and "a" in runs for e in each.values() for runs in _stretches(state, e))
+
+
+def counts_like(state: State, like: Evidence) -> tuple[int, int]:
+    """Present and absent runs. A stretch in which it never showed says nothing of a rate."""
+    runs = "".join(stretch for stretch in _stretches(state, like) if "p" in stretch)
+    return runs.count("p"), runs.count("a")
+
+
+def symptom_counts(state: State) -> tuple[int, int]:
+    """Present and absent runs of the probe or, with none, of the last look that showed it."""
+    shown = (e for e in reversed(looks(state)) if e.symptom == PRESENT)
+    like = probe_of(state) or next(shown, None)
+    return counts_like(state, like) if like else (0, 0)

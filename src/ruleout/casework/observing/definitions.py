@@ -1,0 +1,157 @@
+"""What a probe is: a command, its folder and set-up, and how each of its runs is read."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout import limits
+from ruleout.case.facts import Evidence
+from ruleout.case.payloads import ObservedDetails, ProbeFacts
+from ruleout.casework import inputs
+from ruleout.errors import BadInput
+from ruleout.ledger.hashes import sha256
+from ruleout.probes.commands import command_key
+from ruleout.project import Project, mask, root
+from ruleout.text import clip, listed, printable
+
+if TYPE_CHECKING:
+    from ruleout.modelfile.matchers import Matcher
+
+FAILS = "fails"  # the HOW of a probe that was given none
+
+
+class How(NamedTuple):
+    """The flags that define a probe, as they were typed."""
+
+    match: str | None = None
+    number: str | None = None
+    seconds: str | None = None
+    exit: int | None = None
+    lists: bool = False
+    extract: str | None = None
+    setup: str | None = None
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, v in self._asdict().items() if v is not None and v is not False]
+
+
+class Definition(NamedTuple):
+    command: str
+    folder: str  # from the worktree's root
+    how: str = FAILS  # else the name of the flag
+    test: str = ""  # that flag's value
+    extract: str | None = None
+    setup: str | None = None
+    ok_exit: tuple[int, ...] = ()
+    timeout: float = limits.COMMAND_SECONDS
+
+    @property
+    def key(self) -> str:
+        """The time limit counts only where reaching it is the symptom."""
+        hang = self.timeout if (self.how, self.test) == ("exit", "124") else None
+        parts = (self.folder, self.how, self.test, self.extract, self.setup, self.ok_exit, hang)
+        return sha256(ascii((command_key(self.command), *parts)))[:16]
+
+    def matcher(self) -> "Matcher | None":
+        """Raises BadInput if the flag's value cannot be read."""
+        if self.how in (FAILS, "lists"):
+            return None
+        from ruleout.modelfile.matchers import MATCHERS
+        from ruleout.modelfile.sections import Section
+
+        kind = MATCHERS["number" if self.how == "seconds" else self.how]
+        flag, value = f"--{self.how}", int(self.test) if self.how == "exit" else self.test
+        return kind.matcher.load(Section("the probe", "", {flag: value}), flag)
+
+    def picker(self) -> "Callable[[object], object] | None":
+        """What takes the value from JSON output. Raises BadInput if `--extract` cannot be read."""
+        if self.extract is None:
+            return None
+        import jmespath
+
+        try:
+            search: Callable[[object], object] = jmespath.compile(self.extract).search
+        except ValueError:
+            raise BadInput(
+                f"--extract {clip(self.extract, 60)!r} is not JMESPath. Write a path such as"
+                " data.lost, or length(items)."
+            ) from None
+        return search
+
+    def masked(self, project: Project) -> "Definition":
+        def shown(text: str) -> str:
+            return mask(project, printable(text))
+
+        return self._replace(
+            command=shown(self.command),
+            folder=printable(self.folder),
+            test=shown(self.test),
+            extract=self.extract and shown(self.extract),
+            setup=self.setup and shown(self.setup),
+        )
+
+    def facts(self) -> ProbeFacts:
+        return {"key": self.key, "how": self.how, "timeout": float(self.timeout)}
+
+    def details(self) -> ObservedDetails:
+        found: ObservedDetails = {"command": self.command, "folder": self.folder}
+        if self.test:
+            found["present_if"] = self.test
+        if self.extract:
+            found["extract"] = self.extract
+        if self.setup:
+            found["setup"] = self.setup
+        return found
+
+
+def define(
+    project: Project, command: str, how: How, timeout: float | None, ok_exit: Sequence[int] = ()
+) -> Definition:
+    """A new probe in the current folder, with every flag checked."""
+    ways = [name for name in how.given if name not in ("extract", "setup")]
+    if len(ways) > 1:
+        raise BadInput(f"a probe is read in one way. Give one of {listed(f'--{w}' for w in ways)}.")
+    way = ways[0] if ways else FAILS
+    if how.extract is not None and way != "number":
+        raise BadInput("--extract picks the value for --number. Add that, or leave it out.")
+    if how.exit == 0:
+        raise BadInput("exit 0 means that the symptom is absent. Put `!` before the command.")
+    definition = Definition(
+        command,
+        os.path.relpath(project.folder, root(project)),
+        way,
+        "" if way in (FAILS, "lists") else str(getattr(how, way)),
+        how.extract,
+        how.setup or None,
+        tuple(ok_exit),
+        float(limits.COMMAND_SECONDS if timeout is None else inputs.seconds(timeout, "--timeout")),
+    )
+    definition.masked(project).matcher()
+    definition.picker()
+    return definition
+
+
+def recorded(look: Evidence) -> Definition:
+    """The probe of a look. Raises BadInput if masking or `redact` took a part of it."""
+    facts, details = look.flags["probe"], look.entry.details
+    definition = Definition(
+        details.get("command", ""),
+        details.get("folder", ""),
+        facts["how"],
+        details.get("present_if", ""),
+        details.get("extract"),
+        details.get("setup"),
+        tuple(look.flags.get("ok_exit", ())),
+        float(facts["timeout"]),
+    )
+    if definition.key != facts["key"] or not is_whole(definition):
+        raise BadInput(
+            f"the probe of {look.label} is not whole on record: it was masked or redacted. Give it"
+            " again with `observe --probe`, and keep any secret in a variable."
+        )
+    return definition
+
+
+def is_whole(definition: Definition) -> bool:
+    return "[masked:" not in f"{definition.command} {definition.setup}"

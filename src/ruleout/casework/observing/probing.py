@@ -1,0 +1,170 @@
+"""Running the case's probe, as often as an experiment needs, with no record of a single run."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout import limits
+from ruleout.calls import Call, call
+from ruleout.case.facts import Evidence
+from ruleout.case.probe import defining_look, probe_of
+from ruleout.casework.cases import Case
+from ruleout.casework.observing.definitions import FAILS, Definition, recorded
+from ruleout.casework.observing.runs import Reader, Showing, showing_in
+from ruleout.errors import Refused
+from ruleout.methods.experiment import Seen
+from ruleout.probes import runners, trial
+from ruleout.probes.capture import Captured, captured
+from ruleout.project import Project, has_store, location, mask, root, state_folder
+from ruleout.project.trust import demand
+from ruleout.text import clip, counted, printable
+
+if TYPE_CHECKING:
+    from ruleout.probes.switching import Tree
+
+Environment = Mapping[str, str | None]  # laid over the caller's; None unsets
+_AS_IT_IS: Environment = {}
+_EXCERPT_BYTES = 1500
+_SAMPLES = 3
+
+
+class Run(NamedTuple):
+    """Its texts are masked: the output only when asked for, as that costs more than a run."""
+
+    seen: Seen
+    value: float | None  # the number, the seconds, or how many ids
+    why: str  # it is broken
+    doubt: str  # another fair reading would differ
+    seconds: float
+    excerpt: Callable[[], str]  # the end of the output
+    kept: Callable[[], Captured]  # what a record may hold of it
+    ids: Sequence[str] = ()  # all that a `--lists` probe printed. These are not masked
+
+
+class Runner:
+    """Runs a probe, which need not be on record yet."""
+
+    def __init__(self, project: Project, definition: Definition, first: Showing | None):
+        self.project = project
+        self.definition = definition
+        self.command = definition.command
+        self.setup = definition.setup
+        self.seconds = definition.timeout
+        self.folder = os.path.normpath(os.path.join(root(project), definition.folder))
+        self._reader = Reader(definition, first)
+        self._go_flags = runners.go_flags(self.command, definition.how in (FAILS, "exit"))
+
+    def run_setup(self, environment: Environment = _AS_IT_IS) -> str:
+        """Why the set-up failed. Nothing if it went well, or if there is none."""
+        if self.setup is None:
+            return ""
+        with trial.run(
+            trial.Trial(self.setup, self.folder, limits.SETUP_SECONDS, environment)
+        ) as ran:
+            if not ran.exit_code:
+                return ""
+            got = captured(ran, self.project._masker)
+        return (
+            f"the set-up exited {got.exit_code}: {clip(_end(got, 300), 300) or 'it said nothing'}"
+        )
+
+    def run(
+        self, environment: Environment = _AS_IT_IS, args: str = "", seconds: float | None = None
+    ) -> Run:
+        """Run it once. `seconds` can only shorten the probe's own time limit."""
+        limit = self.seconds
+        is_cut_short = seconds is not None and seconds < limit
+        if self._go_flags:
+            own = environment.get("GOFLAGS", os.environ.get("GOFLAGS")) or ""
+            environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
+        command = f"{self.command.rstrip()} {args}" if args else self.command
+        with trial.run(
+            trial.Trial(command, self.folder, min(limit, seconds or limit), environment)
+        ) as ran:
+            reading = self._reader.read(ran, args)
+        if ran.timed_out and is_cut_short:  # this is not the hang that the probe looks for
+            reading = reading._replace(seen=Seen.BROKEN, why=f"it was {ran.remark}", value=None)
+
+        def kept() -> Captured:
+            got = captured(ran, self.project._masker)
+            if self.definition.how != "lists":
+                return got
+            return got._replace(stdout=_listing(self.project, reading.ids), truncated=False)
+
+        return Run(
+            reading.seen,
+            reading.value,
+            self._shown(reading.why),
+            self._shown(reading.doubt),
+            ran.seconds,
+            lambda: _end(kept(), _EXCERPT_BYTES),
+            kept,
+            reading.ids,
+        )
+
+    def _shown(self, text: str) -> str:
+        return text and clip(mask(self.project, printable(text)), 400)
+
+
+class Prober(Runner):
+    """The probe in force. `retry` is the command to offer with `--trust`, if that is needed."""
+
+    def __init__(self, case: Case, trust: bool, retry: Call | None = None):
+        self.look = probe_of(case.state) or _no_probe(case)
+        definition = recorded(self.look)
+        allow(case.project, definition, trust, retry or call("observe", again=self.look.label))
+        super().__init__(case.project, definition, showing_in(self.look))
+
+
+def _no_probe(case: Case) -> Evidence:
+    if tried := defining_look(case.state):
+        remedy = call("observe", again=tried.label)
+        raise Refused("the probe has not shown the symptom yet.", code="no-probe", remedy=remedy)
+    remedy = call("observe", for_="symptom", probe=True, command="COMMAND")
+    message = "the case has no probe: a command that fails while the symptom is there."
+    raise Refused(message, code="no-probe", remedy=remedy)
+
+
+def allow(project: Project, definition: Definition, trust: bool, retry: Call) -> None:
+    """Go on only if the probe and its set-up were given here, or the caller trusts them."""
+    if project._remote:
+        raise Refused("a request over MCP never runs a command. Pass its output as text.")
+    if trust and not has_store(project):
+        return  # a clone is left as it was, so there is nowhere to note the trust
+    demand(project, commands_of(definition), trust, retry)
+
+
+def commands_of(definition: Definition) -> str:
+    """All that the probe runs, as one text to read and to trust."""
+    return "\n  ".join(filter(None, (definition.setup, definition.command)))
+
+
+def tree_of(project: Project) -> "Tree":
+    """This worktree's files, to take snapshots of and to switch."""
+    from ruleout.probes.switching import Tree
+
+    folder = os.path.join(
+        state_folder(project, create=True), "trees", project._worktree.name or "@"
+    )
+    stores = [place for place in [location(project)] if "://" not in place]
+    return Tree(root(project), folder, stores)
+
+
+def _end(got: Captured, most: int) -> str:
+    said = "\n".join(filter(None, (got.stdout.rstrip(), got.stderr.rstrip())))
+    return said if len(said) <= most else said[-most:].split("\n", 1)[-1]
+
+
+def _listing(project: Project, ids: Sequence[str]) -> str:
+    if not ids:
+        return "no ids\n"
+    samples = ", ".join(obscured(project, id) for id in list(dict.fromkeys(ids))[:_SAMPLES])
+    return f"{counted(len(ids), 'id')}, such as {samples}\n"
+
+
+def obscured(project: Project, id: str) -> str:
+    """An id's shape, since the id may name a person: `ord_10423` gives `or*_****3`."""
+    id = clip(mask(project, id), 40)
+    start, end = (2, len(id) - 1) if len(id) > 7 else (int(len(id) > 3), len(id))
+    return id[:start] + re.sub(r"[^\W_]", "*", id[start:end]) + id[end:]

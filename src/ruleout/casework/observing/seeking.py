@@ -1,0 +1,292 @@
+"""A look by the probe: run it until the symptom shows, and write one record of all the runs."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.case.facts import Evidence
+from ruleout.case.fixes import clean_runs_left
+from ruleout.case.payloads import Observed
+from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in
+from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
+from ruleout.casework import inputs
+from ruleout.casework.cases import Case
+from ruleout.casework.observing import definitions, probing
+from ruleout.casework.observing.definitions import Definition, How
+from ruleout.casework.observing.gathering import Gathered
+from ruleout.casework.observing.looks import Look
+from ruleout.casework.observing.probing import Run, Runner, tree_of
+from ruleout.casework.observing.runs import showing_in
+from ruleout.casework.observing.symptoms import with_symptom
+from ruleout.casework.writing import Receipt
+from ruleout.errors import BadInput, Refused, RuleoutError
+from ruleout.ledger.hashes import sha256
+from ruleout.methods.experiment import ALL_BROKEN, Seen
+from ruleout.probes.commands import command_key
+from ruleout.probes.git import head_commit
+from ruleout.project import Project, mask, root, trust
+from ruleout.text import clip, printable
+
+if TYPE_CHECKING:
+    from ruleout.probes.switching import Tree
+
+T = TypeVar("T")
+_MOST_PRODUCTS = 200
+
+
+class Search:
+    """All is checked when it is made, so that a mistyped flag leaves no case behind."""
+
+    def __init__(
+        self, project: Project, definition: Definition, since: str | None, budget: float | None
+    ):
+        if project._remote:
+            raise Refused("a request over MCP never runs a command. Pass its output as text.")
+        self.project = project
+        self.definition = definition
+        self.shown = definition.masked(project)
+        self.since = since
+        self.budget = _budget(budget)
+        self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
+        self._notes: list[str] = []
+
+    def first_look(self, case: Case, source: str) -> Receipt:
+        look = Look(case, {"source": source}, (), None)
+        look.grade()
+        return self.record(look)
+
+    def record(self, look: Look) -> Receipt:
+        """Make the look. It is not `ok` if this probe has never shown the symptom."""
+        project, state = self.project, look.case.state
+        look.purpose, source = SYMPTOM, look.flags["source"]
+        same = (e for e in looks(state) if (p := probe_in(e)) and p.key == self.shown.key)
+        like = next((e for e in same if e.source == source), None)
+        first = like and first_showing(state, like)
+        runner = Runner(project, self.definition, showing_in(first) if first else None)
+        most = self._most_runs(look, first)
+        trust.grant(project, {self.shown.command, probing.commands_of(self.shown)})
+        facts: Observed = {}
+        with self._files(runner, source, facts):
+            failure = runner.run_setup()
+            runs = [] if failure else self._runs(runner, most)
+        got = self._gathered(runs, failure)
+        receipt = look.record(got._replace(facts=got.facts | facts))
+        if not definitions.is_whole(self.shown):
+            self._notes.append("The probe holds a secret, so it cannot run again. Use a variable.")
+        ok = first is not None or got.facts["symptom"] == Seen.PRESENT
+        return receipt._replace(ok=ok, notes=[*receipt.notes, *self._notes])
+
+    def _most_runs(self, look: Look, first: Evidence | None) -> int:
+        state = look.case.state
+        if look.flags["source"] != REPRODUCTION:
+            return 1
+        if first is None or self.since:
+            return limits.SEEKING_RUNS
+        return clean_runs_left(state, first) or (limits.SEEKING_RUNS if is_flaky(state) else 1)
+
+    def _runs(self, runner: Runner, most: int) -> list[Run]:
+        runs: list[Run] = []
+        for _ in paced(self.project, most, self.budget):
+            runs.append(last := runner.run())
+            broken = [run for run in runs[-ALL_BROKEN:] if run.seen is Seen.BROKEN]
+            if last.seen is Seen.PRESENT or len(broken) == ALL_BROKEN:
+                break
+        return runs
+
+    @contextmanager
+    def _files(self, runner: Runner, source: str, facts: Observed) -> Iterator[None]:
+        """Note which files the runs begin with, and which of them they write."""
+        if self._unfixed:
+            from ruleout.probes.switching import Switch
+
+            with Switch(tree := tree_of(self.project)) as switch:
+                if runner.setup:
+                    switch.on_restore(runner.setup, runner.folder)
+                switch.to(self._unfixed)
+                yield
+                switch.check()
+                facts |= _tree_facts(tree, self._unfixed) | {"since": True}
+            return
+        in_git = os.path.exists(os.path.join(root(self.project), ".git"))
+        if not in_git or (source != REPRODUCTION and source in PRODUCTION):
+            yield
+            return
+        tree = tree_of(self.project)
+        before = self._tried(tree.snapshot)
+        yield
+        if before:
+            facts |= self._tried(lambda: _tree_facts(tree, before)) or {}
+
+    def _tried(self, noting: Callable[[], T]) -> T | None:
+        """The symptom is worth recording even where the files cannot be."""
+        try:
+            return noting()
+        except RuleoutError as error:
+            self._notes.append(f"No snapshot of the files was kept: {error.message}")
+            return None
+
+    def _gathered(self, runs: list[Run], failure: str) -> Gathered:
+        details = self.shown.details() | {"commit": head_commit(root(self.project))}
+        facts: Observed = {
+            "captured": True,
+            "command_key": command_key(self.shown.command),
+            "probe": self.shown.facts(),
+            "runs": "".join(run.seen[0] for run in runs),
+        }
+        if self.shown.ok_exit:
+            facts["ok_exit"] = list(self.shown.ok_exit)
+        if self.since:
+            details["without_edits_since"] = mask(self.project, printable(self.since))
+        if not runs:
+            facts |= {"symptom": UNCLEAR, "failed": True, "blank": True}
+            return Gathered("", details, facts, problem=failure)
+        # One broken run among clean ones may be the symptom in a form that the probe cannot read.
+        broken = [run for run in runs if run.seen is Seen.BROKEN]
+        told = broken[-1] if broken and runs[-1].seen is not Seen.PRESENT else runs[-1]
+        got = told.kept()
+        facts |= {"exit_code": got.exit_code, "symptom": told.seen.value}
+        details |= {"seconds": got.seconds, "length": got.length, "stderr": got.stderr}
+        details["truncated"] = got.truncated
+        if told.seen is Seen.BROKEN:
+            facts |= {"symptom": UNCLEAR, "failed": True}
+        if self.shown.how == "match" and told.seen is Seen.PRESENT:
+            details["matched"] = _line_with(self.shown.test, f"{got.stdout}\n{got.stderr}")
+        if told.value is not None:
+            facts["value"] = told.value
+        if told.ids:
+            facts["ids_sha256"] = sha256("\n".join(sorted(told.ids)))
+        if doubt := next((run.doubt for run in runs if run.doubt), ""):
+            facts["doubtful"], details["doubt"] = True, doubt
+        return Gathered(got.stdout, details, facts, problem=told.why)
+
+
+def redefine(
+    look: Look, line: str | None, how: How, allowed: bool, since: str | None, budget: float | None
+) -> Receipt:
+    """Make a command the probe. With `--again` and no command, it is that look's command."""
+    project, earlier = look.case.project, look.repeated
+    if line is not None:
+        definition = definitions.define(project, line, how, look.timeout, look.ok_exit)
+    elif earlier and earlier.command:
+        if probe_in(earlier):
+            old = definitions.recorded(earlier)
+        else:
+            old = Definition(earlier.command, earlier.entry.details["folder"])
+            look.ok_exit = look.ok_exit if how.given else []  # that failure is now the symptom
+        if not definitions.is_whole(old):
+            raise BadInput(f"the command of {earlier.label} is masked. Give it after --.")
+        probing.allow(project, old, allowed, call("observe", again=earlier.label))
+        new = definitions.define(
+            project, old.command, how, look.timeout or old.timeout, look.ok_exit
+        )
+        keeps_how = how.given in ([], ["setup"])
+        definition = (old if keeps_how else new)._replace(
+            folder=old.folder, setup=new.setup or old.setup, timeout=new.timeout
+        )
+    else:
+        raise BadInput("a probe needs a command. Give it after --.")
+    look.repeated = None
+    look.flags.setdefault("source", REPRODUCTION)
+    look.grade()
+    return Search(project, definition, since, budget).record(look)
+
+
+def repeat(
+    look: Look, earlier: Evidence, allowed: bool, since: str | None, budget: float | None
+) -> Receipt:
+    """Look again by the probe of an earlier look."""
+    project, definition = look.case.project, definitions.recorded(earlier)
+    probing.allow(project, definition, allowed, call("observe", again=earlier.label))
+    look.repeat(earlier)
+    look.grade()
+    changed = definition._replace(
+        timeout=float(look.timeout or definition.timeout), ok_exit=tuple(look.ok_exit)
+    )
+    if changed.key != definition.key:
+        look.repeated = None  # it is another probe, which replaces this one
+    return Search(project, changed, since, budget).record(look)
+
+
+def clean_runs(look: Look, earlier: Evidence, allowed: bool, budget: float | None) -> Gathered:
+    """Repeat a look that has no probe: once, or as often as the fix of a flaky symptom needs."""
+    state, runs = look.case.state, ""
+    most = clean_runs_left(state, earlier) if look.flags["source"] == REPRODUCTION else 0
+    for _ in paced(look.case.project, max(most, 1), _budget(budget)):
+        got = with_symptom(state, look.run_again(earlier, allowed), None)
+        runs += LETTERS.get(got.facts["symptom"], LETTERS["broken"])
+        if got.facts["symptom"] != Seen.ABSENT:
+            break
+    return got._replace(facts=got.facts | {"runs": runs}) if len(runs) > 1 else got
+
+
+def _budget(given: float | None) -> float:
+    return limits.BUDGET_SECONDS if given is None else inputs.seconds(given, "--budget")
+
+
+def paced(project: Project, most: int, budget: float) -> Iterator[int]:
+    """Count up to `most` runs, and start none that is likely to end after the budget."""
+    started = time.monotonic()
+    for done in range(most):
+        spent = time.monotonic() - started
+        if done and spent + spent / done > budget:
+            return
+        project._progress("runs without the symptom", done, most)
+        yield done
+
+
+def _line_with(pattern: str, text: str) -> str:
+    from ruleout.regex import compiled
+
+    found = compiled(pattern).search(text)
+    if found is None:  # it lies in the part that is not kept, or is masked
+        return ""
+    start = max(text.rfind("\n", 0, found.start()) + 1, found.start() - 80)
+    return clip(text[start:].partition("\n")[0], 240)
+
+
+def _tree_facts(tree: "Tree", before: str) -> Observed:
+    after = tree.snapshot()
+    products = tree.changed(before, after)
+    if len(products) > _MOST_PRODUCTS:
+        products = _by_new_folder(products, tree.store.versions(before))
+    facts: Observed = {"tree": before, "products": products}
+    if after != before:
+        facts["tree_after"] = after
+    return facts
+
+
+def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
+    """A folder that held no file before stands for all that is in it."""
+    from ruleout.probes.switching.paths import parents
+
+    old = {folder for path in known for folder in parents(path)}
+    return sorted({[p, *(up for up in parents(p) if up not in old)][-1] for p in paths})
+
+
+def _without_edits(tree: "Tree", since: str, definition: Definition) -> str:
+    """The files as they were at a commit, but for tests and any new file that the probe names."""
+    from ruleout.probes.switching import is_test
+
+    now = tree.snapshot()
+    then = tree.at_commit(since, now)
+    named = {
+        os.path.normpath(os.path.join(definition.folder, word))
+        for word in re.findall(r"""[^\s'";|&()<>]+""", probing.commands_of(definition))
+    }
+    kept = [
+        path
+        for path in tree.changed(now, then)
+        if is_test(path) or (path in named and tree.file(then, path) is None)
+    ]
+    unfixed = tree.mixed(then, now, kept)
+    if unfixed == now:
+        raise BadInput(
+            f"no tracked file but tests has changed since {since}. Name a commit from before the"
+            " fix, or leave out --since."
+        )
+    return unfixed
