@@ -30,10 +30,10 @@ class EditedMeanwhile(Conflict):
 
 
 @contextmanager
-def disk_errors(doing: str, *others: type[Exception]) -> Iterator[None]:
+def disk_errors(doing: str, kind: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
-    except (OSError, *others) as error:
+    except (OSError, kind) as error:
         raise Unavailable(
             f"cannot {doing}: {error}. Check the free space and the permissions."
         ) from None

@@ -131,7 +131,7 @@ class Journal:
 
     def write(self, *entry: Any) -> None:
         if self._descriptor is None:
-            self._descriptor = os.open(self.place, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            self._descriptor = os.open(self.place, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         line = f"\n{json.dumps(entry)}".encode()
         while line:
             line = line[os.write(self._descriptor, line) :]
@@ -140,6 +140,14 @@ class Journal:
     def sync(self) -> None:
         if self._descriptor is not None:
             os.fsync(self._descriptor)
+
+    def rewrite_if_deleted(self) -> bool:
+        if self._descriptor is None or os.path.exists(self.place):
+            return False
+        os.makedirs(os.path.dirname(self.place), exist_ok=True)
+        with open(self.place, "wb") as file:
+            file.write(os.pread(self._descriptor, os.fstat(self._descriptor).st_size, 0))
+        return True
 
     def close(self) -> None:
         if self._descriptor is not None:
@@ -321,11 +329,9 @@ def watch(root: str, folder: str) -> None:
     if group:
         _end_group(group)  # a build that outlived the restoring would look newer than its source
     report = json.dumps(Journal(root, folder).load().restore()).encode()
-    try:
-        with open(1, "wb", closefd=False) as reply:
-            reply.write(report)
-    except BrokenPipeError:
-        with open(f"{folder}/campaign/report", "wb") as file:
+    # Ruleout may be dead and the disk may be full, so the report goes both ways.
+    for outlet in (f"{folder}/campaign/report", 1):
+        with suppress(OSError), open(outlet, "wb", closefd=outlet != 1) as file:
             file.write(report)
 
 

@@ -59,20 +59,14 @@ def require_own_files(root: str, folder: str) -> None:
     """Make sure that the working files are the user's, and not a side of some experiment."""
     if os.path.exists(f"{folder}/campaign/journal"):
         with campaign_lock(folder), guard(folder):
-            if os.path.exists(f"{folder}/campaign/journal"):
-                report = _restore_late(root, folder)
-                with disk_errors("keep a note"), open(f"{folder}/campaign/report", "w") as file:
+            if report := _settle(root, folder):
+                with suppress(OSError), open(f"{folder}/campaign/report", "w") as file:
                     json.dump(report, file)
 
 
 def finish(root: str, folder: str) -> str | None:
     """With both locks held: restore what is left, and say what happened since the kill."""
-    report = None
-    if os.path.exists(f"{folder}/campaign/journal"):
-        report = _restore_late(root, folder)
-    else:
-        with suppress(OSError, ValueError), open(f"{folder}/campaign/report") as file:
-            report = Report(*json.load(file))
+    report = _settle(root, folder)
     tidy(folder)
     if report is None:
         return None
@@ -97,16 +91,24 @@ def require_restored(report: Report) -> None:
         raise Unavailable(f"{said} Mend that, and the next ruleout command restores the rest.")
 
 
-def _restore_late(root: str, folder: str) -> Report:
-    journal = Journal(root, folder).load()
-    if journal.key != key(folder) and (journal.originals or journal.due):
-        aside = f"{folder}/kept-{time.time_ns()}"
-        os.rename(f"{folder}/campaign", aside)
-        raise Unavailable(
-            "this folder was copied in the middle of an experiment, so some files may be "
-            f"switched. Check `git diff`; the journal and the originals are in {aside}."
-        )
-    report = journal.restore(late=True)
+def _settle(root: str, folder: str) -> Report | None:
+    """The watcher's report, and that of restoring whatever it could not."""
+    earlier = None
+    with suppress(OSError, ValueError, TypeError), open(f"{folder}/campaign/report") as file:
+        earlier = Report(*json.load(file))
+    if not os.path.exists(f"{folder}/campaign/journal"):
+        return earlier
+    with disk_errors("restore the files of an experiment that was cut short"):
+        journal = Journal(root, folder).load()
+        if journal.key != key(folder) and (journal.originals or journal.due):
+            aside = f"{folder}/kept-{time.time_ns()}"
+            os.rename(f"{folder}/campaign", aside)
+            raise Unavailable(
+                "this folder was copied in the middle of an experiment, so some files may be "
+                f"switched. Check `git diff`; the journal and the originals are in {aside}."
+            )
+        report = journal.restore(late=True)
+    report.edited[:0] = earlier.edited if earlier else []
     require_restored(report)
     return report
 

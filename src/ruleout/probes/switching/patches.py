@@ -20,6 +20,7 @@ _BINARY = re.compile(r"(literal|delta) \d+\r?$|[A-Za-z][!-~]{5,}\r?$|\r?$")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _BACKUP = re.compile(r"(\.(orig|old|bak|new|fixed)|~)$")
 _NOTHING = "/dev/null"
+_EPOCH = re.compile(r"\t(1970-01-01|1969-12-31) ")  # how `diff -N` marks a file that is not there
 
 
 class Hunk(NamedTuple):
@@ -149,12 +150,15 @@ class _Reader:
         if re.search(r"(?m) 160000$", facts):
             raise BadInput("the patch moves a submodule. Make it with `git diff --submodule=diff`.")
         named = self._at_names()
-        old, new = (_name(self._take()), _name(self._take())) if named else _titled(title)
+        labels = (self._take(), self._take()) if named else ()
+        old, new = map(_name, labels) if named else _titled(title)
         if moved := re.findall(r"(?m)^(?:rename|copy) (?:from|to) (.*)$", facts):
             source, path = _unquote(moved[0]), _unquote(moved[-1])
         else:
             source = path = _common_path(*(_titled(title) if title else (old, new)))
         a, b = _quote(f"a/{checked(source)}"), _quote(f"b/{checked(path)}")
+        if named:
+            old, new = (_NOTHING if _EPOCH.search(x) else _name(x) for x in labels)
         if not title and _NOTHING in (old, new):
             facts = "new file mode 100644\n" if old == _NOTHING else "deleted file mode 100644\n"
         header = f"diff --git {a} {b}\n{facts}"
@@ -199,8 +203,7 @@ class _Reader:
 
 
 def _name(line: str) -> str:
-    name, _, time = line[4:].rstrip("\r\n").partition("\t")
-    return _NOTHING if re.match("1970-01-01|1969-12-31", time) else _unquote(name)  # `diff -N`
+    return _unquote(line[4:].rstrip("\r\n").partition("\t")[0])
 
 
 def _titled(title: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ _TEST = re.compile(
     | (^|/)( test_[^/]*\.(py|rb|c|cc|cpp) | tests?\.(py|rs) | conftest\.py
            | Test[A-Z][^/]*\.(java|kt) | (jest|vitest)\.setup\.\w+ | setupTests\.\w+ )$
     | ( _test\.(py|go|rb|rs|c|cc|cpp|exs) | _tests\.(py|rs) | _spec\.rb | \.snap
-      | \.(test|spec)\.[cm]?[jt]sx? | [a-z0-9](Tests?|TestCase|IT)\.(java|kt|scala|groovy|cs) )$
+      | \.(test|spec)\.[cm]?[jt]sx? | (Tests?|TestCase|[a-z0-9]IT)\.(java|kt|scala|groovy|cs) )$
     """
 )
 

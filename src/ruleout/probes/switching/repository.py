@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -63,8 +64,23 @@ def _git(root: str, *words: str, given: bytes = b"", **variables: str) -> str:
     return os.fsdecode(done.stdout)
 
 
-def _rows(root: str, *words: str) -> list[str]:
-    return _git(root, *words).split("\0")[:-1]
+def _rows(root: str, *words: str, **variables: str) -> list[str]:
+    return _git(root, *words, given=b"", **variables).split("\0")[:-1]
+
+
+def _listing(root: str, *options: str) -> list[str]:
+    """Git touches a split index whenever it reads one, so it is given a copy."""
+    private, common = _git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
+    names = os.listdir(private)
+    if not any(name.startswith("sharedindex.") for name in names):
+        return _rows(root, "ls-files", "-zt", *options)
+    with tempfile.TemporaryDirectory() as copy:
+        for name in names:
+            if name in ("HEAD", "index") or name.startswith("sharedindex."):
+                shutil.copyfile(f"{private}/{name}", f"{copy}/{name}")
+        with open(f"{copy}/commondir", "wb") as file:
+            file.write(os.fsencode(os.path.join(root, common)))
+        return _rows(root, "ls-files", "-zt", *options, GIT_DIR=copy, GIT_WORK_TREE=root)
 
 
 def working_paths(root: str) -> dict[str, bool]:
@@ -72,8 +88,8 @@ def working_paths(root: str) -> dict[str, bool]:
 
     The files of submodules and of nested repositories are listed like any others.
     """
-    found = {}
-    for row in _rows(root, "ls-files", "-zt", "--stage", "--others", "--exclude-standard"):
+    found: dict[str, bool] = {}
+    for row in _listing(root, "--stage", "--others", "--exclude-standard"):
         tracked = row[0] != "?"
         path = row.partition("\t")[2] if tracked else row[2:].rstrip("/")
         nested = row[2:8] == _SUBMODULE if tracked else row.endswith("/")
@@ -86,7 +102,7 @@ def working_paths(root: str) -> dict[str, bool]:
 
 
 def left_out_by_sparse_checkout(root: str) -> set[str]:
-    skipped = (row[2:] for row in _rows(root, "ls-files", "-zt") if row[0] == "S")
+    skipped = (row[2:] for row in _listing(root) if row[0] == "S")
     return {path for path in skipped if not os.path.lexists(f"{root}/{path}")}
 
 

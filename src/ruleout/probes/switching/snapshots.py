@@ -17,7 +17,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ruleout.errors import NotFound
+from ruleout.errors import Damage, NotFound
 
 from .errors import disk_errors
 from .journal import version_of
@@ -54,7 +54,7 @@ class Snapshots:
         self._doing = f"keep a copy of the files in {folder}"
         with disk_errors(self._doing, sqlite3.Error):
             os.makedirs(folder, 0o700, exist_ok=True)
-            self._database = sqlite3.connect(f"{folder}/snapshots.db", timeout=120)
+            self._database = sqlite3.connect(f"{folder}/snapshots.db", 120, check_same_thread=False)
             self._database.executescript(_SCHEMA)
 
     def __del__(self) -> None:
@@ -118,7 +118,9 @@ class Snapshots:
         return version
 
     def file(self, version: str) -> File:
-        return File(version[:6], self._get(version[7:]) or b"")
+        if (content := self._get(version[7:])) is None:
+            raise Damage("a stored copy of a file is missing. Show the symptom here again.")
+        return File(version[:6], content)
 
     def remember(self, name: str, value: object) -> None:
         self._put(name, json.dumps(value).encode())
@@ -142,7 +144,7 @@ class Snapshots:
 
     def _get(self, name: str) -> bytes | None:
         row = self._ask("SELECT data FROM kept WHERE name = ?", name)
-        return row and zlib.decompress(row[0])  # type: ignore[no-any-return]
+        return None if row is None else zlib.decompress(row[0])
 
     def _put(self, name: str, data: bytes) -> None:
         self._ask("REPLACE INTO kept VALUES (?, ?)", name, zlib.compress(data, 1))

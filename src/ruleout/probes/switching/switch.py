@@ -58,7 +58,7 @@ class Switch:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        with self._locks:
+        with self._locks, disk_errors("restore the files"):
             self.tree.in_campaign = False
             report = self._restore()
             locks.require_restored(report)
@@ -150,9 +150,15 @@ class Switch:
         self._journal.write("key", locks.key(self.tree.folder))
 
     def _restore(self) -> Report:
-        self._journal.close()
         if self._watcher is None:
             return Report([], [], [])
+        if self._journal.rewrite_if_deleted():  # as by `git clean -x` in a set-up command
+            for path in self._began:
+                if version := self.tree.store.version(self.origin, path):
+                    held = self._journal.originals[path][1]
+                    if not os.path.lexists(held):
+                        _write(held, self._file(version), self._owners.get(path))
+        self._journal.close()
         self.running(None)
         try:
             return Report(*json.loads(self._watcher.communicate()[0]))

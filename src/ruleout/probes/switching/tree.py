@@ -18,7 +18,7 @@ from .patches import Patch
 from .paths import checked, parents, within
 from .snapshots import EMPTY, LARGE, Changes, File, Snapshots, differences, is_large
 
-_OWN_NAMES = frozenset({".ruleout", ".praescientia", SPARE})
+_OWN_NAMES = frozenset({".ruleout", ".praescientia", "__pycache__", SPARE})
 _SETTLED_NS = 2 * 10**9  # a file changed more lately could change again within one clock tick
 
 
@@ -51,7 +51,7 @@ class Tree:
         return Snapshots(self.folder)
 
     def covers(self, path: str) -> bool:
-        """False for ruleout's own files, which are never switched."""
+        """False for ruleout's own files and for Python's bytecode, which are never switched."""
         return not f"{path}/".startswith(self._excluded) and _OWN_NAMES.isdisjoint(path.split("/"))
 
     def snapshot(self) -> str:
@@ -61,7 +61,8 @@ class Tree:
         settled = time.time_ns() - _SETTLED_NS
         found = self._look()
         with self.store.writing():
-            last, marks = self.store.recall("last") or (EMPTY, {})
+            recalled: tuple[str, dict[str, int]] = self.store.recall("last") or (EMPTY, {})
+            last, marks = recalled
             before = self.store.versions(last)
             versions, new_marks = {}, {}
             for path, facts in found.items():
