@@ -261,6 +261,9 @@ def _write(place: str, file: File, like: os.stat_result | None) -> None:
             with suppress(PermissionError):
                 os.fchown(descriptor, like.st_uid, like.st_gid)
             os.fchmod(descriptor, mode)
+        if sys.platform == "linux":
+            with suppress(OSError):  # else ext4 writes the file to disk at each rename
+                os.posix_fallocate(descriptor, 0, len(file.content))
         out.write(file.content)
 
 
