@@ -114,3 +114,9 @@ def test_another_exception_is_another_failure(opened, prober):
     assert prober().run().seen == "present"
     write("probe.sh", "python3 -c 'mistyped'")
     assert prober().run().why == "it failed with NameError, not KeyError."
+
+
+def test_a_zero_that_came_with_an_error_is_in_doubt(opened, story):
+    reply = opened("echo 'ERROR:  permission denied' >&2; echo 0", "--number '== 0'")
+    assert "It is in doubt: it said on stderr: ERROR: permission denied" in reply["notes"][-1]
+    assert "read_by: --number == 0" in story.text("show E1")

@@ -175,7 +175,7 @@ class ObservedDetails(TypedDict, total=False):
     problem: Hidden[str]
     masked_digests: Hidden[dict[str, str]]
     workspace: dict[str, list[str]]
-    present_if: str  # the value of the probe's --match, --number, --seconds or --exit
+    read_by: str  # the probe's flag and its value, such as `--number > 0`
     matched: Hidden[str]  # the first line that holds its pattern
     extract: str
     setup: str

@@ -96,8 +96,8 @@ class Definition(NamedTuple):
 
     def details(self) -> ObservedDetails:
         found: ObservedDetails = {"command": self.command, "folder": self.folder}
-        if self.test:
-            found["present_if"] = self.test
+        if self.how != FAILS:
+            found["read_by"] = f"--{self.how} {self.test}" if self.test else f"--{self.how}"
         if self.extract:
             found["extract"] = self.extract
         if self.setup:
@@ -139,7 +139,7 @@ def recorded(look: Evidence) -> Definition:
         details.get("command", ""),
         details.get("folder", ""),
         facts["how"],
-        details.get("present_if", ""),
+        details.get("read_by", "").partition(" ")[2],
         details.get("extract"),
         details.get("setup"),
         tuple(look.flags.get("ok_exit", ())),

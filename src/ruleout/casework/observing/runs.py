@@ -22,7 +22,7 @@ from ruleout.text import listed
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
 _CRASHES = (132, 134, 135, 136, 139)
-_COMPLAINT = r"(?im)^\W*(?:\w+:? ){0,2}(?:error|fatal)\b.*"
+_COMPLAINT = r"(?im)^[^\w\n]*(?:\w+:? ){0,2}(?:error|fatal)\b.*"
 
 
 class Reading(NamedTuple):
@@ -95,6 +95,8 @@ class Reader:
     def read(self, ran: Ran, args: str = "") -> Reading:
         reading = getattr(self, f"_{self.definition.how}")(ran)
         assert isinstance(reading, Reading)
+        if reading.seen is Seen.PRESENT and self.definition.how in ("number", "lists"):
+            return reading._replace(doubt=self._new_error(ran))
         if reading.seen is not Seen.ABSENT:
             return reading
         tests = runners.tally(_said(ran))
@@ -108,7 +110,9 @@ class Reader:
         if self.definition.how in (FAILS, "exit") or (self.first and self.first.complained):
             return ""
         found = re.search(_COMPLAINT, ran.stderr.text())
-        return f"it succeeded, and said on stderr: {found[0]}" if found else ""
+        return (
+            f"it said on stderr: {found[0]} If that is harmless, add 2>/dev/null." if found else ""
+        )
 
     def _fails(self, ran: Ran) -> Reading:
         code = ran.exit_code
