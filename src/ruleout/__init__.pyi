@@ -43,6 +43,7 @@ from ruleout.commands.models.solve import solve as solve
 from ruleout.commands.inspect.status import status as status
 from ruleout.commands.revise.taint import taint as taint
 from ruleout.commands.admin.token import token as token
+from ruleout.commands.proof.try_ import try_ as try_
 from ruleout.commands.inspect.use import use as use
 from ruleout.commands.archive.verify import verify as verify
 from ruleout.commands.revise.waive import waive as waive

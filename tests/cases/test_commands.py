@@ -33,7 +33,7 @@ def test_six_hypotheses_and_six_checks_take_13_commands_and_4_kb(story):
         "accept",
     ]
     printed = "".join(map(story.text, script))
-    assert "Accepted queue: confirmed." in printed
+    assert "Accepted queue: confirmed by elimination." in printed
     assert len(script) <= 13
     assert len(printed.encode()) < 4000
 

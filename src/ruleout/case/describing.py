@@ -2,7 +2,7 @@
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
-from ruleout.case.payloads import Details, Facts
+from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.shapes import fields_of
 from ruleout.case.readings import is_current, readings
 from ruleout.case.state import State
@@ -21,6 +21,8 @@ def says_something(value: object) -> bool:
 
 def gist(evidence: Evidence, width: int = 100) -> str:
     """What was seen."""
+    if evidence.entry.event is Event.TRIED:
+        return clip(evidence.entry.record.title, 2 * width)
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
     said = evidence.output

@@ -13,6 +13,7 @@ from ruleout.case.describing import gist, provenance
 from ruleout.case.entries import EVENT_VERSION, Entry
 from ruleout.case.facts import Change, Evidence, Mark, Model
 from ruleout.case.payloads import Event
+from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.standings import standing_of, survivors
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
@@ -35,6 +36,11 @@ def _observed(state: State, entry: Entry) -> None:
         if state.decision and state.stands(change.entry.label)
     )
     state.evidence[entry.label] = Evidence(entry, state.model, after_fix=after_fix)
+
+
+def _tried(state: State, entry: Entry) -> None:
+    """An experiment brings its own unchanged side, so it counts even after a fix."""
+    state.evidence[entry.label] = Evidence(entry, state.model, after_fix=False)
 
 
 def _modelled(state: State, entry: Entry) -> None:
@@ -242,6 +248,18 @@ OBSERVED = Row(
     headline=_what_was_seen,
     resumes=lambda facts: "check" in facts,
 )
+TRIED = Row(
+    Event.TRIED,
+    schema.EVIDENCE,
+    "E",
+    p.Tried,
+    p.ExperimentDetails,
+    version=2,
+    fold=_tried,
+    headline=_what_was_seen,
+    moves=True,
+    resumes=_always,
+)
 MODELLED = Row(
     Event.MODELLED,
     schema.MODEL_CHANGE,
@@ -289,7 +307,7 @@ STATED = Row(
     schema.HYPOTHESIS_EVENT,
     "H",
     p.Stated,
-    p.Nothing,
+    SwitchDetails,
     version=1,
     fold=_stated,
     headline=_title_and_aside,

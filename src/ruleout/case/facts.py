@@ -89,6 +89,7 @@ class Hypothesis(NamedTuple):
     observable: str = ""
     unobservable: bool = False
     liveness: bool = False
+    switch: Entry | None = None  # the record that gives the change by which it is tried
 
     @property
     def steps(self) -> list[str]:

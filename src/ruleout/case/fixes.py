@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from ruleout.case.facts import Change, Evidence
 from ruleout.case.probe import counts_like, instrument, is_flaky, looks, probe_of, runs_of
+from ruleout.case.proofs.experiments import experiment_on, is_a_fix
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
-from ruleout.case.vocabulary import ABSENT, PRESENT
+from ruleout.case.vocabulary import ABSENT, PRESENT, Proof
 
 
 class Outcome(StrEnum):
@@ -35,6 +36,9 @@ class FixResult(NamedTuple):
 @derived
 def latest_fix(state: State) -> FixResult | None:
     fix = next((change for change in reversed(disturbances(state)) if change.kind == "fix"), None)
+    proven = _proven_edits(state)
+    if proven and not (fix and fix.entry.position > proven.change.entry.position):
+        return proven
     if fix is None:
         return None
     # A look with `--since` takes the fix out, so it says nothing of the fix.
@@ -56,6 +60,26 @@ def latest_fix(state: State) -> FixResult | None:
     needed = _needed(state, shown)
     outcome = Outcome.WORKED if clean >= needed else Outcome.TOO_FEW
     return FixResult(fix, outcome, last, clean, needed)
+
+
+def _proven_edits(state: State) -> FixResult | None:
+    """Edits that remove the symptom are the fix, and their experiment has shown that it works."""
+    own = experiment_on(state, state.cause) if Proof.EXPERIMENT in state.accepted_by else None
+    if not (own and own.removes and is_a_fix(state, state.cause)):
+        return None
+    fix = Change(own.evidence.entry, True, False, "fix", (own.label,), (), None)
+    unfixed = state.evidence[own.evidence.flags["rests_on"][0]].flags.get("tree")
+    relapses = [
+        e
+        for e in looks(state)
+        if e.position > own.evidence.position
+        and e.symptom == PRESENT
+        and "since" not in e.flags
+        and (unfixed is None or e.flags.get("tree") != unfixed)
+    ]
+    if relapses:
+        return FixResult(fix, Outcome.FAILED, relapses[-1])
+    return FixResult(fix, Outcome.WORKED, own.evidence, own.sequence.count("A"))
 
 
 def _is_clean(look: Evidence) -> bool:

@@ -6,9 +6,10 @@ rejected.
 """
 
 from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
+from ruleout.case.proofs.experiments import experiment_on, proved, switched_on, tried_standing
 from ruleout.case.readings import is_current
 from ruleout.case.state import State, derived
-from ruleout.case.vocabulary import GRADE, SOURCES, Status
+from ruleout.case.vocabulary import GRADE, SOURCES, Proof, Status
 from ruleout.text import listed
 
 _UNTESTED = Standing(Status.ACTIVE, "nothing has tested it yet")
@@ -51,9 +52,33 @@ def standing_of(state: State, name: str, without: str | None = None) -> Standing
     if state.decision and name in state.cause and state.decision.label != without:
         cited = tuple(label for mark in marks for label in mark.evidence)
         return Standing(Status.ACCEPTED, f"accepted in {state.decision.label}", cited)
-    hypothesis = state.hypothesis(name)
+    found = _before_the_verdict(state, state.hypothesis(name), marks)
+    if Proof.EXPERIMENT not in state.accepted_by or found.status is Status.REJECTED:
+        return found
+    assert state.decision
+    if state.decision.label == without or name in also_removing(state):
+        return found
+    own = experiment_on(state, state.cause)
+    why = f"not needed: the change of {named(state.cause)} does without it"
+    return Standing(Status.REJECTED, why, (own.label,)) if own else found
+
+
+def also_removing(state: State) -> set[str]:
+    """The names in the cause's own patch, and those of other changes that remove the symptom."""
+    helping = (name for one in proved(state) for name in one.names)
+    return set(switched_on(state, [*state.cause, *helping]))
+
+
+def argued_standing(state: State, name: str) -> Standing:
+    """Its standing, were the case not accepted."""
+    return _before_the_verdict(state, state.hypothesis(name), standing_marks(state, name))
+
+
+def _before_the_verdict(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Standing:
     if not hypothesis.modelled:
-        return _by_hand(marks)
+        marked = _by_hand(marks)
+        tried = tried_standing(state, hypothesis.name) if hypothesis.switch else None
+        return tried if tried and marked.status is not Status.REJECTED else marked
     solved = _solved(state, hypothesis)
     if solved.status is not Status.REJECTED:
         for mark in marks:

@@ -16,7 +16,7 @@ from ruleout.case.facts import (
     Verdict,
 )
 from ruleout.case.payloads import Event
-from ruleout.case.vocabulary import EDITION, Phase
+from ruleout.case.vocabulary import EDITION, Phase, Proof
 from ruleout.errors import BadInput
 from ruleout.text import unknown
 
@@ -82,6 +82,13 @@ class State:
             accepted_by: int = self.decision.facts.get("edition", 1)
             return accepted_by
         return EDITION
+
+    @property
+    def accepted_by(self) -> list[Proof]:
+        """The proofs of the acceptance in force. The first is the one that it is judged by."""
+        if self.phase is not Phase.ACCEPTED or not self.decision:
+            return []
+        return [Proof(name) for name in self.decision.facts.get("proof", [Proof.ELIMINATION])]
 
     def stands(self, label: str) -> bool:
         """Whether a record still counts: no taint withdrew it, and no later mark superseded it."""
@@ -162,6 +169,12 @@ class State:
     def hypothesis(self, name: str) -> Hypothesis:
         """What the model says of it, else what was said by hand over what an old model said."""
         found = Hypothesis(name, self.hypothesis_labels[name])
+        for entry in self.statements.get(name, ()):
+            if "switch" in entry.facts and self.stands(entry.label):
+                falsifier = f"the symptom still shows with the change of {name}"
+                found = found._replace(
+                    switch=entry, falsifier=falsifier, falsifier_at=entry.position
+                )
         last = next((m for m in reversed(self.models) if name in m.hypotheses), None)
         model = self.model
         if model and name in model.hypotheses:

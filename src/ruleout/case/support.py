@@ -64,18 +64,6 @@ def roles(state: State, cause: Cause) -> dict[str, list[tuple[str, str]]]:
     return found
 
 
-def support(state: State, cause: Cause) -> list[Evidence]:
-    """The evidence that a conclusion rests on, in the order of the ledger.
-
-    That is whatever bears out the cause, rules out a rival or an unlisted cause, or tests an
-    assumption. If E3 came out as `full_queue` predicts, E4 refuted `slow_disk`, and E5 is
-    background reading, the support of `full_queue` is E3 and E4. The conditions on the quality of
-    evidence look at the support, so it does no harm that E5 was pasted, while a pasted E4 qualifies
-    the verdict.
-    """
-    return _in_order(state.evidence[label] for label in roles(state, cause))
-
-
 @derived
 def checks_observed(state: State) -> list[Evidence]:
     """Evidence that tests an idea, as opposed to a look at the symptom or background reading."""

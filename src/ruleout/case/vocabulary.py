@@ -36,6 +36,20 @@ class Phase(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+class Proof(StrEnum):
+    EXPERIMENT = "experiment"
+    ACCOUNTING = "accounting"
+    ELIMINATION = "elimination"
+
+
+# What each proof shows. None of them shows the chain, which stays the investigator's account.
+SHOWS = {
+    Proof.EXPERIMENT: "this switch controls the symptom",
+    Proof.ACCOUNTING: "this condition picks out these records",
+    Proof.ELIMINATION: "the listed rivals fell",
+}
+
+
 class Reliability(StrEnum):
     """Strongest first."""
 
@@ -69,6 +83,12 @@ SOURCES: dict[str, Reliability] = {
 }
 REPRODUCTION = "reproduction"  # the one source whose commands are safe to repeat
 PRODUCTION = frozenset(name for name, grade in SOURCES.items() if grade is Reliability.DIRECT)
+
+
+def is_live(source: str) -> bool:
+    """Whether it is a running system that others depend on, where nothing may be switched."""
+    return source in PRODUCTION and source != "reproduction"
+
 
 LAYERS = ("logs", "db-row", "metric", "report", "description")  # sharpest first
 # A source that is not listed shows the symptom itself, which is as sharp as any layer.

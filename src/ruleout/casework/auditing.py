@@ -12,6 +12,7 @@ from ruleout.gate import audit as rules
 from ruleout.gate.editions import NewerFinding, newer_findings
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.uncertainties import fix_result
+from ruleout.gate.verdict import proofs_of
 
 
 class AuditFinding(NamedTuple):
@@ -29,6 +30,7 @@ class AuditCondition(NamedTuple):
     basis: str
     statement: str
     findings: list[AuditFinding]
+    how: str = ""  # where a measurement meets it
 
 
 class Audit(NamedTuple):
@@ -44,10 +46,17 @@ class Audit(NamedTuple):
     advice: Sequence[NewerFinding] = ()  # what only a newer edition finds
     unsealed: bool = False  # accepted, and the tree holds no seal of it
     failed_fix: str | None = None  # says so, while the latest fix did not work
+    proof: Sequence[str] = ()
+    lacking: Sequence[str] = ()  # the proofs that were required, and that the case does not have
 
 
 def audit_case(
-    case: Case, *, strict: bool = False, only: Sequence[str] = (), named: Cause = ()
+    case: Case,
+    *,
+    strict: bool = False,
+    only: Sequence[str] = (),
+    named: Cause = (),
+    require: Sequence[str] = (),
 ) -> Audit:
     inquiry = case.inquiry(named, verified=True)
     conditions = rules.audit(inquiry, only or rules.RULES)
@@ -57,8 +66,12 @@ def audit_case(
     confirmed = case.state.phase is Phase.ACCEPTED and not (
         reasons or failed_fix or case.is_unsealed()
     )
+    proof = [str(name) for name in proofs_of(inquiry)]
+    lacking = [name for name in require if name not in proof]
     return Audit(
-        not any(condition.blocks for condition in conditions) and (confirmed or not strict),
+        not lacking
+        and not any(condition.blocks for condition in conditions)
+        and (confirmed or not strict),
         case.id,
         case.state.phase,
         list(inquiry.cause),
@@ -70,6 +83,8 @@ def audit_case(
         [found for found in newer_findings(inquiry) if not only or found.id in only],
         case.is_unsealed(),
         failed_fix,
+        proof,
+        lacking,
     )
 
 
@@ -81,5 +96,5 @@ def _listed(condition: rules.Condition) -> AuditCondition:
     ]
     statement = rules.statement(rule)
     return AuditCondition(
-        rule.id, rule.slug, condition.result, condition.basis, statement, findings
+        rule.id, rule.slug, condition.result, condition.basis, statement, findings, condition.how
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.case.facts import Evidence
+from ruleout.case.facts import Evidence, is_whole_chain
 from ruleout.case.state import State
 from ruleout.case.vocabulary import LIVENESS, SYMPTOM
 from ruleout.errors import BadInput, Refused
@@ -20,6 +20,13 @@ def prose(project: Project, text: str, what: str) -> str:
     if not any(c.isalnum() for c in text):
         raise BadInput(f"{what} says nothing. Put your own words there.")
     return mask(project, printable(text).strip())
+
+
+def chain(project: Project, text: str) -> str:
+    if not is_whole_chain(text):
+        parts = "condition -> mechanism -> state change -> symptom"
+        raise BadInput(f'--chain needs four parts: "{parts}".')
+    return prose(project, text, "--chain")
 
 
 def one_of(value: str, valid: Iterable[str], what: str) -> str:

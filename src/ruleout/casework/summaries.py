@@ -1,11 +1,12 @@
 """A case in a line, for lists of cases."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ruleout.casework.cases import Case
 from ruleout.errors import Damage, NeedsUpgrade
 from ruleout.gate.uncertainties import fix_result
-from ruleout.gate.verdict import verdict_of
+from ruleout.gate.verdict import proofs_of, verdict_of
 from ruleout.project import current_case
 from ruleout.text import clip
 
@@ -21,6 +22,7 @@ class CaseSummary(NamedTuple):
     updated_at: str
     current: bool
     fix: str | None = None  # whether the latest one worked
+    proof: Sequence[str] = ()
 
 
 def summary_of(case: Case) -> CaseSummary:
@@ -36,6 +38,7 @@ def summary_of(case: Case) -> CaseSummary:
         case.records[-1].created_at,
         case.id == current_case(case.project),
         fix_result(state),
+        [str(proof) for proof in proofs_of(case.inquiry())],
     )
 
 

@@ -57,6 +57,7 @@ class Receipt(NamedTuple):
     symptom: str | None = None  # what a look at it found
     runs: dict[str, int] | None = None  # of such a look: present, absent and broken
     ok: bool = True  # false where the record is written, and a probe has never shown the symptom
+    proof: list[str] | None = None
 
 
 class Written(NamedTuple):

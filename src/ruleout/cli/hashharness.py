@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from ruleout.cli.main import _progress
+from ruleout.cli.progress import Progress
 from ruleout.cli.usage import ERRORS_ONLY, Parser
 from ruleout.errors import BadInput
 from ruleout.text import clip
@@ -53,7 +53,7 @@ def main(argv: list[str]) -> int:
     # A named store was the same one from any folder, and so must its successor be.
     store = os.environ.get("RULEOUT_STORE") or (store_beside(source) if named else None)
     with Project(store=store) as project:
-        project._progress = _progress()
+        project._progress = Progress().count
         if news := adopt(project, source, named=bool(named)):
             print(news, file=sys.stderr)
     dispatcher = Dispatcher("hashharness", ["store"], Workers(store=store))

@@ -4,13 +4,12 @@ import gc
 import io
 import os
 import sys
-import time
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn
 
 from ruleout import __version__
 from ruleout.cli.overview import PROGRAMS, overview
+from ruleout.cli.progress import Progress
 from ruleout.commands.arguments import parameters
 from ruleout.commands.catalog import OPS, Op
 from ruleout.commands.paint import Paint
@@ -75,16 +74,20 @@ def _dispatch(words: list[str]) -> int:
         return code
     if name not in OPS:
         raise unknown("command", name, [*OPS, *PROGRAMS])
-    from ruleout.project import Project, take_notice
+    from ruleout.project import Project, finish_restoring, take_notice
 
     op = OPS[name]
     arguments = _arguments(op, rest)
     wants_json = arguments.pop("_json")
     with Project(case=arguments.pop("_case", None)) as project:
-        project._progress = _progress()
+        progress = Progress()
+        project._progress, project._ticker = progress.count, progress.tick
+        if restored := finish_restoring(project):
+            print(printable(restored), file=sys.stderr)
         try:
             result = op.function()(project, **arguments)
         finally:
+            progress.clear()
             if notice := take_notice(project):
                 print(printable(notice), file=sys.stderr if wants_json else sys.stdout)
     print(as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout)))
@@ -98,19 +101,3 @@ def _arguments(op: Op, words: list[str]) -> dict[str, Any]:
     from ruleout.cli.parsing import parse
 
     return parse(op, words)
-
-
-def _progress() -> Callable[[str, int, int], None]:
-    """Report on stderr once work has run for a while: in place on a terminal, else in lines."""
-    live = sys.stderr.isatty()
-    pause = 0.2 if live else 5.0
-    due = time.monotonic() + 1.0
-
-    def report(what: str, done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + pause
-            line = f"{what}: {done:,}" + (f" of {total:,}" if total else "")
-            print(f"\x1b[K{line}\r" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
-
-    return report

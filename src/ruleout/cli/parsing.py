@@ -59,7 +59,8 @@ def _add(parser: argparse.ArgumentParser, parameter: Parameter) -> None:
         parser.add_argument(parameter.name, **options)
         return
     if parameter.many:
-        options |= {"action": "extend", "nargs": "+"} if arg.spread else {"action": "append"}
+        values = "*" if parameter.default is None else "+"  # None tells "not given" from "bare"
+        options |= {"action": "extend", "nargs": values} if arg.spread else {"action": "append"}
     parser.add_argument(
         f"--{parameter.public}", dest=parameter.name, required=parameter.required, **options
     )
@@ -72,6 +73,7 @@ def parse(op: Op, words: list[str]) -> dict[str, Any]:
     if trailing and "--" in words:
         cut = words.index("--")
         words, command = words[:cut], {trailing: words[cut + 1 :]}
+    words = _joined(words, [f"--{p.public}" for p in parameters(op.function()) if p.arg.verbatim])
     parser = parser_for(op)
     # Intermixed parsing lets a flag stand before an optional positional, and cannot take `--`.
     read = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
@@ -84,6 +86,14 @@ def parse(op: Op, words: list[str]) -> dict[str, Any]:
         hint = "A command to run goes after --" if trailing else "Quote text that has spaces"
         parser.error(f"unexpected {extra[0]!r}. {hint}")
     return vars(found) | command
+
+
+def _joined(words: list[str], flags: list[str]) -> list[str]:
+    """`--args -x` as `--args=-x`, since argparse would take `-x` for a flag of ours."""
+    joined: list[str] = []
+    for word in words:
+        joined.append(f"{joined.pop()}={word}" if joined and joined[-1] in flags else word)
+    return joined
 
 
 def all_parsers() -> Iterator[tuple[str, str, argparse.ArgumentParser]]:

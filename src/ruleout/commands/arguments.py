@@ -15,6 +15,7 @@ class Arg(NamedTuple):
     local: bool = False  # it runs a command or names a path, so MCP never offers it
     trailing: bool = False  # on the command line, the words after `--`
     spread: bool = False  # on the command line, one flag takes several values
+    verbatim: bool = False  # on the command line, its value may start with a dash
     cli: bool = True
 
 

@@ -47,6 +47,12 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             on_case=False,
         ),
         Op(
+            "try",
+            "proof",
+            "Switch a cause off and on, and see whether the symptom follows.",
+            'set_order --edits --chain "a resend -> another order -> a new digest -> paid twice"',
+        ),
+        Op(
             "scope",
             "lifecycle",
             "Say where the symptom can be seen today.",

@@ -11,14 +11,15 @@ from ruleout.gate.conditions import (
     conduct,
     elimination,
     evidence,
+    experiment,
     groundwork,
     kinds,
     reviews,
 )
-from ruleout.gate.rule import REGISTRY, Finding, Inquiry, Note, Rule, advice
+from ruleout.gate.rule import INSTEAD, REGISTRY, Finding, Inquiry, Met, Note, Rule, advice
 
 # Importing these is what registers their rules.
-_MODULES = (causes, conduct, elimination, evidence, groundwork, kinds, reviews)
+_MODULES = (causes, conduct, elimination, evidence, experiment, groundwork, kinds, reviews)
 RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}
 
 
@@ -36,6 +37,7 @@ class Condition(NamedTuple):
     basis: str  # computed or declared
     findings: list[Finding]
     waived: list[Finding]
+    how: str = ""  # where a measurement meets it
 
     @property
     def blocks(self) -> bool:
@@ -48,13 +50,13 @@ def statement(rule: Rule) -> str:
 
 
 def decide(case: Inquiry, rule: Rule) -> Condition:
-    said: list[Finding | Note]
+    said: list[Finding | Note | Met]
     if rule.since > case.state.edition or (rule.kind and rule.kind not in case.state.kinds):
         said = [Note.NOT_APPLICABLE]
     elif rule.of_cause and not case.cause:
         said = [Note.UNCHECKED]
     else:
-        said = list(rule.decide(case))
+        said = list(INSTEAD.get((case.proof, rule.id), rule.decide)(case))
     excused = {
         subject
         for waiver in case.state.standing(Event.WAIVED)
@@ -73,7 +75,8 @@ def decide(case: Inquiry, rule: Rule) -> Condition:
     else:
         result = Result.NOT_APPLICABLE if Note.NOT_APPLICABLE in said else Result.PASS
     basis = "declared" if Note.DECLARED in said or result is Result.WAIVED else "computed"
-    return Condition(rule, result, basis, findings, waived)
+    how = " ".join(item.how for item in said if isinstance(item, Met))
+    return Condition(rule, result, basis, findings, waived, how)
 
 
 def audit(case: Inquiry, only: Iterable[str] = RULES) -> list[Condition]:
@@ -92,6 +95,8 @@ def may_refuse(event: Event) -> bool:
 def check_write(case: Inquiry) -> None:
     """Refuse the newest record, if a rule names it as the offender."""
     last = case.state.entries[-1]
+    if "switch" in last.facts:  # an experiment needs no groundwork but its probe
+        return
     for rule in RULES.values():
         if last.event in rule.refuses:
             for finding in decide(case, rule).findings:

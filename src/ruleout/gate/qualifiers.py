@@ -6,10 +6,11 @@ from typing import NamedTuple
 from ruleout.case.facts import Evidence
 from ruleout.case.hindsight import changed_predictions
 from ruleout.case.payloads import Event
+from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
-from ruleout.case.vocabulary import PRESENT, Status
+from ruleout.case.vocabulary import PRESENT, Proof, Status
 from ruleout.gate.audit import RULES, decide
 from ruleout.gate.rule import Inquiry
 from ruleout.text import listed
@@ -20,16 +21,23 @@ Reasons = Callable[[Inquiry], Iterator[str]]
 class Qualifier(NamedTuple):
     reasons: Reasons
     since: int  # the first edition of the gate that has it
+    proofs: tuple[Proof, ...]  # those that it can qualify
 
 
 QUALIFIERS: dict[str, Qualifier] = {}
 
 
-def qualifier(name: str, *, since: int = 1) -> Callable[[Reasons], Reasons]:
+# An experiment holds whenever the idea came, and whatever became of the rivals.
+ARGUED = (Proof.ACCOUNTING, Proof.ELIMINATION)
+
+
+def qualifier(
+    name: str, *, since: int = 1, proofs: tuple[Proof, ...] = tuple(Proof)
+) -> Callable[[Reasons], Reasons]:
     """Register a qualifier. The function's docstring is its entry in the reference."""
 
     def register(reasons: Reasons) -> Reasons:
-        QUALIFIERS[name] = Qualifier(reasons, since)
+        QUALIFIERS[name] = Qualifier(reasons, since, proofs)
         return reasons
 
     return register
@@ -44,7 +52,7 @@ def _reported(case: Inquiry) -> Iterator[str]:
         yield "another client wrote the acceptance"
 
 
-@qualifier("preference")
+@qualifier("preference", proofs=ARGUED)
 def _preference(case: Inquiry) -> Iterator[str]:
     """A rival fell to a preference."""
     for name, standing in standings(case.state).items():
@@ -62,7 +70,7 @@ def _waived(case: Inquiry) -> Iterator[str]:
             yield f"{id} was waived in {waiver.label}: {waiver.content}"
 
 
-@qualifier("no-model")
+@qualifier("no-model", proofs=ARGUED)
 def _no_model(case: Inquiry) -> Iterator[str]:
     """The model was skipped."""
     state = case.state
@@ -71,13 +79,13 @@ def _no_model(case: Inquiry) -> Iterator[str]:
         yield f"the model was skipped in {models[-1].label}"
 
 
-@qualifier("post-hoc")
+@qualifier("post-hoc", proofs=ARGUED)
 def _post_hoc(case: Inquiry) -> Iterator[str]:
     """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen."""
     yield from changed_predictions(case.state)
 
 
-@qualifier("after-change")
+@qualifier("after-change", proofs=ARGUED)
 def _after_change(case: Inquiry) -> Iterator[str]:
     """A check was first observed after your own change, with the symptom not seen again since."""
     state = case.state
@@ -110,6 +118,9 @@ def _saw_first(later: Evidence, earlier: Evidence) -> bool:
 def _withdrawn(case: Inquiry) -> Iterator[str]:
     """Withdrawn evidence contradicts the cause, and its check was not observed again."""
     state = case.state
+    yield from _withdrawn_runs(case)
+    if case.proof is Proof.EXPERIMENT:
+        return
     if state.model and state.verdict:
         for label in state.verdict.against("set_aside", case.cause):
             check = state.evidence[label].check
@@ -131,11 +142,45 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
                         yield f"{e.label} once ruled out {member.name}, and nobody looked again"
 
 
+def _withdrawn_runs(case: Inquiry) -> Iterator[str]:
+    """Withdrawing runs must not be a way to roll the dice again."""
+    own = tried.experiment_on(case.state, case.cause)
+    counted = own.sequence.count("P") if own else 0
+    for one in tried.recorded(case.state):
+        same = one.facts["pool"] == own.facts["pool"] if own else set(one.names) == set(case.cause)
+        if same and not case.state.stands(one.label) and one.sequence.count("P") > counted:
+            yield f"the symptom showed with this change in {one.label}, which was withdrawn"
+
+
+@qualifier("partial", since=2)
+def _partial(case: Inquiry) -> Iterator[str]:
+    """Accepted with `--partial`: the best change only reduces the symptom."""
+    own = tried.experiment_on(case.state, case.cause)
+    if case.proof is Proof.EXPERIMENT and own and own.result == "reduces":
+        yield f"the change only reduces the symptom: {tried.counts(own.tally)}"
+
+
+@qualifier("small-sample", since=2)
+def _small_sample(case: Inquiry) -> Iterator[str]:
+    """Accepted with `--partial`: every run of the experiment agrees, and they are too few."""
+    own = tried.experiment_on(case.state, case.cause)
+    if case.proof is Proof.EXPERIMENT and own and own.is_promising:
+        yield f"too few runs to decide: {tried.counts(own.tally)}"
+
+
+@qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))
+def _probe_changed(case: Inquiry) -> Iterator[str]:
+    """The change itself switches test files, so the two sides may not ask the same question."""
+    for name in case.cause:
+        if (switch := tried.switch_of(case.state, name)) and (tests := switch.get("tests")):
+            yield f"the change of {name} switches {listed(tests, 4)}"
+
+
 def qualifiers(case: Inquiry) -> dict[str, list[str]]:
     """Each qualifier that applies, with the reasons."""
     reasons = {
         name: list(each.reasons(case))
         for name, each in QUALIFIERS.items()
-        if each.since <= case.state.edition
+        if each.since <= case.state.edition and case.proof in each.proofs
     }
     return {name: found for name, found in reasons.items() if found}

@@ -1,7 +1,7 @@
 """The commands that several rules suggest."""
 
 from ruleout.calls import BLANK, Call, Value, call
-from ruleout.case.facts import Evidence, Hypothesis
+from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.probe import defining_look
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
@@ -119,3 +119,18 @@ def decide_by_hand(state: State, hypothesis: Hypothesis) -> Step:
             command = call("mark", name, "STATUS", evidence=e.label)
             return Step(command, f"rejected if {e.label} shows its falsifier, else compatible")
     return observe_for(name, f"look for its falsifier: {clip(hypothesis.falsifier, 80)}")
+
+
+def define_probe(why: str) -> Step:
+    look = call("observe", for_="symptom", source="reproduction", probe=True, command="COMMAND")
+    return Step(look, why)
+
+
+def experiment_with(state: State, names: Cause = (), why: str = "") -> Step:
+    """Go on with the experiment on these names or, with none, start one on a new change."""
+    if lacking := [name for name in names if not state.hypotheses[name].switch]:
+        return Step(call("try", lacking[0], edits=True), "first edit the files to take it away")
+    if names:
+        return Step(call("try", *names), why or "it goes on from the runs so far")
+    why = "once you have edited the cause away; or switch it with --env, --args, --revert or --do"
+    return Step(call("try", "NAME", edits=True, chain=CHAIN), why)

@@ -8,9 +8,12 @@ from typing import NamedTuple
 from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.payloads import Event
+from ruleout.case.proofs.experiments import grounds
 from ruleout.case.standings import candidates
 from ruleout.case.state import State
-from ruleout.case.support import support
+from ruleout.case.support import roles
+from ruleout.case.vocabulary import Proof
+from ruleout.gate.claims import claim_of
 from ruleout.text import clip
 
 
@@ -58,25 +61,51 @@ class Inquiry:
     """A case as the rules see it. `named` is a cause that the caller proposes."""
 
     def __init__(
-        self, state: State, now: float, named: Cause = (), integrity: Integrity | None = None
+        self,
+        state: State,
+        now: float,
+        named: Cause = (),
+        integrity: Integrity | None = None,
+        *,
+        partial: bool = False,
     ):
         self.state = state
         self.now = now
         self.integrity = integrity
         self.named = named or state.cause
-        self.candidates = candidates(state, self.named)
-        self.cause = self.named or (self.candidates[0] if len(self.candidates) == 1 else ())
+        self.partial = partial or bool(state.decision and state.decision.facts.get("partial"))
+        self.proof, self.cause, self.candidates = claim_of(state, self.named, partial=self.partial)
+
+    def by_elimination(self) -> "Inquiry":
+        """The same cause, judged as if nothing had been measured."""
+        other = Inquiry(self.state, self.now, self.cause, self.integrity)
+        other.proof, other.candidates = Proof.ELIMINATION, candidates(self.state, self.cause)
+        return other
 
     @cached_property
     def members(self) -> list[Hypothesis]:
         return [self.state.hypotheses[name] for name in self.cause]
 
     @cached_property
+    def roles(self) -> dict[str, list[tuple[str, str]]]:
+        """Each label in the support, with what it does there."""
+        if self.proof is Proof.EXPERIMENT:
+            return {label: [role] for label, role in grounds(self.state, self.cause).items()}
+        return roles(self.state, self.cause)
+
+    @cached_property
     def support(self) -> list[Evidence]:
-        return support(self.state, self.cause)
+        """The evidence that the conclusion rests on."""
+        return sorted(map(self.state.evidence.__getitem__, self.roles), key=lambda e: e.position)
 
 
-Findings = Iterator[Finding | Note]
+class Met(NamedTuple):
+    """How a measurement meets a condition, for the audit to say."""
+
+    how: str
+
+
+Findings = Iterator[Finding | Note | Met]
 Decide = Callable[[Inquiry], Findings]
 
 
@@ -111,6 +140,19 @@ def rule(
 
     def register(decide: Decide) -> Decide:
         REGISTRY[id] = Rule(id, slug, decide, of_cause, kind, waivable, refuses, since)
+        return decide
+
+    return register
+
+
+INSTEAD: dict[tuple[Proof, str], Decide] = {}
+
+
+def instead(proof: Proof, *ids: str) -> Callable[[Decide], Decide]:
+    """Register how a proof by measurement decides these conditions, in place of their own rules."""
+
+    def register(decide: Decide) -> Decide:
+        INSTEAD.update({(proof, id): decide for id in ids})
         return decide
 
     return register

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hindsight import first_sight, restated
 from ruleout.case.payloads import Event
+from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.standings import standings
 from ruleout.case.state import State
-from ruleout.case.vocabulary import ABSENT, PRESENT, Status
+from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import Inquiry
 from ruleout.text import listed
@@ -29,6 +31,8 @@ def fix_result(state: State) -> str | None:
     if result is None:
         return None
     fix, look = f"The fix {result.change.entry.label}", result.look
+    if result.change.entry.event is Event.TRIED:
+        fix = f"The fix (the edits of {named(state.cause)})"
     if look is None:
         return f"{fix} is not verified: the symptom was not looked at again."
     word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
@@ -45,12 +49,29 @@ def fix_result(state: State) -> str | None:
     }[result.outcome]
 
 
+def _left_by_experiment(case: Inquiry) -> Iterator[str]:
+    state = case.state
+    for name in case.cause:
+        if (switch := tried.switch_of(state, name)) and switch.get("withheld"):
+            yield f"The change of {name} is not whole on record: it has a secret, or is too large."
+    for one in tried.experiments(state).values() if case.cause else ():
+        if set(one.names) > set(case.cause) and one.still_shows:
+            yield f"The symptom showed with {named(one.names)} together, in {one.label}."
+    for taint in state.standing(Event.TAINTED):
+        yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
+    if own := tried.experiment_on(state, case.cause):
+        yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
+
+
 def uncertainties(case: Inquiry) -> Iterator[str]:
     state, model = case.state, case.state.model
     for note in state.standing(Event.NOTED):
         yield from note.details.get("doubts", ())
     if state.scope and (gap := state.scope.details.get("gap")):
         yield f"A gap in what can be observed may hide the cause: {gap}"
+    if case.proof is Proof.EXPERIMENT:
+        yield from _left_by_experiment(case)
+        return
     partial = [
         n for n, s in standings(state).items() if s.status is Status.REJECTED and not s.outright
     ]

@@ -1,6 +1,8 @@
 """A case's standing in a word or a few, for every view to show alike."""
 
-from ruleout.case.vocabulary import Phase
+from collections.abc import Sequence
+
+from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate.audit import Result, audit
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry
@@ -19,3 +21,26 @@ def verdict_of(case: Inquiry) -> str:
         return case.state.phase
     failing = any(condition.result is Result.FAIL for condition in audit(case))
     return ", ".join([*([UNSUPPORTED] if failing else []), *qualifiers(case)]) or CONFIRMED
+
+
+def proofs_of(case: Inquiry) -> list[Proof]:
+    """How the cause is proved: by the proof that it is judged by, and by elimination as well if
+    that held when it was accepted and still does. A case with no accepted cause has none."""
+    first, others = case.state.accepted_by[:1], case.state.accepted_by[1:]
+    return first + [p for p in others if p is not Proof.ELIMINATION or eliminates_too(case)]
+
+
+def eliminates_too(case: Inquiry) -> bool:
+    """Whether a cause that was measured would also be plainly confirmed with no measurement."""
+    if case.state.model is None or case.proof is Proof.ELIMINATION:
+        return False
+    other = case.by_elimination()
+    return not (any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other))
+
+
+def in_words(verdict: str, proofs: Sequence[str]) -> str:
+    """Such as `confirmed by experiment`, or `partial (by experiment)`."""
+    if not proofs:
+        return verdict
+    by = f"by {' and '.join(proofs)}"
+    return f"{verdict} {by}" if verdict == CONFIRMED else f"{verdict} ({by})"

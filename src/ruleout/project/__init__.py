@@ -40,6 +40,8 @@ class Project:
         self._writer: str | None = None
         self._remote = False  # the request came over MCP, so its commands are not trusted
         self._progress: Callable[[str, int, int], None] = lambda what, done, total: None
+        # The command line sets this on a terminal, to show a line that changes with each run.
+        self._ticker: Callable[[Callable[[], str]], None] = lambda line: None
 
     def __enter__(self) -> Self:
         return self
@@ -147,6 +149,20 @@ def store(project: Project, *, create: bool = False) -> Store:
             state_folder(project, create=True)
         project._store = open_store(location(project))
     return project._store
+
+
+def trees_folder(project: Project) -> str:
+    """Where this worktree's snapshots are kept, and the journal of an experiment under way."""
+    return os.path.join(state_folder(project), "trees", project._worktree.name or "@")
+
+
+def finish_restoring(project: Project) -> str | None:
+    """Put the user's files back, if an experiment was killed and its watcher with it. Says so."""
+    if os.path.isdir(os.path.join(trees_folder(project), "campaign")):
+        from ruleout.probes.switching import recover
+
+        return recover(root(project), trees_folder(project))
+    return None
 
 
 def mask(project: Project, text: str) -> str:

@@ -16,7 +16,6 @@ from ruleout.case.readings import (
     tests_of,
 )
 from ruleout.case.standings import standings, survivors
-from ruleout.case.support import roles
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Status
 from ruleout.gate.advice.steps import next_steps
@@ -233,9 +232,10 @@ class Dossier:
     @cached_property
     def roles(self) -> dict[str, list[tuple[str, str]]]:
         """What each piece of the support does, and the looks that found the symptom."""
-        found = roles(self.state, self.inquiry.cause)
+        found = {label: list(does) for label, does in self.inquiry.roles.items()}
         for e in confirmations(self.state):
-            found.setdefault(e.label, []).append(SHOWS_SYMPTOM)
+            if SHOWS_SYMPTOM not in found.setdefault(e.label, []):
+                found[e.label].append(SHOWS_SYMPTOM)
         return dict(sorted(found.items(), key=lambda item: self.state.evidence[item[0]].position))
 
     def role(self, label: str) -> str:

@@ -15,6 +15,7 @@ from ruleout.case.payloads.parts import (
     ReplayRow,
     Solved,
 )
+from ruleout.case.payloads.proofs import ExperimentFacts, SwitchDetails, SwitchFacts, TriedDetails
 from ruleout.case.payloads.shapes import V2, Hidden
 
 
@@ -24,6 +25,7 @@ class Event(StrEnum):
     KINDS = "kinds"
     NOTED = "noted"
     OBSERVED = "observed"
+    TRIED = "tried"
     MODELLED = "modelled"
     PROPOSED = "proposed"
     SKIPPED = "skipped"
@@ -183,6 +185,14 @@ class ObservedDetails(TypedDict, total=False):
     doubt: str
 
 
+class Tried(Observed, total=False):
+    experiment: Hidden[ExperimentFacts]
+
+
+class ExperimentDetails(ObservedDetails, TriedDetails):
+    pass
+
+
 class Modelled(TypedDict, total=False):
     """A proof file has only `file`."""
 
@@ -237,6 +247,7 @@ class Stated(TypedDict, total=False):
     observable: str
     unobservable: bool
     liveness: bool
+    switch: V2[Hidden[SwitchFacts]]
 
 
 class Marked(TypedDict):
@@ -287,6 +298,8 @@ class Accepted(TypedDict):
     evidence: list[str]
     qualifiers: list[str]
     edition: NotRequired[V2[int]]
+    proof: NotRequired[V2[list[str]]]  # none stored means elimination
+    partial: NotRequired[V2[bool]]  # the cause may be only a part, or only likely
 
 
 Closed = TypedDict("Closed", {"as": str})
@@ -303,7 +316,7 @@ class Facts(  # type: ignore[misc]  # a field may be required in one event, and 
     Kinds,
     Scoped,
     Noted,
-    Observed,
+    Tried,
     Modelled,
     Skipped,
     Assumed,
@@ -324,7 +337,8 @@ class Details(
     OpenedDetails,
     ScopedDetails,
     NotedDetails,
-    ObservedDetails,
+    ExperimentDetails,
+    SwitchDetails,
     ModelledDetails,
     ProposedDetails,
     ReviewedDetails,

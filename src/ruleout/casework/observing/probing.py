@@ -16,7 +16,7 @@ from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
 from ruleout.probes import runners, trial
 from ruleout.probes.capture import Captured, captured
-from ruleout.project import Project, has_store, location, mask, root, state_folder
+from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
 from ruleout.project.trust import demand
 from ruleout.text import clip, counted, printable
 
@@ -144,11 +144,9 @@ def tree_of(project: Project) -> "Tree":
     """This worktree's files, to take snapshots of and to switch."""
     from ruleout.probes.switching import Tree
 
-    folder = os.path.join(
-        state_folder(project, create=True), "trees", project._worktree.name or "@"
-    )
+    state_folder(project, create=True)
     stores = [place for place in [location(project)] if "://" not in place]
-    return Tree(root(project), folder, stores)
+    return Tree(root(project), trees_folder(project), stores)
 
 
 def _end(got: Captured, most: int) -> str:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from ruleout import limits
@@ -235,7 +236,7 @@ def paced(project: Project, most: int, budget: float) -> Iterator[int]:
         spent = time.monotonic() - started
         if done and spent + spent / done > budget:
             return
-        project._progress("runs without the symptom", done, most)
+        project._ticker(partial("{} of {} runs without the symptom".format, done, most))
         yield done
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import Phase, Proof
 from ruleout.casework import inputs
 from ruleout.casework.auditing import Audit, AuditCondition, audit_case
 from ruleout.casework.cases import load
@@ -25,6 +25,10 @@ def audit(
     cause: Annotated[
         Sequence[str], Arg("Audit as if accepting these", metavar="NAME", spread=True)
     ] = (),
+    require: Annotated[
+        Sequence[str],
+        Arg("Fail unless it is accepted by this proof", metavar="PROOF", choices=tuple(Proof)),
+    ] = (),
 ) -> Audit:
     """Decide every condition. The exit code is 1 if any fails or is unchecked.
 
@@ -33,7 +37,8 @@ def audit(
     ids = [inputs.one_of(id, rules.RULES, "condition") for id in inputs.split(only)]
     case = load(project, remote=True)
     named = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(cause))
-    return audit_case(case, strict=strict, only=ids, named=named)
+    proofs = [str(inputs.one_of(name, Proof, "proof")) for name in inputs.split(require)]
+    return audit_case(case, strict=strict, only=ids, named=named, require=proofs)
 
 
 _SHOWN_FINDINGS = 4
@@ -42,12 +47,16 @@ _SHOWN_FINDINGS = 4
 def render(result: Audit, paint: Paint) -> str:
     lines = []
     groups: dict[str, list[str]] = {}
+    met: dict[str, list[str]] = {}
     for condition in result.conditions:
         if condition.findings:
             lines += _findings(condition, paint)
+        elif condition.how:
+            met.setdefault(condition.how, []).append(condition.id)
         else:
             basis = f" ({condition.basis})" if condition.result == "pass" else ""
             groups.setdefault(condition.result + basis, []).append(condition.id)
+    lines += [f"{paint(' '.join(ids), 'bold')}: {how}" for how, ids in met.items()]
     lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
     if "pass (declared)" in groups:
         lines.append(
@@ -85,6 +94,8 @@ def _conclusion(result: Audit, paint: Paint) -> str:
     unchecked = sum(condition.result == "unchecked" for condition in result.conditions)
     if failing or unchecked:
         said = f"{failing} failing, {unchecked} unchecked"
+    elif result.lacking:
+        said = f"no condition fails, but it is not accepted by {' or by '.join(result.lacking)}"
     elif result.ok:
         said = "no condition fails"
     elif result.unsealed:
@@ -95,4 +106,5 @@ def _conclusion(result: Audit, paint: Paint) -> str:
         said = "no condition fails, but --strict allows no qualifier"
     else:
         said = "no condition fails, but --strict needs an accepted case"
-    return f"{result.case} ({result.state}): {paint(said, 'good' if result.ok else 'bad')}"
+    by = f" by {' and '.join(result.proof)}" if result.proof else ""
+    return f"{result.case} ({result.state}{by}): {paint(said, 'good' if result.ok else 'bad')}"

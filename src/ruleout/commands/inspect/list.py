@@ -7,6 +7,7 @@ from ruleout.casework.cases import OPEN_ONE, known_cases, load
 from ruleout.casework.summaries import CaseSummary, summary_of, summary_of_unread
 from ruleout.commands.paint import Paint
 from ruleout.errors import Damage, NeedsUpgrade
+from ruleout.gate.verdict import in_words
 from ruleout.project import Project
 from ruleout.text import clip
 
@@ -27,7 +28,9 @@ def list_cases(project: Project) -> Cases:
 
 
 def summary_line(summary: CaseSummary, paint: Paint) -> str:
-    verdict = paint(summary.verdict, "good" if summary.verdict == "confirmed" else "")
+    verdict = paint(
+        in_words(summary.verdict, summary.proof), "good" if summary.verdict == "confirmed" else ""
+    )
     if summary.cause:
         verdict = f"{named(summary.cause)} ({verdict})"
     name = paint(clip(summary.case, 64), "bold")

@@ -8,7 +8,6 @@ from ruleout.case.events import headline
 from ruleout.case.readings import assumption_status, horizon, stale_since, tests_of
 from ruleout.case.standings import standings
 from ruleout.case.state import State
-from ruleout.case.support import roles
 from ruleout.case.timeline import timeline
 from ruleout.casework.cases import Case, load
 from ruleout.commands.arguments import Arg
@@ -70,6 +69,7 @@ def _hypothesis(state: State, name: str) -> Shown:
         "predicts": [f"{check} = {' or '.join(outcomes)}" for check, outcomes in predicted.items()],
         "evidence": list(standing.evidence),
         "rules": list(standing.rules),
+        **(dict(h.switch.details) if h.switch else {}),
     }
     history = [
         f"{moment.entry.label}: {move.after}" + (f", {move.why}" if move.before else "")
@@ -123,7 +123,7 @@ def _record(case: Case, entry: Entry) -> Shown:
     why = void
     if evidence := state.evidence.get(entry.label):
         fields = {"reliability": provenance(evidence)} | fields
-        does = roles(state, case.inquiry().cause).get(entry.label, [])
+        does = case.inquiry().roles.get(entry.label, [])
         why = void or listed(f"{verb} {what}" for verb, what in does)
         if change := stale_since(state, evidence, horizon(state)):
             fields["stale since"] = change.entry.label

@@ -1,5 +1,6 @@
 """`status`: where a case stands."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.describing import caveat, gist
@@ -16,7 +17,7 @@ from ruleout.gate.audit import Result, audit
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Step, advice
 from ruleout.gate.uncertainties import fix_result
-from ruleout.gate.verdict import CONFIRMED, verdict_of
+from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of, verdict_of
 from ruleout.project import Project
 from ruleout.text import clip
 
@@ -50,6 +51,7 @@ class Overview(NamedTuple):
     next: list[str]
     steps: list[Step]
     unsealed: bool = False  # accepted, and the tree holds no seal of it
+    proof: Sequence[str] = ()  # of an accepted cause: experiment, accounting, elimination
 
 
 def status(project: Project) -> Overview:
@@ -88,6 +90,7 @@ def status_of(case: Case) -> Overview:
         [step.command for step in steps],
         steps,
         unsealed=case.is_unsealed(),
+        proof=[str(proof) for proof in proofs_of(inquiry)],
     )
 
 
@@ -122,7 +125,9 @@ def render(result: Overview, paint: Paint) -> str:
 def _state(result: Overview, paint: Paint, budget: int) -> str:
     if result.state != Phase.ACCEPTED:
         return result.state
-    verdict = paint(result.verdict, "good" if result.verdict == CONFIRMED else "warn")
+    verdict = paint(
+        in_words(result.verdict, result.proof), "good" if result.verdict == CONFIRMED else "warn"
+    )
     return f"accepted {_fit(result.cause, max(budget, 70), ' + ')}: {verdict}"
 
 

@@ -8,17 +8,19 @@ from ruleout.case import events
 from ruleout.case.facts import Cause, named
 from ruleout.case.payloads import Accepted, Attributes
 from ruleout.case.replay import replay
-from ruleout.case.vocabulary import EDITION
+from ruleout.case.vocabulary import EDITION, Proof
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.commands.arguments import Arg
 from ruleout.commands.lifecycle.concluding import conclude
+from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import in_order, next_steps
 from ruleout.gate.audit import Condition, audit, refusal
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Finding, Inquiry
+from ruleout.gate.verdict import eliminates_too
 from ruleout.project import Project
 from ruleout.text import listed
 
@@ -28,8 +30,12 @@ _SHOWN_FAILURES = 5
 def accept(
     project: Project,
     names: Annotated[
-        Sequence[str], Arg("The cause. The default is the one survivor", metavar="NAME")
+        Sequence[str],
+        Arg("The cause. The default is the one that is proved, or survives", metavar="NAME"),
     ] = (),
+    *,
+    partial: Annotated[bool, "Accept what is only partly shown, with a qualifier"] = False,
+    chain: Annotated[str | None, "How the cause works, if that is not on record yet"] = None,
 ) -> Receipt:
     """Accept the cause, if no condition fails. This writes the report, and seals the case.
 
@@ -37,18 +43,15 @@ def accept(
     """
     case = load_to_write(project)
     proposed = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(names))
+    if chain:
+        case = _with_chain(case, _as_if_open(case, proposed, partial).cause, chain)
     decision = case.state.decision
-    if (
-        decision
-        and decision.native
-        and case.state.cause
-        and set(proposed) in (set(), set(case.state.cause))
-    ):
+    if decision and decision.native and _is_accepted_as(case, proposed, partial):
         _pass_gate(case.inquiry(verified=True))
         return conclude(Written(case, decision, [], []))
 
     def build(now: Case) -> Pending:
-        inquiry = _as_if_open(now, proposed)
+        inquiry = _as_if_open(now, proposed, partial)
         _pass_gate(inquiry)
         state = inquiry.state
         cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
@@ -58,6 +61,11 @@ def accept(
             "qualifiers": list(qualifiers(inquiry)),
             "edition": EDITION,
         }
+        if inquiry.proof is not Proof.ELIMINATION:
+            also = [Proof.ELIMINATION] if eliminates_too(inquiry) else []
+            facts["proof"] = [proof.value for proof in (inquiry.proof, *also)]
+        if partial:
+            facts["partial"] = True
         attributes: Attributes = {
             "event": "accepted",
             "hypothesis_id": state.hypothesis_labels[cause[0]],
@@ -68,11 +76,29 @@ def accept(
     return conclude(commit(case, build))
 
 
-def _as_if_open(case: Case, proposed: Cause) -> Inquiry:
+def _is_accepted_as(case: Case, proposed: Cause, partial: bool) -> bool:
+    """Whether there is nothing new to accept. A cause that has since been measured is new."""
+    state = case.state
+    if not state.cause or set(proposed) not in (set(), set(state.cause)):
+        return False
+    return _as_if_open(case, state.cause, partial).proof in (*state.accepted_by, Proof.ELIMINATION)
+
+
+def _with_chain(case: Case, cause: Cause, chain: str) -> Case:
+    from ruleout.casework.campaigns.stating import state_change
+
+    if len(cause) != 1:
+        raise BadInput("--chain is for a cause of one hypothesis. Name it.")
+    if case.state.hypotheses[cause[0]].modelled:
+        raise BadInput(f"{cause[0]} is in the model, so change its chain there.")
+    return state_change(case, cause[0], inputs.chain(case.project, chain))
+
+
+def _as_if_open(case: Case, proposed: Cause, partial: bool) -> Inquiry:
     state = replay(case.id, case.records, EDITION)
     proposed = proposed or state.cause
     state.reopen()
-    return Inquiry(state, time.time(), proposed, case.integrity())
+    return Inquiry(state, time.time(), proposed, case.integrity(), partial=partial)
 
 
 def _pass_gate(inquiry: Inquiry) -> None:

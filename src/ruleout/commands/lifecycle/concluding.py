@@ -1,11 +1,12 @@
 """Publishing a case that has just ended, and the reply that says so."""
 
 from ruleout.case.facts import named
+from ruleout.case.proofs.experiments import other_switches
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework.writing import Receipt, Written
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.uncertainties import fix_result, uncertainties
-from ruleout.gate.verdict import verdict_of
+from ruleout.gate.verdict import in_words, proofs_of, verdict_of
 from ruleout.text import clip, listed
 
 
@@ -14,7 +15,7 @@ def conclude(written: Written) -> Receipt:
 
     case = written.case
     published = publish(case)
-    notes, names = list(published.problems), None
+    notes, names, proof = list(published.problems), None, None
     if case.state.phase is Phase.ACCEPTED:
         found = qualifiers(case.inquiry())
         names = list(found)
@@ -24,7 +25,11 @@ def conclude(written: Written) -> Receipt:
         more = f" ({len(doubts) - 1} more in the report)" if len(doubts) > 1 else ""
         notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
         notes += filter(None, [fix_result(case.state)])
-        summary = f"Accepted {named(case.state.cause)}: {verdict_of(case.inquiry())}"
+        proof = [str(name) for name in proofs_of(case.inquiry())]
+        summary = (
+            f"Accepted {named(case.state.cause)}: {in_words(verdict_of(case.inquiry()), proof)}"
+        )
+        notes[:0] = filter(None, [other_switches(case.state)])
     else:
         summary = f"Closed as {case.state.phase}"
         if any(move.before is Status.ACCEPTED for move in written.moved):
@@ -32,4 +37,4 @@ def conclude(written: Written) -> Receipt:
                 "An accepted case needs no closing. To restore the verdict: ruleout accept"
             )
     where = published.report
-    return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, path=where)
+    return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, proof=proof, path=where)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import unused_leave
 from ruleout.case.support import evidence_for
-from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase
+from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
+from ruleout.gate.advice.experimenting import experiments_ahead, other_paths
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.rule import Inquiry, Step
 
@@ -50,6 +52,9 @@ def _steps(case: Inquiry) -> Iterator[Step]:
     if state.phase is not Phase.OPEN:
         yield Step(call("report"), "the case is done; this prints its postmortem")
         return
+    if case.proof is Proof.EXPERIMENT:
+        yield from _by_experiment(case)
+        return
     spare = agenda.spare_checks(case)
     # A few more commands are cheap beside a wrong verdict. A long list of them is not.
     early = [s for s in spare if s.command.op == "run" and len(spare) <= _FEW]
@@ -69,10 +74,24 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield remedies.CLOSE
 
 
+def _by_experiment(case: Inquiry) -> Iterator[Step]:
+    state, own = case.state, experiment_on(case.state, case.cause)
+    if own and own.removes:
+        yield from list(_remedies(case, ORDER)) or [
+            Step(call("accept"), f"{named(case.cause)} is proved")
+        ]
+        return
+    yield from experiments_ahead(state)
+    if not state.standing_models:
+        yield Step(call("model"), "if the cause cannot be switched, rule out its rivals instead")
+    yield remedies.CLOSE
+
+
 def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     state = case.state
     if not state.standing_models:
         yield from _remedies(case, _FIRST[:4])
+        yield from other_paths(state)
         return
     if state.current_verdict and state.current_verdict.state == "unknown":
         yield remedies.solve_again(state, "give it longer, or simplify it", timeout="SECONDS")

@@ -2,6 +2,7 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Cause, Hypothesis, named
+from ruleout.case.proofs.experiments import experiments
 from ruleout.case.readings import is_false, is_solved, last_change, newest
 from ruleout.case.standings import standing_marks, standings, survivors
 from ruleout.case.state import State
@@ -218,6 +219,18 @@ def _unweighed_repeats(state: State) -> Findings:
                     )
 
 
+def _contrary_experiments(case: Inquiry) -> Findings:
+    for one in experiments(case.state).values() if case.cause else ():
+        if one.helps and set(one.names).isdisjoint(case.cause):
+            message = f"{one.label} shows that {named(one.names)} is at work, outside the cause."
+        elif one.result == "persists" and set(one.names) >= set(case.cause):
+            message = f"In {one.label} the symptom persists with the cause switched off."
+        else:
+            continue
+        why = "if that change was not what its name says; else the cause is in doubt"
+        yield Finding(one.label, message, remedies.withdraw(one.label, why))
+
+
 @rule("X2", "no-contradiction")
 def no_contradiction(case: Inquiry) -> Findings:
     """No observations contradict each other, the model or the cause.
@@ -226,6 +239,7 @@ def no_contradiction(case: Inquiry) -> Findings:
     """
     state, verdict = case.state, case.state.verdict
     yield from _unweighed_repeats(state)
+    yield from _contrary_experiments(case)
     if state.model is None or verdict is None:
         yield Note.DECLARED
     elif verdict.state == "contradiction":

@@ -21,6 +21,12 @@ class Edit(NamedTuple):
     def overlaps(self, other: "Edit") -> bool:
         return self.start < other.end and other.start < self.end
 
+    def meets(self, other: "Edit") -> bool:
+        """They overlap or, if either only inserts, they touch."""
+        inserts = self.start == self.end or other.start == other.end
+        touch = self.start <= other.end and other.start <= self.end
+        return touch if inserts else self.overlaps(other)
+
 
 class Fate(NamedTuple):
     """What became of an earlier edit in a later text. With neither sign, it is gone."""
@@ -75,7 +81,7 @@ def fates(base: Lines, earlier: Lines, later: Lines) -> Iterator[Fate]:
             moved = sum(_growth(other) for other in since if other.end <= undo.start)
             yield Fate(edit, Edit(undo.start + moved, undo.end + moved, old), False)
         else:
-            there = [o for o in overall if o.start <= edit.end and edit.start <= o.end]
+            there = [other for other in overall if other.meets(edit)]
             yield Fate(edit, None, _survives(base, edit, there))
 
 

@@ -1,0 +1,40 @@
+"""What the records of an experiment state. This is stored format."""
+
+from typing import NotRequired, TypedDict
+
+
+class SwitchFacts(TypedDict):
+    """A hypothesis's change, less its commands and its patch, which are details."""
+
+    digest: str  # an experiment counts only while this is unchanged
+    kinds: list[str]  # the flags that gave it: edits, patch, revert, env, unset, args, do
+    paths: NotRequired[list[str]]
+    tests: NotRequired[list[str]]  # those of the paths that are tests
+    includes: NotRequired[list[str]]  # earlier names whose edits its patch holds too
+    withheld: NotRequired[bool]  # it holds a secret or is too large, so the record lacks a part
+
+
+class SwitchDetails(TypedDict, total=False):
+    patch: str
+    revert: str  # the commit that the patch takes out
+    env: dict[str, str]
+    unset: list[str]
+    args: str
+    do: str
+    undo: str
+
+
+class ExperimentFacts(TypedDict):
+    switches: dict[str, str]  # each name, with the digest of its change
+    probe: str  # the key of the probe
+    pool: str  # equal for the same changes on the same files, whose runs add up
+    method: str
+    sequence: str  # every run of the pool so far, one letter each
+    looks: list[int]  # how often the probe had shown the symptom before, and how often not
+    result: str
+    below: NotRequired[float]
+
+
+class TriedDetails(TypedDict, total=False):
+    values: dict[str, list[float]]  # of a numeric probe: each side's latest readings
+    written: list[str]  # the files that the runs themselves wrote

@@ -1,0 +1,1 @@
+"""The proofs that rest on a measurement. Pure."""

@@ -1,0 +1,210 @@
+"""One sitting of an experiment: the runs, and then their one record.
+
+Runs of the same changes on the same files form a pool, and each sitting goes on from the last.
+Every run is also noted in a file as it ends, so that not even `kill -9` lets anyone roll again.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from random import SystemRandom
+from typing import NamedTuple
+
+from ruleout import limits
+from ruleout.case import events, schema
+from ruleout.case.facts import Cause, named
+from ruleout.case.grading import residual_percent
+from ruleout.case.payloads import ExperimentDetails, Tried
+from ruleout.case.payloads.proofs import ExperimentFacts
+from ruleout.case.probe import symptom_counts
+from ruleout.case.proofs.experiments import Experiment, counts, recorded, switch_of, tally_of
+from ruleout.casework import inputs
+from ruleout.casework.campaigns.rig import rigged
+from ruleout.casework.campaigns.sides import Arm, Ground
+from ruleout.casework.cases import Case
+from ruleout.casework.observing.probing import Prober, Run
+from ruleout.casework.pending import Pending, new_record
+from ruleout.casework.writing import Written, commit
+from ruleout.errors import BadInput
+from ruleout.ledger.hashes import canonical, sha256
+from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
+from ruleout.project import state_folder
+from ruleout.text import clip
+
+# Asked again about a decided pool, a sitting makes this many runs before it believes the answer.
+_SECOND_LOOK = 10
+_VALUES_KEPT = 500
+_SIDES = {Side.AS_WAS: "As it was", Side.CHANGED: "With the change"}
+
+
+class Allowance(NamedTuple):
+    seconds: float = limits.CAMPAIGN_SECONDS
+    runs: int | None = None
+    below: float | None = None
+
+
+def allowance_of(budget: float, runs: int | None, below: str | float | None) -> Allowance:
+    if runs is not None and runs < 1:
+        raise BadInput("--runs takes a number above 0.")
+    percent = None if below is None else residual_percent(str(below))
+    if below is not None and not (percent and percent < 100):
+        raise BadInput(f"--below takes a rate such as 1% or 0.01, not {clip(str(below), 40)!r}.")
+    return Allowance(inputs.seconds(budget, "--budget"), runs, percent and percent / 100)
+
+
+def take_turns(
+    tally: Tally, run: Callable[[Side], Seen], allowance: Allowance, least: int = 1
+) -> None:
+    """Run until the tally is decided, or until the next run would not fit in the allowance."""
+    coin = SystemRandom()
+    start, longest, done = time.monotonic(), 0.0, 0
+    while done < least or tally.result is Result.UNDECIDED:
+        began = time.monotonic()
+        if done and (done == allowance.runs or began + longest - start > allowance.seconds):
+            return
+        side = tally.next_side(lambda: bool(coin.getrandbits(1)))
+        tally.add(side, run(side))
+        done += 1
+        longest = max(longest, time.monotonic() - began)
+
+
+class Campaign:
+    def __init__(
+        self, case: Case, prober: Prober, ground: Ground, names: Cause, arms: Sequence[Arm]
+    ):
+        self._case, self._prober, self._ground, self._names = case, prober, ground, names
+        self._arms = dict(zip(Side, arms, strict=True))
+        self._examples: dict[tuple[Side, Seen], Run] = {}
+        self._outputs: dict[tuple[Side, Seen], str] = {}
+        self._doubt = ""
+        state = case.state
+        switches = {name: s["digest"] for name in names if (s := switch_of(state, name))}
+        probe = prober.look.flags["probe"]["key"]
+        pool = sha256(canonical([probe, arms[0].snapshot, sorted(switches.values())]))[:24]
+        earlier = [x for x in recorded(state) if x.facts["pool"] == pool and state.stands(x.label)]
+        self._last: Experiment | None = earlier[-1] if earlier else None
+        self._facts: ExperimentFacts = {
+            "probe": probe,
+            "pool": pool,
+            "method": METHOD,
+            "sequence": "",
+            "looks": list(symptom_counts(state)),
+            "result": Result.UNDECIDED.value,
+            "switches": switches,
+        }
+        self._values: dict[str, list[float]] = {}
+        if self._last:
+            self._facts = {**self._last.facts, "switches": switches}
+            self._values = self._last.evidence.entry.details.get("values", {})
+        log = sha256(canonical([case.id, pool, self._last and self._last.evidence.entry.hash]))
+        self._log = os.path.join(state_folder(case.project, create=True), f"runs-{log[:24]}")
+
+    def why_broken(self) -> list[str]:
+        """For each side that had a broken run in this sitting, the reason."""
+        return [
+            f"{_SIDES[side]}: {run.why}"
+            for (side, seen), run in self._examples.items()
+            if seen is Seen.BROKEN
+        ]
+
+    def output(self, side: Side, seen: Seen) -> str:
+        return self._outputs.get((side, seen), "")
+
+    def conduct(self, allowance: Allowance) -> Written:
+        """However it ends, the runs that were made are recorded."""
+        if allowance.below is not None:
+            self._facts["below"] = allowance.below
+        with open(self._log, "a+b", buffering=0) as log, _interruptible():
+            try:
+                self._run(allowance, log.write)
+            except BaseException:
+                if os.path.getsize(self._log):
+                    self._record()
+                raise
+            return self._record()
+
+    def _so_far(self) -> ExperimentFacts:
+        with open(self._log, encoding="latin-1") as log:
+            unrecorded = "".join(letter for letter in log.read() if letter in "pabPAB")
+        return {**self._facts, "sequence": self._facts["sequence"] + unrecorded}
+
+    def _run(self, allowance: Allowance, note: Callable[[bytes], object]) -> None:
+        project, ground = self._case.project, self._ground
+        with rigged(
+            project, self._prober, ground.tree, self._arms.values(), ground.products
+        ) as rig:
+            tally = tally_of(self._so_far())
+
+            def run(side: Side) -> Seen:
+                project._ticker(lambda: f"{named(self._names)}: {counts(tally)}")
+                got = rig.run(self._arms[side])
+                note(encode([(side, got.seen)]).encode())
+                self._remember(side, got)
+                return got.seen
+
+            decided = tally.result is not Result.UNDECIDED
+            take_turns(tally, run, allowance, _SECOND_LOOK if decided else 1)
+            rig.undo()
+
+    def _remember(self, side: Side, got: Run) -> None:
+        if (side, got.seen) not in self._examples:
+            self._examples[side, got.seen] = got
+            self._outputs[side, got.seen] = got.excerpt()
+        if got.value is not None:
+            self._values.setdefault(side.value, []).append(got.value)
+        self._doubt = self._doubt or got.doubt
+
+    def _record(self) -> Written:
+        facts, look, ground = self._so_far(), self._prober.look, self._ground
+        tally = tally_of(facts)
+        facts["result"] = tally.result.value
+        stated: Tried = {"experiment": facts, "captured": True, "rests_on": [look.label]}
+        if self._last:
+            stated["rests_on"].append(self._last.label)
+        details: ExperimentDetails = {"command": look.command or ""}
+        if doubt := self._doubt or (self._last and self._last.evidence.entry.details.get("doubt")):
+            stated["doubtful"], details["doubt"] = True, doubt
+        if self._values:
+            details["values"] = {side: seen[-_VALUES_KEPT:] for side, seen in self._values.items()}
+        if ground.now:
+            details["written"] = ground.tree.changed(ground.now, ground.tree.snapshot())[:1000]
+        shown = (
+            f"{_SIDES[side]}, {seen}:\n{text.strip()}"
+            for (side, seen), text in sorted(self._outputs.items())
+            if text.strip()
+        )
+        content = "\n\n".join([*self.why_broken(), *shown])
+        title = f"{named(self._names)} {tally.result}: {counts(tally)}"
+
+        def build(now: Case) -> Pending:
+            pending = new_record(now.state, events.TRIED(stated, details), title, content)
+            parent = now.state.last_of_type.get(schema.HYPOTHESIS_EVENT)
+            graded = {"source": look.source, "reliability": look.reliability.value}
+            return pending._replace(
+                attributes={"evidence_id": pending.label, **graded},
+                links={"parentHypEvent": parent and parent.hash},
+            )
+
+        written = commit(self._case, build)
+        with suppress(FileNotFoundError):
+            os.unlink(self._log)
+        return written
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """An agent's shell ends a command with SIGTERM, which must leave a record as Ctrl-C does."""
+    ending = [signal.SIGTERM, signal.SIGHUP]
+    if threading.current_thread() is not threading.main_thread():
+        ending = []
+    taken = [number for number in ending if signal.getsignal(number) is signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

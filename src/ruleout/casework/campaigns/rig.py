@@ -1,0 +1,89 @@
+"""Running the probe on one side after another, and leaving all as it was."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from ruleout import limits
+from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.observing.probing import Prober, Run
+from ruleout.errors import Unavailable
+from ruleout.methods.experiment import Seen
+from ruleout.probes import trial
+from ruleout.probes.capture import Captured, captured
+from ruleout.probes.switching import Switch, Tree
+from ruleout.project import Project, mask
+from ruleout.text import clip
+
+NOTHING = Captured(0, False, 0.0, "", "", 0, False, lambda: iter(()))
+
+
+class Rig:
+    """It switches only when the side differs from the last, and then runs the probe's set-up."""
+
+    def __init__(self, project: Project, prober: Prober, switch: Switch):
+        self._project, self._prober, self._switch = project, prober, switch
+        self._arm: Arm | None = None  # None while the last attempt to get onto a side has failed
+        self._done: list[str] = []  # the `undo` of each `do` that has started, the latest last
+        self._handles: dict[str, int] = {}
+
+    def expect(self, arms: Iterable[Arm]) -> None:
+        """Tell the journal what it must run, in this order, should ruleout be killed."""
+        folder = self._prober.folder
+        for _, undo in reversed([pair for arm in arms for pair in arm.commands]):
+            self._handles[undo] = self._switch.on_restore(undo, folder, on=False)
+        if self._prober.setup:
+            self._switch.on_restore(self._prober.setup, folder)
+
+    def run(self, arm: Arm) -> Run:
+        """A side that cannot be set up gives a broken run."""
+        if arm != self._arm:
+            self._arm = None
+            if problem := self._enter(arm):
+                return Run(Seen.BROKEN, None, problem, "", 0.0, lambda: "", lambda: NOTHING)
+            self._arm = arm
+        return self._prober.run(arm.environment, arm.args)
+
+    def _enter(self, arm: Arm) -> str:
+        self.undo()
+        if arm.snapshot:
+            self._switch.to(arm.snapshot)
+        for do, undo in arm.commands:
+            self._switch.toggle(self._handles[undo], True)
+            self._done.append(undo)
+            if problem := self._shell(do):
+                self.undo(half_done=True)
+                return f"--do failed: {problem}"
+        return self._prober.run_setup(arm.environment)
+
+    def undo(self, *, half_done: bool = False) -> None:
+        """The `undo` of a `do` that failed may well fail too, having nothing to take back."""
+        while self._done:
+            undo = self._done.pop()
+            problem = self._shell(undo)
+            self._switch.toggle(self._handles[undo], False)
+            if problem and not half_done:
+                shown = clip(mask(self._project, undo), 200)
+                raise Unavailable(
+                    f"--undo failed, so its change may still be on: {problem} Take it back by"
+                    f" hand, and mend the command: {shown}"
+                )
+            half_done = False
+
+    def _shell(self, command: str) -> str:
+        """Why it failed, or nothing."""
+        with trial.run(trial.Trial(command, self._prober.folder, limits.SETUP_SECONDS)) as ran:
+            if not ran.exit_code:
+                return ""
+            got = captured(ran, self._project._masker)
+        return f"it exited {got.exit_code}. {clip((got.stderr or got.stdout)[-300:], 300)}".strip()
+
+
+@contextmanager
+def rigged(
+    project: Project, prober: Prober, tree: Tree, arms: Iterable[Arm], products: Iterable[str]
+) -> Iterator[Rig]:
+    with Switch(tree, products) as switch:
+        rig = Rig(project, prober, switch)
+        rig.expect(arms)
+        yield rig
+        switch.check()

@@ -1,0 +1,132 @@
+"""`try`: switch a cause off and on, and see whether the symptom follows."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.case.proofs.experiments import outermost
+from ruleout.case.state import State
+from ruleout.casework import inputs
+from ruleout.casework.campaigns import changes
+from ruleout.casework.campaigns.campaign import Campaign, allowance_of
+from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.campaigns.sides import Ground, ground_for
+from ruleout.casework.campaigns.stating import state_change
+from ruleout.casework.cases import load_to_write
+from ruleout.commands.arguments import Arg
+from ruleout.commands.proof.outcome import Tried, outcome_of, render
+from ruleout.errors import BadInput
+from ruleout.gate.remedies import CHAIN
+from ruleout.probes.switching import Patch
+from ruleout.probes.switching.paths import checked
+from ruleout.project import Project, path, root
+from ruleout.text import listed, suggestion
+
+__all__ = ["render", "try_"]
+
+Text = str | None
+
+
+def try_(
+    project: Project,
+    names: Annotated[Sequence[str], Arg("A new hypothesis, or known ones", metavar="NAME")],
+    *,
+    chain: Annotated[Text, "condition -> mechanism -> state change -> symptom"] = None,
+    edits: Annotated[
+        Sequence[str] | None,
+        Arg("Your edits since the symptom showed, or those to these", metavar="PATH", spread=True),
+    ] = None,
+    patch: Annotated[Text, Arg("A patch to apply", metavar="FILE")] = None,
+    revert: Annotated[Text, Arg("A commit to take out", metavar="COMMIT")] = None,
+    env: Annotated[Sequence[str], Arg("A variable to set", metavar="NAME=VALUE")] = (),
+    unset: Annotated[Sequence[str], Arg("A variable to unset", metavar="NAME")] = (),
+    args: Annotated[Text, Arg("Words to add to the probe", metavar="WORDS", verbatim=True)] = None,
+    do: Annotated[Text, Arg("A command that makes the change", metavar="CMD")] = None,
+    undo: Annotated[Text, Arg("The command that takes it back", metavar="CMD")] = None,
+    budget: Annotated[
+        float, Arg("Stop after this long; the same call goes on", metavar="SECONDS")
+    ] = limits.CAMPAIGN_SECONDS,
+    runs: Annotated[int | None, Arg("Stop after this many runs", metavar="N")] = None,
+    below: Annotated[
+        Text, Arg("The rate to rule out, such as 1%, not a fifth of today's", metavar="RATE")
+    ] = None,
+    trust: Annotated[bool, "Run a probe or a change that was recorded elsewhere"] = False,
+) -> Tried:
+    """Run the probe with and without a change, in random order, until the runs decide.
+
+    A new name needs --chain and a change. Known names repeat their change, and several apply
+    together. Files are switched in place, and end as they began. The exit code is 0 for
+    `removes`, `reduces` and `persists`, and 1 for `undecided` and `broken`.
+    """
+    allowance = allowance_of(budget, runs, below)
+    words = changes.from_words(_several(env), _several(unset), args, do, undo)
+    if sum(given is not None for given in (edits, patch, revert)) > 1:
+        raise BadInput("give one of --edits, --patch and --revert. Other names can add the rest.")
+    has_change = bool(words) or (edits, patch, revert) != (None, None, None)
+    case = load_to_write(project)
+    given = [_name(case.state, name) for name in inputs.split(names)]
+    chain = inputs.chain(project, chain) if chain else None
+    subject = _subject(case.state, given, chain, has_change)
+    retry = call("try", *given)
+    prober, ground = ground_for(case, trust, retry)
+    change = None
+    if subject and has_change:
+        files = _files(project, ground, subject, edits, patch, revert)
+        kinds = [*files.kinds, *(kind for kind in words if kind != "undo")]
+        taken = Taken({**files.change, **words}, kinds, files.includes)
+        change = changes.for_the_record(project, ground.tree, taken)
+    # The others are read first, so that a call which is refused has written nothing.
+    for name in given:
+        if not (change and name == subject):
+            changes.to_run(project, case.state, name, trust, retry)
+    if subject:
+        case = state_change(case, subject, chain, change)
+    tried = outermost(case.state, given)
+    campaign = Campaign(case, prober, ground, tried, ground.arms(case.state, tried))
+    return outcome_of(campaign, campaign.conduct(allowance), ground.notes)
+
+
+def _several(given: Sequence[str]) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given
+
+
+def _name(state: State, given: str) -> str:
+    name = given if given in state.hypotheses else state.name_of(given)
+    name = name or inputs.identifier(given, "the name")
+    return inputs.new_name(name, "hypothesis", state.assumption_labels)
+
+
+def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:
+    """The name that the chain and the change are for."""
+    new = [name for name in names if name not in state.hypotheses]
+    if not names:
+        raise BadInput("name the hypothesis to try.")
+    if new and not (chain and has_change):
+        known = f" {suggestion(new[0], state.hypotheses)}" if state.hypotheses else ""
+        raise BadInput(
+            f"{new[0]} is new, so it needs --chain and a change, such as --edits.{known}",
+            remedy=call("try", new[0], edits=True, chain=CHAIN),
+        )
+    if len(subjects := new or names) > 1 and (chain or has_change):
+        raise BadInput(f"a chain or a change is for one name, not {listed(subjects)}. Try each.")
+    return subjects[0] if chain or has_change else None
+
+
+def _files(
+    project: Project,
+    ground: Ground,
+    name: str,
+    edits: Sequence[str] | None,
+    patch: Text,
+    revert: Text,
+) -> Taken:
+    if patch is not None:
+        return ground.patch(Patch.read(path(project, patch)))
+    if revert is not None:
+        return ground.revert(revert)
+    if edits is None:
+        return Taken({}, [])
+    paths = [os.path.relpath(path(project, given), root(project)) for given in _several(edits)]
+    return ground.edits(name, [given if given == "." else checked(given) for given in paths])

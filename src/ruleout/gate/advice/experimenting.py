@@ -1,0 +1,42 @@
+"""What to try next, in a case that has a probe."""
+
+from collections.abc import Iterator
+
+from ruleout.calls import call
+from ruleout.case.facts import named
+from ruleout.case.proofs import experiments as tried
+from ruleout.case.readings import confirmations
+from ruleout.case.state import State
+from ruleout.case.vocabulary import is_live
+from ruleout.gate import remedies
+from ruleout.gate.claims import can_experiment
+from ruleout.gate.rule import Step
+
+
+def experiments_ahead(state: State) -> Iterator[Step]:
+    """For a case in which no change is proved yet."""
+    done = list(tried.experiments(state).values())
+    best = tried.best_attempt(state)
+    if done and done[-1].result == "undecided":
+        yield remedies.experiment_with(state, done[-1].names)
+    # Causes that add up each reduce the symptom, and those that act together each leave it.
+    reducing = [name for one in done if one.result == "reduces" for name in one.names]
+    together = tried.outermost(state, reducing)
+    if len(together) > 1 and not tried.experiment_on(state, together):
+        yield remedies.experiment_with(state, together, "each helps, so try them together")
+    yield remedies.experiment_with(state)
+    edits = tried.outermost(state, (n for one in done for n in one.names if one.still_shows))
+    if len(edits) > 1 and not tried.experiment_on(state, edits):
+        yield remedies.experiment_with(state, edits, "they may be needed together")
+    if best and not best.removes:
+        partly = call("accept", *best.names, partial=True)
+        yield Step(partly, f"settle for {named(best.names)}, with a qualifier")
+
+
+def other_paths(state: State) -> Iterator[Step]:
+    """The proofs that need no model, for a case that has not chosen one."""
+    seen = [e for e in confirmations(state) if e.captured]
+    if can_experiment(state):
+        yield remedies.experiment_with(state)
+    elif not (seen and is_live(seen[-1].source)):
+        yield remedies.define_probe("if it shows in this checkout, prove it by experiment instead")

@@ -1,0 +1,42 @@
+"""Which cause a case would accept, and by which proof."""
+
+from typing import NamedTuple
+
+from ruleout.case.facts import Cause
+from ruleout.case.probe import probe_of
+from ruleout.case.proofs import experiments as tried
+from ruleout.case.standings import candidates
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Proof, is_live
+
+
+class Claim(NamedTuple):
+    proof: Proof
+    cause: Cause  # empty while no single one stands out
+    candidates: list[Cause]
+
+
+def can_experiment(state: State) -> bool:
+    look = probe_of(state)
+    return look is not None and not is_live(look.source)
+
+
+def claim_of(state: State, named: Cause = (), *, partial: bool = False) -> Claim:
+    """A measurement goes before an argument: a cause that an experiment bears out goes by that.
+
+    With no name, the cause is the one that is proved, else the one that survives elimination.
+    A case that has a probe, and neither a model nor a hypothesis by hand, can only experiment.
+    """
+    proved = [one.names for one in tried.proved(state)]
+    accepted = state.accepted_by if named == state.cause else []
+    argued = state.standing_models or not all(h.switch for h in state.hypotheses.values())
+    only_tried = can_experiment(state) and not argued
+    left = [] if only_tried else candidates(state, named)
+    best = tried.best_attempt(state) if partial or only_tried else None
+    cause = named or (proved[-1] if proved else best.names if best else ())
+    cause = cause or (left[0] if len(left) == 1 else ())
+    own = tried.experiment_on(state, cause)
+    measured = only_tried or (own is not None and (own.helps or (partial and own.is_promising)))
+    if accepted[0] is Proof.EXPERIMENT if accepted else measured:
+        return Claim(Proof.EXPERIMENT, cause, proved)
+    return Claim(Proof.ELIMINATION, cause, candidates(state, named) if only_tried else left)
