@@ -120,3 +120,19 @@ def test_a_zero_that_came_with_an_error_is_in_doubt(opened, story):
     reply = opened("echo 'ERROR:  permission denied' >&2; echo 0", "--number '== 0'")
     assert "It is in doubt: it said on stderr: ERROR: permission denied" in reply["notes"][-1]
     assert "read_by: --number == 0" in story.text("show E1")
+
+
+@pytest.mark.parametrize(
+    ("output", "doubted"),
+    [
+        (r"9600\nTime: 0.331 ms", True),
+        ("9600 lost in 3 s", True),
+        ("lost: 12", False),
+        (r"scanned 4000 rows\n12", False),
+        (r"12\nTime: 0.331 ms", False),
+    ],
+)
+def test_another_number_that_reads_otherwise_is_a_doubt(opened, prober, output, doubted):
+    opened("echo 96", "--number '> 50'")
+    write("probe.sh", f"printf '{output}'")
+    assert bool(prober().run().doubt) == doubted

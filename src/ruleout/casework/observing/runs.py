@@ -96,14 +96,15 @@ class Reader:
         reading = getattr(self, f"_{self.definition.how}")(ran)
         assert isinstance(reading, Reading)
         if reading.seen is Seen.PRESENT and self.definition.how in ("number", "lists"):
-            return reading._replace(doubt=self._new_error(ran))
+            return reading._replace(doubt=reading.doubt or self._new_error(ran))
         if reading.seen is not Seen.ABSENT:
             return reading
         tests = runners.tally(_said(ran))
         gap = runners.left_out(tests, self.first and self.first.tests, args)
         if gap.why and gap.certain:
             return _broken(gap.why)
-        return reading._replace(doubt=gap.why or ("" if tests else self._new_error(ran)))
+        doubt = reading.doubt or gap.why or ("" if tests else self._new_error(ran))
+        return reading._replace(doubt=doubt)
 
     def _new_error(self, ran: Ran) -> str:
         """A client may report an error, print 0 and exit 0. An exit code needs no such care."""
@@ -157,7 +158,22 @@ class Reader:
                 return _broken(f"{self.definition.extract} gives no number in its output.")
             output = output._replace(chunks=lambda: [str(picked)])
         found = self.matcher.measure([self.matcher], output)
-        return self._compared(ran, found.values, found.problem)
+        reading = self._compared(ran, found.values, found.problem)
+        if reading.seen is Seen.BROKEN or self._picker:
+            return reading
+        return reading._replace(doubt=self._other_number(ran.stdout.text(), reading.seen))
+
+    def _other_number(self, stdout: str, seen: Seen) -> str:
+        """A footer such as `Time: 0.3 ms` ends in a number that is not the one asked for."""
+        assert self.matcher
+        last = stdout.rstrip().rpartition("\n")[2].strip()
+        if re.fullmatch(r"[-+]?[\d.,]+", last):
+            return ""
+        numbers = re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])", stdout[-4096:])
+        if all(self.matcher.accepts(Decimal(n)) == (seen is Seen.PRESENT) for n in numbers):
+            return ""
+        mend = "Print the number alone on the last line, or use --extract."
+        return f"another number in the output would read otherwise. {mend} It ends: {last}"
 
     def _seconds(self, ran: Ran) -> Reading:
         if not self._may_have_measured(ran):
