@@ -34,12 +34,6 @@ def state():
         return load(project).state
 
 
-@pytest.fixture(autouse=True)
-def no_progress(monkeypatch):
-    """A story reads both streams as one, and a busy machine would put progress among the JSON."""
-    monkeypatch.setattr("ruleout.cli.main._progress", lambda: lambda *_: None)
-
-
 @pytest.fixture
 def opened(story):
     """Open a case whose probe is the script, and give the reply."""

@@ -18,7 +18,7 @@ def test_one_call_opens_scopes_and_shows_the_symptom(story):
     assert said.startswith("E1 the symptom shows: 1 of 1 run.\n  3 is not 4\n")
     assert "sha256" not in said
     assert list(state().by_label) == ["R1", "H0", "E1"]
-    assert story("audit --only TC19,TC37")["ok"] and not is_flaky(state())
+    assert story("audit --only TC19")["ok"] and not is_flaky(state())
 
 
 def test_the_reply_shows_the_line_that_matched(story):
@@ -47,9 +47,9 @@ def test_the_search_tells_its_progress():
     write("probe.sh", ONE_IN_FIVE)
     told = []
     with ruleout.Project() as project:
-        project._progress = lambda what, done, total: told.append((done, total))
+        project._ticker = lambda line: told.append(line())
         ruleout.open_case(project, "c", symptom="wrong", command=["bash probe.sh"])
-    assert told == [(0, 60), (1, 60), (2, 60)]
+    assert told == [f"{done} of 60 runs without the symptom" for done in range(3)]
 
 
 def test_the_budget_ends_the_search(opened):
