@@ -9,6 +9,8 @@ DOUBT = 0.05
 SHARE_LEFT = 0.2
 # A streak is put down to luck until it is as rare as an idle change that passes an experiment.
 LUCK = 0.01
+# A search waits as many runs for a symptom as `open` does. One of 5% then shows 19 times in 20.
+PATIENCE = 60
 
 
 def power(base: float, times: int) -> float:
