@@ -47,6 +47,7 @@ bench: dev
 	$(BIN)/python -m bench.diagnosis
 	$(BIN)/python -m bench.alloy
 	$(BIN)/python -m bench.statistics
+	$(BIN)/python -m bench.searches
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
