@@ -89,7 +89,7 @@ def test_a_corrected_check_must_be_observed_again(story):
     )
     assert story.statuses["lock"] == "weakened"
     story.refused("accept")
-    assert story.run_all()("accept")["summary"].startswith("Accepted queue + lock: confirmed")
+    assert story.run_all()("accept")["summary"].startswith("Accepted queue + lock: post-hoc")
 
 
 def test_an_observed_check_or_a_hypothesis_cannot_be_dropped(story):
@@ -302,7 +302,7 @@ def test_a_rule_that_shuts_out_the_unlisted_cause_afterwards_is_post_hoc(story):
     )
     assert story.ready(text).failing == ["X1"]
     story.model(text + 'nothing_else = "not other"\n')
-    assert story("accept")["qualifiers"] == ["post-hoc"]
+    assert story("accept")["qualifiers"] == ["post-hoc", "closed-model"]
 
 
 def test_by_hand_a_repeat_that_differs_must_be_weighed(story):

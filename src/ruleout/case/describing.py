@@ -4,7 +4,7 @@ from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.shapes import fields_of
-from ruleout.case.readings import is_current, readings
+from ruleout.case.readings import after_failed_fix, is_current, readings
 from ruleout.case.state import State
 from ruleout.text import clip
 
@@ -50,6 +50,8 @@ def caveat(state: State, entry: Entry) -> str:
         return ""
     if e.broken:
         return f"counts for nothing: {entry.details.get('problem', 'it has no outcome')}"
+    if state.edition >= 2 and any(e in looks.values() for _, looks in after_failed_fix(state)):
+        return ""
     if e.after_fix:
         return "observed after the fix, so it does not feed the diagnosis"
     if e.check and not is_current(state, e):

@@ -165,6 +165,24 @@ class Model:
             return outcomes
         return self.stated(hypothesis, check) or self.entry.facts["usual"].get(check)
 
+    def own_checks(self, hypothesis: str) -> list[str]:
+        """Its falsifiers, and the checks that it says something of."""
+        spec = self.hypotheses[hypothesis]
+        return list(dict.fromkeys((*spec["falsifiers"], *spec["predicts"])))
+
+    def expects(self, hypothesis: str, check: str, outcome: str | None) -> bool:
+        """Whether the outcome fits the hypothesis as the sole cause."""
+        allowed = self.allowed(hypothesis, check)
+        return allowed is None or outcome in allowed
+
+    def fits(self, cause: Cause, check: str, outcome: str | None) -> bool:
+        """Whether an outcome breaks no member's prediction, and some member would give it."""
+        members = [name for name in cause if name in self.hypotheses]
+        stated = filter(None, (self.stated(name, check) for name in members))
+        return all(outcome in outcomes for outcomes in stated) and (
+            not members or any(self.expects(name, check, outcome) for name in members)
+        )
+
 
 def _by_label(specs: dict[str, Labelled]) -> dict[str, Labelled]:
     return dict(sorted(specs.items(), key=lambda item: (len(item[1]["label"]), item[1]["label"])))
@@ -264,3 +282,8 @@ class Standing(NamedTuple):
     def may_contribute(self) -> bool:
         """It is in no candidate, and is still to be tested as one of several causes."""
         return self.status is Status.WEAKENED and not self.outright
+
+    @property
+    def is_surplus(self) -> bool:
+        """It is in no candidate only because another cause suffices: nothing went against it."""
+        return self.status is Status.UNDISTINGUISHED and not self.outright

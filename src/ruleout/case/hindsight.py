@@ -12,7 +12,7 @@ withdrawing the look, since the investigator still knows what it showed.
 from collections.abc import Iterator
 from typing import Any
 
-from ruleout.case.facts import Evidence, Hypothesis, Model
+from ruleout.case.facts import Check, Evidence, Hypothesis, Model
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import observed
@@ -82,7 +82,7 @@ def changed_predictions(state: State) -> Iterator[str]:
         after = f"changed after {sight.label}"
         if then.checks[name].otherwise != check.otherwise:
             yield f"the `otherwise` of {check.name} {after}"
-        elif _outcomes_redrawn(state, name, check.outcomes_key):
+        elif _outcomes_redrawn(state, name, check):
             yield f"the outcomes of {check.name} {after}"
         elif not _is_restated(state, then, check.name):
             for who in then.hypotheses:
@@ -121,13 +121,20 @@ def _closed_afterwards(state: State) -> Iterator[str]:
         earlier = now
 
 
-def _outcomes_redrawn(state: State, check: str, outcomes_key: str) -> bool:
-    """Mending a matcher that read nothing is no hindsight. Moving one that read something is."""
-    return any(
-        e.model.checks[check].outcomes_key != outcomes_key
+def _outcomes_redrawn(state: State, name: str, check: Check) -> bool:
+    """Mending a matcher that read nothing, or that reads the same afterwards, is no hindsight."""
+    earlier = {
+        e.outcome
         for e in state.evidence.values()
-        if e.check == check and e.outcome and e.model
-    )
+        if e.check == name
+        and e.outcome
+        and e.model
+        and e.model.checks[name].outcomes_key != check.outcomes_key
+    }
+    if state.edition < 2:
+        return bool(earlier)
+    reading = observed(state).get(check.name)
+    return reading is not None and bool(earlier - {reading.outcome})
 
 
 def restated(state: State) -> list[str]:

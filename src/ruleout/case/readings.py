@@ -64,6 +64,24 @@ def last_change(state: State, evidence: Evidence, before: float) -> Change | Non
     return None
 
 
+@derived
+def after_failed_fix(state: State) -> list[tuple[Change, dict[str, Evidence]]]:
+    """Each fix that the symptom outlasted, with each check's last look before the next change."""
+    changes, found = disturbances(state), []
+    ends = [*(change.entry.position for change in changes[1:]), float("inf")]
+    for change, end in zip(changes, ends, strict=False):
+        since = [
+            e
+            for e in (state.evidence.values() if change.kind == "fix" else ())
+            if change.entry.position < e.position < end and state.stands(e.label)
+        ]
+        # A look with `--since` takes the fix out, so it says nothing of the fix.
+        if any(e.symptom == PRESENT and "since" not in e.flags for e in since):
+            counting = (e for e in since if e.strong and e.outcome and is_current(state, e))
+            found.append((change, {e.check: e for e in counting if e.check}))
+    return found
+
+
 def is_current(state: State, evidence: Evidence) -> bool:
     """Whether its check still has the command, source and outcomes that it was observed under."""
     model = state.model

@@ -7,7 +7,7 @@ rejected.
 
 from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
 from ruleout.case.proofs.experiments import experiment_on, proved, switched_on, tried_standing
-from ruleout.case.readings import is_current
+from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import GRADE, SOURCES, Proof, Status
 from ruleout.text import listed
@@ -134,6 +134,8 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
     if verdict is None:
         return _UNTESTED
     if why := verdict.why_not("refuted", name):
+        if _is_crowded_out(state, name, why):
+            return _unless_void(state, _outside(state, hypothesis, why))
         scope = " within this scope" if verdict.stored.get("scope", ()) else ""
         text = f"refuted{scope} by {_cite(state, why)}"
         return _unless_void(state, Standing(Status.REJECTED, text, *_parts(why)))
@@ -161,6 +163,19 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
     return Standing(Status.COMPATIBLE, text, borne)
 
 
+def _is_crowded_out(state: State, name: str, why: Why) -> bool:
+    """Whether it falls only by clashing with a rival, though all that it predicts came true."""
+    model, seen = state.model, observed(state)
+    assert model
+    rivals = tuple(f"hypotheses.{other}." for other in model.hypotheses if other != name)
+    return (
+        state.edition >= 2
+        and any(rule.startswith(rivals) for rule in why.rules)
+        and bool(own := model.own_checks(name))
+        and all(c in seen and model.expects(name, c, seen[c].outcome) for c in own)
+    )
+
+
 def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
     text = f"it cannot be the sole cause, given {_cite(state, why)}"
     if pending := untested_falsifiers(state, hypothesis):
@@ -169,7 +184,31 @@ def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
     seen = _seen(state)
     looked = [seen[check] for check in hypothesis.falsifiers if check in seen]
     evidence = tuple(dict.fromkeys((*why.evidence, *looked)))
+    if state.edition >= 2 and (surplus := _surplus(state, hypothesis)):
+        return Standing(Status.UNDISTINGUISHED, surplus, evidence, outright=False)
     return Standing(Status.REJECTED, text, evidence, tuple(why.rules), outright=False)
+
+
+def _surplus(state: State, hypothesis: Hypothesis) -> str | None:
+    """Why a rival outside the candidates is not refuted, unless one of its own checks failed it.
+
+    Two jobs ran in the window in which rows were lost, and each hypothesis predicts that its job
+    ran. If only one of the checks has an `otherwise`, the solver needs only that job. This says how
+    the model was written, and nothing of which job deleted the rows.
+    """
+    model, seen, name = state.model, _seen(state), hypothesis.name
+    assert model
+    own = {c: state.evidence[seen[c]] for c in model.own_checks(name) if c in seen}
+    if not all(model.expects(name, check, e.outcome) for check, e in own.items()):
+        return None
+    if not own:
+        return f"{listed(hypothesis.falsifiers, 4)}, which could refute it, cannot be observed"
+    return f"{listed((e.label for e in own.values()), 4)} came out as it predicts"
+
+
+def surplus(state: State) -> list[str]:
+    """The rivals that nothing refutes, though the model can do without them."""
+    return [name for name, standing in standings(state).items() if standing.is_surplus]
 
 
 def untested_falsifiers(state: State, hypothesis: Hypothesis) -> list[str]:

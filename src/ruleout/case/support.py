@@ -24,10 +24,7 @@ def evidence_for(state: State, hypothesis: Hypothesis) -> list[Evidence]:
     """Evidence that could have gone against a survivor, and did not."""
     model = state.model
     if model and hypothesis.modelled:
-        own = dict.fromkeys(
-            (*hypothesis.falsifiers, *model.hypotheses[hypothesis.name]["predicts"])
-        )
-        found = (observed(state).get(check) for check in own)
+        found = (observed(state).get(check) for check in model.own_checks(hypothesis.name))
         return [e for e in found if e and e.strong]
     against = {
         label
@@ -88,7 +85,7 @@ def tests_an_assumption(state: State, evidence: Evidence) -> bool:
 def is_about_a_dead_target(state: State, hypothesis: Hypothesis) -> bool:
     model = state.model
     if model and hypothesis.modelled:
-        own = (*hypothesis.falsifiers, *model.hypotheses[hypothesis.name]["predicts"])
+        own = model.own_checks(hypothesis.name)
         return any(model.checks[check].purpose == LIVENESS for check in own)
     from ruleout.case.wording import speaks_of_a_dead_target
 

@@ -29,6 +29,16 @@ def chain(project: Project, text: str) -> str:
     return prose(project, text, "--chain")
 
 
+def condition_named(value: str) -> str:
+    """A condition's id, from that or from its name."""
+    from ruleout.gate.audit import RULES
+
+    by_name = {rule.slug: id for id, rule in RULES.items()}
+    if value.strip().upper() in RULES:
+        return value.strip().upper()
+    return by_name[one_of(value, by_name, "condition")]
+
+
 def one_of(value: str, valid: Iterable[str], what: str) -> str:
     """The valid spelling, whatever its case."""
     names = list(valid)

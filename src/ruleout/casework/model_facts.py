@@ -62,11 +62,11 @@ def weak_groundwork(model: ModelSpec) -> Iterator[str]:
     for name, check in model.checks.items():
         grade = SOURCES[check.source or ""]
         if check.purpose == LIVENESS and grade is not Reliability.DIRECT:
-            yield f"{name} is {grade}, and liveness needs a direct source (TC31)."
+            yield f"{name} is {grade}, and liveness needs a direct source (liveness-first)."
         elif name in assumed and GRADE[grade] < GRADE[Reliability.INFERRED]:
-            yield f"{name} is {grade}, which cannot back an assumption (TC38)."
+            yield f"{name} is {grade}, which cannot back an assumption (assumptions-backed)."
     if not model.assumptions:
-        yield "the model states no assumption, and the case will need one (TC38)."
+        yield "the model states no assumption, and the case will need one (assumptions-backed)."
 
 
 def dropped(model: ModelSpec, state: State) -> list[str]:

@@ -58,9 +58,9 @@ def _judged(case: Case) -> tuple[Rejudged, list[str]]:
     for each in failing:
         why = next((found.message for found in each.findings if not found.waived), each.result)
         if accepted:
-            failures.append(f"it is accepted, yet {each.id} does not pass: {why}")
+            failures.append(f"it is accepted, yet {each.id} {each.name} does not pass: {why}")
         elif each.id == "TC30":  # an open case may lack much, but not whole records
-            failures.append(f"TC30 does not pass: {why}")
+            failures.append(f"{each.id} {each.name} does not pass: {why}")
     found = Rejudged(
         audit.state,
         audit.cause if accepted else [],

@@ -173,7 +173,8 @@ def fetched(project: "Project", case_id: str) -> "Store | None":
     except (Conflict, Damage) as error:
         store.close()
         raise Damage(
-            f"{case_id} at {source.url} does not verify (TC30): {cause_of(error.message)}."
+            f"{case_id} at {source.url} does not verify (TC30 records-verify):"
+            f" {cause_of(error.message)}."
         ) from None
     except BaseException:
         store.close()

@@ -116,6 +116,9 @@ def _second_opinions(
         if without.unlisted:
             parts |= {"unlisted": True, "unlisted_why": None}
             parts["unlisted_checks"] = without.unlisted_checks[:_RANKED_CHECKS]
+    if strong and not found.unlisted and not (found.unlisted_why and found.unlisted_why.evidence):
+        telling = [seen for seen in strong if seen.id not in inputs["of_symptom"]]
+        parts["unlisted_assumed"] = not engine.shows_a_listed_cause(telling)
     return parts
 
 

@@ -10,7 +10,7 @@ from ruleout.case.payloads import Event
 from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
-from ruleout.case.standings import standings
+from ruleout.case.standings import standings, surplus
 from ruleout.case.state import State
 from ruleout.case.timeline import Move, moves
 from ruleout.case.vocabulary import Phase
@@ -18,7 +18,7 @@ from ruleout.casework.cases import Case
 from ruleout.casework.pending import Pending, new_record
 from ruleout.errors import RuleoutError
 from ruleout.gate.advice.steps import next_steps
-from ruleout.gate.audit import audit, check_write, may_refuse
+from ruleout.gate.audit import audit, check_write, may_refuse, name_of
 from ruleout.gate.conditions.elimination import conflict
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.ledger import Record
@@ -58,6 +58,7 @@ class Receipt(NamedTuple):
     runs: dict[str, int] | None = None  # of such a look: present, absent and broken
     ok: bool = True  # false where the record is written, and a probe has never shown the symptom
     proof: list[str] | None = None
+    surplus: list[str] | None = None  # in no candidate, though nothing refutes them
 
 
 class Written(NamedTuple):
@@ -88,6 +89,7 @@ def receipt(
         notes,
         [step.command for step in steps],
         steps,
+        surplus=surplus(case.state) or None,
         **more,
     )
 
@@ -129,7 +131,7 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
     entry = case.extend(record)
     state = case.state
     if phase is not Phase.OPEN and state.phase is Phase.OPEN:
-        broken = ", ".join(entry.facts.get("reopens", ()))
+        broken = ", ".join(map(name_of, entry.facts.get("reopens", ())))
         notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
     if phase is not Phase.OPEN and entry is not state.decision:
         from ruleout.casework.publishing import publish

@@ -78,7 +78,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             "review",
             "lifecycle",
             "Take the last look before accepting.",
-            '--alternative "the provider under-reports" --class caching="no cache on this path"',
+            '--alternative "the provider under-reports" --rest "none is on this path"',
             tool="review",
         ),
         Op(
@@ -153,7 +153,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             "waive",
             "revise",
             "Waive a condition's present findings, with a reason.",
-            'TC34 --reason "the pager came first"',
+            'change-had-leave --reason "the pager came first"',
             tool="review",
         ),
     ),

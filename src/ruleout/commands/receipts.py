@@ -25,6 +25,10 @@ def _heading(move: Move) -> str | None:
 
 
 def receipt(result: Receipt, paint: Paint) -> str:
+    return "\n".join([headline(result, paint), *result.notes, next_line(result.steps[0], paint)])
+
+
+def headline(result: Receipt, paint: Paint) -> str:
     groups: dict[str, list[str]] = {}
     for move in result.moved:
         if heading := _heading(move):
@@ -36,13 +40,14 @@ def receipt(result: Receipt, paint: Paint) -> str:
         first = paint(result.summary, "warn" if result.qualifiers else "good")
     else:
         first = f"{paint(result.id, 'bold')} {result.summary}" + ("." if parts else "")
-    lines = [" ".join([first, *parts]), *result.notes]
-    return "\n".join([*lines, next_line(result.steps[0], paint)])
+    return " ".join([first, *parts])
 
 
 def _left(result: Receipt) -> str:
     candidates = result.candidates
     which = f": {clip(named(candidates[0]), 200)}" if len(candidates) == 1 else ""
+    if result.surplus and len(candidates) == 1:
+        return f"Not told apart: {listed([named(candidates[0]), *result.surplus], 8)}."
     if not result.weakened:
         return f"{len(candidates)} left{which}."
     leading = f"{len(candidates)} in the lead{which}"

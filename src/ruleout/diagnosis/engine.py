@@ -135,6 +135,20 @@ class Engine:
         except Undecided as error:
             return _bare(Fit.UNKNOWN, None)._replace(reason=str(error))
 
+    def shows_a_listed_cause(self, observations: Sequence[Observation]) -> bool:
+        """Whether the evidence shows a listed cause at work, even with the symptom left unsaid.
+
+        A model in which only listed causes can give the symptom has no unlisted one. There, a
+        candidate may be left merely because the others fell. Raises TimeoutError if undecided.
+        """
+        seen = self._seen(observations)
+        try:
+            with self._solving() as backend:
+                none = Query(exact=True, without=frozenset({"symptom"}).intersection(backend.rules))
+                return backend.fits(none) and not backend.fits(none._replace(seen=seen))
+        except Undecided:
+            raise TimeoutError from None
+
     def plan(self, observations: Sequence[Observation], depth: int = limits.PLAN_DEPTH) -> "Plan":
         """The checks ahead as a decision tree, at most `depth` deep."""
         from ruleout.diagnosis import planning

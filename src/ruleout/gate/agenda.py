@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from ruleout.case.facts import Hypothesis
+from ruleout.calls import BLANK, call
+from ruleout.case.facts import Hypothesis, named
 from ruleout.case.readings import observed, symptom_commands
-from ruleout.case.standings import standings, untested_falsifiers
+from ruleout.case.standings import standings, surplus, untested_falsifiers
 from ruleout.case.state import State
 from ruleout.case.support import evidence_for, refutations_escaped
 from ruleout.case.vocabulary import LIVENESS
-from ruleout.gate.remedies import broken_checks, make_check
+from ruleout.gate.remedies import broken_checks, edit_model, make_check
 from ruleout.gate.rule import Inquiry, Step
 
 
@@ -47,6 +48,20 @@ def spare_checks(case: Inquiry) -> list[Step]:
     ]
 
 
+def ways_apart(case: Inquiry, rival: str) -> list[Step]:
+    """The ways on from a rival that nothing refutes. None presumes which is to blame."""
+    state, cause = case.state, named(case.cause)
+    differ = f"add a check on which {cause} and {rival} differ, so that it can refute either"
+    both = f"if they act together, add a check whose `otherwise` shows that {rival} is at work too"
+    preferring = call("mark", rival, "rejected", priority="PRIORITY", rationale=BLANK)
+    return [
+        edit_model(state, differ),
+        edit_model(state, both),
+        Step(call("close", inconclusive=BLANK), "if nothing can tell them apart, name both"),
+        Step(preferring, "only for a reason that you can state: it qualifies the verdict"),
+    ]
+
+
 def _open(state: State, name: str) -> bool:
     """Whether observing the check could still add something."""
     check = state.model.checks.get(name) if state.model else None
@@ -63,6 +78,11 @@ def _falsifiers(state: State, hypothesis: Hypothesis) -> list[str]:
     checks = (model.checks[name] for name in untested_falsifiers(state, hypothesis))
     useful = [c for c in checks if c.command_key not in symptom_commands(state)]
     return [c.name for c in sorted(useful, key=lambda c: c.cost) if _open(state, c.name)]
+
+
+def _own_checks(state: State, name: str) -> list[str]:
+    model = state.model
+    return model.own_checks(name) if model and name in model.hypotheses else []
 
 
 def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
@@ -83,6 +103,9 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
         if standing.may_contribute:
             for name in untested_falsifiers(state, state.hypotheses[who]):
                 yield name, f"{who} may be a cause as well", None
+    for who in surplus(state):
+        for name in (c for each in (who, *case.cause) for c in _own_checks(state, each)):
+            yield name, f"could tell {who} from the other candidates", None
     if verdict.unlisted and len(case.candidates) == 1:
         for name in verdict.stored.get("unlisted_checks", ()):
             yield name, "could rule out an unlisted cause", None

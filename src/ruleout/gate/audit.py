@@ -44,6 +44,16 @@ class Condition(NamedTuple):
         return self.result in (Result.FAIL, Result.UNCHECKED)
 
 
+def name_of(id: str) -> str:
+    """What replies call a condition: `classes-covered` for TC8. Any other word stays as it is."""
+    return RULES[id].slug if id in RULES else id
+
+
+def in_full(id: str) -> str:
+    """Its id and its name, for a document that is read beside the reference."""
+    return f"{id} {RULES[id].slug}" if id in RULES else id
+
+
 def statement(rule: Rule) -> str:
     """When the condition passes, in one sentence."""
     return (rule.decide.__doc__ or rule.slug).split("\n")[0]
@@ -84,8 +94,7 @@ def audit(case: Inquiry, only: Iterable[str] = RULES) -> list[Condition]:
 
 
 def refusal(id: str, finding: Finding, more: str = "") -> Refused:
-    code = f"{id} {RULES[id].slug}"
-    return Refused(finding.message + more, code=code, remedy=advice(finding.remedy))
+    return Refused(finding.message + more, code=in_full(id), remedy=advice(finding.remedy))
 
 
 def may_refuse(event: Event) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ruleout.case.facts import Evidence
+from ruleout.case.facts import Evidence, named
 from ruleout.case.hindsight import changed_predictions
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import experiments as tried
@@ -13,6 +13,7 @@ from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Proof, Status
 from ruleout.gate.audit import RULES, decide
 from ruleout.gate.rule import Inquiry
+from ruleout.gate.timing import made_while_gone, second_tries
 from ruleout.text import listed
 
 Reasons = Callable[[Inquiry], Iterator[str]]
@@ -67,7 +68,7 @@ def _waived(case: Inquiry) -> Iterator[str]:
         id = waiver.facts["condition"]
         waived = decide(case, RULES[id]).waived if id in RULES else []
         if any(finding.subject in waiver.facts["subjects"] for finding in waived):
-            yield f"{id} was waived in {waiver.label}: {waiver.content}"
+            yield f"{RULES[id].slug} was waived in {waiver.label}: {waiver.content}"
 
 
 @qualifier("no-model", proofs=ARGUED)
@@ -81,14 +82,26 @@ def _no_model(case: Inquiry) -> Iterator[str]:
 
 @qualifier("post-hoc", proofs=ARGUED)
 def _post_hoc(case: Inquiry) -> Iterator[str]:
-    """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen."""
+    """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen.
+
+    Or a check went against the cause, and agreed only after an edit to it or to its script, or
+    after it was withdrawn more than once. A mend that keeps the outcome does not count.
+    """
     yield from changed_predictions(case.state)
+    if case.state.edition >= 2:
+        yield from second_tries(case)
 
 
 @qualifier("after-change", proofs=ARGUED)
 def _after_change(case: Inquiry) -> Iterator[str]:
-    """A check was first observed after your own change, with the symptom not seen again since."""
+    """A check was first observed after your own change, with the symptom not seen again since.
+
+    Or it was observed only while the symptom had been seen gone, whatever made it go.
+    """
     state = case.state
+    gone = made_while_gone(state) if state.edition >= 2 else {}
+    for e, look in gone.items():
+        yield f"{e.check or e.label} was observed after {look.label} had found the symptom gone"
     own = [change.entry for change in state.changes if change.disturbs and not change.outside]
     checks = [e for e in checks_observed(state) if e.position < horizon(state)] if own else []
     seen = [
@@ -102,7 +115,7 @@ def _after_change(case: Inquiry) -> Iterator[str]:
         change = next(
             (c for c in before if state.tainted.get(c.label, e).position >= e.position), None
         )
-        if change is None or any(_saw_first(e, other) for other in checks):
+        if change is None or e in gone or any(_saw_first(e, other) for other in checks):
             continue
         if not any(change.position < at < e.position for at in seen):
             yield f"{e.check or e.label} was first observed after the change {change.label}"
@@ -150,6 +163,20 @@ def _withdrawn_runs(case: Inquiry) -> Iterator[str]:
         same = one.facts["pool"] == own.facts["pool"] if own else set(one.names) == set(case.cause)
         if same and not case.state.stands(one.label) and one.sequence.count("P") > counted:
             yield f"the symptom showed with this change in {one.label}, which was withdrawn"
+
+
+@qualifier("closed-model", since=2, proofs=(Proof.ELIMINATION,))
+def _closed_model(case: Inquiry) -> Iterator[str]:
+    """The model allows no unlisted cause, and no check shows a listed one at work.
+
+    The cause is then only the last of the list. Add a check with an outcome that needs it.
+    """
+    verdict = case.state.current_verdict
+    if verdict and case.cause and verdict.stored.get("unlisted_assumed"):
+        yield (
+            f"{named(case.cause)} is left only because the model allows no other cause:"
+            " add a check with an outcome that needs it"
+        )
 
 
 @qualifier("partial", since=2)

@@ -5,8 +5,10 @@ from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.probe import defining_look
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
+from ruleout.case.streaks import runs_disagree
 from ruleout.case.vocabulary import SOURCE_OF_LAYER
-from ruleout.gate.rule import Step
+from ruleout.gate.claims import can_experiment
+from ruleout.gate.rule import REGISTRY, Step
 from ruleout.text import clip, listed
 
 CHAIN = "CONDITION -> MECHANISM -> STATE CHANGE -> SYMPTOM"
@@ -30,7 +32,12 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
     check = model.checks[name]
     if not check.available:
         return edit_model(state, f"{name} must be observed, and is marked as not available")
-    if failed := broken_checks(state).get(name):
+    failed = broken_checks(state).get(name)
+    if failed and runs_disagree(state, failed):
+        return count_both_sides(state, name)
+    if failed and "shown" in failed.flags and not failed.failed:
+        why = "it goes on from the runs so far; --budget gives it longer"
+    elif failed:
         why = f"it gave no outcome in {failed.label}: mend it first, in its script or the model"
     if check.command_key:
         command = call("run", name)
@@ -38,6 +45,14 @@ def make_check(state: State, name: str, why: str, bits: float | None = None) -> 
         command = call("observe", check=name, outcome="OUTCOME", text=BLANK)
         why += f"; OUTCOME is one of {listed(check.outcomes, 8)}; look at"
     return Step(command, why, name, model.command(name), bits, check.cost)
+
+
+def count_both_sides(state: State, check: str) -> Step:
+    """The way on from a check whose runs disagree."""
+    why = f"{check} is flaky, so count the runs with and without the change; or mend the check"
+    if not can_experiment(state):
+        return define_probe(f"{why}; this lets `ruleout try` do so")
+    return experiment_with(state)._replace(why=f"{why}; --env, --args or --do can switch it too")
 
 
 def model_command(file: str) -> Call:
@@ -97,7 +112,7 @@ def withdraw(label: str, why: str) -> Step:
 
 
 def waive(condition: str, why: str) -> Step:
-    return Step(call("waive", condition, reason=BLANK), why)
+    return Step(call("waive", REGISTRY[condition].slug, reason=BLANK), why)
 
 
 def amend(state: State, hypothesis: Hypothesis, edit: str, **flags: Value) -> Step:

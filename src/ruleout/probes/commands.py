@@ -54,6 +54,13 @@ def operands(simple: str) -> list[str]:
     return [word for word in list(plain)[1:] if not word.startswith("-")]
 
 
+def words_of(command: str) -> list[str]:
+    """Every word and operator, unquoted, and inside `sh -c` if that is all the command is."""
+    while inner := inner_script(command):
+        command = inner[1]
+    return [word.replace(_ACTIVE, "") for word in _tokens(command)]
+
+
 def _normal(command: str) -> list[str]:
     while inner := inner_script(command):
         command = inner[1]

@@ -19,7 +19,7 @@ from ruleout.case.standings import standings, survivors
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Status
 from ruleout.gate.advice.steps import next_steps
-from ruleout.gate.audit import Condition, Result, audit
+from ruleout.gate.audit import Condition, Result, audit, in_full
 from ruleout.gate.editions import newer_findings
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry, Step
@@ -166,7 +166,7 @@ class Dossier:
     @cached_property
     def advice(self) -> list[str]:
         """What a newer gate finds in a case that an older one accepted."""
-        return [f"{found.id}: {found.message}" for found in newer_findings(self.inquiry)]
+        return [f"{in_full(found.id)}: {found.message}" for found in newer_findings(self.inquiry)]
 
     @property
     def advice_heading(self) -> str:
@@ -261,7 +261,9 @@ class Dossier:
         for review in self.state.standing(Event.REVIEWED):
             stated = review.details.get("classes", {})
             for name in review.facts["classes"]:
-                reasons[name] = stated.get(name, f"see {review.label}")
+                why = stated.get(name, review.details.get("rest", f"see {review.label}"))
+                is_rest = name in review.facts.get("together", ())
+                reasons[name] = f"dismissed together: {why}" if is_rest else why
         grouped: dict[str, list[str]] = {}
         for name in CLASSES:
             own = [h.name for h in self.state.hypotheses.values() if name in h.classes]

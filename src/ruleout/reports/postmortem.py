@@ -126,12 +126,12 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
         if condition.result in (Result.FAIL, Result.WAIVED):
             first, *more = *condition.findings, *condition.waived
             said = refer.prose(first.message) + (f" And {len(more)} more." if more else "")
-            lines.append(f"{condition.rule.id} ({condition.result}): {said}")
+            lines.append(f"{condition.rule.id} {condition.rule.slug} ({condition.result}): {said}")
     yield bullets(lines)
     declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]
     if declared and case.accepted:
         yield f"{DECLARED}."
-        yield bullets(f"{c.rule.id}: {plain(statement(c.rule))}" for c in declared)
+        yield bullets(f"{c.rule.id} {c.rule.slug}: {plain(statement(c.rule))}" for c in declared)
     if case.advice:
         yield case.advice_heading
         yield bullets(map(refer.prose, case.advice))

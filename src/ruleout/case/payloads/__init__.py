@@ -16,7 +16,7 @@ from ruleout.case.payloads.parts import (
     Solved,
 )
 from ruleout.case.payloads.proofs import ExperimentFacts, SwitchDetails, SwitchFacts, TriedDetails
-from ruleout.case.payloads.shapes import V2, Hidden
+from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
 
 
 class Event(StrEnum):
@@ -158,6 +158,8 @@ class Observed(Flags, _Purpose, total=False):
     value: V2[float]  # what the last run measured
     ids_sha256: Hidden[V2[str]]  # of the sorted ids that it listed
     doubtful: V2[bool]
+    scripts: Hidden[V2[str]]  # a digest of the scripts that the command names
+    shown: V2[dict[str, int]]  # of a repeated check: how many of its runs gave each outcome
     tree: Hidden[V2[str]]  # the snapshot of the files that the runs began with
     tree_after: Hidden[V2[str]]
     products: Hidden[V2[list[str]]]  # the files and new folders that the runs wrote
@@ -262,12 +264,14 @@ class Reviewed(TypedDict):
     classes: list[str]
     alternative: NotRequired[bool]
     equivalence: NotRequired[bool]
+    together: NotRequired[Ignorable[list[str]]]  # those of the classes that share one reason
 
 
 class ReviewedDetails(TypedDict, total=False):
     alternative: str
     equivalence: str
     classes: dict[str, str]
+    rest: str
 
 
 class Changed(TypedDict):

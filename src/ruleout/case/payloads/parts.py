@@ -2,6 +2,8 @@
 
 from typing import NotRequired, TypedDict
 
+from ruleout.case.payloads.shapes import V2
+
 # The evidence and then the rules that something follows from.
 StoredWhy = list[list[str]]
 # An observation's label, with the candidates that it would exclude.
@@ -57,6 +59,7 @@ class VerdictParts(TypedDict, total=False):
     weakened: dict[str, StoredWhy]
     unlisted_why: StoredWhy
     unlisted_checks: list[str]
+    unlisted_assumed: V2[bool]  # only the model's own rules keep the unlisted cause out
     together: list[str]
     conflict: StoredWhy
     violated: list[str]

@@ -1,7 +1,7 @@
 """One observation on its way to the ledger."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, cast
 
 from ruleout import limits
@@ -13,6 +13,7 @@ from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.probe import run_counts
 from ruleout.case.state import State
+from ruleout.case.streaks import runs_so_far, streak_needed
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
@@ -25,6 +26,7 @@ from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command
 from ruleout.probes.commands import command_key
+from ruleout.probes.scripts import scripts_digest
 from ruleout.project import mask, root, trust
 from ruleout.text import printable
 
@@ -80,6 +82,7 @@ class Look:
         self.typed: str | None = None
         self.downgrade = ""
         self.is_substitute = False
+        self.budget = limits.BUDGET_SECONDS  # for all the runs of a check that is repeated
 
     def repeat(self, earlier: Evidence) -> None:
         self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
@@ -132,9 +135,25 @@ class Look:
                 self.ok_exit = earlier.flags.get("ok_exit", [])
         seconds = self.timeout or (check and check.timeout) or limits.COMMAND_SECONDS
         reader = gathering.Reader(check, self.ok_exit)
-        got = gathering.from_command(project, command, folder, reader, seconds)
+        known: Observed = {"command_key": key}
+        if self.purpose != words.SYMPTOM or check:
+            known |= {"scripts": digest} if (digest := scripts_digest(command, folder)) else {}
+        got = self._against_luck(
+            lambda: gathering.from_command(project, command, folder, reader, seconds), known
+        )
         trust.grant(project, [shown])
-        return got._replace(facts=got.facts | {"command_key": key})
+        return got._replace(facts=got.facts | known)
+
+    def _against_luck(self, once: Callable[[], Gathered], known: Observed) -> Gathered:
+        state = self.case.state
+        if self.check is None or (needed := streak_needed(state, self.flags["source"])) == 1:
+            return once()
+        from ruleout.casework.observing.streaks import paced, streak
+
+        earlier = runs_so_far(state, self.check.name, known["command_key"], known.get("scripts"))
+        most = max(1, needed - earlier.total())
+        turns = paced(self.case.project, most, self.budget, f"runs of {self.check.name}")
+        return streak(once, turns, earlier, needed)
 
     def run_again(self, earlier: Evidence, allowed: bool) -> Gathered:
         project, command = self.case.project, earlier.command

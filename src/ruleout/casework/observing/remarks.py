@@ -17,7 +17,9 @@ def summary_of(state: State, e: Evidence) -> str:
     if "runs" in e.flags:
         return _runs(state, e)
     if e.check:
-        return gist(e) + ("" if e.direct and not e.reported else f" ({provenance(e)})")
+        times = sum(e.flags.get("shown", {}).values()) if e.outcome else 0
+        seen = gist(e) + (f" in {times} runs" if times > 1 else "")
+        return seen + ("" if e.direct and not e.reported else f" ({provenance(e)})")
     gone = " (the symptom is gone)" if e.symptom == words.ABSENT else ""
     return f"{provenance(e)}{gone}:" + ("" if _output(e) else f" {gist(e, _INLINE_BYTES)}")
 

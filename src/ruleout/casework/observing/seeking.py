@@ -2,10 +2,8 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from ruleout import limits
@@ -23,6 +21,7 @@ from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.looks import Look
 from ruleout.casework.observing.probing import Run, Runner, tree_of
 from ruleout.casework.observing.runs import showing_in
+from ruleout.casework.observing.streaks import paced
 from ruleout.casework.observing.symptoms import with_symptom
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
@@ -227,17 +226,6 @@ def clean_runs(look: Look, earlier: Evidence, allowed: bool, budget: float | Non
 
 def _budget(given: float | None) -> float:
     return limits.BUDGET_SECONDS if given is None else inputs.seconds(given, "--budget")
-
-
-def paced(project: Project, most: int, budget: float) -> Iterator[int]:
-    """Count up to `most` runs, and start none that is likely to end after the budget."""
-    started = time.monotonic()
-    for done in range(most):
-        spent = time.monotonic() - started
-        if done and spent + spent / done > budget:
-            return
-        project._ticker(partial("{} of {} runs without the symptom".format, done, most))
-        yield done
 
 
 def _line_with(pattern: str, text: str) -> str:

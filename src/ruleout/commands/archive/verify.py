@@ -285,7 +285,9 @@ def _rejudged(again: Rejudged, paint: Paint) -> list[str]:
         unmet = counted(len(again.failing), "condition")
         audit = f"{unmet} unmet; the case is {again.state} and claims no cause"
     elif again.failing:
-        audit = f"fails {listed(again.failing)}; accepted {cause}"
+        from ruleout.gate.audit import name_of
+
+        audit = f"fails {listed(map(name_of, again.failing))}; accepted {cause}"
     else:
         audit = f"passes; accepted {cause} ({listed(again.qualifiers) or 'confirmed'})"
     return [*lines, f"audit: {audit}"]

@@ -20,7 +20,7 @@ def audit(
         bool, "Fail unless the case is accepted with no qualifier or failed fix"
     ] = False,
     only: Annotated[
-        Sequence[str], Arg("Decide only these, such as TC30,TC35", metavar="IDS", spread=True)
+        Sequence[str], Arg("Decide only these, by name or id", metavar="CONDITION", spread=True)
     ] = (),
     cause: Annotated[
         Sequence[str], Arg("Audit as if accepting these", metavar="NAME", spread=True)
@@ -34,7 +34,7 @@ def audit(
 
     Where the store lacks the case, as in CI, its committed bundle is audited.
     """
-    ids = [inputs.one_of(id, rules.RULES, "condition") for id in inputs.split(only)]
+    ids = [inputs.condition_named(given) for given in inputs.split(only)]
     case = load(project, remote=True)
     named = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(cause))
     proofs = [str(inputs.one_of(name, Proof, "proof")) for name in inputs.split(require)]
@@ -52,12 +52,14 @@ def render(result: Audit, paint: Paint) -> str:
         if condition.findings:
             lines += _findings(condition, paint)
         elif condition.how:
-            met.setdefault(condition.how, []).append(condition.id)
+            met.setdefault(condition.how, []).append(condition.name)
         else:
             basis = f" ({condition.basis})" if condition.result == "pass" else ""
-            groups.setdefault(condition.result + basis, []).append(condition.id)
-    lines += [f"{paint(' '.join(ids), 'bold')}: {how}" for how, ids in met.items()]
-    lines += [f"{paint(group, 'bold')}: {' '.join(ids)}" for group, ids in sorted(groups.items())]
+            groups.setdefault(condition.result + basis, []).append(condition.name)
+    lines += [f"{paint(', '.join(names), 'bold')}: {how}" for how, names in met.items()]
+    lines += [
+        f"{paint(group, 'bold')}: {', '.join(names)}" for group, names in sorted(groups.items())
+    ]
     if "pass (declared)" in groups:
         lines.append(
             paint("declared: it rests on what was stated, or how evidence was labelled", "dim")
@@ -73,7 +75,7 @@ def render(result: Audit, paint: Paint) -> str:
     if result.advice:
         said = f"advice: edition {result.edition} of the gate accepted this, and today's would add:"
         lines.append(paint(said, "dim"))
-        lines += [f"  {found.id}: {found.message}" for found in result.advice]
+        lines += [f"  {rules.name_of(found.id)}: {found.message}" for found in result.advice]
     return "\n".join([*lines, _conclusion(result, paint)])
 
 

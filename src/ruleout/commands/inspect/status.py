@@ -13,7 +13,7 @@ from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework.cases import Case, load
 from ruleout.commands.paint import PLAIN, STATUS_TONES, Paint
 from ruleout.gate.advice.steps import next_steps as ranked_steps
-from ruleout.gate.audit import Result, audit
+from ruleout.gate.audit import Result, audit, name_of
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Step, advice
 from ruleout.gate.uncertainties import fix_result
@@ -156,7 +156,7 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         f"evidence ({result.evidence_count})": _fit(
             evidence + (["..."] if earlier else []), budget, "; "
         ),
-        "failing": _fit(result.failing, budget, " "),
+        "failing": _fit([name_of(id) for id in result.failing], budget),
         "qualifiers": (", ".join(result.qualifiers) if result.state != Phase.ACCEPTED else ""),
         "unsealed": "restore its seal from git, or: ruleout seal" if result.unsealed else "",
         "fix": clip(result.fix or "", 100),

@@ -107,11 +107,11 @@ def _pass_gate(inquiry: Inquiry) -> None:
     if not blocking:
         return
     if not failing:
-        message = f"{listed(c.rule.id for c in blocking)} cannot be decided yet."
+        message = f"{listed(c.rule.slug for c in blocking)} cannot be decided yet."
         finding = Finding("unchecked", message, next_steps(inquiry, 1)[0])
         raise refusal(blocking[0].rule.id, finding)
     first, *others = failing
-    more = "".join(f"\n  {c.rule.id}: {c.findings[0].message}" for c in others[:_SHOWN_FAILURES])
+    more = "".join(f"\n  {c.rule.slug}: {c.findings[0].message}" for c in others[:_SHOWN_FAILURES])
     if rest := others[_SHOWN_FAILURES:]:
-        more += f"\n  and {listed(c.rule.id for c in rest)}: see ruleout audit"
+        more += f"\n  and {listed(c.rule.slug for c in rest)}: see ruleout audit"
     raise refusal(first.rule.id, first.findings[0], more)

@@ -32,10 +32,16 @@ def review(
     equivalence: Annotated[
         Text, Arg("By hand: how the survivors' predictions differ", metavar="TEXT")
     ] = None,
+    rest: Annotated[
+        Text, Arg("One reason for all the classes that nothing covers yet", metavar="TEXT")
+    ] = None,
 ) -> Receipt:
-    """Take the last look before accepting: what else could it be? Calls add up."""
-    if not (alternative or class_ or equivalence):
-        raise BadInput("the review is empty. Give --alternative, --class or --equivalence.")
+    """Take the last look before accepting: what else could it be? Calls add up.
+
+    The classes that `--rest` covers are shown as dismissed together.
+    """
+    if not (alternative or class_ or equivalence or rest):
+        raise BadInput("the review is empty. Give --alternative, --rest, --class or --equivalence.")
     reasons = {}
     for given in class_:
         names, equals, why = given.partition("=")
@@ -43,7 +49,7 @@ def review(
             raise BadInput(f'--class {clip(given, 60)} needs a reason: --class CLASS="why not".')
         for name in inputs.split([names]):
             reasons[inputs.one_of(name, CLASSES, "class")] = inputs.prose(project, why, "--class")
-    given_texts = {"alternative": alternative, "equivalence": equivalence}
+    given_texts = {"alternative": alternative, "equivalence": equivalence, "rest": rest}
     said = {
         key: inputs.prose(project, text, f"--{key}") for key, text in given_texts.items() if text
     }
@@ -56,6 +62,9 @@ def review(
             if key in said:
                 facts[key], details[key] = True, said[key]
         details["classes"] = reasons
+        if rest and (left := [name for name in uncovered_classes(state) if name not in reasons]):
+            facts["classes"] += left
+            facts["together"], details["rest"] = left, said["rest"]
         event = (
             "equivalence-checked" if equivalence and not alternative else "alternative-considered"
         )
@@ -67,4 +76,7 @@ def review(
 
     written = commit(load_to_write(project), build)
     covered = len(CLASSES) - len(uncovered_classes(written.case.state))
-    return written.receipt(f"reviewed: {covered} of {len(CLASSES)} cause classes are covered")
+    summary = f"reviewed: {covered} of {len(CLASSES)} cause classes are covered"
+    if together := written.entry.facts.get("together"):
+        return written.receipt(summary, f"Dismissed together: {', '.join(together)}.")
+    return written.receipt(summary)

@@ -15,12 +15,14 @@ from ruleout.gate.rule import advice
 from ruleout.project import Project
 from ruleout.text import listed
 
-WAIVABLE = tuple(id for id, rule in RULES.items() if rule.waivable)
+WAIVABLE = {id: rule.slug for id, rule in RULES.items() if rule.waivable}
 
 
 def waive(
     project: Project,
-    condition: Annotated[str, Arg("The condition", choices=WAIVABLE)],
+    condition: Annotated[
+        str, Arg("The condition, by name or id", choices=(*WAIVABLE.values(), *WAIVABLE))
+    ],
     *,
     reason: Annotated[str, Arg("Why it could not be met", metavar="TEXT")],
 ) -> Receipt:
@@ -28,7 +30,7 @@ def waive(
 
     Only conditions on the order of events can be waived, and the verdict is then qualified.
     """
-    rule = RULES[inputs.one_of(condition, RULES, "condition")]
+    rule = RULES[inputs.condition_named(condition)]
     why = inputs.prose(project, reason, "--reason")
 
     def build(case: Case) -> Pending:
@@ -37,14 +39,14 @@ def waive(
         if not subjects:
             remedy = advice(findings[0].remedy) if findings else call("audit")
             if not rule.waivable:
-                message = f"{rule.id} cannot be waived. Only {listed(WAIVABLE)} can."
+                message = f"{rule.slug} cannot be waived. Only {listed(WAIVABLE.values())} can."
             elif findings:
-                message = f"only the timing of {rule.id} can be waived. {findings[0].message}"
+                message = f"only the timing of {rule.slug} can be waived. {findings[0].message}"
             else:
-                message = f"{rule.id} has no finding to waive."
+                message = f"{rule.slug} has no finding to waive."
             raise Refused(message, code="not-waivable", remedy=remedy)
         waived = events.WAIVED({"condition": rule.id, "subjects": subjects})
-        return new_record(case.state, waived, f"Waived {rule.id}", why)
+        return new_record(case.state, waived, f"Waived {rule.slug}", why)
 
     written = commit(load_to_write(project), build)
-    return written.receipt(f"waives {rule.id}", "The verdict will carry the qualifier `waived`.")
+    return written.receipt(f"waives {rule.slug}", "The verdict will carry the qualifier `waived`.")

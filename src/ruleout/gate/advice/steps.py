@@ -7,6 +7,7 @@ from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import unused_leave
+from ruleout.case.standings import surplus
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
@@ -99,6 +100,8 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     yield from agenda.groundwork(state)
     yield from _remedies(case, _PREMISES)
     yield from agenda.needed_checks(case)
+    for rival in surplus(state)[:1] if case.cause else ():
+        yield from agenda.ways_apart(case, rival)
     yield from _remedies(case, _NARROWING)
     yield from spare
     if case.cause:

@@ -113,7 +113,7 @@ def falsifier_sought(case: Inquiry) -> Findings:
             late = escaped[0][0]
             message = (
                 f"What {member.name} predicts for {late.check or late.label} was stated after it"
-                " was seen. Test a new prediction, or waive TC5."
+                " was seen. Test a new prediction, or waive falsifier-sought."
             )
             yield Finding(f"{member.name} {late.check or late.label}", message, _test(case, member))
 

@@ -3,13 +3,20 @@
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Cause, Hypothesis, named
 from ruleout.case.proofs.experiments import experiments
-from ruleout.case.readings import is_false, is_solved, last_change, newest
+from ruleout.case.readings import (
+    after_failed_fix,
+    is_false,
+    is_solved,
+    last_change,
+    newest,
+    observed,
+)
 from ruleout.case.standings import standing_marks, standings, survivors
 from ruleout.case.state import State
 from ruleout.case.support import cited_for, evidence_for
 from ruleout.case.vocabulary import Status
 from ruleout.gate import remedies
-from ruleout.gate.agenda import needed_checks
+from ruleout.gate.agenda import needed_checks, ways_apart
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 from ruleout.text import listed
 
@@ -146,6 +153,8 @@ def _settle(case: Inquiry, rival: Hypothesis) -> Step:
     state = case.state
     if not rival.modelled:
         return remedies.decide_by_hand(state, rival)
+    if standings(state)[rival.name].is_surplus:
+        return (needed_checks(case) or ways_apart(case, rival.name))[0]
     if not standings(state)[rival.name].outright:
         for step in needed_checks(case):
             if step.check in rival.falsifiers:
@@ -159,14 +168,23 @@ def rivals_rejected(case: Inquiry) -> Findings:
     """Every hypothesis outside the cause is rejected.
 
     A rival that cannot be the sole cause may still be one of several. It stays weakened until
-    its falsifiers are observed, so that the first of three true causes does not win alone.
+    its falsifiers are observed, so that the first of three true causes does not win alone. If
+    they come out as it predicts, or cannot be observed, it stays undistinguished: that another
+    cause suffices does not refute it.
     """
     state = case.state
     if not all(h.modelled for h in state.hypotheses.values()):
         yield Note.DECLARED
     for name in survivors(state):
         if name not in case.cause:
-            message = f"{name} is {standings(state)[name].status}, not rejected."
+            now = standings(state)[name]
+            message = f"{name} is {now.status}, not rejected."
+            if now.is_surplus:
+                message = (
+                    f"{name} is not refuted: {now.why}. That {named(case.cause)} would suffice"
+                    " does not show which of them is to blame. Refute one, show that they act"
+                    " together, or record a preference."
+                )
             yield Finding(name, message, _settle(case, state.hypotheses[name]))
 
 
@@ -231,15 +249,42 @@ def _contrary_experiments(case: Inquiry) -> Findings:
         yield Finding(one.label, message, remedies.withdraw(one.label, why))
 
 
+def _outlived(case: Inquiry) -> Findings:
+    """With the symptom still there after a fix, some member of the cause must be there too."""
+    state, model = case.state, case.state.model
+    if state.edition < 2 or model is None or not case.cause:
+        return
+    for fix, looks in after_failed_fix(state):
+        readings = observed(state)
+        new = [
+            (check, e)
+            for check, e in looks.items()
+            if not (check in readings and readings[check].outcome == e.outcome)
+        ]
+        own = [model.own_checks(m.name) if m.modelled else [] for m in case.members]
+        against = [(check, e) for check, e in new if not model.fits(case.cause, check, e.outcome)]
+        is_any_left = any(all(check not in checks for check, _ in against) for checks in own)
+        for check, e in against:
+            if not (is_any_left and any(check in checks for checks in own)):
+                message = (
+                    f"The symptom outlasted the fix {fix.entry.label}, and {e.label} ({check} ="
+                    f" {e.outcome}) then does not fit {named(case.cause)}."
+                )
+                edit = f"add the cause that is still at work; or taint {e.label}, if it is wrong"
+                yield Finding(e.label, message, remedies.edit_model(state, edit))
+
+
 @rule("X2", "no-contradiction")
 def no_contradiction(case: Inquiry) -> Findings:
     """No observations contradict each other, the model or the cause.
 
-    A different outcome after a recorded change is that change's effect, and no contradiction.
+    A different outcome after a recorded change is that change's effect, and no contradiction. But
+    if the change was a fix and the symptom outlasted it, the outcome must still fit the cause.
     """
     state, verdict = case.state, case.state.verdict
     yield from _unweighed_repeats(state)
     yield from _contrary_experiments(case)
+    yield from _outlived(case)
     if state.model is None or verdict is None:
         yield Note.DECLARED
     elif verdict.state == "contradiction":

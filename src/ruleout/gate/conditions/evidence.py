@@ -6,6 +6,8 @@ from math import prod
 from ruleout.case.facts import Evidence
 from ruleout.case.grading import absence, ceiling, is_frozen, is_partial_absence
 from ruleout.case.readings import horizon, sound, stale_since
+from ruleout.case.state import State
+from ruleout.case.streaks import runs_disagree, streak_needed
 from ruleout.case.vocabulary import ENOUGH_CONFIDENCE, GRADE, Phase
 from ruleout.gate import remedies
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, rule
@@ -37,7 +39,8 @@ def not_stale(case: Inquiry) -> Findings:
     """No support is stale.
 
     A change makes earlier direct evidence stale, for the sources that it affects, until that
-    evidence is observed again.
+    evidence is observed again. So is one run of a `reproduction` check, once the symptom has proved
+    flaky.
     """
     state = case.state
     for e in case.support:
@@ -45,6 +48,18 @@ def not_stale(case: Inquiry) -> Findings:
             since = change.entry.label
             remedy = remedies.observe_again(state, e, f"{e.label} is stale since {since}")
             yield Finding(f"{e.label} {since}", f"{e.label} is stale since {since}.", remedy)
+        elif state.phase is not Phase.ACCEPTED and e.check and e.captured:
+            yield from _luck(state, e, e.check)
+
+
+def _luck(state: State, e: Evidence, check: str) -> Findings:
+    if runs_disagree(state, e):
+        remedy = remedies.withdraw(e.label, "then prove the cause with `ruleout try`")
+        yield Finding(f"{e.label} luck", f"Other runs of {check} disagree with {e.label}.", remedy)
+    elif "shown" not in e.flags and streak_needed(state, e.source) > 1:
+        remedy = remedies.make_check(state, check, "repeats it until luck is unlikely")
+        message = f"{e.label} is one run of {check}, and the symptom has since proved flaky."
+        yield Finding(f"{e.label} luck", message, remedy)
 
 
 @rule("TC11", "has-direct-evidence")

@@ -28,8 +28,8 @@ def _review(state: State) -> Step:
         review = review.plus(alternative=BLANK)
         whys.append("weigh a mechanism that is not listed")
     if missing := uncovered_classes(state):
-        review = review.plus(class_=f"{','.join(missing)}={BLANK}")
-        whys.append("say why each class is out, or which rival covers it; --class can repeat")
+        review = review.plus(rest=BLANK)
+        whys.append(f"say why these cause classes are out: {listed(missing, 3)}")
     return Step(review, ", and ".join(whys))
 
 
@@ -43,7 +43,10 @@ def alternative_weighed(case: Inquiry) -> Findings:
 
 @rule("TC8", "classes-covered")
 def classes_covered(case: Inquiry) -> Findings:
-    """Each of the 14 cause classes has a hypothesis, or a reason why it needs none."""
+    """Each of the 14 cause classes has a hypothesis, or a reason why it needs none.
+
+    `review --rest` gives one reason for all that are left, and the report says so.
+    """
     yield Note.DECLARED
     if missing := uncovered_classes(case.state):
         message = f"Cause classes with neither a hypothesis nor a reason: {listed(missing, 3)}."
