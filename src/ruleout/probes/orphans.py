@@ -64,6 +64,7 @@ class _Guard:
         """A forked child must not keep its parent's pipe open."""
         self._lock = threading.Lock()
         self._sessions: set[int] = set()
+        self.listeners: list[Callable[[int | None], None]] = []  # told of each start and end
         self._close()
 
     def start(self) -> None:
@@ -91,11 +92,15 @@ class _Guard:
         with self._lock:
             self._sessions.add(session)
             self._tell()
+        for listener in self.listeners:
+            listener(session)
 
     def release(self, session: int) -> None:
         with self._lock:
             self._sessions.discard(session)
             self._tell()
+        for listener in self.listeners:
+            listener(None)
 
     def stop(self) -> None:
         if self._pipe is not None:

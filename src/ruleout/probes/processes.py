@@ -24,6 +24,7 @@ _TICK = 0.05
 _COERCED = ("C.UTF-8", "C.utf8", "UTF-8")
 # How long output may trail the shell's exit.
 _GRACE = 0.5
+_LAST_WORDS = 1 << 16  # the bytes that are read of what a set-up printed
 
 
 class Ending(NamedTuple):
@@ -56,6 +57,38 @@ def run(
             ending = _pump(process, readers, started, seconds, lambda: bool(signals) or must_stop())
         finally:
             _end(process, thorough=ending.status is None or ending.abandoned)
+        return ending
+
+
+def run_and_leave(
+    command: str,
+    folder: str,
+    overlay: Mapping[str, str | None],
+    seconds: float,
+    sinks: tuple[Sink, Sink, Sink],
+    must_stop: Callable[[], bool],
+) -> Ending:
+    """As `run`, but what the command starts in the background, such as a server, goes on.
+
+    The output goes to files, since a write to a pipe that nobody reads would end that server.
+    """
+    import tempfile
+
+    with _deferred_signals() as signals, ExitStack() as stack:
+        files = [stack.enter_context(tempfile.TemporaryFile()).fileno() for _ in sinks]
+        orphans.guard.start()
+        process, started = _start(command, folder, overlay, *files)
+        orphans.guard.watch(process.pid)
+        ending = Ending(None)
+        try:
+            ending = _pump(process, {}, started, seconds, lambda: bool(signals) or must_stop())
+        finally:
+            if ending.status is None:
+                _end(process, thorough=True)
+            else:
+                orphans.guard.release(process.pid)
+        for file, sink in zip(files, sinks, strict=True):
+            sink(os.pread(file, _LAST_WORDS, max(0, os.fstat(file).st_size - _LAST_WORDS)))
         return ending
 
 

@@ -26,6 +26,7 @@ class Trial(NamedTuple):
     folder: str
     seconds: float = limits.COMMAND_SECONDS
     environment: Mapping[str, str | None] = {}  # laid over the caller's; None unsets
+    prepares: bool = False  # it is a set-up, so what it starts in the background is left running
 
 
 class Ran(NamedTuple):
@@ -58,7 +59,7 @@ def run(trial: Trial) -> Iterator[Ran]:
             output.add(data)
             spool.add(data)
 
-        ending = processes.run(
+        ending = (processes.run_and_leave if trial.prepares else processes.run)(
             trial.command,
             trial.folder,
             trial.environment,

@@ -94,7 +94,7 @@ def _masked(project: Project, change: SwitchDetails) -> SwitchDetails:
 
 def _is_fit_to_share(project: Project, tree: Tree, patch: Patch) -> bool:
     """A binary part is encoded, so it is the file itself that is searched for secrets."""
-    if len(patch.text) > limits.PATCH_BYTES:
+    if len(patch.text) > limits.RECORDED_PATCH_BYTES:
         return False
     now = tree.snapshot() if patch.binary else ""
     contents = (tree.read(now, path) for path in patch.binary)

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from ruleout import limits
 from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.observing.probing import Prober, Run
 from ruleout.errors import Unavailable
 from ruleout.methods.experiment import Seen
-from ruleout.probes import trial
-from ruleout.probes.capture import Captured, captured
+from ruleout.probes.capture import Captured
 from ruleout.probes.switching import Switch, Tree
 from ruleout.project import Project, mask
 from ruleout.text import clip
@@ -50,32 +48,24 @@ class Rig:
         for do, undo in arm.commands:
             self._switch.toggle(self._handles[undo], True)
             self._done.append(undo)
-            if problem := self._shell(do):
+            if problem := self._prober.prepare(do):
                 self.undo(half_done=True)
-                return f"--do failed: {problem}"
+                return f"--do {problem}"
         return self._prober.run_setup(arm.environment)
 
     def undo(self, *, half_done: bool = False) -> None:
         """The `undo` of a `do` that failed may well fail too, having nothing to take back."""
         while self._done:
             undo = self._done.pop()
-            problem = self._shell(undo)
+            problem = self._prober.prepare(undo)
             self._switch.toggle(self._handles[undo], False)
             if problem and not half_done:
                 shown = clip(mask(self._project, undo), 200)
                 raise Unavailable(
-                    f"--undo failed, so its change may still be on: {problem} Take it back by"
-                    f" hand, and mend the command: {shown}"
+                    f"the change may still be on, since --undo {problem}\nTake it back by hand,"
+                    f" and mend the command: {shown}"
                 )
             half_done = False
-
-    def _shell(self, command: str) -> str:
-        """Why it failed, or nothing."""
-        with trial.run(trial.Trial(command, self._prober.folder, limits.SETUP_SECONDS)) as ran:
-            if not ran.exit_code:
-                return ""
-            got = captured(ran, self._project._masker)
-        return f"it exited {got.exit_code}. {clip((got.stderr or got.stdout)[-300:], 300)}".strip()
 
 
 @contextmanager

@@ -57,17 +57,18 @@ class Runner:
 
     def run_setup(self, environment: Environment = _AS_IT_IS) -> str:
         """Why the set-up failed. Nothing if it went well, or if there is none."""
-        if self.setup is None:
-            return ""
+        problem = self.setup and self.prepare(self.setup, environment)
+        return f"the set-up {problem}" if problem else ""
+
+    def prepare(self, command: str, environment: Environment = _AS_IT_IS) -> str:
+        """Run a command that builds or restarts something. Says how it failed, if it did."""
         with trial.run(
-            trial.Trial(self.setup, self.folder, limits.SETUP_SECONDS, environment)
+            trial.Trial(command, self.folder, limits.SETUP_SECONDS, environment, prepares=True)
         ) as ran:
             if not ran.exit_code:
                 return ""
             got = captured(ran, self.project._masker)
-        return (
-            f"the set-up exited {got.exit_code}: {clip(_end(got, 300), 300) or 'it said nothing'}"
-        )
+        return f"exited {got.exit_code}: {clip(_end(got, 300), 300) or 'it said nothing'}"
 
     def run(
         self, environment: Environment = _AS_IT_IS, args: str = "", seconds: float | None = None

@@ -13,6 +13,7 @@ from types import TracebackType
 
 from ruleout import limits
 from ruleout.errors import RuleoutError, Unavailable
+from ruleout.probes import orphans
 
 from . import journal, locks
 from .errors import EditedMeanwhile, InTheWay, disk_errors
@@ -48,6 +49,8 @@ class Switch:
             stack.enter_context(locks.campaign_lock(self.tree.folder))
             self._guard = stack.enter_context(locks.guard(self.tree.folder))
             self.recovered = locks.finish(self.tree.root, self.tree.folder)
+            orphans.guard.listeners.append(self.running)
+            stack.callback(orphans.guard.listeners.remove, self.running)
             self._locks = stack.pop_all()
         self.tree.in_campaign = True
         return self
