@@ -193,6 +193,13 @@ def test_leave_ends_with_its_evidence(story, hook):
     assert hook("edit")
 
 
+@pytest.mark.parametrize(("source", "held"), [("reproduction", False), ("production-db", True)])
+def test_edits_are_free_once_the_symptom_shows_in_this_checkout(story, hook, source, held):
+    story(f"open drops --symptom lost --source {source} --match 96 -- cat world/symptom")
+    assert bool(hook("edit")) is held
+    assert ("ruleout try" in str(hook("start"))) is not held
+
+
 def test_a_verdict_frees_edits(story, hook):
     story.ready()("accept")
     assert hook("edit") is None

@@ -19,6 +19,7 @@ from tests.support import REPO, require
 SKILLS = REPO / "plugin" / "skills"
 HOME = str(Path.home())
 PAGES = sorted(SKILLS.rglob("*.md"))
+ELIMINATION = "ruleout/references/elimination.md"
 SHOP = """\
 import functools
 RATES = {"EU": 0.2}
@@ -57,24 +58,39 @@ def shop(story, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     Path("shop.py").write_text(SHOP)
     Path("test_shop.py").write_text(SHOP_TESTS)
-    follow(story, blocks("ruleout/SKILL.md", "sh")[0])
     return story
+
+
+def mend_the_shop():
+    Path("shop.py").write_text(SHOP.replace("@functools.cache\n", ""))
 
 
 @pytest.mark.parametrize("name", ["ruleout", "ruleout-checkpoints"])
 def test_a_skill_is_small_and_valid(name):
-    assert (SKILLS / name / "SKILL.md").stat().st_size < 8000
+    assert (SKILLS / name / "SKILL.md").stat().st_size < 4500
     validator = require(shutil.which("agentskills"), "skills-ref")
     done = subprocess.run([validator, "validate", SKILLS / name], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_worked_case_is_confirmed_and_its_fix_is_seen_to_work(shop):
-    _, checks, review, fix = blocks("ruleout/SKILL.md", "sh")
-    Path("investigations/wrong-total/model.toml").write_text(blocks("ruleout/SKILL.md", "toml")[0])
+def test_the_skill_s_own_case_is_confirmed_by_experiment_in_three_commands(shop):
+    subprocess.run([require(shutil.which("git"), "git"), "init", "-q"], check=True)
+    show, prove = blocks("ruleout/SKILL.md", "sh")
+    follow(shop, show)
+    mend_the_shop()
+    printed = follow(shop, prove.replace(" && ", "\n"))
+    assert "Accepted stale_cache: confirmed by experiment" in printed
+    assert "worked" in shop("status")["fix"]
+    shop("audit --strict")
+
+
+def test_the_case_by_elimination_is_confirmed_and_its_fix_is_seen_to_work(shop):
+    show, checks, review, fix = blocks(ELIMINATION, "sh")
+    follow(shop, show)
+    Path("investigations/wrong-total/model.toml").write_text(blocks(ELIMINATION, "toml")[0])
     Path("investigations/wrong-total/rounding_error.py").write_text(ROUNDING)
-    assert "Accepted stale_cache: confirmed" in follow(shop, checks, review)
-    Path("shop.py").write_text(SHOP.replace("@functools.cache\n", ""))
+    assert "Accepted stale_cache: confirmed by elimination" in follow(shop, checks, review)
+    mend_the_shop()
     follow(shop, fix)
     assert "worked" in shop("status")["fix"]
     shop("audit --strict")
@@ -113,8 +129,8 @@ def test_the_advice_for_trouble_leads_to_a_confirmed_verdict(story, trouble):
 
 
 def test_the_case_by_hand_reaches_a_verdict(shop):
-    follow(shop, *blocks("ruleout/references/by-hand.md", "sh"))
-    follow(shop, blocks("ruleout/SKILL.md", "sh")[2])
+    show, _, review, _ = blocks(ELIMINATION, "sh")
+    follow(shop, show, *blocks("ruleout/references/by-hand.md", "sh"), review)
     status = shop("status")
     assert (status["cause"], status["qualifiers"]) == (["stale_cache"], ["no-model"])
 

@@ -11,6 +11,7 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.commands.paint import PLAIN
 from ruleout.errors import NotFound
 from ruleout.files import write_file
+from ruleout.gate.claims import can_experiment
 from ruleout.project import Project, case_folder, root, shown, state_folder
 from ruleout.text import clip
 
@@ -63,12 +64,15 @@ def _edit(case: Case, payload: Payload) -> Json | None:
     top = os.path.realpath(root(project)) + os.sep
     notes = os.path.realpath(os.path.dirname(case_folder(project, case.id))) + os.sep
     held = [p for p in payload.edited_paths() if p.startswith(top) and not p.startswith(notes)]
-    if not held or _has_leave(case.state):
+    # An experiment takes the edits out again as it needs, so they spoil nothing.
+    if not held or can_experiment(case.state) or _has_leave(case.state):
         return None
     return payload.deny(
         f"The edit of {clip(shown(project, held[0]), 200)} is held: the ruleout case"
         f" {clip(case.id, 64)} is open, and a change now would spoil its evidence.\n"
-        "To fix the bug, first reach a verdict: ruleout next\n"
+        "If the bug shows in this checkout, show it, and then edit freely:"
+        " ruleout observe --probe -- COMMAND\n"
+        "Else reach a verdict before you fix it: ruleout next\n"
         'To add logging or a probe: ruleout change "..." --kind observability\n'
         'To intervene now: ruleout change "..." --evidence ID\n'
         "Files under investigations/ are never held."

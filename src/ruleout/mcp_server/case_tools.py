@@ -26,16 +26,17 @@ from ruleout.project import Project, take_notice
 from ruleout.text import clip, printable, unknown
 
 INSTRUCTIONS = (
-    "ruleout finds a bug's root cause by ruling out the other explanations. Call `open` before you "
-    "read any code, and `status` whenever you lose track. Every reply names the next step as a "
+    "ruleout proves a bug's root cause. With a shell, run `ruleout open SLUG --symptom TEXT -- "
+    "FAILING_COMMAND`, edit freely, then `ruleout try` and `ruleout accept`. Without one, call "
+    "`open`, and rule out the rivals with these tools. Call `status` whenever you lose track. "
+    "Every reply names the next step as a "
     'command line (`next:`) and as a tool call (`call:`); fill in "..." and words in capitals.\n'
     "Any other `ruleout COMMAND --some-flag X` is the tool of that name, or the tool that lists it "
     "as an `action`, with the argument `some_flag`. `status` with the action `help` explains every "
     "argument.\n"
     "No tool runs a command or reads a file. `ruleout run CHECK` and `-- COMMAND` mean: run the "
     "shown command with your own shell tool, then pass its output, unedited, to `observe` as "
-    "`text`. Such evidence counts as reported, and the verdict says so. If you can run `ruleout` "
-    "in a shell, prefer that: it captures the output itself."
+    "`text`. Such evidence counts as reported, and the verdict says so."
 )
 _HELP = "help"
 # An agent pays for the list of tools in every conversation, so it stays under 8 KB. It explains

@@ -64,7 +64,7 @@ def open_case(
         float | None, Arg("The time limit of one run", metavar="SECONDS", local=True)
     ] = None,
 ) -> Receipt:
-    """Open a case for a symptom, and make it the current one. Do it before reading any code.
+    """Open a case for a symptom, and make it the current one. Do it before you edit.
 
     A command after `--` is the case's probe. Unless a flag says otherwise, the symptom is that it
     fails. A reproduction, the default source, is run until it shows; if it never does, exit 1.
