@@ -1,4 +1,4 @@
-"""The Markdown views as a real parser reads them."""
+"""The Markdown views as a real parser reads them, and the page as a browser does."""
 
 import re
 from pathlib import Path
@@ -64,3 +64,13 @@ def assert_inert(views):
             assert (before.type, token.content) != ("strong_open", "canary")
             assert (token.type, token.content) != ("code_inline", "canary")
         assert "\x1b" not in view.source and "\u202e" not in view.source
+
+
+def visit(story, tab, make):
+    make(story)
+    assert story("report --html page.html")["html"] == "page.html"
+    tab.goto(Path("page.html").absolute().as_uri())
+
+
+def texts(tab, selector):
+    return [" ".join(text.split()) for text in tab.locator(selector).all_text_contents()]

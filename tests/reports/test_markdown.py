@@ -42,8 +42,12 @@ def test_every_record_is_in_one_view_and_every_link_can_be_followed(story, make)
 def test_the_report_leads_with_the_answer_and_has_the_protocols_sections(story):
     cases.accepted(story)
     report = read_views()[REPORT]
-    assert report.lines[2] == "Root cause: queue. Verdict: confirmed."
-    assert report.lines[4:8] == ["a condition", "a mechanism", "a change of state", "no order"]
+    assert report.lines[2] == "Root cause: queue. Verdict: confirmed by elimination."
+    assert report.lines[3].startswith("How it was proved, by elimination: Rival causes were listed")
+    assert "3 of 3 fell" in report.lines[3]
+    assert report.lines[4].startswith("What that does not show: That the list was complete")
+    assert report.lines[6:10] == ["a condition", "a mechanism", "a change of state", "no order"]
+    assert report.lines[10].startswith("The chain is the investigator's account.")
     assert report.headings("h2")[:9] == [
         *("Symptom", "Conclusion", "Hypothesis History", "Evidence Log", "Hypothesis Log"),
         *("Model Change Log", "Model Coverage", "Remaining Uncertainties", "Next Steps"),
@@ -70,7 +74,7 @@ def test_qualifiers_and_provenance_are_in_every_view(story):
     cases.by_hand(story)
     views = read_views()
     for view in views.values():
-        assert "Verdict: reported-evidence, preference, no-model." in view.text
+        assert "Verdict: reported-evidence, preference, no-model (by elimination)." in view.text
         assert "lock fell to a preference (Occam)" in view.text
     assert "(derived)" not in views["hypothesis-log.md"].text
     provenances = [line for line in views["evidence-log.md"].lines if "provenance" in line]
@@ -86,7 +90,7 @@ def test_a_fix_that_did_not_work_stands_beside_the_verdict(story):
     story.look()
     story("materialize")
     for view in read_views().values():
-        assert "confirmed. The fix C1 did not work: E6 still shows the symptom." in view.text
+        assert "elimination. The fix C1 did not work: E6 still shows the symptom." in view.text
 
 
 def test_a_reopening_rewrites_the_views(story):
@@ -105,7 +109,7 @@ def test_causes_that_act_together_each_show_their_chain(story):
     story("accept")
     story("report --html page.html")
     report = read_views()[REPORT]
-    assert report.lines[2] == "Root cause: queue + lock. Verdict: confirmed."
+    assert report.lines[2] == "Root cause: queue + lock. Verdict: confirmed by elimination."
     assert report.lines.count("a mechanism") == 2
     assert Path("page.html").read_text().count('<ol class="chain') == 2
 
@@ -118,6 +122,7 @@ def test_a_tampered_case_is_not_called_confirmed(story):
     assert story("report --html page.html")["verdict"] == "unsupported"
     for text in (read_views()[REPORT].text, Path("page.html").read_text()):
         assert "The record does not verify" in text and "seal covers" not in text
+        assert "How it was proved" not in text
 
 
 def test_a_closed_case_claims_no_cause(story):
@@ -142,7 +147,7 @@ def test_the_tooling_is_listed_as_direct_or_inferred_with_secrets_masked(story):
 def test_markup_is_shown_as_it_was_written(story):
     cases.hostile(story)
     views = read_views()
-    assert views[REPORT].lines[4:8] == [cases.MARKUP, "# canary", "1. canary", "> canary"]
+    assert views[REPORT].lines[6:10] == [cases.MARKUP, "# canary", "1. canary", "> canary"]
     assert (
         f"{cases.MARKUP}\n```\n# canary\n</pre></details>\n~~~\nred"
         in views["evidence-log.md"].text

@@ -5,17 +5,8 @@ import pytest
 from ruleout.reports import graph
 from tests.browser import assert_sound
 from tests.reports import cases
+from tests.reports.reading import texts, visit
 from tests.story import BASE, rival
-
-
-def visit(story, tab, make):
-    make(story)
-    assert story("report --html page.html")["html"] == "page.html"
-    tab.goto(Path("page.html").absolute().as_uri())
-
-
-def texts(tab, selector):
-    return [" ".join(text.split()) for text in tab.locator(selector).all_text_contents()]
 
 
 @pytest.mark.parametrize("make", [*cases.SMALL, cases.wide, cases.long])
@@ -31,7 +22,7 @@ def test_the_page_is_sound_and_asks_for_nothing(story, tab, make):
 
 def test_an_accepted_case_from_the_top(story, tab):
     visit(story, tab, cases.accepted)
-    assert texts(tab, ".headline") == ["Root cause: queue confirmed"]
+    assert texts(tab, ".headline") == ["Root cause: queue confirmed by elimination"]
     assert texts(tab, ".chain li")[1] == "Mechanism a mechanism"
     assert texts(tab, ".matrix .seen td") == ["same E2", "yes E3", "no E4", "no E5"]
     assert texts(tab, ".matrix .decisive") == ["different", "yes", "yes"]
@@ -71,7 +62,11 @@ def test_qualifiers_and_the_fix_stand_beside_the_verdict(story, tab):
         story("observe --again E1 --outcome present")
 
     visit(story, tab, fixed)
-    assert texts(tab, ".verdicts .pill") == ["reported-evidence", "preference", "no-model"]
+    assert texts(tab, ".verdicts .pill") == [
+        "reported-evidence",
+        "preference",
+        "no-model (by elimination)",
+    ]
     assert texts(tab, "#notices .bad") == ["The fix C1 did not work: E4 still shows the symptom."]
     assert texts(tab, "#r-E3 .pill") == ["direct, reported"]
 

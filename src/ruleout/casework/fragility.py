@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 
 from ruleout.case.payloads.parts import Solved
 from ruleout.case.state import State
+from ruleout.case.vocabulary import Proof
 from ruleout.casework.cases import Case
 from ruleout.casework.writing import Solver, would_break
 from ruleout.errors import RuleoutError
@@ -17,10 +18,11 @@ SECONDS = 10.0
 def single_points(case: Case, dossier: Dossier, seconds: float = SECONDS) -> dict[str, list[str]]:
     """For each observation, the conditions that withdrawing it alone would break.
 
-    One is left out if time ran out first, or if the solver that it needs cannot run.
+    One is left out if time ran out first, or if the solver that it needs cannot run. A proof
+    by measurement plainly rests on its measurement, so nothing is tried for it.
     """
     found: dict[str, list[str]] = {}
-    if not dossier.accepted:
+    if dossier.state.accepted_by[:1] != [Proof.ELIMINATION]:
         return found
     start = time.monotonic()
     with ExitStack() as stack:

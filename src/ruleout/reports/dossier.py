@@ -9,6 +9,8 @@ from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
 from ruleout.case.fixes import latest_fix
 from ruleout.case.payloads import Event
+from ruleout.case.probe import probe_of
+from ruleout.case.proofs.experiments import other_switches
 from ruleout.case.readings import (
     assumption_status,
     confirmations,
@@ -17,14 +19,16 @@ from ruleout.case.readings import (
 )
 from ruleout.case.standings import standings, survivors
 from ruleout.case.timeline import Moment, timeline
-from ruleout.case.vocabulary import CLASSES, Phase, Status
+from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.audit import Condition, Result, audit, in_full
 from ruleout.gate.editions import newer_findings
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
-from ruleout.gate.verdict import CONFIRMED, verdict_of
+from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, verdict_of
+from ruleout.reports.experiments import Sheet, reading_of, sheets
+from ruleout.reports.proofs import Grounds, grounds_of
 from ruleout.text import counted, listed
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
@@ -102,6 +106,26 @@ class Dossier:
         self.verdict = verdict_of(inquiry)
         self.qualifiers = qualifiers(inquiry)
         self.fix = fix_result(self.state)
+        self.proofs = proofs_of(inquiry)
+        self.verdict_in_words = in_words(self.verdict, self.proofs)
+        # A case that goes by measurement alone has no use for assumptions and cause classes.
+        self.eliminates = Proof.ELIMINATION in (inquiry.proof, *self.proofs)
+        self.also_removed = other_switches(self.state)
+
+    @cached_property
+    def grounds(self) -> list[Grounds]:
+        """An acceptance that the record does not support has proved nothing."""
+        proofs = [] if self.verdict.startswith(UNSUPPORTED) else self.proofs
+        return [grounds_of(self.inquiry, proof) for proof in proofs]
+
+    @cached_property
+    def experiments(self) -> list[Sheet]:
+        return sheets(self.state, self.inquiry.cause)
+
+    @property
+    def probe(self) -> list[tuple[str, str]]:
+        look = probe_of(self.state)
+        return reading_of(look) if look else []
 
     @property
     def answer(self) -> str:
@@ -113,6 +137,10 @@ class Dossier:
             return f"Closed as {state.phase}, with no cause shown"
         if not state.hypotheses:
             return "No hypothesis yet"
+        if self.inquiry.proof is Proof.EXPERIMENT:
+            if self.inquiry.cause in left:
+                return f"The change of {' + '.join(self.inquiry.cause)} removes the symptom"
+            return "No change is shown to remove the symptom"
         if state.model and state.verdict and not state.verdict.decided:
             timed_out = state.verdict.state == "unknown"
             return "The solver ran out of time" if timed_out else "The evidence contradicts itself"
@@ -149,7 +177,7 @@ class Dossier:
         found = [(title, opening.details.get(key)) for key, title in _CIRCUMSTANCES.items()]
         found += [("Severity", opening.facts.get("severity")), ("Kinds", listed(state.kinds))]
         if state.scope:
-            found.append(("Sharpest layer", state.scope.facts.get("layer")))
+            found.append(("Sharpest layer", self.eliminates and state.scope.facts.get("layer")))
             found.append(("Gap", state.scope.details.get("gap")))
         return [(title, str(value)) for title, value in found if value]
 
@@ -197,6 +225,10 @@ class Dossier:
             for h in self.state.hypotheses.values()
         ]
         return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
+
+    @property
+    def rivals(self) -> list[Account]:
+        return [one for one in self.accounts if one.hypothesis.name not in self.state.cause]
 
     def foremost(self, most: int) -> list[str]:
         """The hypotheses for a picture with little room. Some that fell are always among them."""

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -16,14 +16,15 @@ from ruleout.case.describing import caveat, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
 from ruleout.case.matrix import Matrix, matrix_of
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate.audit import RULES, statement
-from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED
+from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words
 from ruleout.reports import particulars
 from ruleout.reports.dossier import DECLARED, Dossier
 from ruleout.reports.graph import support_graph
 from ruleout.reports.narrowing import mark_of, narrowing
 from ruleout.reports.particulars import caption
+from ruleout.reports.proofs import CHAIN_IS_AN_ACCOUNT
 from ruleout.reports.references import MENTION
 from ruleout.text import clip, counted, listed, printable
 
@@ -53,8 +54,10 @@ class Page:
         self._share = max(_OUTPUT_BUDGET // len(state.entries), _LEAST_OUTPUT)
         self.breaks = breaks
         self.tone = tone_of(case.verdict)
-        self.narrowing = narrowing(case)
-        self.graph = support_graph(case, breaks)
+        self.narrowing = narrowing(case) if case.eliminates else None
+        self.graph = (
+            support_graph(case, breaks) if case.inquiry.proof is Proof.ELIMINATION else None
+        )
         self.evidence = [e.entry for e in state.evidence.values()]
         self.others = [entry for entry in state.entries if entry.label not in state.evidence]
         standing = list(filter(state.stands, state.evidence))
@@ -80,7 +83,7 @@ class Page:
         if len(kept) > _MOST_COLUMNS:
             telling = (at for r in rows for at, c in enumerate(r.cells) if c.own or c.decisive)
             kept = sorted(set(telling))[:_MOST_COLUMNS]
-        if not (rows and kept):
+        if not (rows and kept and (self._case.eliminates or whole.columns[0].evidence)):
             return None
         rows = [row._replace(cells=[row.cells[at] for at in kept]) for row in rows]
         part = Matrix([whole.columns[at] for at in kept], rows)
@@ -101,6 +104,12 @@ def tone_of(verdict: str) -> str:
     if verdict.startswith((UNSUPPORTED, "damaged")):
         return "bad"
     return {CONFIRMED: "good", Phase.OPEN: "open"}.get(verdict, "warn")
+
+
+def verdict_words(verdict: str, proofs: Sequence[str]) -> list[str]:
+    """A badge for each qualifier. The last also names the proof."""
+    *others, last = verdict.split(", ")
+    return [*others, in_words(last, proofs)]
 
 
 def _breakable(name: str) -> Markup:
@@ -141,7 +150,8 @@ def environment(*packages: str) -> Environment:
     found.globals |= {"style": style, "base_policy": policy, "rules": RULES, "declared": DECLARED}
     for function in (caption, caveat, headline, mark_of, provenance, statement, tone_of):
         found.globals[function.__name__] = function
-    found.globals["particulars"] = particulars
+    found.globals |= {"particulars": particulars, "verdict_words": verdict_words}
+    found.globals["chain_is_an_account"] = CHAIN_IS_AN_ACCOUNT
     return found
 
 

@@ -6,6 +6,7 @@ from ruleout.case.describing import caveat, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.timeline import Moment
 from ruleout.reports.dossier import Dossier
+from ruleout.reports.experiments import STRIP_KEY, strips
 from ruleout.reports.markup import block, bullets, code, plain
 from ruleout.reports.particulars import fields, is_derived, links
 from ruleout.reports.references import EVIDENCE_LOG, HYPOTHESIS_LOG, References, home
@@ -57,6 +58,13 @@ def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterat
         yield "No output."
     if stderr := entry.details.get("stderr"):
         yield from ("Standard error:", block(stderr))
+    if entry.native and "experiment" in entry.facts:
+        yield f"The runs in order ({STRIP_KEY}):"
+        yield block(strips(entry.facts["experiment"]["sequence"]))
+    for side, values in entry.details.get("values", {}).items():
+        yield f"The latest readings, {plain(side)}: {' '.join(f'{value:g}' for value in values)}"
+    if patch := entry.details.get("patch"):
+        yield block(patch, "diff")
     if alloy := entry.details.get("alloy"):
         yield from ("Its Alloy module:", block(alloy))
 

@@ -27,9 +27,9 @@ def code(text: str) -> str:
     return f"{_fence(line, 1)}{pad}{line}{pad}{_fence(line, 1)}" if line else ""
 
 
-def block(text: str) -> str:
+def block(text: str, language: str = "text") -> str:
     body = printable(text).rstrip("\n")
-    return f"{_fence(body, 3)}text\n{body}\n{_fence(body, 3)}"
+    return f"{_fence(body, 3)}{language}\n{body}\n{_fence(body, 3)}"
 
 
 def table(heads: Sequence[str], rows: Iterable[Iterable[str]]) -> str:

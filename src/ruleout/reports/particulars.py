@@ -13,7 +13,9 @@ from ruleout.text import clip, listed
 
 _VALUE_BYTES = 4000
 # Every view shows the others in a place of their own.
-_UNSHOWN = BOOKKEEPING | {"command", "stderr", "evidence", "targets", "target", "supersedes"}
+_UNSHOWN = BOOKKEEPING | {
+    *("command", "stderr", "patch", "values", "evidence", "targets", "target", "supersedes")
+}
 
 
 def fields(entry: Entry) -> list[tuple[str, str]]:

@@ -1,6 +1,10 @@
-"""`investigation-report.md`: the answer first, then the protocol's nine sections."""
+"""`investigation-report.md`: the answer first, and then what it rests on.
 
-from collections.abc import Iterator, Sequence
+A case that goes by elimination has the protocol's nine sections. One that goes by measurement has
+only those that hold something, so that a reviewer can read it whole.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from shlex import quote
 
 from ruleout.case.describing import caveat, gist, provenance
@@ -12,10 +16,12 @@ from ruleout.case.readings import observed
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
 from ruleout.gate.audit import Result, statement
+from ruleout.reports import measured
 from ruleout.reports.dossier import DECLARED, Account, Dossier
 from ruleout.reports.logs import record
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.particulars import effect, is_derived
+from ruleout.reports.proofs import CHAIN_IS_AN_ACCOUNT
 from ruleout.reports.references import (
     EVIDENCE_LOG,
     HYPOTHESIS_LOG,
@@ -29,11 +35,14 @@ from ruleout.text import clip, counted, listed
 _MOST_ROWS = 60
 _PROSE_BYTES = 4000
 
+Section = tuple[str, Callable[[Dossier, References], Iterator[str]]]
+
 
 def verdict_lines(case: Dossier, refer: References) -> Iterator[str]:
     """The verdict, as every view gives it."""
     fix = f" {refer.prose(case.fix)}" if case.fix else ""
-    yield f"**{plain(case.answer)}.** Verdict: **{case.verdict}**.{fix}"
+    yield f"**{plain(case.answer)}.** Verdict: **{case.verdict_in_words}**.{fix}"
+    yield refer.prose(case.also_removed or "")
     yield refer.prose(case.reopening)
     yield bullets(
         f"Qualifier `{name}`: {refer.prose(listed(reasons, 6))}"
@@ -42,53 +51,83 @@ def verdict_lines(case: Dossier, refer: References) -> Iterator[str]:
 
 
 def postmortem(case: Dossier, refer: References) -> Iterator[str]:
+    for proof, how, limit in case.grounds:
+        yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
+        yield f"**What that does not show:** {refer.prose(limit)}"
     yield from _chains(case)
-    for title, section in (
-        ("Symptom", _symptom),
+    measurements: tuple[Section, ...] = (("Experiment", measured.experiments),)
+    argued: tuple[Section, ...] = (
         ("Conclusion", _conclusion),
         ("Hypothesis History", _history),
         ("Evidence Log", _evidence),
         ("Hypothesis Log", _hypotheses),
         ("Model Change Log", _models),
         ("Model Coverage", _coverage),
+    )
+    for title, section in (
+        ("Symptom", _symptom),
+        *measurements,
+        *(argued if case.eliminates else [("Conclusion", _brief_conclusion)]),
         ("Remaining Uncertainties", _uncertainties),
         ("Next Steps", _next_steps),
         ("Report Versions", _versions),
     ):
-        yield f"## {title}"
-        yield from section(case, refer)
+        if blocks := list(filter(None, section(case, refer))):
+            yield from (f"## {title}", *blocks)
+        elif case.eliminates and (title, section) not in measurements:
+            yield from (f"## {title}", "None is on record.")
 
 
 def _chains(case: Dossier) -> Iterator[str]:
-    for member in (member for member in case.inquiry.members if member.chain):
+    members = [member for member in case.inquiry.members if member.chain]
+    for member in members:
         leads = "leads" if case.accepted else "would lead"
         yield f"How {plain(member.name)} {leads} to the symptom:"
         yield "\n".join(f"{at}. {plain(step)}" for at, step in enumerate(member.steps, 1))
+    if members:
+        yield CHAIN_IS_AN_ACCOUNT
 
 
 def _symptom(case: Dossier, refer: References) -> Iterator[str]:
     state = case.state
     yield plain(clip(state.symptom, _PROSE_BYTES))
-    yield bullets(f"{title}: {plain(value)}" for title, value in case.circumstances)
+    probe = (f"{title}: {code(clip(words, _PROSE_BYTES))}" for title, words in case.probe)
+    yield bullets((*probe, *(f"{title}: {plain(value)}" for title, value in case.circumstances)))
     yield refer.prose(case.confirmation)
-    if state.scope and state.scope.native:
+    if state.scope and state.scope.native and not case.probe:
         yield f"The query that shows it ({refer.link(state.scope)}): {code(state.scope.content)}"
 
 
-def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
+def _decision(case: Dossier, refer: References) -> Iterator[str]:
     state, decision = case.state, case.state.decision
     if decision and case.accepted:
-        cause = plain(" + ".join(state.cause))
-        yield f"{cause} was accepted in {refer.link(decision)}. The verdict is {case.verdict}."
+        cause, verdict = plain(" + ".join(state.cause)), case.verdict_in_words
+        yield f"{cause} was accepted in {refer.link(decision)}. The verdict is {verdict}."
     elif decision:
         yield f"Closed as {state.phase} in {refer.link(decision)}: {plain(case.closing)}"
     else:
         yield "The case is open, and no cause is accepted."
     if note := case.narrative:
         yield f"From {refer.link(note)}: {plain(clip(note.content, _PROSE_BYTES))}"
-    rivals = [one for one in case.accounts if one.hypothesis.name not in state.cause]
+
+
+def _brief_conclusion(case: Dossier, refer: References) -> Iterator[str]:
+    yield from _decision(case, refer)
+    yield bullets(_account(one, refer) for one in case.rivals[:_MOST_ROWS])
+    yield from _alternatives(case, refer)
+    yield from _conditions(case, refer)
+    logs = dict.fromkeys(file for e in case.state.entries if (file := home(e)) != REPORT)
+    if logs:
+        yield f"Every record in full: {', '.join(f'[{file}]({file})' for file in logs)}."
+    yield from _checkpoints(case)
+    yield from _seal(case)
+
+
+def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
+    state = case.state
+    yield from _decision(case, refer)
     for title, fell in (("Still standing", False), ("Why each rival fell", True)):
-        if group := [one for one in rivals if (one.standing.status is Status.REJECTED) == fell]:
+        if group := [x for x in case.rivals if (x.standing.status is Status.REJECTED) == fell]:
             yield f"### {title}"
             yield bullets(_account(one, refer) for one in group)
     yield refer.prose(case.unlisted)
@@ -101,6 +140,7 @@ def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
         )
         yield table(("Evidence", "Seen", "Role", "Provenance"), rows)
         yield _left_out(labels, EVIDENCE_LOG)
+    yield "### Conditions"
     yield from _conditions(case, refer)
     yield from _seal(case)
 
@@ -113,13 +153,12 @@ def _account(one: Account, refer: References) -> str:
     if missed := [p for p in predictions if p.seen and p.seen.outcome not in p.outcomes]:
         expected = (f"{p.check} = {' or '.join(p.outcomes)}" for p in missed)
         said += f" It predicted {plain(listed(expected, 4))}."
-    elif hypothesis.falsifier:
+    elif hypothesis.falsifier and not hypothesis.switch:
         said += f" Its falsifier: {plain(clip(hypothesis.falsifier, 300)).removesuffix('.')}."
     return said
 
 
 def _conditions(case: Dossier, refer: References) -> Iterator[str]:
-    yield "### Conditions"
     yield case.tally
     lines = []
     for condition in case.conditions:
@@ -129,7 +168,7 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
             lines.append(f"{condition.rule.id} {condition.rule.slug} ({condition.result}): {said}")
     yield bullets(lines)
     declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]
-    if declared and case.accepted:
+    if declared and case.accepted and case.eliminates:
         yield f"{DECLARED}."
         yield bullets(f"{c.rule.id} {c.rule.slug}: {plain(statement(c.rule))}" for c in declared)
     if case.advice:
@@ -163,6 +202,10 @@ def _history(case: Dossier, refer: References) -> Iterator[str]:
     )
     yield table(("Record", "What happened", "Effect", "Candidates"), rows) or "Nothing has moved."
     yield _left_out(moments, HYPOTHESIS_LOG)
+    yield from _checkpoints(case)
+
+
+def _checkpoints(case: Dossier) -> Iterator[str]:
     if points := case.around.checkpoints:
         yield "### Checkpoints"
         states = (f"tainted: {p.taint_reason}" if p.tainted else "stands" for p in points)
@@ -223,11 +266,15 @@ def _hypotheses(case: Dossier, refer: References) -> Iterator[str]:
         table(("Id", "Hypothesis", "Status", "Class", "Falsifier"), rows)
         or "No hypothesis is stated."
     )
+    yield from _alternatives(case, refer)
+    yield f"Every event, stated or derived: [{HYPOTHESIS_LOG}]({HYPOTHESIS_LOG})."
+
+
+def _alternatives(case: Dossier, refer: References) -> Iterator[str]:
     yield bullets(
         f"Alternative weighed in {refer.link(review)}: {plain(clip(text, _PROSE_BYTES))}"
         for review, text in case.alternatives
     )
-    yield f"Every event, stated or derived: [{HYPOTHESIS_LOG}]({HYPOTHESIS_LOG})."
 
 
 def _tests(hypothesis: Hypothesis) -> str:
@@ -260,7 +307,7 @@ def _coverage(case: Dossier, refer: References) -> Iterator[str]:
 
 
 def _uncertainties(case: Dossier, refer: References) -> Iterator[str]:
-    yield bullets(map(refer.prose, case.uncertainties)) or "None is on record."
+    yield bullets(map(refer.prose, case.uncertainties))
 
 
 def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
@@ -268,7 +315,7 @@ def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
         ": ".join(filter(None, (code(s.command), plain(s.why), code(clip(s.runs or "", 200)))))
         for s in case.steps
     )
-    yield bullets((*map(plain, case.plans), *steps)) or "None is on record."
+    yield bullets((*map(plain, case.plans), *steps))
 
 
 def _versions(case: Dossier, refer: References) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """`report`: the postmortem, as Markdown or as a page."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from ruleout.casework.cases import Case, load
 from ruleout.casework.publishing import dossier_of, not_rewritten, report_path, write_folder
@@ -10,6 +11,7 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.files import write_file
+from ruleout.gate.verdict import in_words
 from ruleout.project import (
     Project,
     case_folder,
@@ -18,9 +20,6 @@ from ruleout.project import (
 )
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT
-
-if TYPE_CHECKING:
-    pass
 
 
 class Report(NamedTuple):
@@ -31,6 +30,7 @@ class Report(NamedTuple):
     path: str | None  # where that was written
     html: str | None
     problems: list[str]
+    proof: Sequence[str] = ()
 
 
 def report(
@@ -59,7 +59,8 @@ def report(
 
         write_file(path(project, html), report_page(dossier, single_points(case, dossier)))
         html = shown(project, path(project, html))
-    return Report(case.id, dossier.verdict, list(dossier.qualifiers), text, where, html, problems)
+    qualifiers, proof = list(dossier.qualifiers), [str(name) for name in dossier.proofs]
+    return Report(case.id, dossier.verdict, qualifiers, text, where, html, problems, proof)
 
 
 def _rewrite(case: Case, views: dict[str, str]) -> list[str]:
@@ -83,5 +84,6 @@ def _check_replaceable(project: Project, target: str) -> None:
 
 
 def render(result: Report, paint: Paint) -> str:
-    said = f"Wrote {result.html} ({result.verdict})" if result.html else result.text.rstrip("\n")
+    verdict = in_words(result.verdict, result.proof)
+    said = f"Wrote {result.html} ({verdict})" if result.html else result.text.rstrip("\n")
     return "\n\n".join([said, *(paint(problem, "warn") for problem in result.problems)])

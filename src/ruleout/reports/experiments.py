@@ -1,0 +1,175 @@
+"""An experiment as a reader meets it: two lanes of runs, their rates, and the change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import ceil
+from shlex import quote
+from statistics import median
+from typing import NamedTuple
+
+from ruleout.case.entries import Entry
+from ruleout.case.facts import Cause, Evidence, named
+from ruleout.case.proofs.experiments import Experiment, bound_of, experiments, need_for
+from ruleout.case.state import State
+from ruleout.methods.experiment import Counts, Reason, Result, Side
+from ruleout.text import listed, printable
+
+# Up to this many runs each has a column of its own, which is still two pixels wide on a phone.
+_MOST_SINGLE = 120
+_MOST_COLUMNS = 60
+# Each side's title, and its letters for a present, an absent and a broken run.
+_SIDES = {Side.AS_WAS: ("As it was", "pab"), Side.CHANGED: ("With the change", "PAB")}
+_MEANINGS: dict[Result | Reason, str] = {
+    Result.REMOVES: "The symptom never showed with the change.",
+    Result.REDUCES: "The symptom showed less often with the change. Something else causes it too.",
+    Result.PERSISTS: "The symptom still shows. The change is no clear help, or missed the run.",
+    Result.UNDECIDED: "The runs are too few to decide.",
+    Reason.CHANGE_BREAKS: "The change breaks the probe, so the runs measure nothing.",
+    Reason.NO_LONGER_SHOWS: "The symptom stopped showing as it was, so the runs measure nothing.",
+    Reason.BOTH_BROKEN: "The probe is broken on both sides, so the runs measure nothing.",
+    Reason.AS_WAS_BROKEN: "The probe is broken without the change, so the runs measure nothing.",
+}
+_BOUNDED = (Result.REMOVES, Result.REDUCES)
+STRIP_KEY = "x shows the symptom, o is clean, ? is broken"
+
+
+class Lane(NamedTuple):
+    """One side. Its columns line up with the other side's, in the order of the runs."""
+
+    title: str
+    counts: Counts
+    median: str  # empty unless the probe reads a number
+    columns: list[Counts]
+
+    @property
+    def rate(self) -> str:
+        """Rounding never turns a rare symptom into none, or a rare clean run into none."""
+        rate = self.counts.rate
+        if not self.counts.sound:
+            return "no rate"
+        if 0 < rate < 0.001 or 0.999 < rate < 1:
+            return "under 0.1%" if rate < 0.5 else "over 99.9%"
+        return f"{rate:.1%}" if 0 < rate < 0.02 or 0.98 < rate < 1 else f"{rate:.0%}"
+
+
+class Switch(NamedTuple):
+    """What one name changes."""
+
+    name: str
+    entry: Entry
+    settings: list[tuple[str, str]]  # what is done, and the user's words for it
+    patch: list[tuple[str, str]]  # each line's kind (head, hunk, added, removed or kept) and text
+    lacking: str  # what the record does not hold
+
+
+class Sheet:
+    """All that the views say of one experiment."""
+
+    def __init__(self, state: State, one: Experiment):
+        self._state, self._one = state, one
+        self.label, self.names, self.tally = one.label, one.names, one.tally
+        self.title = named(one.names)
+        self.result = self.tally.result
+        self.meaning = _MEANINGS[self.tally.reason or self.result]
+        self.bound = bound_of(self.tally) if self.result in _BOUNDED else ""
+        self.sequence = one.sequence
+        self.runs = runs = len(one.sequence)
+        self.per_column = 1 if runs <= _MOST_SINGLE else ceil(runs / _MOST_COLUMNS)
+        cuts = range(0, runs, self.per_column)
+        stretches = [Counter(one.sequence[at : at + self.per_column]) for at in cuts]
+        self.lanes = [
+            Lane(
+                title,
+                getattr(self.tally, side),
+                self._median(side),
+                [Counts(*(stretch[letter] for letter in letters)) for stretch in stretches],
+            )
+            for side, (title, letters) in _SIDES.items()
+        ]
+        self.tallest = max((c.rate for lane in self.lanes for c in lane.columns), default=0) or 1
+
+    def _median(self, side: Side) -> str:
+        details = self._one.evidence.entry.details
+        if not (values := details.get("values", {}).get(side)):
+            return ""
+        look = self._state.evidence[self._one.evidence.flags["rests_on"][0]]
+        middle = median(values)
+        said = f"{middle:,.0f}" if 1000 <= abs(middle) < 1e15 else f"{middle:.4g}"
+        said += " s" if look.flags["probe"]["how"] == "seconds" else ""
+        kept = len(values)
+        return said + (f" (last {kept:,})" if kept < getattr(self.tally, side).sound else "")
+
+    @property
+    def switches(self) -> list[Switch]:
+        entries = ((name, self._state.hypotheses[name].switch) for name in self.names)
+        return [_switch(name, entry) for name, entry in entries if entry]
+
+
+def sheets(state: State, cause: Cause) -> list[Sheet]:
+    """The experiments that count: the cause's, those that show its members' need, the latest."""
+    needs = [need_for(state, name, cause) for name in cause]
+    latest_first = list(experiments(state).values())[::-1]
+    ordered = sorted(latest_first, key=lambda x: (set(x.names) != set(cause), x not in needs))
+    return [Sheet(state, one) for one in ordered]
+
+
+def strips(sequence: str, width: int = 60) -> str:
+    """The runs in order as two lines of text, wrapped together."""
+    parts = []
+    for at in range(0, len(sequence), width):
+        lines = []
+        for title, letters in _SIDES.values():
+            marks = dict(zip(letters, "xo?", strict=True))
+            drawn = "".join(marks.get(letter, " ") for letter in sequence[at : at + width])
+            lines.append(f"{title:<16}|{drawn}|")
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def reading_of(look: Evidence) -> list[tuple[str, str]]:
+    """The probe, as it was given."""
+    details = look.entry.details
+    folder, extract = details.get("folder"), details.get("extract")
+    parts = (
+        ("Probe", look.command),
+        ("In", folder != "." and folder),
+        ("Read by", details.get("read_by")),
+        ("Value at", extract),
+        ("Set-up", details.get("setup")),
+    )
+    return [(title, words) for title, words in parts if words]
+
+
+def _switch(name: str, entry: Entry) -> Switch:
+    details, facts = entry.details, entry.facts["switch"]
+    settings = [("Sets", f"{key}={quote(value)}") for key, value in details.get("env", {}).items()]
+    settings += [("Unsets", key) for key in details.get("unset", ())]
+    stated = (
+        ("Reverts", details.get("revert")),
+        ("Adds to the probe", details.get("args")),
+        ("Switched on by", details.get("do")),
+        ("Switched off by", details.get("undo")),
+        ("Includes the edits of", listed(facts.get("includes", ()))),
+    )
+    settings += [(title, words) for title, words in stated if words]
+    patch, lacking = list(_patch_lines(details.get("patch", ""))), ""
+    if entry.record.text is None:
+        lacking = "The change was redacted."
+    elif facts.get("paths") and not patch:
+        files = listed(facts["paths"])
+        lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
+    return Switch(name, entry, settings, patch, lacking)
+
+
+def _patch_lines(patch: str) -> Iterator[tuple[str, str]]:
+    """The patch less what no reader can use: object ids, and the encoded bytes of binary files."""
+    part = "head"
+    for line in printable(patch).removesuffix("\n").split("\n") if patch else ():
+        if line.startswith(("diff ", "@@")):
+            part = "head" if line[0] == "d" else "hunk"
+            yield part, line
+        elif part == "hunk":
+            yield {"+": "added", "-": "removed"}.get(line[:1], "kept"), line
+        elif part == "head" and not line.startswith("index "):
+            yield part, line
+            part = "binary" if line == "GIT binary patch" else part

@@ -1,0 +1,69 @@
+"""What the postmortem says of experiments."""
+
+from collections.abc import Iterator
+
+from ruleout.reports.dossier import Dossier
+from ruleout.reports.experiments import STRIP_KEY, Sheet, Switch, strips
+from ruleout.reports.markup import block, bullets, code, plain, table
+from ruleout.reports.references import References
+from ruleout.text import clip, counted
+
+_MOST_DRAWN = 60  # runs
+_MOST_LINES, _LINE_BYTES = 40, 200  # of a patch
+_MOST_OTHERS = 20
+
+
+def experiments(case: Dossier, refer: References) -> Iterator[str]:
+    """The foremost in full, and a row for each of the others."""
+    if not case.experiments:
+        return
+    first, *others = case.experiments
+    yield from _experiment(first, refer)
+    if others:
+        yield "### Other experiments"
+        rows = (
+            (
+                refer.to(one.label),
+                plain(one.title),
+                one.result,
+                *(f"{lane.counts.present:,} of {lane.counts.sound:,}" for lane in one.lanes),
+            )
+            for one in others[:_MOST_OTHERS]
+        )
+        yield table(("Record", "Change", "Result", *(lane.title for lane in first.lanes)), rows)
+    if rest := others[_MOST_OTHERS:]:
+        yield f"The evidence log has {len(rest):,} more."
+
+
+def _experiment(one: Sheet, refer: References) -> Iterator[str]:
+    record = refer.to(one.label)
+    yield f"**{plain(one.title)}: {one.result}** ({record}). {one.meaning} {one.bound}".rstrip()
+    columns = {
+        "Side": [lane.title for lane in one.lanes],
+        "With the symptom": [f"{x.counts.present:,} of {x.counts.sound:,} runs" for x in one.lanes],
+        "Rate": [lane.rate for lane in one.lanes],
+    }
+    if any(lane.counts.broken for lane in one.lanes):
+        columns["Broken"] = [f"{lane.counts.broken:,}" for lane in one.lanes]
+    if any(lane.median for lane in one.lanes):
+        columns["Median"] = [lane.median for lane in one.lanes]
+    yield table(list(columns), zip(*columns.values(), strict=True))
+    if one.runs <= _MOST_DRAWN:
+        yield f"The runs in order ({STRIP_KEY}):"
+        yield block(strips(one.sequence))
+    else:
+        yield f"{record} has all {one.runs:,} runs in order."
+    for switch in one.switches:
+        yield from _change(switch, refer)
+
+
+def _change(switch: Switch, refer: References) -> Iterator[str]:
+    record = refer.link(switch.entry)
+    yield f"The change of {plain(switch.name)} ({record}): {plain(switch.lacking)}".rstrip()
+    yield bullets(f"{title}: {code(clip(words, 600))}" for title, words in switch.settings)
+    lines = [text for _, text in switch.patch]
+    if lines:
+        shown = (x if len(x) <= _LINE_BYTES else f"{x[:_LINE_BYTES]}..." for x in lines)
+        yield block("\n".join(list(shown)[:_MOST_LINES]), "diff")
+    if rest := lines[_MOST_LINES:]:
+        yield f"{record} has the whole patch: {counted(len(rest), 'more line')}."
