@@ -1,4 +1,4 @@
-"""Find the root cause of a hard bug by ruling out the other explanations.
+"""Prove the root cause of a hard bug, in a way that a reviewer can repeat.
 
 The names in `__all__`, and `ruleout.checkpoint`, are the public API. Each operation takes a
 `Project` and then the arguments of the command that has its name. They come from the catalog of

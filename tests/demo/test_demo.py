@@ -54,7 +54,8 @@ def test_the_default_demo_ends_confirmed_with_both_reports_and_touches_nothing_e
 
     folder = Path("my shop's folder")
     assert verdict(folder) == ("accepted", [DEFAULT], [])
-    assert "Accepted id_collision: confirmed." in done.stdout
+    assert "by experiment needs git" in done.stdout
+    assert "Accepted id_collision: confirmed by " in done.stdout
     assert "4e6593 matches the handled payment inf, stored as real" in done.stdout
     markdown, html = (line.split(":", 1)[1].strip() for line in done.stdout.splitlines()[-2:])
     assert markdown.endswith(".md") and "id_collision" in Path(markdown).read_text()
@@ -63,9 +64,21 @@ def test_the_default_demo_ends_confirmed_with_both_reports_and_touches_nothing_e
     assert ruleout("verify", cwd=folder).returncode == 0
 
 
+def test_it_leads_with_an_experiment_that_refuses_a_decoy():
+    require(shutil.which("git"), "git")
+    done = ruleout("demo", env={"PYTHONHASHSEED": "0"})
+    assert done.returncode == 0, done.stdout + done.stderr
+    first, second = re.findall(r"Accepted (\w+): confirmed by (\w+)", done.stdout)
+    assert (first, second[0]) == (("set_order", "experiment"), DEFAULT)
+    status = json.loads(ruleout("status", "--json", cwd="ruleout-demo/till").stdout)
+    assert status["hypotheses"]["too_soon"] == "rejected"
+    sound = (WORLD / "till.py").read_text().replace("set(sales)", "sorted(sales)")
+    assert Path("ruleout-demo/till/till.py").read_text() == sound
+
+
 @pytest.mark.parametrize("name", sorted(set(BUGS) - {DEFAULT}))
 def test_the_same_model_finds_whichever_bug_is_planted(name):
-    done = ruleout("demo", "--plant", name)
+    done = ruleout("demo", "--plant", name, env={"PATH": ""})  # with no git, the shop alone
     assert done.returncode == 0, done.stdout + done.stderr
     assert verdict("ruleout-demo") == ("accepted", [name], [])
     assert Path("ruleout-demo/model.toml").read_text() == MODEL

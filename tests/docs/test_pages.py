@@ -41,4 +41,4 @@ def test_the_readme_lists_every_page():
 def test_the_python_example_runs(capsys):
     (code,) = re.findall(r"(?ms)^```python\n(.*?)^```", (REPO / "docs/python.md").read_text())
     exec(code, {})
-    assert capsys.readouterr().out == "direct\nTC28 model-solved\n"
+    assert capsys.readouterr().out == "TC1 one-candidate\nremoves ['experiment']\n"

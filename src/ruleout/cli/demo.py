@@ -14,8 +14,9 @@ from ruleout.text import unknown
 def parser() -> argparse.ArgumentParser:
     made = Parser(
         "ruleout demo",
-        "Run a small shop with a real bug through a day of traffic, then find the bug with the\n"
-        "ordinary commands. The shop listens on loopback only, for about a second.",
+        "Prove the causes of two real bugs in a small shop, with the ordinary commands: a flaky\n"
+        "test, and orders lost in a day of traffic. The shop listens on loopback only, for about\n"
+        "a second.",
         "ruleout demo --plant lock_timeout",
     )
     made.add_json()
@@ -39,15 +40,25 @@ def main(argv: list[str]) -> int:
     given = parser().parse_args(argv)
     if given.plant not in BUGS:
         raise unknown("bug", given.plant, list(BUGS))
+    from ruleout.demo import experiment
     from ruleout.demo.investigation import CASE, HTML, MARKDOWN, investigate
     from ruleout.demo.terminal import Terminal
 
     folder = stage.fresh_folder(Path(given.folder))
     stage.furnish(folder, BUGS[given.plant])
-    terminal = Terminal(folder, quiet=given._json)
-    terminal.show("# A small shop turns payment webhooks into orders, and it has a bug.", "dim")
-    terminal.show(f"# It has just had a real day's traffic: {stage.trade(folder)}.", "dim")
-    terminal.show(f"$ cd {shlex.quote(str(folder))}", "bold")
+    till, terminal = (Terminal(at, quiet=given._json) for at in (folder / stage.TILL, folder))
+    till.show("# A small shop has two real bugs. The first shows in a checkout.", "dim")
+    till.show(f"$ cd {shlex.quote(str(till.folder))}", "bold")
+    if till.start_git():
+        experiment.prove(till)
+    else:
+        till.say("Proving it by experiment needs git, which does not run here.")
+    terminal.say(
+        "The second shows only in production, where nothing can be switched. The shop turns "
+        "payment webhooks into orders, and has just had a real day's traffic: "
+        f"{stage.trade(folder)}."
+    )
+    terminal.show("$ cd ..", "bold")
     cause = investigate(terminal)
     other = next(name for name in BUGS if name != given.plant)
     terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")

@@ -20,7 +20,7 @@ def overview() -> str:
     lines = [
         "usage: ruleout COMMAND [options]",
         "",
-        "Find the root cause of a hard bug by ruling out the other explanations.",
+        "Prove the root cause of a hard bug, in a way that a reviewer can repeat.",
         "Each reply names the next command. `ruleout COMMAND --help` has an example.",
     ]
     for title, commands in (groups | {"Programs": PROGRAMS}).items():

@@ -37,9 +37,9 @@ def headline(result: Receipt, paint: Paint) -> str:
     if result.state == Phase.OPEN and (groups or result.outcome) and not result.solver_result:
         parts.append(_left(result))
     if result.qualifiers is not None:
-        first = paint(result.summary, "warn" if result.qualifiers else "good")
-    else:
-        first = f"{paint(result.id, 'bold')} {result.summary}" + ("." if parts else "")
+        # A verdict ends in the report's path, which nothing may follow on its line.
+        return "\n".join([paint(result.summary, "warn" if result.qualifiers else "good"), *parts])
+    first = f"{paint(result.id, 'bold')} {result.summary}" + ("." if parts else "")
     return " ".join([first, *parts])
 
 

@@ -73,18 +73,17 @@ def _conclude(terminal: Terminal, project: Project) -> str:
         raise terminal.stopped("the checks did not leave a single cause")
     [cause] = left
     survivor = show(project, cause).fields
-    terminal.say(f"{cause} is left, and it passed a check that could have refuted it.")
-    terminal.ruleout(f"show {survivor['evidence'][-1]}")
-    terminal.say(f"So: {survivor['chain']}.")
+    terminal.say(
+        f"{cause} is left, and it passed a check that could have refuted it. "
+        f"So: {survivor['chain']}."
+    )
     terminal.say("The last look: what else could it be?")
     terminal.ruleout(
         "review",
         '--alternative "The orders exist under other ids. No: E1 counts too few orders in all"',
         '--class lifecycle="The log shows one start, and no restart"',
         '--class partial-observability="E1 compares the whole statement with the whole table"',
-        '--class config,tenant-isolation="One shop, with every setting in its source"',
-        '--class data-migration="The database was made today, and never migrated"',
-        '--class artifact-versions,build-pipeline="One file, with no packages and no build step"',
+        '--rest "One shop in one file, with no settings, build step or migrations"',
     )
     terminal.ruleout(
         f'note --next "{_FIXES[cause]}"', '--next "Place the missing orders, which E1 lists"'

@@ -13,6 +13,7 @@ from ruleout.demo.bugs import Bug
 from ruleout.errors import BadInput, Unavailable
 
 DEFAULT_FOLDER = "ruleout-demo"
+TILL = "till"
 _MARK = ".ruleout/standalone"  # makes the folder a project of its own, even inside a checkout
 _PYTHON = (sys.executable, "-I")
 _TRAFFIC_SECONDS = 120
@@ -49,7 +50,7 @@ def _claim(folder: Path) -> bool:
 
 
 def furnish(folder: Path, bug: Bug) -> None:
-    """Write the shop, its deployed copy, the traffic, the checks and the model."""
+    """Write the shop, its deployed copy, the traffic, the checks, the model and the till."""
     world = files("ruleout.demo.world")
     names = ("shop.py", "traffic.py", "checks.py", "model.toml")
     texts = {name: (world / name).read_text(encoding="utf-8") for name in names}
@@ -59,12 +60,15 @@ def furnish(folder: Path, bug: Bug) -> None:
     for name in bug.files:
         texts[name] = texts[name].replace(bug.sound, bug.faulty)
     texts["check"] = f'#!/bin/sh\nexec {shlex.join(_PYTHON)} checks.py "$@"\n'
+    texts[f"{TILL}/till.py"] = (world / "till.py").read_text(encoding="utf-8")
+    texts[f"{TILL}/test"] = f"#!/bin/sh\nexec {shlex.join(_PYTHON)} -S till.py\n"
     texts[".gitignore"] = "*\n"
     texts[_MARK] = ""
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
-    (folder / "check").chmod(0o755)
+    for script in ("check", f"{TILL}/test"):
+        (folder / script).chmod(0o755)
     (folder / "provider").mkdir()
 
 

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
 from ruleout.commands.paint import Paint
@@ -22,7 +23,7 @@ class Terminal:
         self._environment = {
             name: value
             for name, value in os.environ.items()
-            if name not in ("RULEOUT_STORE", "RULEOUT_CASE")
+            if name not in ("RULEOUT_STORE", "RULEOUT_CASE") and not name.startswith("GIT_")
         }
 
     def show(self, text: str, tone: str = "") -> None:
@@ -35,8 +36,17 @@ class Terminal:
         lines = textwrap.fill(text, width, initial_indent="# ", subsequent_indent="# ")
         self.show(f"\n{lines}", "dim")
 
-    def ruleout(self, *lines: str, expect: int = 0) -> None:
-        """Run one command, which may be given in several lines."""
+    def edit(self, name: str, old: str, new: str) -> None:
+        """Change a file, and show the lines as a diff would."""
+        file = self.folder / name
+        text = file.read_text(encoding="utf-8")
+        file.write_text(text.replace(old, new), encoding="utf-8")
+        self.show(f"(edit {name})", "bold")
+        for line in (line.strip() for line in text.splitlines() if old in line):
+            self.show(f"  - {line}\n  + {line.replace(old, new)}")
+
+    def ruleout(self, *lines: str, expect: int = 0, allow: int | None = None) -> int:
+        """Run one command, which may be given in several lines. Returns its exit code."""
         self.show("$ ruleout " + " \\\n    ".join(lines), "bold")
         words = shlex.split(" ".join(lines))
         code = subprocess.call(
@@ -49,8 +59,19 @@ class Terminal:
         )
         if code == _READER_LEFT:
             raise BrokenPipeError
-        if code != expect:
+        if code not in (expect, allow):
             raise self.stopped(f"`ruleout {words[0]}` exited with {code}")
+        return code
+
+    def start_git(self) -> bool:
+        """Make the folder a checkout, which `try --edits` needs. False if git cannot."""
+        with suppress(OSError):
+            words = ("git", "init", "--quiet")
+            done = subprocess.run(
+                words, cwd=self.folder, env=self._environment, capture_output=True
+            )
+            return done.returncode == 0
+        return False
 
     def stopped(self, why: str) -> RuleoutError:
         return RuleoutError(

@@ -159,7 +159,7 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         "failing": _fit([name_of(id) for id in result.failing], budget),
         "qualifiers": (", ".join(result.qualifiers) if result.state != Phase.ACCEPTED else ""),
         "unsealed": "restore its seal from git, or: ruleout seal" if result.unsealed else "",
-        "fix": clip(result.fix or "", 100),
+        "fix": clip((result.fix or "").removeprefix("The fix "), 100),
         "note": clip(result.note or "", budget),
     }
     lines += [f"{heading}: {text}" for heading, text in rest.items() if text]
