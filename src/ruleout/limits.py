@@ -25,6 +25,7 @@ RECORDED_PATCH_BYTES = 1024 * 1024  # a larger patch is tried, and left out of t
 SWITCHED_FILE_BYTES = 32 * 1024 * 1024  # a larger file is neither copied nor switched
 UNTRACKED_BYTES = 512 * 1024 * 1024  # of all the untracked files that a snapshot would copy
 PATCH_BYTES = 64 * 1024 * 1024
+SNAPSHOT_DAYS = 30  # a copy of the files that has gone unused this long is dropped
 RESTORING_SECONDS = 600.0  # for each command that runs on restoring
 
 # Models

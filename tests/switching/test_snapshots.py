@@ -5,7 +5,7 @@ import pytest
 
 from ruleout import limits
 from ruleout.errors import BadInput, NotFound
-from ruleout.probes.switching import DoesNotApply, InTheWay, Switch, Tree, own_edits
+from ruleout.probes.switching import DoesNotApply, InTheWay, Switch, Tree, own_edits, snapshots
 from tests.switching.project import AFTER, BEFORE, Link, Program, Project
 
 
@@ -175,3 +175,19 @@ def test_nothing_under_a_read_only_git_folder_changes(project, setting):
         assert not switch.to(tree.revert(tree.at_commit("HEAD", now), "HEAD"))
     assert project.git_picture() == untouched
     assert project.picture() == files
+
+
+def test_a_campaign_drops_the_snapshots_that_have_long_gone_unused(project, monkeypatch):
+    large = os.urandom(200_000)
+    wanted, unused = (project.state({"same": "kept", "file": text}) for text in ("one", large))
+    now = project.state({"file": "three"})
+    later = snapshots._today() + limits.SNAPSHOT_DAYS + 1
+    monkeypatch.setattr(snapshots, "_today", lambda: later)
+    project.tree.store.keep(wanted)
+    with Switch(project.tree) as switch:
+        switch.to(wanted)
+    tree = Tree(project.root, project.folder)
+    assert not tree.has(unused) and (project.folder / "snapshots.db").stat().st_size < len(large)
+    assert [tree.read(wanted, path) for path in ("same", "file")] == [b"kept", b"one"]
+    assert tree.snapshot() == now and tree.read(now, "file") == b"three"
+    assert project.state({"file": large}) == unused and project.tree.read(unused, "file") == large

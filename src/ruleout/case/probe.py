@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Event
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import ABSENT, PRESENT
@@ -78,6 +79,11 @@ def _stretches(state: State, like: Evidence) -> Iterator[str]:
             runs = ""
         runs, last = runs + runs_of(look), look
     yield runs
+    # An experiment's runs as it was are such a stretch, unless it is broken: a change may be on.
+    tried = (e.facts["experiment"] for e in state.of(Event.TRIED) if state.stands(e.label))
+    for pool in {facts["pool"]: facts for facts in tried}.values():
+        if pool["probe"] == instrument(like)[0] and pool["result"] != "broken":
+            yield "".join(filter(str.islower, pool["sequence"]))
 
 
 def _changed_between(state: State, earlier: Evidence, later: Evidence) -> bool:

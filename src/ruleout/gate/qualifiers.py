@@ -189,15 +189,19 @@ def _partial(case: Inquiry) -> Iterator[str]:
 
 @qualifier("small-sample", since=2)
 def _small_sample(case: Inquiry) -> Iterator[str]:
-    """Accepted with `--partial`: every run of the experiment agrees, and they are too few."""
+    """Every run of the experiment agrees, and they are too few: by `--partial` or `--below`."""
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.is_promising:
         yield f"too few runs to decide: {tried.counts(own.tally)}"
+    elif case.proof is Proof.EXPERIMENT and own and own.is_loose:
+        yield f"--below asked for few runs: {tried.counts(own.tally)}. {tried.bound_of(own.tally)}"
 
 
 @qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))
 def _probe_changed(case: Inquiry) -> Iterator[str]:
-    """The change itself switches test files, so the two sides may not ask the same question."""
+    """The change alters a test or the probe, so the two sides may not ask the same question."""
+    own = tried.experiment_on(case.state, case.cause)
+    yield from (f"the change {how}" for how in (own.mutings if own else ()))
     for name in case.cause:
         if (switch := tried.switch_of(case.state, name)) and (tests := switch.get("tests")):
             yield f"the change of {name} switches {listed(tests, 4)}"

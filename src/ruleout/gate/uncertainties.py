@@ -60,6 +60,7 @@ def _left_by_experiment(case: Inquiry) -> Iterator[str]:
     for taint in state.standing(Event.TAINTED):
         yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     if own := tried.experiment_on(state, case.cause):
+        yield from tried.reservations(state, own)
         yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
 
 

@@ -1,6 +1,8 @@
 """What the records of an experiment state. This is stored format."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
+
+Muting = Literal["test", "script", "assertion", "message", "exit"]
 
 
 class SwitchFacts(TypedDict):
@@ -33,6 +35,7 @@ class ExperimentFacts(TypedDict):
     looks: list[int]  # how often the probe had shown the symptom before, and how often not
     result: str
     below: NotRequired[float]
+    mutes: NotRequired[dict[str, Muting]]  # the files in which the change alters the probe itself
 
 
 class TriedDetails(TypedDict, total=False):

@@ -6,7 +6,8 @@ needed. If `a` alone reduces the symptom, `b` alone reduces it, and both togethe
 `a + b` is proved: the symptom showed without `a`, and it showed without `b`.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,15 @@ from ruleout.text import listed
 
 if TYPE_CHECKING:
     from ruleout.methods.experiment import Tally
+
+_MUTINGS = {
+    "test": "rewrites the test {}",
+    "script": "switches the probe's own script, {}",
+    "assertion": "alters the assertion that failed, in {}",
+    "message": "takes out the line of {} that prints what the probe looks for",
+    "exit": "makes {} exit with success, whatever happens",
+}
+_MANY_CHANGES = 5
 
 
 class Experiment:
@@ -40,6 +50,18 @@ class Experiment:
     @cached_property
     def tally(self) -> "Tally":
         return tally_of(self.facts)
+
+    @property
+    def mutings(self) -> list[str]:
+        """How the change alters the probe itself, each as the end of a sentence."""
+        return [_MUTINGS[how].format(path) for path, how in self.facts.get("mutes", {}).items()]
+
+    @property
+    def is_loose(self) -> bool:
+        """A generous `--below` let it end while a third of the symptom's rate may be left."""
+        if not (self.removes and "below" in self.facts):
+            return False
+        return (self.tally.bound or 1) > self.tally.as_was.rate / 3
 
     @property
     def is_promising(self) -> bool:
@@ -162,6 +184,30 @@ def other_switches(state: State) -> str | None:
     others = [one for one in proved(state) if set(one.names) != set(state.cause)]
     which = listed(f"{named(one.names)} ({one.label})" for one in others)
     return f"Also removed by: {which}." if others and state.cause else None
+
+
+def reservations(state: State, own: Experiment) -> Iterator[str]:
+    """What the counts of an experiment do not tell: what rode along, and what came before."""
+    pools = {one.facts["pool"]: one for one in recorded(state)}
+    for pool, one in pools.items():
+        same = sorted(one.facts["switches"].values()) == sorted(own.facts["switches"].values())
+        if same and one.still_shows and pool != own.facts["pool"]:
+            yield f"In {one.label}, on another probe or other files, it showed with this change."
+    for name in own.names:
+        if (parts := _parts(state, name)) > 1:
+            yield f"The change of {name} has {parts} parts, switched together: some may be idle."
+    if len(pools) >= _MANY_CHANGES:
+        yield f"{len(pools)} changes were tried, and one that does nothing can pass once in 100."
+
+
+def _parts(state: State, name: str) -> int:
+    """The hunks of its patch, and each other kind of change."""
+    entry = state.hypotheses[name].switch
+    if entry is None:
+        return 0
+    given = entry.details
+    hunks = len(re.findall(r"(?m)^@@ ", given.get("patch", "")))
+    return hunks + sum(kind in given for kind in ("env", "unset", "args", "do"))
 
 
 def is_a_fix(state: State, names: Iterable[str]) -> bool:

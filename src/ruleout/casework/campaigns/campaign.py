@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from random import SystemRandom
 from typing import NamedTuple
@@ -18,19 +18,22 @@ from ruleout.case import events, schema
 from ruleout.case.facts import Cause, named
 from ruleout.case.grading import residual_percent
 from ruleout.case.payloads import ExperimentDetails, Tried
-from ruleout.case.payloads.proofs import ExperimentFacts
+from ruleout.case.payloads.proofs import ExperimentFacts, Muting
 from ruleout.case.probe import symptom_counts
 from ruleout.case.proofs.experiments import Experiment, counts, recorded, switch_of, tally_of
+from ruleout.case.state import State
 from ruleout.casework import inputs
-from ruleout.casework.campaigns.rig import rigged
+from ruleout.casework.campaigns.muting import signs
+from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.probing import Prober, Run
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Written, commit
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, RuleoutError
 from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
+from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import state_folder
 from ruleout.text import clip
 
@@ -80,10 +83,14 @@ class Campaign:
         self._examples: dict[tuple[Side, Seen], Run] = {}
         self._outputs: dict[tuple[Side, Seen], str] = {}
         self._doubt = ""
+        self._rig: Rig | None = None
         state = case.state
         switches = {name: s["digest"] for name in names if (s := switch_of(state, name))}
         probe = prober.look.flags["probe"]["key"]
-        pool = sha256(canonical([probe, arms[0].snapshot, sorted(switches.values())]))[:24]
+        # Files count by their content, so that it is one pool whichever names or flags gave them.
+        files = [arm.snapshot and ground.essence(arm.snapshot) for arm in arms]
+        others = sorted(digest for name, digest in switches.items() if _has_words(state, name))
+        pool = sha256(canonical([probe, files, others]))[:24]
         earlier = [x for x in recorded(state) if x.facts["pool"] == pool and state.stands(x.label)]
         self._last: Experiment | None = earlier[-1] if earlier else None
         self._facts: ExperimentFacts = {
@@ -99,8 +106,18 @@ class Campaign:
         if self._last:
             self._facts = {**self._last.facts, "switches": switches}
             self._values = self._last.evidence.entry.details.get("values", {})
+        if arms[0].snapshot and arms[1].snapshot:
+            self._note_muting(signs(ground, prober.definition, arms[0].snapshot, arms[1].snapshot))
         log = sha256(canonical([case.id, pool, self._last and self._last.evidence.entry.hash]))
         self._log = os.path.join(state_folder(case.project, create=True), f"runs-{log[:24]}")
+
+    def _note_muting(self, found: Mapping[str, Muting]) -> None:
+        if found:
+            self._facts["mutes"] = {**self._facts.get("mutes", {}), **found}
+
+    @property
+    def has_commands(self) -> bool:
+        return any(arm.commands for arm in self._arms.values())
 
     def why_broken(self) -> list[str]:
         """For each side that had a broken run in this sitting, the reason."""
@@ -120,9 +137,12 @@ class Campaign:
         with open(self._log, "a+b", buffering=0) as log, _interruptible():
             try:
                 self._run(allowance, log.write)
-            except BaseException:
-                if os.path.getsize(self._log):
-                    self._record()
+            except BaseException as error:
+                # Without the rig, the notes may be those of another sitting that is under way.
+                if self._rig and os.path.getsize(self._log):
+                    with suppress(RuleoutError, OSError):  # the notes keep the runs till next time
+                        entry = self._record().entry
+                        error.add_note(f"{entry.label} keeps the runs; the same call goes on.")
                 raise
             return self._record()
 
@@ -136,12 +156,13 @@ class Campaign:
         with rigged(
             project, self._prober, ground.tree, self._arms.values(), ground.products
         ) as rig:
-            tally = tally_of(self._so_far())
+            self._rig, tally = rig, tally_of(self._so_far())
 
             def run(side: Side) -> Seen:
                 project._ticker(lambda: f"{named(self._names)}: {counts(tally)}")
                 got = rig.run(self._arms[side])
-                note(encode([(side, got.seen)]).encode())
+                with disk_errors("note a run"):
+                    note(encode([(side, got.seen)]).encode())
                 self._remember(side, got)
                 return got.seen
 
@@ -158,7 +179,11 @@ class Campaign:
         self._doubt = self._doubt or got.doubt
 
     def _record(self) -> Written:
-        facts, look, ground = self._so_far(), self._prober.look, self._ground
+        assert self._rig
+        look, ground = self._prober.look, self._ground
+        ground.notes += filter(None, [self._rig.recovered])
+        self._note_muting({path: "test" for path in self._rig.rewritten if ground.is_test(path)})
+        facts = self._so_far()
         tally = tally_of(facts)
         facts["result"] = tally.result.value
         stated: Tried = {"experiment": facts, "captured": True, "rests_on": [look.label]}
@@ -170,7 +195,7 @@ class Campaign:
         if self._values:
             details["values"] = {side: seen[-_VALUES_KEPT:] for side, seen in self._values.items()}
         if ground.now:
-            details["written"] = ground.tree.changed(ground.now, ground.tree.snapshot())[:1000]
+            details["written"] = ground.written()[:1000]
         shown = (
             f"{_SIDES[side]}, {seen}:\n{text.strip()}"
             for (side, seen), text in sorted(self._outputs.items())
@@ -192,6 +217,11 @@ class Campaign:
         with suppress(FileNotFoundError):
             os.unlink(self._log)
         return written
+
+
+def _has_words(state: State, name: str) -> bool:
+    switch = switch_of(state, name)
+    return bool(switch and {"env", "unset", "args", "do"} & set(switch["kinds"]))
 
 
 @contextmanager

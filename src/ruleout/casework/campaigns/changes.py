@@ -6,6 +6,7 @@ it is also kept beside the store, under its digest.
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
@@ -46,6 +47,11 @@ def from_words(
     for name in unset:
         if name not in os.environ:
             raise BadInput(f"{clip(name, 60)} is not set, so --unset would change nothing.")
+    if args and re.search(r"[;&|<>\n]", re.sub(r"""\\.|'[^']*'|"(\\.|[^"])*\"""", "", args)):
+        raise BadInput(
+            "--args takes words for the probe, and with ; & | < or > it would be another probe."
+            " Quote that character, or make the change with --do and --undo."
+        )
     change: SwitchDetails = {}
     if env:
         change["env"] = {name: value for name, _, value in (pair.partition("=") for pair in env)}

@@ -23,6 +23,9 @@ class Rig:
         self._arm: Arm | None = None  # None while the last attempt to get onto a side has failed
         self._done: list[str] = []  # the `undo` of each `do` that has started, the latest last
         self._handles: dict[str, int] = {}
+        self._watched: set[str] = set()
+        self.rewritten: set[str] = set()  # the files that a `do` itself changed
+        self.recovered = switch.recovered
 
     def expect(self, arms: Iterable[Arm]) -> None:
         """Tell the journal what it must run, in this order, should ruleout be killed."""
@@ -39,7 +42,9 @@ class Rig:
             if problem := self._enter(arm):
                 return Run(Seen.BROKEN, None, problem, "", 0.0, lambda: "", lambda: NOTHING)
             self._arm = arm
-        return self._prober.run(arm.environment, arm.args)
+        got = self._prober.run(arm.environment, arm.args)
+        self._switch.check()  # a run during which a file was edited is of neither side
+        return got
 
     def _enter(self, arm: Arm) -> str:
         self.undo()
@@ -48,9 +53,14 @@ class Rig:
         for do, undo in arm.commands:
             self._switch.toggle(self._handles[undo], True)
             self._done.append(undo)
+            tree = self._switch.tree
+            before = arm.snapshot and do not in self._watched and tree.snapshot()
             if problem := self._prober.prepare(do):
                 self.undo(half_done=True)
                 return f"--do {problem}"
+            if before:
+                self._watched.add(do)
+                self.rewritten.update(tree.changed(before, tree.snapshot()))
         return self._prober.run_setup(arm.environment)
 
     def undo(self, *, half_done: bool = False) -> None:

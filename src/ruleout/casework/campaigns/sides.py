@@ -1,13 +1,16 @@
 """The two sides of an experiment: their files, environment, arguments and commands."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ruleout.calls import Call, call
 from ruleout.case.facts import Cause, Evidence
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.probe import probe_of
-from ruleout.case.proofs.experiments import recorded, switch_of
+from ruleout.case.proofs.experiments import experiment_on, is_a_fix, recorded, switch_of
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import is_live
@@ -15,12 +18,17 @@ from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.probing import Prober, tree_of
-from ruleout.errors import BadInput, Refused
+from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
 from ruleout.probes.switching import Patch, Tree, combined, is_test, own_edits
+from ruleout.probes.switching.paths import within
+from ruleout.probes.switching.repository import working_paths
+from ruleout.probes.switching.snapshots import is_large
 from ruleout.project import Project
 from ruleout.text import listed
+
+_SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|sql)$")
 
 
 class Arm(NamedTuple):
@@ -45,6 +53,53 @@ class Ground:
         owned = (path for switch in switches for path in switch.get("paths", ()))
         self.products = {*look.flags.get("products", ()), *written} - set(owned)
         self.notes: list[str] = []
+        self._incidental: list[str] = []
+        if self.baseline:
+            tree.store.keep(self.baseline)
+
+    @cached_property
+    def scripts(self) -> set[str]:
+        """The scripts that the probe runs and that were written for it, unlike the program's."""
+        named = self._named_in(self.look.command or "")
+        if not (self.baseline and (named := set(filter(_SCRIPT.search, named)))):
+            return set()
+        tracked = working_paths(self.tree.root)
+        strangers = {p for p in named if tracked.get(p) is False and any(tracked.values())}
+        return strangers | {p for p in named if re.match("repro|probe", os.path.basename(p))}
+
+    def _named_in(self, command: str) -> set[str]:
+        folder = os.path.join(self.tree.root, self.look.entry.details.get("folder", ""))
+        words = re.findall(r"""[^\s'";|&()<>=]+""", command)
+        return {os.path.relpath(os.path.join(folder, word), self.tree.root) for word in words}
+
+    def is_test(self, path: str) -> bool:
+        return is_test(path) or path in self.scripts
+
+    def essence(self, snapshot: str) -> str:
+        """A side less the new files that no change names, so that a note starts no new counts."""
+        return self.tree.mixed(snapshot, self.baseline or snapshot, self._incidental)
+
+    def written(self) -> list[str]:
+        """The files that have changed since this was made, which the runs are taken to write."""
+        baseline, now = self.snapshots()
+        paths = self.tree.changed(now, self.tree.snapshot())
+        old = [p for p in paths if self._has(baseline, p) and not within(p, self.products)]
+        if old:
+            self.notes.append(
+                f"These changed during the runs, so they count as the probe's own and are not"
+                f" switched: {listed(old, 4)}. If one is your edit, name it after --edits."
+            )
+        return paths
+
+    def _has(self, snapshot: str, path: str) -> bool:
+        return self.tree.store.version(snapshot, path) is not None
+
+    def _note_tests(self, paths: Sequence[str]) -> None:
+        if paths:
+            self.notes.append(
+                f"Tests stay as they were when the symptom showed: {listed(paths, 4)}. To switch"
+                " one, edit it and name it after --edits."
+            )
 
     def snapshots(self) -> tuple[str, str]:
         """The baseline and the present files, for a change that cannot do without them."""
@@ -62,12 +117,14 @@ class Ground:
         baseline, now = self.snapshots()
         self.products -= set(paths)
         others = changes.edits_taken(self.project, self.state, but=name)
-        patch, includes = own_edits(self.tree, baseline, now, others, paths, list(self.products))
+        held = [*self.products, *self.scripts.difference(paths)]
+        patch, includes = own_edits(self.tree, baseline, now, others, paths, held)
         rest = [path for path in self.tree.changed(baseline, now) if path not in patch.paths]
-        if tests := [path for path in rest if is_test(path) and path not in self.products]:
+        self._note_tests([p for p in rest if self.is_test(p) and not within(p, self.products)])
+        if large := [p for p in self.tree.unswitchable(baseline, now) if not within(p, held)]:
             self.notes.append(
-                f"Tests stay as they were when the symptom showed: {listed(tests, 4)}. To switch"
-                " one, name it after --edits."
+                f"Too large to switch, or unreadable, so the same on both sides:"
+                f" {listed(large, 4)}. Use --do and --undo for those."
             )
         if patch:
             return Taken({"patch": patch.text}, ["edits"], includes)
@@ -84,6 +141,8 @@ class Ground:
     def patch(self, patch: Patch) -> Taken:
         """As it applies here, so that what is on record is what ran."""
         baseline, _ = self.snapshots()
+        self._note_tests([path for path in patch.paths if self.is_test(path)])
+        patch = patch.only(hunk for hunk in patch.hunks if not self.is_test(hunk.path))
         return self._to(self.tree.apply(baseline, patch), "patch")
 
     def revert(self, commit: str) -> Taken:
@@ -96,7 +155,10 @@ class Ground:
     def _to(self, snapshot: str, kind: str) -> Taken:
         patch = self.tree.diff(self.snapshots()[0], snapshot)
         if not patch:
-            raise BadInput(f"--{kind} changes no file, tests aside, so there is nothing to try.")
+            raise BadInput(
+                f"--{kind} changes no file, tests aside. To switch a test, edit it and name it"
+                " after --edits."
+            )
         return Taken({"patch": patch.text}, [kind])
 
     def arms(self, state: State, names: Cause) -> tuple[Arm, Arm]:
@@ -112,21 +174,25 @@ class Ground:
         if changed != Arm():
             # A command or an argument may need a file that was written for it since.
             fresh = self._new_files(baseline, now)
-            fresh = [path for path in fresh if self.tree.read(after, path) is None]
+            fresh = [path for path in fresh if not self._has(after, path)]
+            words = [changed.args, *map(str, changed.environment.values())]
+            named = self._named_in(" ".join([*words, *map(" ".join, changed.commands)]))
+            self._incidental = [path for path in fresh if not within(path, named - {"."})]
             baseline, after = (self.tree.mixed(side, now, fresh) for side in (baseline, after))
-        if off := [p for p in self.tree.changed(baseline, now) if self._is_stray(p, after)]:
+        if off := [p for p in self.tree.changed(baseline, now) if self.is_stray(p, after)]:
             self.notes.append(f"Your other edits were off on both sides: {listed(off, 4)}.")
         return Arm(baseline), changed._replace(snapshot=after)
 
     def _new_files(self, baseline: str, now: str) -> list[str]:
         owned = changes.edits_taken(self.project, self.state).values()
         taken = self.products.union(*(patch.paths for patch in owned))
-        added = (p for p in self.tree.changed(baseline, now) if self.tree.read(baseline, p) is None)
+        added = (p for p in self.tree.changed(baseline, now) if not self._has(baseline, p))
         return [path for path in added if path not in taken and not is_test(path)]
 
-    def _is_stray(self, path: str, after: str) -> bool:
-        differs = self.tree.file(after, path) != self.tree.file(self.snapshots()[1], path)
-        return differs and path not in self.products and not is_test(path)
+    def is_stray(self, path: str, after: str) -> bool:
+        versions = {self.tree.store.version(side, path) for side in (after, self.snapshots()[1])}
+        stays = within(path, self.products) or self.is_test(path) or any(map(is_large, versions))
+        return len(versions) > 1 and not stays
 
 
 def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:
@@ -144,6 +210,28 @@ def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:
         message = "no probe has shown the symptom, so there is nothing to compare."
         raise Refused(message, code="no-probe", remedy=advice(define_probe("show it first")))
     return Prober(case, trust, retry), Ground(case.project, state, tree_of(case.project), look)
+
+
+def since_tried(case: Case) -> str | None:
+    """A warning for whoever accepts edits, if the files are no longer those that were tried."""
+    project, state = case.project, case.state
+    own, look = experiment_on(state, state.cause), probe_of(state)
+    if project._remote or not (own and look and is_a_fix(state, state.cause)):
+        return None
+    try:
+        ground = Ground(project, state, tree_of(project), look)
+        (baseline, now), tree = ground.snapshots(), ground.tree
+        tried = ground.arms(state, state.cause)[1].snapshot or baseline
+    except RuleoutError:  # as in a clone, which has no copy of those files
+        return None
+    fixed, edited = tree.changed(baseline, tried), tree.changed(baseline, now)
+    if lacking := [path for path in fixed if path not in edited]:
+        said = f"Your files no longer hold the fix, in {listed(lacking, 4)}."
+        return f"{said} To see its patch: ruleout show {state.cause[0]}"
+    if more := [path for path in edited if ground.is_stray(path, tried)]:
+        said = f"Your files have edits that {own.label} did not try, in {listed(more, 4)}."
+        return f"{said} To test them: ruleout observe --again {look.label}"
+    return None
 
 
 def without_files(given: Sequence[SwitchDetails]) -> Arm:

@@ -30,6 +30,10 @@ def conclude(written: Written) -> Receipt:
             f"Accepted {named(case.state.cause)}: {in_words(verdict_of(case.inquiry()), proof)}"
         )
         notes[:0] = filter(None, [other_switches(case.state)])
+        if "experiment" in proof:
+            from ruleout.casework.campaigns.sides import since_tried
+
+            notes += filter(None, [since_tried(case)])
     else:
         summary = f"Closed as {case.state.phase}"
         if any(move.before is Status.ACCEPTED for move in written.moved):

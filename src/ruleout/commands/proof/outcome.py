@@ -17,11 +17,15 @@ from ruleout.text import clip
 _TONES = {"removes": "good", "reduces": "warn", "undecided": "warn", "broken": "bad"}
 _BROKEN = {
     Reason.CHANGE_BREAKS: "The change breaks the probe. Mend it, and give it again.",
-    Reason.NO_LONGER_SHOWS: "The symptom no longer shows without the change. If the probe runs a"
-    " build or a server, it needs --setup.",
+    Reason.NO_LONGER_SHOWS: "The symptom no longer shows without the change.",
     Reason.BOTH_BROKEN: "The probe measures nothing, on either side.",
     Reason.AS_WAS_BROKEN: "The probe measures nothing without the change.",
 }
+_LEFT_ON = "Perhaps --undo does not take the change back. Do so by hand, and give a better one."
+_GONE = (
+    "It may have healed, or a change may still be on: in a file that git ignores, or in a build or"
+    " a server, for which the probe needs --setup."
+)
 
 
 class Runs(NamedTuple):
@@ -59,6 +63,10 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
         said.append(f"The median is {was:.4g} as it was, and {now:.4g} with the change.")
     if doubt := written.entry.details.get("doubt"):
         said.append(f"Doubtful: {doubt}")
+    if experiment.helps:
+        said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
+    if tally.reason is Reason.NO_LONGER_SHOWS:
+        said.append(_LEFT_ON if campaign.has_commands else _GONE)
     if tally.result is Result.BROKEN:
         said += [clip(why, 400) for why in campaign.why_broken()]
         shown = campaign.output(Side.CHANGED, Seen.BROKEN) or campaign.output(

@@ -19,6 +19,10 @@ def experiments_ahead(state: State) -> Iterator[Step]:
     best = tried.best_attempt(state)
     if done and done[-1].result == "undecided":
         yield remedies.experiment_with(state, done[-1].names)
+    if done and done[-1].result == "broken":
+        names = done[-1].names
+        again = {"edits": True} if len(names) == 1 and tried.is_a_fix(state, names) else {}
+        yield Step(call("try", *names, **again), "once you have mended that")
     # Causes that add up each reduce the symptom, and those that act together each leave it.
     reducing = [name for one in done if one.result == "reduces" for name in one.names]
     together = tried.outermost(state, reducing)

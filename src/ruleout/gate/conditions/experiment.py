@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import is_whole_chain, named
+from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.experiments import Experiment
 from ruleout.case.standings import argued_standing
@@ -95,14 +96,23 @@ def bounded(case: Inquiry) -> Findings:
     yield Met(f"Other causes are bounded. {tried.bound_of(own.tally)}") if own else Note.UNCHECKED
 
 
-@instead(_BY, "TC38", "TC39", "TC37", "TC31")
+@instead(_BY, "TC38", "TC39", "TC31")
 def shows_here(case: Inquiry) -> Findings:
     yield from _met(case, "In {}, the symptom shows in this tree, and answers to a change in it.")
 
 
+@instead(_BY, "TC37")
+def seen_by_the_probe(case: Inquiry) -> Findings:
+    look = probe_of(case.state)
+    if look and not _own(case):
+        yield Met(f"The probe showed the symptom itself, in {look.label}.")
+    else:
+        yield from shows_here(case)
+
+
 @instead(_BY, "TC10", "TC12", "TC22")
 def self_contained(case: Inquiry) -> Findings:
-    yield from _met(case, "{} measured both sides itself, in one sitting.")
+    yield from _met(case, "{} measured both sides itself, in turns.")
 
 
 @instead(_BY, "TC9")

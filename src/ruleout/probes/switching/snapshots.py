@@ -11,12 +11,15 @@ file is named and stored at the cost of one file, however large the tree is.
 import hashlib
 import json
 import os
+import re
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ruleout import limits
 from ruleout.errors import Damage, NotFound
 
 from .errors import disk_errors
@@ -31,6 +34,7 @@ _MOST_CHANGES = 1000  # a snapshot further than this from its base becomes a bas
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     CREATE TABLE IF NOT EXISTS kept (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS used (snapshot TEXT PRIMARY KEY, day INTEGER NOT NULL);
 """
 
 
@@ -66,6 +70,7 @@ class Snapshots:
         """What is stored inside this block is kept whole or not at all."""
         try:
             with disk_errors(self._doing, sqlite3.Error), self._database:
+                self._database.execute("BEGIN IMMEDIATE")  # what is found here must not be pruned
                 yield
         except BaseException:
             self._known = {EMPTY: self._known[EMPTY]}
@@ -109,7 +114,35 @@ class Snapshots:
             made = _Snapshot(base, {p: v for p, v in merged.items() if v != whole.get(p)})
             self.remember(f"snapshot {name}", made)
             self._known[name] = made
+        self._use(name)
         return name
+
+    def keep(self, snapshot: str) -> None:
+        """Note that the snapshot is still wanted."""
+        with self.writing():
+            self._use(snapshot)
+
+    def prune(self) -> None:
+        """Drop the snapshots that have long gone unused, and the files that only they hold."""
+        with self.writing():
+            oldest = _today() - limits.SNAPSHOT_DAYS
+            if not self._database.execute("DELETE FROM used WHERE day < ?", [oldest]).rowcount:
+                return
+            live = {name for (name,) in self._database.execute("SELECT snapshot FROM used")}
+            live.update((self.recall("last") or [])[:1])
+            live |= {self._load(name).base for name in live}
+            wanted = {"last", *(f"snapshot {name}" for name in live)}
+            wanted.update(v[7:] for name in live for v in self._load(name).changes.values() if v)
+            held = self._database.execute("SELECT name FROM kept").fetchall()
+            gone = (row for row in held if row[0] not in wanted and _is_prunable(row[0]))
+            self._database.executemany("DELETE FROM kept WHERE name = ?", gone)
+        self._known = {EMPTY: self._known[EMPTY]}
+
+    def _use(self, snapshot: str) -> None:
+        again = "DO UPDATE SET day = excluded.day WHERE day < excluded.day"
+        self._ask(
+            f"INSERT INTO used VALUES (?, ?) ON CONFLICT (snapshot) {again}", snapshot, _today()
+        )
 
     def add(self, file: File) -> str:
         version = version_of(*file)
@@ -157,6 +190,14 @@ class Snapshots:
 def differences(a: Mapping[str, str], b: Mapping[str, str]) -> dict[str, str | None]:
     gone = dict.fromkeys(a.keys() - b.keys())
     return {**gone, **{path: version for path, version in b.items() if a.get(path) != version}}
+
+
+def _today() -> int:
+    return int(time.time() // 86_400)
+
+
+def _is_prunable(name: str) -> bool:
+    return re.fullmatch(r"snapshot \w+|[0-9a-f]{40}", name) is not None
 
 
 def _weight(path: str, version: str | None) -> int:

@@ -66,6 +66,9 @@ class Switch:
             report = self._restore()
             locks.require_restored(report)
             locks.tidy(self.tree.folder)
+            if "origin" in vars(self):
+                with suppress(RuleoutError):  # as on a full disk; it can wait
+                    self.tree.store.prune()
         also = [error.message] if isinstance(error, RuleoutError) else []
         if report.edited:
             said = " ".join([*report.edited, *report.failed])

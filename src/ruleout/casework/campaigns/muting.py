@@ -1,0 +1,60 @@
+"""Changes that silence the probe, where a fix would cure what the probe looks at.
+
+Deleting the failing assertion removes a symptom as surely as a fix does, and no number of runs
+can tell the two apart. These are the plain signs of it, which qualify the verdict. A subtler
+case is for the reader of the patch.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+from ruleout.case.payloads.proofs import Muting
+from ruleout.casework.campaigns.sides import Ground
+from ruleout.casework.observing.definitions import Definition
+from ruleout.probes.switching import is_test
+from ruleout.regex import compiled
+
+_ASSERTS = re.compile(r"\s*(\w+\.)?(debug_)?(assert|expect\()")
+_PRINTS = re.compile(r"(?i)\b(e?print|fprint|echo|puts|log|warn|console\.|stderr|stdout)")
+# One that is indented may well be the right answer to some condition.
+_EXITS = re.compile(r"(exit( 0)?|((sys|os|process)\._?)?exit\(0?\)|raise SystemExit);?$")
+_LONGEST_LINE = 1000
+
+
+def signs(ground: Ground, probe: Definition, before: str, after: str) -> dict[str, Muting]:
+    """Each file whose change between two snapshots shows such a sign."""
+    tree, look = ground.tree, ground.look
+    said = f"{look.entry.content}\n{look.entry.details.get('stderr', '')}"
+    pattern = compiled(probe.test) if probe.how == "match" else None
+
+    def lines(snapshot: str, path: str) -> list[str]:
+        text = (tree.read(snapshot, path) or b"").decode(errors="replace")
+        return [line.rstrip()[:_LONGEST_LINE] for line in text.split("\n")]
+
+    def is_message(line: str) -> bool:
+        return bool(pattern and _PRINTS.search(line) and pattern.search(line))
+
+    def in_file(path: str) -> Iterator[Muting]:
+        if path in ground.scripts:
+            yield "script"
+        old, new = lines(before, path), lines(after, path)
+        kept = {line.strip() for line in new}
+        for number, line in enumerate(map(str.strip, old), 1):
+            if line in kept:
+                continue
+            place = rf"{re.escape(os.path.basename(path))}:{number}\b"
+            if _ASSERTS.match(line) and (line in said or re.search(place, said)):
+                yield "assertion"
+            elif is_message(line) and not any(map(is_message, new)):
+                yield "message"
+        if any(old) and _exits(new) > _exits(old):
+            yield "exit"
+
+    paths = set(tree.changed(before, after)) - set(tree.unswitchable(before, after))
+    found = ((path, next(in_file(path), None)) for path in sorted(paths) if not is_test(path))
+    return {path: sign for path, sign in found if sign}
+
+
+def _exits(lines: list[str]) -> int:
+    return sum(1 for line in lines if _EXITS.match(line))
