@@ -45,6 +45,7 @@ bench: dev
 		$(if $(HASHHARNESS_TWIN),--hashharness-twin "$(HASHHARNESS_TWIN)")
 	$(BIN)/python -m bench.checkpoints
 	$(BIN)/python -m bench.diagnosis
+	$(BIN)/python -m bench.growth
 	$(BIN)/python -m bench.alloy
 	$(BIN)/python -m bench.statistics
 	$(BIN)/python -m bench.searches

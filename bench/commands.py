@@ -24,13 +24,13 @@ COMMANDS = {
 }
 
 
-def table_model():
+def table_model(checks=CHECKS):
     chain = 'chain = "a condition -> a mechanism -> a change of state -> the symptom"'
     text = (
         'format = 1\n[assumptions.build]\nclaim = "It runs this code"\nkind = "identity"\n'
         f'check = "check_0"\nholds = "no"\n[hypotheses.cause_0]\nnegates = "build"\n{chain}\n'
     )
-    for n in range(CHECKS):
+    for n in range(checks):
         text += f'[checks.check_{n}]\nsource = "production-db"\nrun = "cat answer-{n}"\n'
         text += 'outcomes = ["yes", "no"]\n'
         if n:

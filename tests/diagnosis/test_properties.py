@@ -3,11 +3,13 @@
 import os
 import random
 from collections import Counter
+from itertools import islice
 
 import pytest
 
 from ruleout.commands.models.solve import solve
 from ruleout.diagnosis.engine import Engine
+from ruleout.diagnosis.results import Observation
 from ruleout.modelfile.loading import load_model
 from ruleout.project import Project
 from ruleout.solvers.conflicts import minimal
@@ -73,6 +75,26 @@ def test_solve_equals_brute_force(form):
         if found.conflict:
             assert_minimal(found.conflict, worlds, lambda world: True)
     assert len(states) == 4, f"the generator should reach every decided state: {states}"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_warm_engine_gives_the_reasons_that_a_fresh_one_does(form):
+    def reasons(engine, seen):
+        found = engine.diagnose(seen)
+        whys = {**found.refuted, **found.outside, "": found.unlisted_why, "!": found.conflict}
+        return {name: why and why.evidence for name, why in whys.items()}
+
+    for rng, document, worlds in islice(models(form, "warm"), 25):
+        model = load_model(brute.toml(document), "random", str)
+        given = evidence(rng, document, worlds) * 2
+        whole = [Observation(f"E{at}", *shown) for at, shown in enumerate(given)]
+        with Engine(model) as warm:
+            for _ in range(6):
+                seen = [one for one in whole if rng.random() < 0.7]
+                if rng.random() < 0.2:
+                    rng.shuffle(seen)
+                with Engine(model) as fresh:
+                    assert reasons(warm, seen) == reasons(fresh, seen)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -167,12 +167,12 @@ def _is_crowded_out(state: State, name: str, why: Why) -> bool:
     """Whether it falls only by clashing with a rival, though all that it predicts came true."""
     model, seen = state.model, observed(state)
     assert model
-    rivals = tuple(f"hypotheses.{other}." for other in model.hypotheses if other != name)
+    rivals = (f"hypotheses.{other}." for other in model.hypotheses if other != name)
     return (
         state.edition >= 2
-        and any(rule.startswith(rivals) for rule in why.rules)
         and bool(own := model.own_checks(name))
         and all(c in seen and model.expects(name, c, seen[c].outcome) for c in own)
+        and any(rule.startswith(rival) for rival in rivals for rule in why.rules)
     )
 
 

@@ -26,7 +26,7 @@ def single_points(case: Case, dossier: Dossier, seconds: float = SECONDS) -> dic
         return found
     start = time.monotonic()
     with ExitStack() as stack:
-        solver = _warm_solver(stack, seconds)
+        solver = _warm_solver(stack, case.state, seconds)
         for label in _likeliest_first(dossier):
             # Evidence outside the support seldom matters, and there may be thousands of pieces.
             if time.monotonic() - start >= seconds * (1 if label in dossier.roles else 0.2):
@@ -46,7 +46,7 @@ def _likeliest_first(dossier: Dossier) -> Iterator[str]:
     yield from (label for label in state.evidence if label not in roles and state.stands(label))
 
 
-def _warm_solver(stack: ExitStack, seconds: float) -> Solver:
+def _warm_solver(stack: ExitStack, whole: State, seconds: float) -> Solver:
     """One engine for all the previews, started by the first that needs it, on one budget."""
     from ruleout.casework.verdicts import solve, source_of
     from ruleout.diagnosis.engine import Engine
@@ -58,6 +58,8 @@ def _warm_solver(stack: ExitStack, seconds: float) -> Solver:
         try:
             if not engines:
                 engines.append(stack.enter_context(Engine(source_of(state.model), seconds)))
+                # The engine keeps these reasons, so a preview seeks only those that it disturbs.
+                solve(engines[0], whole)
             verdict = solve(engines[0], state)
         except RuleoutError:
             raise _NotSolved from None

@@ -11,7 +11,7 @@ from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
 from ruleout.case.standings import standings, surplus
-from ruleout.case.state import State
+from ruleout.case.state import State, derived
 from ruleout.case.timeline import Move, moves
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case
@@ -195,9 +195,12 @@ def _with_verdict(pending: Pending, verdict: Solved) -> Pending:
 
 
 def _newly_blocking(before: State, after: State) -> list[str]:
-    now = time.time()
-    already = {c.rule.id for c in audit(Inquiry(before, now)) if c.blocks}
-    return [c.rule.id for c in audit(Inquiry(after, now)) if c.blocks and c.rule.id not in already]
+    return [id for id in _blocking(after) if id not in _blocking(before)]
+
+
+@derived
+def _blocking(state: State) -> list[str]:
+    return [c.rule.id for c in audit(Inquiry(state, time.time())) if c.blocks]
 
 
 def _preview(case: Case, pending: Pending) -> State:

@@ -14,9 +14,10 @@ only order the checks, and running out of time rules nothing out.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 from math import inf
 from typing import TYPE_CHECKING, Self
 
@@ -67,6 +68,7 @@ class Engine:
         self._seconds = seconds
         self._backend: Backend | None = None
         self._rows: dict[Causes, int] = {}
+        self._reasons = _Reasons()
 
     def __enter__(self) -> Self:
         return self
@@ -131,7 +133,8 @@ class Engine:
         seen = self._seen(observations)
         try:
             with self._solving() as backend:
-                return _diagnose(backend, seen, observations if explain else None)
+                reasons = partial(self._reasons.whys, backend, observations=observations)
+                return _diagnose(backend, seen, reasons if explain else _unexplained)
         except Undecided as error:
             return _bare(Fit.UNKNOWN, None)._replace(reason=str(error))
 
@@ -218,23 +221,44 @@ def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[Fit, list[Ca
     return Fit.FITS if size <= model.max_causes else Fit.NEEDS_MORE_CAUSES, found, size
 
 
-def _whys(
-    backend: Backend, queries: dict[str, Query], observations: Sequence[Observation] | None
-) -> tuple[dict[str, Why], bool]:
-    """Why each query does not fit, and whether there was time to make every answer minimal.
+class _Reasons:
+    """Minimal reasons, remembered from one diagnosis to the next.
 
-    Failing that, all the evidence is named: still true, and no reason to lose the diagnosis.
+    A reason prefers the earliest evidence. So it stays the same when evidence is added after its
+    last part, and when evidence that it does not name is taken away.
     """
-    if observations is None:
-        return dict.fromkeys(queries, Why((), ())), True
-    whys = dict.fromkeys(queries, Why(tuple(o.id for o in observations), ()))
-    try:
-        with backend.within(inf):
-            for name, query in queries.items():
-                whys[name] = _why(backend, query, observations)
-    except Undecided:
-        return whys, not queries
-    return whys, True
+
+    def __init__(self) -> None:
+        self._among: Sequence[Observation] = ()
+        self._known: dict[Query, Why] = {}
+
+    def whys(
+        self, backend: Backend, queries: dict[str, Query], observations: Sequence[Observation]
+    ) -> tuple[dict[str, Why], bool]:
+        """Why each query does not fit, and whether there was time to make every answer minimal.
+
+        Failing that, all the evidence is named: still true, and no reason to lose the diagnosis.
+        """
+        earlier = iter(self._among)
+        shared = {o.id for o in takewhile(lambda o: o in earlier, observations)}
+        whys = dict.fromkeys(queries, Why(tuple(o.id for o in observations), ()))
+        try:
+            with backend.within(inf):
+                for name, query in queries.items():
+                    known = self._known.get(query)
+                    if not (known and shared.issuperset(known.evidence)):
+                        known = _why(backend, query, observations)
+                    whys[name] = known
+        except Undecided:
+            return whys, not queries
+        if len(shared) < len(observations):
+            self._among = tuple(observations)
+            self._known = {queries[name]: why for name, why in whys.items()}
+        return whys, True
+
+
+def _unexplained(queries: dict[str, Query]) -> tuple[dict[str, Why], bool]:
+    return dict.fromkeys(queries, Why((), ())), True
 
 
 def _why(backend: Backend, query: Query, observations: Sequence[Observation]) -> Why:
@@ -250,11 +274,13 @@ def _no_time(*, compared: bool = True, explained: bool) -> str:
 
 
 def _diagnose(
-    backend: Backend, seen: tuple[Shown, ...], observations: Sequence[Observation] | None
+    backend: Backend,
+    seen: tuple[Shown, ...],
+    whys_of: Callable[[dict[str, Query]], tuple[dict[str, Why], bool]],
 ) -> Diagnosis:
     state, candidates, size = _candidates(backend, seen)
     if state is Fit.CONTRADICTION:
-        whys, explained = _whys(backend, {"": Query()}, observations)
+        whys, explained = whys_of({"": Query()})
         reason = _no_time(explained=explained)
         return _bare(state, backend.scope)._replace(conflict=whys[""], reason=reason)
 
@@ -270,7 +296,7 @@ def _diagnose(
     excluded = {name: Query((name,), at_most=size if name in viable else None) for name in fallen}
     if not unlisted:
         excluded[""] = Query(exact=True)
-    whys, explained = _whys(backend, excluded, observations)
+    whys, explained = whys_of(excluded)
     inseparable, together, compared = separability(contenders)
     if len(candidates) == 1:
         ranked = contenders.ranked(

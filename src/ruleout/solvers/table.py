@@ -30,6 +30,7 @@ class TableBackend(Backend):
         self._rules = table_rules(model)
         self.rules = tuple(self._rules)
         self._whole = self._table(self.rules)
+        self._last_seen: tuple[tuple[Shown, ...], int] = (), self.layout.everything
         self._keys_of: dict[str, list[str]] = {}
         for key, rule in self._rules.items():
             self._keys_of.setdefault(rule.check, []).append(key)
@@ -108,6 +109,16 @@ class TableBackend(Backend):
                 table.lifts[index] = table.lifts.get(index, 0) | 1 << spare
         return table
 
+    def _allowed_by(self, seen: tuple[Shown, ...]) -> int:
+        """The last answer is kept, since every hypothesis is asked about with the same evidence."""
+        if seen is not self._last_seen[0]:
+            allowed = self.layout.everything
+            for check, outcome in seen:
+                start, mask = self.layout.fields[check]
+                allowed &= ~(mask << start) | 1 << self.layout.places[check, outcome]
+            self._last_seen = seen, allowed
+        return self._last_seen[1]
+
     def _search(
         self, query: Query, table: _Table, *, size: int = 0, heeded: int = -1
     ) -> Iterator[tuple[int, int]]:
@@ -119,10 +130,7 @@ class TableBackend(Backend):
         if query.also:
             raise NotImplementedError("a table has no logic")
         layout = self.layout
-        allowed = layout.everything
-        for check, outcome in query.seen:
-            start, mask = layout.fields[check]
-            allowed &= ~(mask << start) | 1 << layout.places[check, outcome]
+        allowed = self._allowed_by(query.seen)
         held = sum(1 << index for index in {self._index[name] for name in query.holding})
         for index in ones(held):
             allowed &= ~table.predictions.get(index, 0)
