@@ -9,6 +9,7 @@ from ruleout.errors import Refused as Refused
 from ruleout.errors import RuleoutError as RuleoutError
 from ruleout.errors import Unavailable as Unavailable
 from ruleout.commands.lifecycle.accept import accept as accept
+from ruleout.commands.proof.account import account as account
 from ruleout.commands.models.assume import assume as assume
 from ruleout.commands.inspect.audit import audit as audit
 from ruleout.commands.revise.change import change as change

@@ -21,6 +21,11 @@ SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is no
 CAMPAIGN_SECONDS = 90.0  # agents' shells stop a command at 120
 RECORDED_PATCH_BYTES = 1024 * 1024  # a larger patch is tried, and left out of the record
 
+# Lists of ids
+LIST_LINES = 2_000_000
+LIST_BYTES = 128 * 1024 * 1024
+TABLE_ROWS = 10_000  # the ways in which an id can stand so many times in each list
+
 # Switching files
 SWITCHED_FILE_BYTES = 32 * 1024 * 1024  # a larger file is neither copied nor switched
 UNTRACKED_BYTES = 512 * 1024 * 1024  # of all the untracked files that a snapshot would copy

@@ -39,7 +39,7 @@ def _observed(state: State, entry: Entry) -> None:
 
 
 def _tried(state: State, entry: Entry) -> None:
-    """An experiment brings its own unchanged side, so it counts even after a fix."""
+    """A measurement brings what it compares with, so it counts even after a fix."""
     state.evidence[entry.label] = Evidence(entry, state.model, after_fix=False)
 
 
@@ -254,6 +254,30 @@ TRIED = Row(
     "E",
     p.Tried,
     p.ExperimentDetails,
+    version=2,
+    fold=_tried,
+    headline=_what_was_seen,
+    moves=True,
+    resumes=_always,
+)
+ACCOUNTED = Row(
+    Event.ACCOUNTED,
+    schema.EVIDENCE,
+    "E",
+    p.Accounted,
+    p.ObservedDetails,
+    version=2,
+    fold=_tried,
+    headline=_what_was_seen,
+    moves=True,
+    resumes=_always,
+)
+SET_ASIDE = Row(
+    Event.SET_ASIDE,
+    schema.EVIDENCE,
+    "E",
+    p.SetAside,
+    p.ObservedDetails,
     version=2,
     fold=_tried,
     headline=_what_was_seen,

@@ -6,6 +6,7 @@ rejected.
 """
 
 from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
+from ruleout.case.proofs.accountings import Books, predictions
 from ruleout.case.proofs.experiments import experiment_on, proved, switched_on, tried_standing
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
@@ -53,6 +54,10 @@ def standing_of(state: State, name: str, without: str | None = None) -> Standing
         cited = tuple(label for mark in marks for label in mark.evidence)
         return Standing(Status.ACCEPTED, f"accepted in {state.decision.label}", cited)
     found = _before_the_verdict(state, state.hypothesis(name), marks)
+    if Proof.ACCOUNTING in state.accepted_by and found.status is Status.WEAKENED:
+        assert state.decision
+        if state.decision.label != without and name in predictions(state):
+            return found._replace(status=Status.REJECTED, why=f"not needed, and {found.why}")
     if Proof.EXPERIMENT not in state.accepted_by or found.status is Status.REJECTED:
         return found
     assert state.decision
@@ -74,7 +79,29 @@ def argued_standing(state: State, name: str) -> Standing:
     return _before_the_verdict(state, state.hypothesis(name), standing_marks(state, name))
 
 
+@derived
+def books(state: State) -> Books | None:
+    """The accountings, if any stand. One whose hypothesis is refuted explains nothing."""
+    names = predictions(state)
+    argued = {n: _uncounted(state, state.hypothesis(n), standing_marks(state, n)) for n in names}
+    return Books(state, (n for n in names if _is_refuted(argued[n]))) if names else None
+
+
+def _is_refuted(standing: Standing) -> bool:
+    return standing.status is Status.REJECTED and standing.outright
+
+
 def _before_the_verdict(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Standing:
+    found, own = _uncounted(state, hypothesis, marks), books(state)
+    counted = own.standing(hypothesis.name) if own else None
+    if counted is None or _is_refuted(found):
+        return found
+    # That it cannot be the sole cause is outweighed only by ids that it singles out.
+    is_against = counted.status in (Status.WEAKENED, Status.REJECTED)
+    return found if found.status is Status.REJECTED and is_against else counted
+
+
+def _uncounted(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Standing:
     if not hypothesis.modelled:
         marked = _by_hand(marks)
         tried = tried_standing(state, hypothesis.name) if hypothesis.switch else None

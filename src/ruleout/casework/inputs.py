@@ -75,6 +75,12 @@ def new_name(name: str, what: str, taken: Iterable[str]) -> str:
     return name
 
 
+def measured_name(state: State, given: str) -> str:
+    """The hypothesis that a measurement is for, which may be a new one."""
+    name = given if given in state.hypotheses else state.name_of(given)
+    return new_name(name or identifier(given, "the name"), "hypothesis", state.assumption_labels)
+
+
 def seconds(value: float, what: str) -> float:
     if not (math.isfinite(value) and 0 < value <= 86400):
         raise BadInput(f"{what} is {value}. Give a number of seconds above 0, and within a day.")

@@ -45,6 +45,15 @@ def new_record(state: State, payload: Payload, title: str, content: str = "") ->
     return Pending(*payload, state.next_label(EVENTS[payload.event].letter), title, content)
 
 
+def as_evidence(state: State, made: Pending, source: str, reliability: str) -> Pending:
+    """A measurement's record, with the attributes and the link that evidence has."""
+    parent = state.last_of_type.get(schema.HYPOTHESIS_EVENT)
+    return made._replace(
+        attributes={"evidence_id": made.label, "source": source, "reliability": reliability},
+        links={"parentHypEvent": parent and parent.hash},
+    )
+
+
 def report_version(state: State, payload: Payload, title: str, step: str) -> Pending:
     previous = state.last_of_type.get(schema.REPORT)
     attributes: Attributes = {

@@ -92,7 +92,8 @@ def _dispatch(words: list[str]) -> int:
             progress.clear()
             if notice := take_notice(project):
                 print(printable(notice), file=sys.stderr if wants_json else sys.stdout)
-    print(as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout)))
+    reply = as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout))
+    print(reply, end="\n" if reply else "")  # an empty list has no line
     return 0 if getattr(result, "ok", True) else 1
 
 

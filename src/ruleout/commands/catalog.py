@@ -53,6 +53,12 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             'set_order --edits --chain "a resend -> another order -> a new digest -> paid twice"',
         ),
         Op(
+            "account",
+            "proof",
+            "List the ids that a cause would hit, and match them with those that were.",
+            'full_queue --chain "a burst -> the queue fills -> a drop -> no order" -- ./dropped.sh',
+        ),
+        Op(
             "scope",
             "lifecycle",
             "Say where the symptom can be seen today.",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ruleout.case.payloads import Event
 from ruleout.errors import Refused
 from ruleout.gate.conditions import (
+    accounting,
     causes,
     conduct,
     elimination,
@@ -16,10 +17,30 @@ from ruleout.gate.conditions import (
     kinds,
     reviews,
 )
-from ruleout.gate.rule import INSTEAD, REGISTRY, Finding, Inquiry, Met, Note, Rule, advice
+from ruleout.gate.rule import (
+    INSTEAD,
+    OF_ANY_KIND,
+    REGISTRY,
+    Finding,
+    Inquiry,
+    Met,
+    Note,
+    Rule,
+    advice,
+)
 
 # Importing these is what registers their rules.
-_MODULES = (causes, conduct, elimination, evidence, experiment, groundwork, kinds, reviews)
+_MODULES = (
+    accounting,
+    causes,
+    conduct,
+    elimination,
+    evidence,
+    experiment,
+    groundwork,
+    kinds,
+    reviews,
+)
 RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}
 
 
@@ -61,7 +82,8 @@ def statement(rule: Rule) -> str:
 
 def decide(case: Inquiry, rule: Rule) -> Condition:
     said: list[Finding | Note | Met]
-    if rule.since > case.state.edition or (rule.kind and rule.kind not in case.state.kinds):
+    kind = None if (case.proof, rule.id) in OF_ANY_KIND else rule.kind
+    if rule.since > case.state.edition or (kind and kind not in case.state.kinds):
         said = [Note.NOT_APPLICABLE]
     elif rule.of_cause and not case.cause:
         said = [Note.UNCHECKED]
@@ -104,7 +126,9 @@ def may_refuse(event: Event) -> bool:
 def check_write(case: Inquiry) -> None:
     """Refuse the newest record, if a rule names it as the offender."""
     last = case.state.entries[-1]
-    if "switch" in last.facts:  # an experiment needs no groundwork but its probe
+    if (
+        "switch" in last.facts or "witness" in last.facts
+    ):  # a measurement needs no groundwork but its probe
         return
     for rule in RULES.values():
         if last.event in rule.refuses:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from ruleout.case.facts import Cause
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.standings import candidates
+from ruleout.case.proofs.accountings import lists_occurrences, was_stated_by_accounting
+from ruleout.case.standings import books, candidates
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, is_live
 
@@ -39,4 +40,23 @@ def claim_of(state: State, named: Cause = (), *, partial: bool = False) -> Claim
     measured = only_tried or (own is not None and (own.helps or (partial and own.is_promising)))
     if accepted[0] is Proof.EXPERIMENT if accepted else measured:
         return Claim(Proof.EXPERIMENT, cause, proved)
+    counted = _accounted(state, named, cause)
+    if accepted[0] is Proof.ACCOUNTING if accepted else counted is not None:
+        cause = counted or named
+        return Claim(Proof.ACCOUNTING, cause, [cause] if cause else [])
     return Claim(Proof.ELIMINATION, cause, candidates(state, named) if only_tried else left)
+
+
+def _accounted(state: State, named: Cause, argued: Cause) -> Cause | None:
+    """The cause to judge by its accountings, or None if the case does not go by them.
+
+    A case whose probe lists, with neither a model nor a hypothesis by hand, can only account.
+    """
+    own = books(state)
+    by_hand = not all(was_stated_by_accounting(state, name) for name in state.hypotheses)
+    only_counted = lists_occurrences(state) and not (state.standing_models or by_hand)
+    if own is None:
+        return named if only_counted else None
+    is_ahead = own.sharp or only_counted or not argued
+    cause = named or (own.best if is_ahead else argued)
+    return cause if only_counted or own.has(cause) else None

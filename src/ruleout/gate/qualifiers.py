@@ -6,12 +6,14 @@ from typing import NamedTuple
 from ruleout.case.facts import Evidence, named
 from ruleout.case.hindsight import changed_predictions
 from ruleout.case.payloads import Event
+from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Proof, Status
 from ruleout.gate.audit import RULES, decide
+from ruleout.gate.conditions.accounting import own_books
 from ruleout.gate.rule import Inquiry
 from ruleout.gate.timing import made_while_gone, second_tries
 from ruleout.text import listed
@@ -134,6 +136,7 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
     yield from _withdrawn_runs(case)
     if case.proof is Proof.EXPERIMENT:
         return
+    yield from _withdrawn_lists(case)
     if state.model and state.verdict:
         for label in state.verdict.against("set_aside", case.cause):
             check = state.evidence[label].check
@@ -153,6 +156,15 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
                     aimed = member.name if e.reported else ""
                     if not any(looks_again(x, e) or x.purpose == aimed for x in again):
                         yield f"{e.label} once ruled out {member.name}, and nobody looked again"
+
+
+def _withdrawn_lists(case: Inquiry) -> Iterator[str]:
+    """Withdrawing an accounting that went badly must not clear the way for an argument."""
+    for one in counted.recorded(case.state):
+        name, facts = counted.name_in(one), one.entry.facts["accounting"]
+        is_dropped = name in case.cause and name not in counted.predictions(case.state)
+        if is_dropped and facts["explained"] < max(1, facts["spared"]):
+            yield f"{one.label} went against {name}, which was not accounted again"
 
 
 def _withdrawn_runs(case: Inquiry) -> Iterator[str]:
@@ -181,7 +193,15 @@ def _closed_model(case: Inquiry) -> Iterator[str]:
 
 @qualifier("partial", since=2)
 def _partial(case: Inquiry) -> Iterator[str]:
-    """Accepted with `--partial`: the best change only reduces the symptom."""
+    """Accepted with `--partial`: the best change only reduces the symptom.
+
+    Or, by accounting, over 5% is unexplained, or the cause does not single out its ids.
+    """
+    if books := own_books(case):
+        if not books.suffices(case.cause):
+            yield books.left(case.cause)
+        for name in books.blunt(case.cause):
+            yield f"{name} does not single out its ids: {books.table.spared(name):,} were spared"
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.result == "reduces":
         yield f"the change only reduces the symptom: {tried.counts(own.tally)}"
@@ -189,12 +209,25 @@ def _partial(case: Inquiry) -> Iterator[str]:
 
 @qualifier("small-sample", since=2)
 def _small_sample(case: Inquiry) -> Iterator[str]:
-    """Every run of the experiment agrees, and they are too few: by `--partial` or `--below`."""
+    """Every run of the experiment agrees, and they are too few: by `--partial` or `--below`.
+
+    Or an accounting has under 20 distinct ids, or its cause explains under 10.
+    """
+    if (books := own_books(case)) and (few := books.too_few(case.cause)):
+        yield few
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.is_promising:
         yield f"too few runs to decide: {tried.counts(own.tally)}"
     elif case.proof is Proof.EXPERIMENT and own and own.is_loose:
         yield f"--below asked for few runs: {tried.counts(own.tally)}. {tried.bound_of(own.tally)}"
+
+
+@qualifier("unwitnessed", since=2, proofs=(Proof.ACCOUNTING,))
+def _unwitnessed(case: Inquiry) -> Iterator[str]:
+    """An accounted cause has no witness: its ids match, and nothing shows that it ran."""
+    for name in case.cause:
+        if not counted.witnesses(case.state, name):
+            yield f"nothing shows that {name} ran on these records: add account {name} --witness ID"
 
 
 @qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))

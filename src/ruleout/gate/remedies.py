@@ -3,7 +3,8 @@
 from ruleout.calls import BLANK, Call, Value, call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.probe import defining_look
-from ruleout.case.readings import is_current, observed
+from ruleout.case.proofs.accountings import name_in, witness_fault
+from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State, derived
 from ruleout.case.streaks import runs_disagree
 from ruleout.case.vocabulary import SOURCE_OF_LAYER
@@ -13,6 +14,8 @@ from ruleout.text import clip, listed
 
 CHAIN = "CONDITION -> MECHANISM -> STATE CHANGE -> SYMPTOM"
 CLOSE = Step(call("close", inconclusive=BLANK), "stop here, and say why")
+UNEXPLAINED = Step(call("account", unexplained=True), "find what these have in common")
+ACCOUNT_AGAIN = Step(call("account", again=True), "list all the ids afresh")
 
 
 @derived
@@ -73,6 +76,8 @@ def solve_again(state: State, why: str, **flags: Value) -> Step:
 
 def observe_again(state: State, evidence: Evidence, why: str, **flags: Value) -> Step:
     """With `flags`, the old command is what fell short, so a new one is asked for."""
+    if "accounting" in evidence.entry.facts:
+        return Step(call("account", name_in(evidence)), why, runs=evidence.command)
     if evidence.check and not flags and is_current(state, evidence):
         return make_check(state, evidence.check, why)
     start = call("observe", again=evidence.label, **flags)
@@ -149,3 +154,34 @@ def experiment_with(state: State, names: Cause = (), why: str = "") -> Step:
         return Step(call("try", *names), why or "it goes on from the runs so far")
     why = "once you have edited the cause away; or switch it with --env, --args, --revert or --do"
     return Step(call("try", "NAME", edits=True, chain=CHAIN), why)
+
+
+def account_for(name: str | None = None) -> Step:
+    """Account for this hypothesis or, with none, for a new one."""
+    if name:
+        return Step(call("account", name, command="COMMAND"), "list the ids that it would hit")
+    why = "COMMAND lists the ids that the cause would hit, going by its conditions alone"
+    return Step(call("account", "NAME", chain=CHAIN, command="COMMAND"), why)
+
+
+def narrow(name: str) -> Step:
+    why = "most of its ids were spared, so add the condition that is missing"
+    return Step(call("account", name, command="COMMAND"), why)
+
+
+def part(state: State, names: Cause) -> Step:
+    """The way on from hypotheses that explain the same ids."""
+    which = listed(names, 4)
+    if any(state.hypotheses[name].modelled for name in names):
+        return edit_model(state, f"add a check that can refute one of {which}")
+    why = f"observe what refutes one of {which}, such as one that only restates the symptom"
+    return Step(call("mark", "NAME", "rejected", evidence="ID"), why)
+
+
+def find_witness(state: State, name: str) -> Step:
+    for e in reversed(sound(state)):
+        if e.purpose == name and not witness_fault(state, e):
+            why = f"if {e.label} shows that the mechanism ran on these records"
+            return Step(call("account", name, witness=e.label), why)
+    why = f"a witness that {name} ran on these records: a log line, the live setting, a replay"
+    return observe_for(name, why)

@@ -9,7 +9,7 @@ from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.payloads import Event
 from ruleout.case.proofs.experiments import grounds
-from ruleout.case.standings import candidates
+from ruleout.case.standings import books, candidates
 from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.vocabulary import Proof
@@ -91,6 +91,11 @@ class Inquiry:
         """Each label in the support, with what it does there."""
         if self.proof is Proof.EXPERIMENT:
             return {label: [role] for label, role in grounds(self.state, self.cause).items()}
+        if self.proof is Proof.ACCOUNTING and (own := books(self.state)):
+            found = own.grounds(self.cause)
+            for label, does in roles(self.state, ()).items():
+                found.setdefault(label, does)
+            return found
         return roles(self.state, self.cause)
 
     @cached_property
@@ -146,13 +151,15 @@ def rule(
 
 
 INSTEAD: dict[tuple[Proof, str], Decide] = {}
+OF_ANY_KIND: set[tuple[Proof, str]] = set()  # the proof needs it, though the case lacks its kind
 
 
-def instead(proof: Proof, *ids: str) -> Callable[[Decide], Decide]:
+def instead(proof: Proof, *ids: str, whatever_the_kind: bool = False) -> Callable[[Decide], Decide]:
     """Register how a proof by measurement decides these conditions, in place of their own rules."""
 
     def register(decide: Decide) -> Decide:
         INSTEAD.update({(proof, id): decide for id in ids})
+        OF_ANY_KIND.update((proof, id) for id in ids if whatever_the_kind)
         return decide
 
     return register

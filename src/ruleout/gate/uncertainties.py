@@ -6,11 +6,13 @@ from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hindsight import first_sight, restated
 from ruleout.case.payloads import Event
+from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
+from ruleout.gate.conditions.accounting import own_books
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import Inquiry
 from ruleout.text import listed
@@ -64,6 +66,25 @@ def _left_by_experiment(case: Inquiry) -> Iterator[str]:
         yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
 
 
+def _left_by_accounting(case: Inquiry) -> Iterator[str]:
+    own, cause = own_books(case), case.cause
+    if own is None:
+        return
+    if own.unexplained(cause):
+        yield f"{own.left(cause)}."
+    if own.usual and own.usual.label in case.roles:
+        yield f"That {own.set_aside:,} happen anyway is a count: nothing shows which they are."
+    for name in (name for name in own.sharp if name not in cause):
+        yield f"{name} explains {own.table.gain(name, cause):,} more, and is not in the cause."
+    for name in own.records:
+        tries = {
+            one.command_key for one in counted.recorded(case.state) if counted.name_in(one) == name
+        }
+        if len(tries) > 1:
+            yield f"{name} was accounted with {len(tries)} different commands. The last counts."
+    yield "The ids show which records were hit. Only the witness speaks for why."
+
+
 def uncertainties(case: Inquiry) -> Iterator[str]:
     state, model = case.state, case.state.model
     for note in state.standing(Event.NOTED):
@@ -73,6 +94,7 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
     if case.proof is Proof.EXPERIMENT:
         yield from _left_by_experiment(case)
         return
+    yield from _left_by_accounting(case)
     partial = [
         n for n, s in standings(state).items() if s.status is Status.REJECTED and not s.outright
     ]

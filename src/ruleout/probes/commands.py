@@ -35,6 +35,17 @@ def command_key(command: str) -> str:
     return sha256(repr(_normal(command)).encode()).hexdigest()[:16]
 
 
+def includes(command: str, part: str) -> bool:
+    """Whether the command is `part`, or has it whole between its pipes and other operators."""
+    words, wanted = [_ACTIVE, *_normal(command), _ACTIVE], _normal(part)
+    return bool(wanted) and any(
+        words[at : at + len(wanted)] == wanted
+        and words[at - 1].startswith(_ACTIVE)
+        and words[at + len(wanted)].startswith(_ACTIVE)
+        for at in range(1, len(words) - len(wanted))
+    )
+
+
 def inner_script(command: str) -> tuple[str, str] | None:
     """The shell and its script, if the whole command is `sh -c SCRIPT` or the like."""
     if "sh " not in command:

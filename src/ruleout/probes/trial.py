@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     seconds: float = limits.COMMAND_SECONDS
     environment: Mapping[str, str | None] = {}  # laid over the caller's; None unsets
     prepares: bool = False  # it is a set-up, so what it starts in the background is left running
+    lists: bool = False  # it prints ids, so it is stopped at the limit of a list
 
 
 class Ran(NamedTuple):
@@ -54,8 +55,15 @@ def run(trial: Trial) -> Iterator[Ran]:
         raise BadInput(f"the time limit is {trial.seconds}. Give a number of seconds above 0.")
     output, errors, reports = Ends(), Ends(), statuses.Reports()
     with closing(Spool()) as spool:
+        lines = 0
+
+        def is_full() -> bool:
+            is_long = lines > limits.LIST_LINES or output.length > limits.LIST_BYTES
+            return spool.is_full or (trial.lists and is_long)
 
         def take(data: bytes) -> None:
+            nonlocal lines
+            lines += data.count(b"\n") if trial.lists else 0
             output.add(data)
             spool.add(data)
 
@@ -65,9 +73,9 @@ def run(trial: Trial) -> Iterator[Ran]:
             trial.environment,
             trial.seconds,
             (take, errors.add, reports.add),
-            lambda: spool.is_full,
+            is_full,
         )
-        timed_out = ending.status is None and not spool.is_full
+        timed_out = ending.status is None and not is_full()
         if ending.status is not None:
             stderr, own = errors.text(), ending.status
             code, remark = statuses.exit_code(own, reports, trial.command, stderr)
@@ -75,6 +83,10 @@ def run(trial: Trial) -> Iterator[Ran]:
         elif timed_out:
             code, remark = TIMED_OUT, f"stopped at the time limit of {trial.seconds:g} s."
             why = failures.Failure(failures.TIME_LIMIT, remark, status=code)
+        elif trial.lists:
+            most = f"{limits.LIST_LINES:,} lines or {limits.LIST_BYTES >> 20} MB"
+            code, remark = TOO_MUCH_OUTPUT, f"the list is over the limit of {most}. Narrow it."
+            why = failures.Failure(failures.OUTPUT_LIMIT, remark)
         else:
             code, remark = TOO_MUCH_OUTPUT, f"stopped: the output {TOO_MUCH}"
             why = failures.Failure(failures.OUTPUT_LIMIT, "stopped at the output limit.")

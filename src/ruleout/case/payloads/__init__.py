@@ -15,7 +15,13 @@ from ruleout.case.payloads.parts import (
     ReplayRow,
     Solved,
 )
-from ruleout.case.payloads.proofs import ExperimentFacts, SwitchDetails, SwitchFacts, TriedDetails
+from ruleout.case.payloads.proofs import (
+    AccountingFacts,
+    ExperimentFacts,
+    SwitchDetails,
+    SwitchFacts,
+    TriedDetails,
+)
 from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
 
 
@@ -26,6 +32,8 @@ class Event(StrEnum):
     NOTED = "noted"
     OBSERVED = "observed"
     TRIED = "tried"
+    ACCOUNTED = "accounted"
+    SET_ASIDE = "set-aside"
     MODELLED = "modelled"
     PROPOSED = "proposed"
     SKIPPED = "skipped"
@@ -156,7 +164,7 @@ class Observed(Flags, _Purpose, total=False):
     probe: Hidden[V2[ProbeFacts]]
     runs: V2[str]  # a letter for each, in order: present, absent or broken
     value: V2[float]  # what the last run measured
-    ids_sha256: Hidden[V2[str]]  # of the sorted ids that it listed
+    ids: Hidden[V2[str]]  # the keyed digest of the ids that it listed
     doubtful: V2[bool]
     scripts: Hidden[V2[str]]  # a digest of the scripts that the command names
     shown: V2[dict[str, int]]  # of a repeated check: how many of its runs gave each outcome
@@ -184,11 +192,20 @@ class ObservedDetails(TypedDict, total=False):
     extract: str
     setup: str
     without_edits_since: str
+    timeout: Hidden[float]  # of an accounting's command
     doubt: str
 
 
 class Tried(Observed, total=False):
     experiment: Hidden[ExperimentFacts]
+
+
+class Accounted(Observed, total=False):
+    accounting: Hidden[AccountingFacts]
+
+
+class SetAside(Observed, total=False):
+    background: int  # so many of the occurrences happen anyway
 
 
 class ExperimentDetails(ObservedDetails, TriedDetails):
@@ -250,6 +267,7 @@ class Stated(TypedDict, total=False):
     unobservable: bool
     liveness: bool
     switch: V2[Hidden[SwitchFacts]]
+    witness: V2[list[str]]  # `account` always writes it, even empty
 
 
 class Marked(TypedDict):
@@ -321,6 +339,8 @@ class Facts(  # type: ignore[misc]  # a field may be required in one event, and 
     Scoped,
     Noted,
     Tried,
+    Accounted,
+    SetAside,
     Modelled,
     Skipped,
     Assumed,

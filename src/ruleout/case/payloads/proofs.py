@@ -1,4 +1,4 @@
-"""What the records of an experiment state. This is stored format."""
+"""What the records of an experiment or an accounting state. This is stored format."""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -41,3 +41,14 @@ class ExperimentFacts(TypedDict):
 class TriedDetails(TypedDict, total=False):
     values: dict[str, list[float]]  # of a numeric probe: each side's latest readings
     written: list[str]  # the files that the runs themselves wrote
+
+
+class AccountingFacts(TypedDict):
+    """A list is known by its digest, which is keyed so that nobody can test a guess against it."""
+
+    name: str
+    ids: str  # the list that this hypothesis predicts
+    lists: list[str]  # the columns of the table: the symptom's list, then every prediction
+    table: list[list[int]]  # see methods/accounting.py
+    explained: int
+    spared: int

@@ -14,7 +14,7 @@ from random import SystemRandom
 from typing import NamedTuple
 
 from ruleout import limits
-from ruleout.case import events, schema
+from ruleout.case import events
 from ruleout.case.facts import Cause, named
 from ruleout.case.grading import residual_percent
 from ruleout.case.payloads import ExperimentDetails, Tried
@@ -28,7 +28,7 @@ from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.probing import Prober, Run
-from ruleout.casework.pending import Pending, new_record
+from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.ledger.hashes import canonical, sha256
@@ -206,12 +206,7 @@ class Campaign:
 
         def build(now: Case) -> Pending:
             pending = new_record(now.state, events.TRIED(stated, details), title, content)
-            parent = now.state.last_of_type.get(schema.HYPOTHESIS_EVENT)
-            graded = {"source": look.source, "reliability": look.reliability.value}
-            return pending._replace(
-                attributes={"evidence_id": pending.label, **graded},
-                links={"parentHypEvent": parent and parent.hash},
-            )
+            return as_evidence(now.state, pending, look.source, look.reliability.value)
 
         written = commit(self._case, build)
         with suppress(FileNotFoundError):

@@ -1,4 +1,4 @@
-"""Putting a hypothesis on record with its change."""
+"""Putting a hypothesis on record with its change, or with its witness."""
 
 from ruleout.case import events
 from ruleout.case.payloads import Attributes, Stated
@@ -13,16 +13,19 @@ def state_change(
     name: str,
     chain: str | None,
     change: tuple[SwitchFacts, SwitchDetails] | None = None,
+    witness: list[str] | None = None,
 ) -> Case:
-    """Write what is new of the two, if anything is. Gives the case as it then stands."""
+    """Write what is new of these, if anything is. Gives the case as it then stands."""
     known = case.state.hypotheses.get(name)
     facts: Stated = {"name": name, "classes": []}
     if chain and not (known and (known.modelled or known.chain == chain)):
         facts["chain"] = chain
     if change and not (known and known.switch and known.switch.facts["switch"] == change[0]):
         facts["switch"] = change[0]
-    if "chain" not in facts and "switch" not in facts:
+    if not ("chain" in facts or "switch" in facts or witness):
         return case
+    if witness is not None:
+        facts["witness"] = witness
     details = change[1] if change and "switch" in facts else {}
 
     def build(now: Case) -> Pending:

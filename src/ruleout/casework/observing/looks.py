@@ -85,6 +85,9 @@ class Look:
         self.budget = limits.BUDGET_SECONDS  # for all the runs of a check that is repeated
 
     def repeat(self, earlier: Evidence) -> None:
+        if counted := earlier.entry.facts.get("accounting"):  # its ids must not become evidence
+            again = call("account", counted["name"])
+            raise BadInput(f"{earlier.label} is an accounting.", remedy=again)
         self.repeated, self.purpose, self.check_name = earlier, earlier.purpose, earlier.check
         kept = cast(Flags, {k: v for k, v in earlier.flags.items() if k in _REPEATED})
         kept["rests_on"] = list(filter(self.case.state.stands, kept.get("rests_on", ())))

@@ -1,7 +1,6 @@
 """Running the case's probe, as often as an experiment needs, with no record of a single run."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +13,7 @@ from ruleout.casework.observing.definitions import FAILS, Definition, recorded
 from ruleout.casework.observing.runs import Reader, Showing, showing_in
 from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
-from ruleout.probes import runners, trial
+from ruleout.probes import listing, runners, trial
 from ruleout.probes.capture import Captured, captured
 from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
 from ruleout.project.trust import demand
@@ -80,18 +79,30 @@ class Runner:
             own = environment.get("GOFLAGS", os.environ.get("GOFLAGS")) or ""
             environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
         command = f"{self.command.rstrip()} {args}" if args else self.command
+        lists = self.definition.how == "lists"
         with trial.run(
-            trial.Trial(command, self.folder, min(limit, seconds or limit), environment)
+            trial.Trial(
+                command, self.folder, min(limit, seconds or limit), environment, lists=lists
+            )
         ) as ran:
             reading = self._reader.read(ran, args)
         if ran.timed_out and is_cut_short:  # this is not the hang that the probe looks for
             reading = reading._replace(seen=Seen.BROKEN, why=f"it was {ran.remark}", value=None)
 
+        if lists:
+            why, doubt = (
+                listing.veiled(s, reading.ids, ran.remark) for s in (reading.why, reading.doubt)
+            )
+            reading = reading._replace(why=why, doubt=doubt)
+
         def kept() -> Captured:
             got = captured(ran, self.project._masker)
-            if self.definition.how != "lists":
+            if not lists:
                 return got
-            return got._replace(stdout=_listing(self.project, reading.ids), truncated=False)
+            said = listing.veiled("\n".join(got.stderr.splitlines()[-3:]), reading.ids, ran.remark)
+            return got._replace(
+                stdout=_listing(self.project, reading.ids), stderr=said, truncated=False
+            )
 
         return Run(
             reading.seen,
@@ -158,12 +169,6 @@ def _end(got: Captured, most: int) -> str:
 def _listing(project: Project, ids: Sequence[str]) -> str:
     if not ids:
         return "no ids\n"
-    samples = ", ".join(obscured(project, id) for id in list(dict.fromkeys(ids))[:_SAMPLES])
+    first = list(dict.fromkeys(ids[:100]))[:_SAMPLES]
+    samples = ", ".join(listing.obscured(mask(project, id)) for id in first)
     return f"{counted(len(ids), 'id')}, such as {samples}\n"
-
-
-def obscured(project: Project, id: str) -> str:
-    """An id's shape, since the id may name a person: `ord_10423` gives `or*_****3`."""
-    id = clip(mask(project, id), 40)
-    start, end = (2, len(id) - 1) if len(id) > 7 else (int(len(id) > 3), len(id))
-    return id[:start] + re.sub(r"[^\W_]", "*", id[start:end]) + id[end:]

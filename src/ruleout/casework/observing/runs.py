@@ -6,7 +6,7 @@ command that succeeded, and if that is a test runner, one that ran the tests whi
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ruleout.case.facts import Evidence
 from ruleout.casework.observing.definitions import FAILS, Definition
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.matchers import Output
-from ruleout.probes import failures, runners
+from ruleout.probes import failures, listing, runners
 from ruleout.probes.runners import Tally
 from ruleout.probes.trial import TIMED_OUT, Ran
 from ruleout.text import listed
@@ -190,10 +190,14 @@ class Reader:
         return Reading(Seen.PRESENT if holds.pop() else Seen.ABSENT, value=float(values[0]))
 
     def _lists(self, ran: Ran) -> Reading:
-        ids, complaint = ids_in(ran.chunks()), ran.stderr.text().strip()
-        is_silent_no = ran.exit_code == 1 and not (ids or complaint or ran.remark or ran.why)
-        if not (is_silent_no or self._succeeded(ran)):
+        if ran.why:
             return self._failed(ran)
+        ids, complaint = listing.ids_in(ran.chunks()), ran.stderr.text().strip()
+        is_silent_no = ran.exit_code == 1 and not (ids or complaint or ran.remark)
+        if not (is_silent_no or self._succeeded(ran)):
+            return self._failed(ran)._replace(ids=ids)
+        if why := listing.furniture(ids):
+            return Reading(Seen.BROKEN, why, ids=ids)
         if ids:
             return Reading(Seen.PRESENT, value=len(ids), ids=ids)
         if complaint:
@@ -220,11 +224,6 @@ class Reader:
         if fault := ran.why.what if ran.why else runners.never_started(_said(ran)):
             return _broken(f"it never reached an answer: {fault.rstrip('.')}.")
         return _broken(f"it exited {ran.exit_code}.")
-
-
-def ids_in(chunks: Iterable[str]) -> list[str]:
-    """One id a line, without the space around it."""
-    return [id for chunk in chunks for line in chunk.split("\n") if (id := line.strip())]
 
 
 def _said(ran: Ran) -> str:

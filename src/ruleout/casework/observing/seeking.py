@@ -12,6 +12,7 @@ from ruleout.case.facts import Evidence
 from ruleout.case.fixes import clean_runs_left
 from ruleout.case.payloads import Observed
 from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in
+from ruleout.case.proofs.accountings import listings
 from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
@@ -25,11 +26,10 @@ from ruleout.casework.observing.streaks import paced
 from ruleout.casework.observing.symptoms import with_symptom
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
-from ruleout.ledger.hashes import sha256
 from ruleout.methods.experiment import ALL_BROKEN, Seen
 from ruleout.probes.commands import command_key
 from ruleout.probes.git import head_commit
-from ruleout.project import Project, mask, root, trust
+from ruleout.project import Project, lists, mask, root, trust
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class Search:
         self.budget = _budget(budget)
         self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
         self._notes: list[str] = []
+        self._earlier_list: str | None = None
 
     def first_look(self, case: Case, source: str) -> Receipt:
         look = Look(case, {"source": source}, (), None)
@@ -69,6 +70,7 @@ class Search:
         first = like and first_showing(state, like)
         runner = Runner(project, self.definition, showing_in(first) if first else None)
         most = self._most_runs(look, first)
+        self._earlier_list = next((e.flags["ids"] for e in listings(state)[-1:]), None)
         trust.grant(project, {self.shown.command, probing.commands_of(self.shown)})
         facts: Observed = {}
         with self._files(runner, source, facts):
@@ -158,8 +160,8 @@ class Search:
             details["matched"] = _line_with(self.shown.test, f"{got.stdout}\n{got.stderr}")
         if told.value is not None:
             facts["value"] = told.value
-        if told.ids:
-            facts["ids_sha256"] = sha256("\n".join(sorted(told.ids)))
+        if told.ids and told.seen is Seen.PRESENT:
+            facts["ids"] = lists.keep(self.project, told.ids, self._earlier_list)
         if doubt := next((run.doubt for run in runs if run.doubt), ""):
             facts["doubtful"], details["doubt"] = True, doubt
         return Gathered(got.stdout, details, facts, problem=told.why)

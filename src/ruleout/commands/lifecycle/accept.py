@@ -6,7 +6,7 @@ from typing import Annotated
 
 from ruleout.case import events
 from ruleout.case.facts import Cause, named
-from ruleout.case.payloads import Accepted, Attributes
+from ruleout.case.payloads import Accepted, Attributes, Event
 from ruleout.case.replay import replay
 from ruleout.case.vocabulary import EDITION, Proof
 from ruleout.casework import inputs
@@ -15,6 +15,7 @@ from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.commands.arguments import Arg
 from ruleout.commands.lifecycle.concluding import conclude
+from ruleout.commands.lifecycle.review import review
 from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import in_order, next_steps
 from ruleout.gate.audit import Condition, audit, refusal
@@ -36,6 +37,9 @@ def accept(
     *,
     partial: Annotated[bool, "Accept what is only partly shown, with a qualifier"] = False,
     chain: Annotated[str | None, "How the cause works, if that is not on record yet"] = None,
+    alternative: Annotated[
+        str | None, Arg("Another mechanism that you weighed, and why not", metavar="TEXT")
+    ] = None,
 ) -> Receipt:
     """Accept the cause, if no condition fails. This writes the report, and seals the case.
 
@@ -45,6 +49,10 @@ def accept(
     proposed = tuple(inputs.hypothesis_named(case.state, name) for name in inputs.split(names))
     if chain:
         case = _with_chain(case, _as_if_open(case, proposed, partial).cause, chain)
+    weighed = (entry.details.get("alternative") for entry in case.state.standing(Event.REVIEWED))
+    if alternative and alternative.strip() not in weighed:
+        review(project, alternative=alternative)
+        case = load_to_write(project)
     decision = case.state.decision
     if decision and decision.native and _is_accepted_as(case, proposed, partial):
         _pass_gate(case.inquiry(verified=True))

@@ -66,7 +66,7 @@ def try_(
         raise BadInput("give one of --edits, --patch and --revert. Other names can add the rest.")
     has_change = bool(words) or (edits, patch, revert) != (None, None, None)
     case = load_to_write(project)
-    given = [_name(case.state, name) for name in inputs.split(names)]
+    given = [inputs.measured_name(case.state, name) for name in inputs.split(names)]
     chain = inputs.chain(project, chain) if chain else None
     subject = _subject(case.state, given, chain, has_change)
     retry = call("try", *given)
@@ -90,12 +90,6 @@ def try_(
 
 def _several(given: Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else given
-
-
-def _name(state: State, given: str) -> str:
-    name = given if given in state.hypotheses else state.name_of(given)
-    name = name or inputs.identifier(given, "the name")
-    return inputs.new_name(name, "hypothesis", state.assumption_labels)
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ruleout.calls import call
 from ruleout.case.facts import named
 from ruleout.case.proofs import experiments as tried
+from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import is_live
@@ -40,7 +41,13 @@ def experiments_ahead(state: State) -> Iterator[Step]:
 def other_paths(state: State) -> Iterator[Step]:
     """The proofs that need no model, for a case that has not chosen one."""
     seen = [e for e in confirmations(state) if e.captured]
+    if lists_occurrences(state):
+        yield remedies.account_for()
     if can_experiment(state):
         yield remedies.experiment_with(state)
     elif not (seen and is_live(seen[-1].source)):
         yield remedies.define_probe("if it shows in this checkout, prove it by experiment instead")
+    elif not lists_occurrences(state):
+        listing = call("observe", for_="symptom", source=seen[-1].source, lists=True)
+        why = "if it can list the records that were hit, prove it by accounting instead"
+        yield Step(listing.plus(command="COMMAND"), why)

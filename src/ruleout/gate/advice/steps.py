@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import unused_leave
 from ruleout.case.standings import surplus
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
+from ruleout.gate.advice.accounting import accountings_ahead
 from ruleout.gate.advice.experimenting import experiments_ahead, other_paths
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.rule import Inquiry, Step
@@ -56,6 +58,9 @@ def _steps(case: Inquiry) -> Iterator[Step]:
     if case.proof is Proof.EXPERIMENT:
         yield from _by_experiment(case)
         return
+    if case.proof is Proof.ACCOUNTING:
+        yield from accountings_ahead(case, list(_remedies(case, ORDER)))
+        return
     spare = agenda.spare_checks(case)
     # A few more commands are cheap beside a wrong verdict. A long list of them is not.
     early = [s for s in spare if s.command.op == "run" and len(spare) <= _FEW]
@@ -82,6 +87,8 @@ def _by_experiment(case: Inquiry) -> Iterator[Step]:
             Step(call("accept"), f"{named(case.cause)} is proved")
         ]
         return
+    if lists_occurrences(state) and not state.hypotheses:
+        yield remedies.account_for()
     yield from experiments_ahead(state)
     if not state.standing_models:
         yield Step(call("model"), "if the cause cannot be switched, rule out its rivals instead")

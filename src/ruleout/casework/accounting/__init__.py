@@ -1,0 +1,1 @@
+"""An accounting, from its command to its record."""

@@ -1,0 +1,134 @@
+"""Lists of ids as programs print them: reading one, and naming what is amiss with its format.
+
+A header counts as an occurrence, and quotes on one side make a true cause explain nothing. Neither
+is mended by guessing, since the guess would decide the verdict. Each gets a message instead.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from ruleout.text import BOM, clip
+
+_BARE = "Print the ids alone, as psql -At, mysql -N, sqlite3 -noheader -list and jq -r do."
+_JSON = "it prints JSON. Print one id a line, as with jq -r '.[].id'."
+_TAIL = "For a file, add | tail -n +2."
+_OWN = (_BARE, _JSON, _TAIL)
+_COLUMN = r"""(?i)["']?(?:[a-z_. -]*[_. -])?(?:id|key|uuid|ref|number|email|name)s?["']?"""
+_RULE = r"[-=+|:─━┌┬┐├┼┤╭╮ ]{3,}|--"
+_FOOTER = (
+    r"\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected|returned).*|(Run )?Time: .*"
+    r"|(?i:total|count):? +\d+"
+)
+_SAMPLE = 1000
+
+
+def ids_in(chunks: Iterable[str]) -> list[str]:
+    """One id a line, without the space around it. Joined files may each begin with a mark."""
+    ids: list[str] = []
+    for chunk in chunks:
+        ids += filter(None, map(str.strip, chunk.replace(BOM, "").split("\n")))
+    return ids
+
+
+def obscured(id: str) -> str:
+    """An id's shape, since the id may name a person: `ord_10423` gives `or*_****3`."""
+    id = clip(id, 40)
+    start, end = (2, len(id) - 1) if len(id) > 7 else (int(len(id) > 3), len(id))
+    return id[:start] + re.sub(r"[^\W_]", "*", id[start:end]) + id[end:]
+
+
+def veiled(message: str, ids: Sequence[str], own: str = "") -> str:
+    """What a listing command said, with each word obscured that could be an id.
+
+    `own` is a remark of ruleout's in it, which stays as it is.
+    """
+    if not message or message.endswith(_OWN):
+        return message
+    if own and own in message:
+        return own.join(veiled(part, ids) for part in message.split(own))
+    words = set(re.findall(r"[\w@.+-]*\w", message))
+    known = words.intersection(word for id in ids for word in id.split())
+
+    def shown(found: re.Match[str]) -> str:
+        word = found[2] or found[3] or ""
+        if found[2] or word in known or re.search(r"@|\d.*\d|\d\D|\D\d", word):
+            return found[0].replace(word, obscured(word))
+        return found[0]
+
+    return re.sub(
+        r"""exited \d+|2>/dev/null|(?<!\w)(['"])([^'"\n]+)\1|([\w@.+-]*\w)""", shown, message
+    )
+
+
+def shape(id: str) -> str:
+    """What ids of one kind have in common: `ord_10423` and `ord_7` both give `a_9`."""
+    return re.sub(r"[^\W_]+", lambda word: "a" if word[0].isalpha() else "9", id)
+
+
+def furniture(ids: Sequence[str]) -> str:
+    """Why some line of the list is plainly no id, if that is so."""
+    if not ids:
+        return ""
+    if any(re.fullmatch(_RULE, line) for line in ids[:3]):
+        has_footer = re.fullmatch(_FOOTER, ids[-1])
+        return f"it prints a table with a header{' and a footer' if has_footer else ''}. {_BARE}"
+    if re.fullmatch(_FOOTER, ids[-1]):
+        return f"its last line is a footer. {_BARE}"
+    if ids[0] in ("[", "{") or re.fullmatch(r'\[(["\d{].*,.*)?\]', ids[0]):
+        return _JSON
+    if _has_header(ids):
+        return f"its first line is a header. {_BARE} {_TAIL}"
+    if "null" in ids or "NULL" in ids:
+        return "it prints null, for a record that lacks the field. Leave those out, or mend it."
+    return ""
+
+
+def _has_header(ids: Sequence[str]) -> bool:
+    first, rest = ids[0], ids[1:_SAMPLE]
+    if re.search(r"[\d@]", first) or first in rest:
+        return False
+    columns = re.split(r"[,;|\t]", first)
+    if any(re.fullmatch(_COLUMN, re.sub("(?<=[a-z])(?=[A-Z])", "_", name)) for name in columns):
+        return True
+    return len(rest) >= 10 and all(re.search(r"[\d@]", id) for id in rest)
+
+
+def _as_number(id: str) -> list[str]:
+    plain = re.fullmatch(r"0*(\d[\d,]*?)(?:\.0+)?", id)
+    return [plain[1].replace(",", "")] if plain else []
+
+
+# Each gives the forms of an id on one side that may be what the other side prints.
+_MENDS: dict[str, Callable[[str], list[str]]] = {
+    "{} has quotes round its ids. Take them off, as jq -r or tr -d '\"' does": lambda id: [
+        id.rstrip(",").strip("\"'")
+    ],
+    "{} has its ids in another case. Fold both, as with tr A-Z a-z": lambda id: [
+        id.lower(),
+        id.upper(),
+    ],
+    "{} writes its numbers in another way: zeros, commas or a decimal point": _as_number,
+    "{} has more on each line than the id. Print that column alone": lambda id: [
+        part.strip("\"'") for part in re.split(r"[\s,;|]+", id)
+    ],
+    "{} has a prefix or a suffix on its ids. Print both alike": lambda id: [
+        *(id[cut.end() :] for cut in re.finditer(r"[\W_]|(?<=\D)(?=\d)", id)),
+        *(id[: cut.start()] for cut in re.finditer(r"[\W_]", id)),
+        id.replace("-", ""),
+    ],
+}
+
+
+def mismatch(hit: Collection[str], predicted: Collection[str]) -> str:
+    """For two lists that share no id: the difference of format that would account for it."""
+    sides = (("the command", predicted, set(hit)), ("the probe", hit, set(predicted)))
+    for message, forms in _MENDS.items():
+        for who, own, other in sides:
+            sample = list(own)[:: max(1, len(own) // (20 * _SAMPLE))]
+            if any(not other.isdisjoint(forms(id[:200])) for id in sample):
+                return message.format(who) + "."
+    return ""
+
+
+def look_alike(hit: Sequence[str], predicted: Sequence[str]) -> bool:
+    return not set(map(shape, hit[:_SAMPLE])).isdisjoint(map(shape, predicted[:_SAMPLE]))

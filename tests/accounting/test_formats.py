@@ -1,0 +1,160 @@
+"""Ids as real programs print them."""
+
+import json
+import shlex
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from ruleout import limits
+from tests.accounting.incident import counts, events, save
+from tests.story import CHAIN
+from tests.support import require
+
+LOST = events((0, 30))
+OPEN = 'open lost --symptom "events are lost" --source production-db --lists --'
+ACCOUNT = f'account dropped --chain "{CHAIN}" --'
+ROWS = [(id, int(id in LOST), int(at < 27 or at > 57)) for at, id in enumerate(events((0, 60)))]
+RIGHT = (30, 27, 2, 3)
+
+
+def run(story, start, command, code=0):
+    return story([*shlex.split(start), command], code)
+
+
+def refusal(story, command):
+    before = story("log")["events"]
+    message = run(story, ACCOUNT, command, 1)["error"]["message"]
+    assert story("log")["events"] == before
+    return message
+
+
+def test_sqlite(story):
+    require(shutil.which("sqlite3"), "sqlite3")
+    with closing(sqlite3.connect("shop.db")) as database, database:
+        database.execute("create table events (id, lost, full)")
+        database.executemany("insert into events values (?, ?, ?)", ROWS)
+    run(story, OPEN, "sqlite3 shop.db 'select id from events where lost'")
+    query = "shop.db 'select id from events where full'"
+    for flag in ("-header", "-table", "-box", "-markdown", "-column", "-header -csv"):
+        assert "header" in refusal(story, f"sqlite3 {flag} {query}")
+    assert "quotes" in refusal(story, f"sqlite3 -quote {query}")
+    assert "JSON" in refusal(story, f"sqlite3 -json {query}")
+    assert "more on each line" in refusal(story, f"sqlite3 {query.replace('id', '*')}")
+    assert "no such column" in refusal(story, f"sqlite3 {query.replace('full', 'fuller')}")
+    assert counts(run(story, ACCOUNT, f"sqlite3 {query}")) == RIGHT
+
+
+def test_psql(story, cluster, monkeypatch):
+    monkeypatch.setenv("DATABASE", cluster.new_database())
+    psql = f'{cluster.bin}/psql -X "$DATABASE"'
+    values = ", ".join(map(str, ROWS))
+    Path("events.sql").write_text(f"create table events (id, lost, is_full) as values {values}")
+    run(story, OPEN, f"{psql} -qAt -f events.sql -c 'select id from events where lost = 1'")
+    query = "-c 'select id from events where is_full = 1'"
+    assert "a header and a footer" in refusal(story, f"{psql} {query}")
+    assert "footer" in refusal(story, f"{psql} -A {query}")
+    assert "header" in refusal(story, f"{psql} --csv {query}")
+    assert "does not exist" in refusal(story, f"{psql} -At {query.replace('is_', 'was_')}")
+    for flags in ("-At", "-t"):
+        assert counts(run(story, ACCOUNT, f"{psql} {flags} {query}")) == RIGHT
+
+
+def test_jq_and_grep(story):
+    require(shutil.which("jq"), "jq")
+    Path("events.json").write_text(json.dumps([{"id": id, "lost": lost} for id, lost, _ in ROWS]))
+    save("log", (f"10:00 WARN queue full, dropped {id} (cap 100)" for id, _, full in ROWS if full))
+    select = "'.[] | select(.lost == 1) | .id' events.json"
+    run(story, OPEN, f"jq {select}")
+    assert "the probe has quotes" in refusal(story, "grep -o 'evt_[0-9]*' log.txt")
+    run(story, "observe --for symptom --source production-db --lists --", f"jq -r {select}")
+    assert "the command has quotes" in refusal(story, "jq '.[].id' events.json")
+    assert "null" in refusal(story, "jq -r '.[].event' events.json")
+    assert "JSON" in refusal(story, "jq 'map(.id)' events.json")
+    assert "more on each line" in refusal(story, "grep dropped log.txt")
+    assert "the probe has a prefix" in refusal(story, "grep -oE '[0-9]{6}' log.txt")
+    assert "No such file" in refusal(story, "grep -o 'evt_[0-9]*' gone.txt | sort")
+    assert run(story, ACCOUNT, "grep -o 'ord_[0-9]*' log.txt")["status"] == "rejected"
+    assert counts(run(story, ACCOUNT, "grep -o 'evt_[0-9]*' log.txt")) == RIGHT
+
+
+SAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "mark": lambda text: text.encode("utf-8-sig"),
+    "two marks": lambda text: text[:55].encode("utf-8-sig") + text[55:].encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "padding": lambda text: text.replace("\n", " \t\xa0\n   ").encode(),
+    "blank lines": lambda text: f"\n{text}".replace("\n", "\n\n").encode(),
+    "no last line end": lambda text: text.strip().encode(),
+    "colour": lambda text: text.replace("evt", "\x1b[1;31mevt\x1b[m").encode(),
+}
+
+
+@pytest.mark.parametrize("side", ["lost", "full"])
+@pytest.mark.parametrize("form", SAVED)
+def test_how_a_list_was_saved_changes_nothing(story, form, side):
+    save("lost", LOST)
+    save("full", (id for id, _, full in ROWS if full))
+    Path(f"{side}.txt").write_bytes(SAVED[form](Path(f"{side}.txt").read_text()))
+    run(story, OPEN, "cat lost.txt")
+    assert counts(run(story, ACCOUNT, "cat full.txt")) == RIGHT
+
+
+@pytest.mark.parametrize(
+    "lines", [["id"], ["orderId", "7"], ["event", *LOST], [" id", "----", "(0 rows)"]]
+)
+def test_a_header_is_no_occurrence(story, lines):
+    reply = run(story, OPEN, save("lost", lines), 1)
+    assert reply["symptom"] == "unclear" and "header" in reply["problem"]
+
+
+@pytest.mark.parametrize("ids", [["alice", "bob1", "carol2"], ["david", "eve"], ["-1", "-2"]])
+def test_ids_that_are_words_are_no_header(story, ids):
+    assert run(story, OPEN, save("lost", ids))["symptom"] == "present"
+
+
+@pytest.mark.parametrize(
+    ("hit", "predicted", "why"),
+    [
+        ("ab12", "AB12", "another case"),
+        ("1042", "1042.0", "numbers in another way"),
+        ("1042", "001042", "numbers in another way"),
+        ("1042", "id=1042", "prefix"),
+        ("a1b2c3d4", "a1b2-c3d4", "prefix or a suffix"),
+    ],
+)
+def test_another_spelling_is_named_with_one_id_of_each(incident, hit, predicted, why):
+    incident.lost([hit])
+    message = refusal(incident, save("full", [predicted]))
+    assert why in message
+    assert message.split()[-4:] == ["hit:", hit, "predicted:", predicted]
+
+
+def test_ids_of_another_kind_are_in_doubt(incident):
+    incident.lost(LOST)
+    assert "Doubtful" in str(incident.account("dropped", ["ann@example.com"])["notes"])
+    notes = str(incident.account("dropped", events((40, 50)))["notes"])
+    assert "evt_000000" in notes and "evt_000040" in notes and "Doubtful" not in notes
+
+
+def test_a_list_past_the_limit_is_stopped(incident):
+    incident.lost(LOST)
+    assert f"limit of {limits.LIST_LINES:,} lines" in refusal(incident, "yes evt_1")
+    endless = run(incident, "observe --for symptom --source production-db --lists --", "yes 1", 1)
+    assert f"limit of {limits.LIST_LINES:,} lines" in endless["problem"]
+
+
+def test_the_limit_is_exact(incident, monkeypatch):
+    monkeypatch.setattr(limits, "LIST_LINES", 30)
+    incident.lost(LOST)
+    assert "over the limit" in refusal(incident, save("full", events((0, 31))))
+
+
+def test_too_many_ways_to_repeat_are_refused(incident, monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_ROWS", 20)
+    incident.lost([id for times, id in enumerate(LOST) for _ in range(times)])
+    assert "finer id" in incident.account("dropped", LOST, code=2)["error"]["message"]
