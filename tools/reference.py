@@ -61,7 +61,10 @@ def conditions():
         "",
         "| Qualifier | When |",
         "|---|---|",
-        *(f"| `{name}` | {each.reasons.__doc__} |" for name, each in QUALIFIERS.items()),
+        *(
+            f"| `{name}` | {' '.join(str(each.reasons.__doc__).split())} |"
+            for name, each in QUALIFIERS.items()
+        ),
         "",
         "## Status transitions",
         "",

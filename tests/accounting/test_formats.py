@@ -39,7 +39,7 @@ def test_sqlite(story):
         database.executemany("insert into events values (?, ?, ?)", ROWS)
     run(story, OPEN, "sqlite3 shop.db 'select id from events where lost'")
     query = "shop.db 'select id from events where full'"
-    for flag in ("-header", "-table", "-box", "-markdown", "-column", "-header -csv"):
+    for flag in ("-header", "-table", "-box", "-markdown", "-column -header", "-header -csv"):
         assert "header" in refusal(story, f"sqlite3 {flag} {query}")
     assert "quotes" in refusal(story, f"sqlite3 -quote {query}")
     assert "JSON" in refusal(story, f"sqlite3 -json {query}")

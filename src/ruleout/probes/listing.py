@@ -10,9 +10,13 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from ruleout.text import BOM, clip
 
 _BARE = "Print the ids alone, as psql -At, mysql -N, sqlite3 -noheader -list and jq -r do."
+_TABLE = f"it prints a table with a header. {_BARE}"
+_WHOLE_TABLE = f"it prints a table with a header and a footer. {_BARE}"
+_HAS_HEADER = f"its first line is a header. {_BARE} For a file, add | tail -n +2."
+_HAS_FOOTER = f"its last line is a footer. {_BARE}"
 _JSON = "it prints JSON. Print one id a line, as with jq -r '.[].id'."
-_TAIL = "For a file, add | tail -n +2."
-_OWN = (_BARE, _JSON, _TAIL)
+_NULL = "it prints null, for a record that lacks the field. Leave those out, or mend it."
+_OWN = (_TABLE, _WHOLE_TABLE, _HAS_HEADER, _HAS_FOOTER, _JSON, _NULL)
 _COLUMN = r"""(?i)["']?(?:[a-z_. -]*[_. -])?(?:id|key|uuid|ref|number|email|name)s?["']?"""
 _RULE = r"[-=+|:─━┌┬┐├┼┤╭╮ ]{3,}|--"
 _FOOTER = (
@@ -42,7 +46,7 @@ def veiled(message: str, ids: Sequence[str], own: str = "") -> str:
 
     `own` is a remark of ruleout's in it, which stays as it is.
     """
-    if not message or message.endswith(_OWN):
+    if not message or message in _OWN:
         return message
     if own and own in message:
         return own.join(veiled(part, ids) for part in message.split(own))
@@ -69,18 +73,17 @@ def furniture(ids: Sequence[str]) -> str:
     """Why some line of the list is plainly no id, if that is so."""
     if not ids:
         return ""
+    has_footer = re.fullmatch(_FOOTER, ids[-1])
     if any(re.fullmatch(_RULE, line) for line in ids[:3]):
-        has_footer = re.fullmatch(_FOOTER, ids[-1])
-        return f"it prints a table with a header{' and a footer' if has_footer else ''}. {_BARE}"
-    if re.fullmatch(_FOOTER, ids[-1]):
-        return f"its last line is a footer. {_BARE}"
-    if ids[0] in ("[", "{") or re.fullmatch(r'\[(["\d{].*,.*)?\]', ids[0]):
+        return _WHOLE_TABLE if has_footer else _TABLE
+    if has_footer:
+        return _HAS_FOOTER
+    is_one_array = len(ids) == 1 and ids[0][0] + ids[0][-1] == "[]"
+    if is_one_array or ids[0] in ("[", "{") or ids[0].startswith("[{"):
         return _JSON
     if _has_header(ids):
-        return f"its first line is a header. {_BARE} {_TAIL}"
-    if "null" in ids or "NULL" in ids:
-        return "it prints null, for a record that lacks the field. Leave those out, or mend it."
-    return ""
+        return _HAS_HEADER
+    return _NULL if "null" in ids or "NULL" in ids else ""
 
 
 def _has_header(ids: Sequence[str]) -> bool:
@@ -109,7 +112,7 @@ _MENDS: dict[str, Callable[[str], list[str]]] = {
     ],
     "{} writes its numbers in another way: zeros, commas or a decimal point": _as_number,
     "{} has more on each line than the id. Print that column alone": lambda id: [
-        part.strip("\"'") for part in re.split(r"[\s,;|]+", id)
+        part.strip("\"'") for part in re.split(r'[\s,;|{}]+|":', id)
     ],
     "{} has a prefix or a suffix on its ids. Print both alike": lambda id: [
         *(id[cut.end() :] for cut in re.finditer(r"[\W_]|(?<=\D)(?=\d)", id)),

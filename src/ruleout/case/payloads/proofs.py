@@ -52,3 +52,4 @@ class AccountingFacts(TypedDict):
     table: list[list[int]]  # see methods/accounting.py
     explained: int
     spared: int
+    more: NotRequired[bool]  # the same call goes on to write another

@@ -77,8 +77,13 @@ def table_in(accounting: Evidence, others: Iterable[Evidence] = ()) -> "Table":
 
 @derived
 def predictions(state: State) -> dict[str, Evidence]:
-    """The latest standing accounting of each hypothesis."""
-    return {name_in(one): one for one in _counting(state, Event.ACCOUNTED)}
+    """The latest standing accounting of each hypothesis.
+
+    Those of one call take effect together, since each is compared with the others' new lists.
+    """
+    ends = (one.position for one in recorded(state) if "more" not in one.entry.facts["accounting"])
+    end = max(ends, default=0)
+    return {name_in(one): one for one in _counting(state, Event.ACCOUNTED) if one.position <= end}
 
 
 class Books:

@@ -174,6 +174,8 @@ class Comparison:
             "explained": explained,
             "spared": spared,
         }
+        if name != list(self._new)[-1]:
+            facts["more"] = True
         stated: Accounted = {"accounting": facts, "captured": True, "rests_on": [self.look.label]}
         details = listed.details.copy()
         stated["command_key"] = command_key(details["command"])

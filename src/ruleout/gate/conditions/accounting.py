@@ -5,11 +5,10 @@ from ruleout.case.facts import Evidence, named
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs.accountings import Books
-from ruleout.case.standings import argued_standing, books
+from ruleout.case.standings import argued_standing, books, untested_falsifiers
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate import remedies
-from ruleout.gate.agenda import needed_checks
 from ruleout.gate.conditions import conduct, elimination, experiment, reviews
 from ruleout.gate.rule import Finding, Findings, Inquiry, Met, Note, Step, instead
 from ruleout.text import listed
@@ -124,8 +123,9 @@ def rivals_weighed(case: Inquiry) -> Findings:
         assert own
         now = argued_standing(state, name)
         if name not in own.records and now.status is not Status.REJECTED:
-            checks = [step for step in needed_checks(case) if step.check in rival.falsifiers]
-            remedy = checks[0] if checks else remedies.account_for(name)
+            remedy = remedies.account_for(name)
+            for check in untested_falsifiers(state, rival)[:1]:
+                remedy = remedies.make_check(state, check, f"could refute {name}")
             yield Finding(name, f"{name} is {now.status}: neither accounted nor rejected.", remedy)
     yield from _met(case, "Each rival was rejected, or compared with {}.")
 
