@@ -28,7 +28,7 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch):
         if (
             name.endswith("_PROJECT_DIR")
             or name.startswith(("HASHHARNESS_", "GIT_"))
-            or name in ("RULEOUT_STORE", "RULEOUT_CASE")
+            or name in ("RULEOUT_STORE", "RULEOUT_CASE", "CODEX_SANDBOX_NETWORK_DISABLED")
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from ruleout.case.vocabulary import CLASSES
 from ruleout.cli.main import main
 
 CHAIN = "a condition -> a mechanism -> a change of state -> no order"
+# What a reply says of a reading that it does not trust. Of a sound check, that is a fault.
+FALSE_ALARM = re.compile("Doubtful: |counts for nothing: |the probe is broken")
 RIVALS = ("queue", "lock", "cache")
 BASE = f"""\
 format = 1

@@ -175,7 +175,7 @@ def test_the_schema_describes_exactly_the_keys_that_the_loader_takes():
     schema = json.loads(json.dumps(model_schema()))
     jsonschema.Draft7Validator.check_schema(schema)
     described = {frozenset(table) for table in tables(schema)}
-    assert described == {*map(frozenset, loading.KEYS.values()), frozenset(loading.LAYERS)}
+    assert described == set(map(frozenset, (*loading.KEYS.values(), loading.LAYERS, ["match"])))
     assert all(key["description"] for table in tables(schema) for key in table.values())
     VALIDATOR.validate(tomllib.loads(WHOLE))
 

@@ -68,7 +68,7 @@ def read(outcomes, output, exit_code=0, extra=""):
         ("1,5", [5, 1.5]),
         ("0,125", [125, 0.125]),
         ("1.234,56", [56, 1234.56]),
-        ("1.5k", [1.5, 1500]),
+        ("1.5k", [1.5]),
         (" count \n-------\n    96\n(1 row)\n\n", [1, 96]),
         ("96 at 2026-01-02", []),
         ("96 at 12:30:45", []),
@@ -79,7 +79,7 @@ def read(outcomes, output, exit_code=0, extra=""):
         ("5-10", []),
         ("0x1F", []),
         ("3f2a9c1", []),
-        ("1m30s", []),
+        ("1m30s", [90]),
         ("mean of 5: NaN", []),
         ("5 samples\n+Inf\n", []),
         ("1e99999", []),
@@ -93,13 +93,13 @@ def read(outcomes, output, exit_code=0, extra=""):
 def test_the_last_number(output, readings):
     for chunks in ([output], output.splitlines(keepends=True)):
         found = last_number(chunks)
-        assert (found if found is None else [float(value) for value in found]) == readings
+        assert (found if found is None else [float(value) for value, _ in found]) == readings
 
 
 @given(st.integers() | st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["", ","]))
 def test_a_number_as_python_prints_it_is_read_back(value, grouping):
     (reading,) = last_number([f"took 3 tries, total: {value:{grouping}}\n"])
-    assert type(value)(reading) == value
+    assert type(value)(reading.value) == value
 
 
 @given(st.text("0123456789.,-+eEk:/()_' \nrow$a\u2212\u00b2\u0663\u202f", max_size=20) | st.text())
@@ -127,6 +127,7 @@ def test_no_output_breaks_the_reader(output):
         (COUNT, "connection refused\n", 0, None),
         (COUNT, "0\n", 1, None),
         (COUNT, "96\n", -9, None),
+        (COUNT, "1.5k\n", 0, None),
         (COUNT, "96\n(1 row)\n", 0, None),
         (COUNT, "5\n(1 row)\n", 0, "few"),
         ('{ a = { number = ">= 10%, < 20%" }, b = { number = 0 } }', "15%", 0, "a"),

@@ -213,7 +213,7 @@ def test_a_second_cause_that_only_the_code_shows_is_not_waved_through(story):
     story.world(lock="yes").ready(BASE + rival("queue") + rival("lock", source="repo-code"))
     assert story.statuses["lock"] == "weakened"
     assert {"TC18", "X2"} <= set(story.failing)
-    story("observe --again lock_seen --source production-logs -- echo yes")
+    story("observe --again lock_seen --source production-logs")
     assert story("accept")["summary"].startswith("Accepted queue + lock: confirmed")
 
 

@@ -83,7 +83,7 @@ def test_another_command_on_the_second_try(story):
     started(story, counting("echo 3"))("run queue_seen")
     story("taint E3 --reason wrong")
     story("observe --check queue_seen --source production-db -- echo 0")
-    assert verdict(story) == ["post-hoc"]
+    assert verdict(story) == ["post-hoc", "doubtful"]
 
 
 @pytest.mark.parametrize("otherwise", ["no", None])

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from ruleout.case.vocabulary import CLASSES
-from tests.story import Story
+from tests.story import FALSE_ALARM, Story
 
 
 def _value(value):
@@ -37,6 +37,7 @@ class Incident(Story):
         got, reply = self.call(line)
         print(f"$ ruleout {line}\n{reply}", end="")
         assert got == code
+        assert not FALSE_ALARM.search(reply)
         return reply
 
     def modelled(self, *tables, code=0):

@@ -118,7 +118,7 @@ def test_another_exception_is_another_failure(opened, prober):
 
 def test_a_zero_that_came_with_an_error_is_in_doubt(opened, story):
     reply = opened("echo 'ERROR:  permission denied' >&2; echo 0", "--number '== 0'")
-    assert "It is in doubt: it said on stderr: ERROR: permission denied" in reply["notes"][-1]
+    assert "error on stderr: `ERROR: permission denied`. If that" in reply["notes"][-1]
     assert "read_by: --number == 0" in story.text("show E1")
 
 
@@ -129,7 +129,7 @@ def test_a_zero_that_came_with_an_error_is_in_doubt(opened, story):
         ("9600 lost in 3 s", True),
         ("lost: 12", False),
         (r"scanned 4000 rows\n12", False),
-        (r"12\nTime: 0.331 ms", False),
+        ("12 lost of 40", False),
     ],
 )
 def test_another_number_that_reads_otherwise_is_a_doubt(opened, prober, output, doubted):

@@ -55,6 +55,11 @@ class Evidence:
         return not self.captured or self.flags.get("outcome_typed", False)
 
     @property
+    def doubtful(self) -> bool:
+        """Another fair reading of its output would give another outcome."""
+        return self.flags.get("doubtful", False)
+
+    @property
     def broken(self) -> bool:
         """Its command failed, or showed no outcome of its check."""
         return self.failed or (self.check is not None and self.outcome is None)

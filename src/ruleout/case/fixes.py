@@ -83,7 +83,7 @@ def _proven_edits(state: State) -> FixResult | None:
 
 
 def _is_clean(look: Evidence) -> bool:
-    return look.symptom == ABSENT and not look.flags.get("doubtful")
+    return look.symptom == ABSENT and not look.doubtful
 
 
 def witness(state: State) -> Evidence | None:

@@ -95,7 +95,7 @@ def readings(state: State) -> Readings:
 
     Only sound evidence counts, and only while its check is as it was when observed. Of several
     looks with one outcome, the most reliable is kept; among equals it is the latest, though a typed
-    one displaces a captured one only after a change. Take a check `queue_depth`:
+    or doubtful one displaces a better one only after a change. Take a check `queue_depth`:
 
     E2 reads `full` in the source code. That is weak: it can weaken a hypothesis and not reject one.
 
@@ -150,7 +150,7 @@ def readings(state: State) -> Readings:
 def _replaces(state: State, later: Evidence, earlier: Evidence) -> bool:
     if later.reliability is not earlier.reliability:
         return GRADE[later.reliability] > GRADE[earlier.reliability]
-    if later.reported and not earlier.reported:
+    if (later.reported and not earlier.reported) or (later.doubtful and not earlier.doubtful):
         return last_change(state, earlier, later.position) is not None
     return True
 

@@ -58,6 +58,7 @@ class Receipt(NamedTuple):
     runs: dict[str, int] | None = None  # of such a look: present, absent and broken
     ok: bool = True  # false where the record is written, and a probe has never shown the symptom
     proof: list[str] | None = None
+    doubt: str | None = None  # another fair reading would differ, and what settles that
     surplus: list[str] | None = None  # in no candidate, though nothing refutes them
 
 

@@ -11,7 +11,8 @@ Number = Annotated[
     str | None, Arg('The symptom is a number such as "> 0"', metavar="CMP", local=True)
 ]
 Extract = Annotated[
-    str | None, Arg("Where that number is, in JSON output", metavar="JMESPATH", local=True)
+    str | None,
+    Arg("Where that number is: in JSON, or { match = 'RE' }", metavar="JMESPATH", local=True),
 ]
 Seconds = Annotated[
     str | None, Arg('The symptom is a wall time such as "> 2"', metavar="CMP", local=True)

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 from ruleout.diagnosis.results import Lint
 from ruleout.modelfile.loading import ASSUMPTION_KINDS, INVARIANT_KINDS
-from ruleout.modelfile.matchers import ExitMatcher, NumberMatcher, matcher_keys
+from ruleout.modelfile.matchers import ExitMatcher, NumberMatcher, PatternMatcher, matcher_keys
 from ruleout.modelfile.spec import AssumptionSpec, CheckSpec, InvariantSpec, ModelSpec, OutcomeSpec
 from ruleout.solvers.backend import Backend, Causes, Query
 from ruleout.solvers.logic import Formula, showing
@@ -29,6 +29,7 @@ def by_reading(model: ModelSpec) -> Iterator[Lint]:
     for name, invariant in model.invariants.items():
         yield from _unstated(f"invariants.{name}", invariant)
     for check in model.checks.values():
+        yield from _spelling(check)
         yield from _matchers(check)
 
 
@@ -38,6 +39,18 @@ def _unstated(key: str, statement: AssumptionSpec | InvariantSpec) -> Iterator[L
     if not statement.kind:
         kinds = ASSUMPTION_KINDS if isinstance(statement, AssumptionSpec) else INVARIANT_KINDS
         yield Lint(f"{key}.kind", f"missing. Use one of {listed(kinds)}.")
+
+
+def _spelling(check: CheckSpec) -> Iterator[Lint]:
+    """These are lints, and not errors of the loader, so that a stored model that has one opens."""
+    from ruleout.modelfile.patterns import misspelling, stray_control
+
+    if fault := stray_control(check.run or ""):
+        yield Lint(f"checks.{check.name}.run", fault)
+    for outcome in check.outcomes.values():
+        matcher = outcome.matchers.get("match")
+        if isinstance(matcher, PatternMatcher) and (fault := misspelling(matcher.pattern)):
+            yield Lint(f"checks.{check.name}.outcomes.{outcome.name}.match", fault)
 
 
 def _matchers(check: CheckSpec) -> Iterator[Lint]:
@@ -76,20 +89,30 @@ def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Lint]:
     from decimal import Decimal
 
     from ruleout.modelfile.numbers import comparisons, satisfies
+    from ruleout.modelfile.units import TIME, Quantity
 
     # Whatever the comparisons do, they do at a bound, next to one, or between two.
-    edges = sorted({Decimal(0), *(c.bound for text in ranges.values() for c in comparisons(text))})
+    bounds = [c.bound for text in ranges.values() for c in comparisons(text)]
+    if len({bound.kind for bound in bounds if bound.kind != "share" and bound.value}) > 1:
+        yield Lint(key, f"{listed(ranges)} mix units. Give all the same kind of unit, or none.")
+        return
+    unit = "s" if any(bound.kind == TIME for bound in bounds) else ""
+    edges = sorted({Decimal(0), *(bound.base for bound in bounds)})
     points = [*edges, *(edge + step for edge in edges for step in (1, -1))]
     points += [(low + high) / 2 for low, high in pairwise(edges)]
-    takers = {p: [name for name, text in ranges.items() if satisfies(p, text)] for p in points}
+    takers = {
+        p: [n for n, text in ranges.items() if satisfies(Quantity(p, unit), text)] for p in points
+    }
     for point, names in takers.items():
         if len(names) > 1:
-            yield Lint(key, f"{listed(names)} overlap: each takes {point}. Narrow one.")
+            yield Lint(key, f"{listed(names)} overlap: each takes {point}{unit}. Narrow one.")
             break
     # Most numbers are counts, so `== 0` beside `>= 1` is complete enough.
     gaps = [p for p, names in takers.items() if not names and p >= 0 and p == p.to_integral_value()]
     if whole and gaps:
-        message = f"{listed(ranges)} leave a gap: none takes {gaps[0]}. Add one with no matcher."
+        message = (
+            f"{listed(ranges)} leave a gap: none takes {gaps[0]}{unit}. Add one with no matcher."
+        )
         yield Lint(key, message, blocking=False)
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from ruleout.case.facts import Evidence, named
 from ruleout.case.hindsight import changed_predictions
 from ruleout.case.payloads import Event
+from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.readings import horizon, looks_again, sound
+from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Proof, Status
@@ -189,6 +190,31 @@ def _closed_model(case: Inquiry) -> Iterator[str]:
             f"{named(case.cause)} is left only because the model allows no other cause:"
             " add a check with an outcome that needs it"
         )
+
+
+@qualifier("doubtful", since=2)
+def _doubtful(case: Inquiry) -> Iterator[str]:
+    """Some of the support, or every sighting of the symptom, has another fair reading.
+
+    The reply to that observation says what settles it. Mend the check, and run it again.
+    """
+    labels: dict[str, list[str]] = {}
+    for e in in_doubt(case):
+        why = e.entry.details.get("doubt", "it has another fair reading")
+        labels.setdefault(why, []).append(f"{e.label} ({e.check})" if e.check else e.label)
+    return (f"{listed(about)}: {why}" for why, about in labels.items())
+
+
+def in_doubt(case: Inquiry) -> list[Evidence]:
+    """A sighting is no longer in doubt once the same look has shown the same thing soundly."""
+
+    def sight(e: Evidence) -> tuple[object, ...]:
+        return (e.symptom, instrument(e), e.flags.get("ids_sha256"))
+
+    seen = confirmations(case.state)
+    settled = {sight(e) for e in seen if not e.doubtful}
+    relied_on = dict.fromkeys((*case.support, *([] if settled else seen[-1:])))
+    return [e for e in relied_on if e.doubtful and sight(e) not in settled]
 
 
 @qualifier("partial", since=2)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ruleout import limits
 from ruleout.errors import BadInput
+from ruleout.modelfile.extracting import Extract
 from ruleout.modelfile.matchers import MATCHERS, load_matchers
 from ruleout.modelfile.sections import MASK, OUTCOME_MARKS, Section
 from ruleout.modelfile.spec import (
@@ -24,6 +25,7 @@ FORMAT = 1
 LAYERS = ("normative", "data", "causal", "observability")
 ASSUMPTION_KINDS = ("identity", "input", "capability", "routing", "setup")
 INVARIANT_KINDS = ("protocol", "data", "observability", "setup")
+STDERR = ("ignore", "read")
 TYPES = ("bool", "int", "real")
 PRESETS = (
     *("origin", "reliability", "age", "absence_sources", "verdict", "analysis_type"),
@@ -41,7 +43,7 @@ KEYS = {
     "hypothesis": ("chain", "class", "prior", "negates", "predicts", "falsifier", "when"),
     "check": (
         *("source", "run", "how", "cost", "available", "for", "ok_exit", "timeout"),
-        *("otherwise", "outcomes", *PRESETS),
+        *("otherwise", "outcomes", "extract", "stderr", *PRESETS),
     ),
     "outcome": (*MATCHERS, "when"),
 }
@@ -138,6 +140,8 @@ def _check(name: str, part: Section, purposes: list[str]) -> CheckSpec:
         otherwise=part.among("otherwise", outcomes, "outcome"),
         outcomes=outcomes,
         presets={k: _plain(part, k, v) for k, v in part.values.items() if k in PRESETS},
+        extract=Extract.load(part, "extract") if "extract" in part.values else None,
+        stderr=part.choice("stderr", STDERR, "value"),
     )
 
 

@@ -13,11 +13,15 @@ the schema, the lints and a check's signature all follow the table.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
+from ruleout.modelfile import doubts
+from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.sections import MASK, Section
 from ruleout.text import printable
 
 if TYPE_CHECKING:
-    from decimal import Decimal
+    from ruleout.modelfile.units import Quantity
+
+_TAIL = 32 * 1024  # of the output, in which other numbers are sought
 
 
 class Output(NamedTuple):
@@ -40,6 +44,7 @@ class Measurement(NamedTuple):
     # What to say if there is no value, or if the values disagree on the outcome. It never quotes
     # the output, which is not masked.
     problem: str = ""
+    doubt: Doubt | None = None  # a reading that is less likely than these, and would differ
 
 
 class Matcher(Protocol):
@@ -117,19 +122,42 @@ class NumberMatcher(NamedTuple):
 
     @classmethod
     def measure(cls, matchers: Sequence[Self], output: Output) -> Measurement:
-        from ruleout.modelfile.numbers import last_number
+        from ruleout.modelfile.numbers import comparisons, last_number
 
-        values = last_number(output.text())
+        tail = ""
+
+        def remembered() -> Iterator[str]:
+            nonlocal tail
+            for chunk in output.text():
+                tail = (tail + chunk)[-_TAIL:]
+                yield chunk
+
+        values = last_number(remembered())
+        bounds = [c.bound for matcher in matchers for c in comparisons(matcher.comparison)]
+        kinds = {bound.kind for bound in bounds} - {"", "share"}
+        if values and kinds and values[0].kind not in ("", *kinds):
+            return Measurement(
+                (), "the output's last number is in another kind of unit. Extract it."
+            )
+        if values and not kinds:
+            # With no unit in the threshold, `1.5k` is as likely 1500 as 1.5.
+            values += tuple(v._replace(value=v.base) for v in values if v.unit in ("k", "K"))
         if values is None:
             fault = "the output holds no number"
         elif not values:
             fault = "the output ends in a date, version, hash or the like, not a number"
         else:
             fault = "the output's last number is ambiguous, and the outcome depends on it"
-        mend = "Make the command print the number alone on its last line."
-        return Measurement(values or (), f"{fault}. {mend}")
+        problem = f"{fault}. Print the number alone on the last line, or say which to `extract`."
+        if not values:
+            return Measurement((), problem)
+        read = values[-1]
+        doubt = doubts.of_numbers(tail, read, lambda n: [m.accepts(n) for m in matchers])
+        for bound in bounds:
+            doubt = doubt or doubts.of_units(tail, read, bound)
+        return Measurement(values, problem, doubt)
 
-    def accepts(self, value: "Decimal") -> bool:
+    def accepts(self, value: "Quantity") -> bool:
         from ruleout.modelfile.numbers import satisfies
 
         return satisfies(value, self.comparison)
@@ -179,7 +207,7 @@ MATCHERS = {
     ),
     "number": MatcherKind(
         NumberMatcher,
-        'A test of the last number, such as ">= 96".',
+        'A test of the last number, such as ">= 96" or "> 500ms".',
         {"type": ["string", "number"]},
         may_be_absent=True,
     ),

@@ -4,8 +4,10 @@ import operator
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
+from ruleout.modelfile.units import SHARE, UNITS, Quantity
 from ruleout.text import clip
 
 _OPERATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
@@ -24,34 +26,62 @@ _TOKEN = (
     r"(?:(?:[-.]|(?<=[0-9])[,:/'\u2019](?=-?[0-9])-?|(?<=[0-9][eE])\+"
     r"|(?<=[0-9])[\u00a0\u202f\u2009](?=[0-9]{3}))\w+)*"
 )
+_SPACED = r"(?<![\w.,])[1-9][0-9]{0,2}(?: [0-9]{3})+(?![0-9])"
+_UNIT = r" ?(%|[^\W\d]+(?![\w-]))"
 _TAIL = 2048
 
-Readings = tuple[Decimal, ...]
+Readings = tuple[Quantity, ...]
 
 
 class Comparison(NamedTuple):
     operator: str
-    bound: Decimal
+    bound: Quantity
 
 
-def comparisons(text: str) -> list[Comparison]:
-    """`>= 96`, or a range such as `>= 10, < 20`. Raises ValueError for anything else."""
+@lru_cache(256)
+def comparisons(text: str) -> tuple[Comparison, ...]:
+    """`>= 96`, `> 2Gi`, or a range such as `>= 10ms, < 1s`. Raises ValueError for anything else."""
     parsed = []
     for part in re.split(r",(?= ?[<>=!])| and ", " ".join(text.split())):
-        found = re.fullmatch(r"([<>=!]?=|[<>])? ?([-+]?)([^ %]+) ?%?", part.strip())
+        found = re.fullmatch(r"([<>=!]?=|[<>])? ?([-+]?)([^ %]*[0-9]) ?(%|[^\W\d]*)", part.strip())
         bound = _value(found[3]) if found else None
-        if found is None or bound is None:
+        if found is None or bound is None or (found[4] and found[4] not in UNITS):
             raise ValueError(
                 f'cannot read {clip(text, 60)!r}. Write a comparison such as ">= 96" or "== 0", '
-                'or a range such as ">= 10, < 20".'
+                'or a range such as ">= 10, < 20". A unit may follow: ms, s, min, h, k, MB, Gi, %.'
             )
         sign = found[1] if found[1] in _OPERATORS else "=="
-        parsed.append(Comparison(sign, bound.copy_negate() if found[2] == "-" else bound))
-    return parsed
+        bound = bound.copy_negate() if found[2] == "-" else bound
+        parsed.append(Comparison(sign, Quantity(bound, found[4])))
+    united = [c.bound.unit for c in parsed if c.bound.kind not in ("", SHARE)]
+    if united and len({c.bound.kind for c in parsed}) > 1:
+        raise ValueError(f"{clip(text, 60)!r} mixes units. Give each end one such as {united[0]}.")
+    return tuple(parsed)
 
 
-def satisfies(value: Decimal, text: str) -> bool:
-    return all(_OPERATORS[sign](value, bound) for sign, bound in comparisons(text))
+def satisfies(value: Quantity, text: str) -> bool:
+    return all(_OPERATORS[sign](*value.beside(bound)) for sign, bound in comparisons(text))
+
+
+def is_alone(line: str) -> bool:
+    """Whether the line is one number, with at most a unit. `3,4,12` and `5/12` are several."""
+    found = re.fullmatch(rf"\W{{0,3}}([0-9][^ ]*?)(?:{_UNIT})?\W{{0,3}}", line.strip()[:100])
+    return found is not None and _value(found[1]) is not None and found[2] in (None, *UNITS)
+
+
+def every_number(text: str, start: int) -> list[tuple[int, Quantity]]:
+    """All that could be taken for a measurement from `start` on, each with its place."""
+    found = [
+        (spaced.start(), Quantity(Decimal(spaced[0].replace(" ", ""))))
+        for spaced in re.compile(_SPACED).finditer(text, start)
+    ]
+    for token in re.compile(_TOKEN).finditer(text.replace("\u2212", "-"), start):
+        numbers = _with_unit(token) or ()
+        word = token[0]
+        if numbers and not is_alone(word):  # `96/4800` and `96,3,4` hold more than their last
+            numbers += tuple(n for part in re.split("[,/]", word) for n in _readings(part) or ())
+        found += [(token.start(), number) for number in numbers]
+    return sorted(found)
 
 
 def last_number(chunks: Iterable[str]) -> Readings | None:
@@ -78,15 +108,24 @@ def _last(text: str) -> Readings | None:
             break
         if numbered := re.fullmatch(r"(?:[^\W\d][\w.-]*)?[^\W\d]-([0-9]+)", token[0]):
             # `id-42` may only name the thing that a number earlier on its line measures.
-            doubtful += (Decimal(numbered[1]),)
+            doubtful += (Quantity(Decimal(numbered[1])),)
             floor = text.rfind("\n", 0, token.start())
-        elif (readings := _readings(token[0])) is None:
+        elif (readings := _with_unit(token)) is None:
             continue
         elif text.startswith((" row)", " rows)"), token.end()):
             doubtful += readings  # psql counts its rows below the value that was asked for
         else:
             return readings and doubtful + readings
     return doubtful or None
+
+
+def _with_unit(token: re.Match[str]) -> Readings | None:
+    """A token's readings, with the unit that follows it, as in `1.2 s` and `12%`."""
+    readings = _readings(token[0])
+    after = re.compile(_UNIT).match(token.string, token.end()) if readings else None
+    if readings and after and after[1] in UNITS and token[0][-1].isdigit():
+        return tuple(Quantity(value, after[1]) for value, _ in readings)
+    return readings
 
 
 def _readings(word: str) -> Readings | None:
@@ -101,11 +140,14 @@ def _readings(word: str) -> Readings | None:
         return ()
     digits, unit = found[1], found[2]
 
-    def signed(value: Decimal) -> Decimal:
-        return value.copy_negate() if word.startswith("-") else value
+    def signed(value: Decimal, unit: str = unit if unit in UNITS else "") -> Quantity:
+        return Quantity(value.copy_negate() if word.startswith("-") else value, unit)
 
     if (value := _value(digits)) is not None:
-        return (signed(value), signed(value) * 1000) if unit in ("k", "K") else (signed(value),)
+        return (signed(value),)
+    if re.fullmatch(r"([0-9]{1,9}[dhm]){1,3}[0-9]{1,9}(\.[0-9]+)?[hms]", body):  # `1m30s`
+        parts = (Quantity(Decimal(n), u) for n, u in re.findall(r"([0-9.]+)(.)", body))
+        return (signed(sum((part.base for part in parts), Decimal(0)), "s"),)
     if ratio := re.fullmatch(r"[0-9.]+/([0-9.]+)", digits):
         return _readings(ratio[1])
     if "," not in digits:
@@ -115,7 +157,7 @@ def _readings(word: str) -> Readings | None:
     if re.fullmatch(r"([0-9]+|[0-9]{1,3}(\.[0-9]{3})+),[0-9]+", digits):
         return (*last, signed(Decimal(digits.replace(".", "").replace(",", "."))))
     if grouped := re.search(r",([0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?)\Z", digits):
-        return (*last, Decimal(grouped[1].replace(",", "")))
+        return (*last, Quantity(Decimal(grouped[1].replace(",", ""))))
     return last
 
 

@@ -1,16 +1,22 @@
-"""Which outcome a command's output shows. In doubt there is none, which rules nothing out.
+"""Which outcome a command's output shows. Where that is a toss-up there is none.
 
 Take `outcomes = { many = { number = ">= 96" }, few = {} }`. The output `120` shows `many`. The
 output `7` shows `few`, which has no matcher and so takes what no other outcome does. The output
-`connection refused` shows neither: it holds no number, so `few` would be a guess.
+`connection refused` shows neither: it holds no number, so `few` would be a guess, and nothing is
+ruled out. The output `120 lost in 3 s` shows `few`, with a doubt: see `doubts.py`.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
-from ruleout.modelfile.matchers import MATCHERS, Output, matcher_keys
+from ruleout.modelfile import doubts
+from ruleout.modelfile.doubts import Doubt
+from ruleout.modelfile.matchers import MATCHERS, Output, PatternMatcher, matcher_keys
 from ruleout.modelfile.spec import CheckSpec, OutcomeSpec
 from ruleout.text import clip, listed
+
+Chunks = Callable[[], Iterable[str]]  # each call yields all of a stream, in whole lines
+_ENDS = 64 * 1024  # of stderr, in which a doubt is sought
 
 
 class Reading(NamedTuple):
@@ -18,13 +24,14 @@ class Reading(NamedTuple):
 
     outcome: str | None
     reason: str = ""
+    doubt: Doubt | None = None
+    number: Any = None  # the quantity that was compared, if one was
 
 
 def read_outcome(
-    check: CheckSpec, chunks: Callable[[], Iterable[str]], exit_code: int | None
+    check: CheckSpec, chunks: Chunks, exit_code: int | None, errors: Chunks = tuple
 ) -> Reading:
-    """`chunks()` yields all of stdout in whole lines. `exit_code` is None for pasted text."""
-    output = Output(check.name, chunks, exit_code)
+    """`chunks` is stdout, and `errors` is stderr. `exit_code` is None for pasted text."""
     outcomes = list(check.outcomes.values())
     if exit_code and exit_code not in check.ok_exit:
         # A failure shows only an outcome that expects it, never the one that takes the rest.
@@ -37,12 +44,49 @@ def read_outcome(
                 f"the command failed with exit code {exit_code}. Mend it or, if that code is an "
                 f"answer, name it in an outcome's `exit` or in checks.{check.name}.ok_exit.",
             )
+    whole = (lambda: _joined(chunks(), errors())) if check.stderr == "read" else chunks
+    output = Output(check.name, whole, exit_code)
+    stderr = "" if check.stderr else _ends(errors())
+    if check.extract and any(o.matchers.keys() != {"exit"} for o in outcomes):
+        found = check.extract.of(output.text())
+        if not found.values:
+            return Reading(None, found.problem)
+        reading, *others = (
+            _read(check, outcomes, output._replace(chunks=[value].copy), "")
+            for value in found.values
+        )
+        differing = zip(others, list(found.values.values())[1:], strict=True)
+        earlier = (doubt for other, doubt in differing if other.outcome != reading.outcome)
+        reading = reading._replace(doubt=found.doubt or next(earlier, reading.doubt))
+    else:
+        reading = _read(check, outcomes, output, stderr)
+    if reading.outcome is None:
+        return Reading(None, reading.reason)
+    # Where the answer is that it fails, an error is no surprise.
+    asks_to_fail = exit_code and "exit" in check.outcomes[reading.outcome].matchers
+    if check.stderr == "ignore" and reading.doubt and reading.doubt.is_silence and _ends(errors()):
+        return reading._replace(doubt=None)
+    return reading._replace(
+        doubt=reading.doubt or (None if asks_to_fail else doubts.of_stderr(stderr))
+    )
+
+
+def _read(check: CheckSpec, outcomes: list[OutcomeSpec], output: Output, stderr: str) -> Reading:
     left = [o for o in outcomes if o.matchers]
     if not left:
         return _named(check, _last_line(output.text()))
     # A value that may be absent is sought last: it is not missed if its outcomes fail anyway.
     keys = sorted(MATCHERS, key=lambda key: MATCHERS[key].may_be_absent)
-    return _narrowed(check, output, keys, left, [o.name for o in outcomes if not o.matchers])
+    rest = [o.name for o in outcomes if not o.matchers]
+    reading = _narrowed(check, output, keys, left, rest)
+    matchers = (matcher for o in left for matcher in o.matchers.values())
+    patterns = [matcher.pattern for matcher in matchers if isinstance(matcher, PatternMatcher)]
+    if reading.outcome not in rest or reading.doubt or not patterns:
+        return reading
+    # An exit code that was allowed is an answer, however little comes with it.
+    start = "." if output.exit_code else next(filter(str.strip, output.text()), "").strip()[:100]
+    doubt = doubts.of_catch_all(rest[0], patterns, start, stderr, check.run or "")
+    return reading._replace(doubt=doubt)
 
 
 def _narrowed(
@@ -64,7 +108,30 @@ def _narrowed(
     for value in measured.values:
         passing = [o for o in left if key not in o.matchers or o.matchers[key].accepts(value)]
         readings.add(_narrowed(check, output, later, passing, rest))
-    return readings.pop() if len(readings) == 1 else Reading(None, measured.problem)
+    if len(readings) > 1:
+        return Reading(None, measured.problem)
+    reading = readings.pop()
+    if key == "number":
+        return reading._replace(doubt=measured.doubt, number=measured.values[-1])
+    return reading
+
+
+def _joined(first: Iterable[str], second: Iterable[str]) -> Iterator[str]:
+    last = "\n"
+    for last in first:
+        yield last
+    if not last.endswith("\n"):
+        yield "\n"
+    yield from second
+
+
+def _ends(chunks: Iterable[str]) -> str:
+    text = ""
+    for chunk in chunks:
+        text += chunk
+        if len(text) > 2 * _ENDS:
+            text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+    return text
 
 
 def _single(check: CheckSpec, names: list[str]) -> Reading:

@@ -1,11 +1,38 @@
 """Looking for the outcomes' patterns in output of any size, in bounded memory."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ruleout.regex import compiled
 
 _WINDOW = 4 * 1024 * 1024
 _OVERLAP = 64 * 1024
+
+
+def stray_control(text: str) -> str:
+    """In TOML's double quotes `\\b` is a backspace, which no output holds and no shell wants."""
+    found = re.search(r"[\x00-\x08\x0b-\x1f\x7f]", text)
+    if found is None:
+        return ""
+    escape = {"\b": "\\b", "\f": "\\f", "\r": "\\r"}.get(found[0], ascii(found[0])[1:-1])
+    return (
+        f'holds the control character that {escape} gives in "double quotes". Put the text in'
+        " 'single quotes', which keep a backslash."
+    )
+
+
+def misspelling(pattern: str) -> str:
+    """What RE2 would take without complaint, and not as its writer meant."""
+    pieces = r"(?s)\\Q.*?(?:\\E|\Z)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\{,\d+\}"
+    for piece in re.findall(pieces, pattern):
+        if piece in ("\\<", "\\>"):
+            mend = f"Write \\b for the edge of a word, or {piece[1]} alone for that character."
+            return f"{piece} is a plain {piece[1]} in RE2. {mend}"
+        if piece.startswith("{"):
+            return f"{piece} is plain text in RE2. Write {{0{piece[1:]}."
+        if re.fullmatch(r"\[:[a-z]{4,6}:\]", piece):
+            return f"{piece} is a list of letters in RE2. Write [{piece}]."
+    return stray_control(pattern)
 
 
 def matching(patterns: Iterable[str], chunks: Iterable[str]) -> set[str]:

@@ -52,6 +52,8 @@ def _check() -> Schema:
         key: ({}, f"Recorded with each observation, like `observe --{key.replace('_', '-')}`.")
         for key in loading.PRESETS
     }
+    pattern = _table(match=(_TEXT, "An RE2 pattern, with one group round the value."))
+    extract = {"anyOf": [_TEXT | {"minLength": 1}, pattern | {"required": ["match"]}]}
     check = _table(
         source=(_TEXT, "Where the evidence comes from, such as production-db."),
         run=(_TEXT, "A shell command, run from the worktree's root."),
@@ -62,6 +64,8 @@ def _check() -> Schema:
         timeout=(_POSITIVE, "Seconds that the command may take."),
         otherwise=(_several(_WORD), "The outcomes if no hypothesis that predicts this holds."),
         outcomes=({"anyOf": forms}, "Names for the last line to give, or a table of matchers."),
+        extract=(extract, "What to read: a JMESPath expression for JSON, or a pattern."),
+        stderr=({"enum": list(loading.STDERR)}, "Whether stderr is noise, or part of the output."),
         **{"for": (_TEXT, "liveness, symptom, or the assumption or hypothesis that it bears on.")},
         **presets,
     )

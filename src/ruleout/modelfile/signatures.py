@@ -7,6 +7,7 @@ must therefore give the same form for ever, and anything new appears only where 
     many = { number = ">= 96" }          ["many", null, ">= 96", null, null]
     a later field, not at its default    ["many", null, [">= 96", {"field": 1}], null, null]
     a later kind of matcher              ["many", null, null, null, null, {"kind": 1}]
+    a key of the check on how to read    one more item after the outcomes: {"stderr": "read"}
 """
 
 from typing import Any
@@ -18,9 +19,12 @@ from ruleout.modelfile.spec import CheckSpec, OutcomeSpec
 _PLACED = ("match", "number", "exit")
 
 
-def outcome_forms(check: CheckSpec) -> list[list[Any]]:
+def outcome_forms(check: CheckSpec) -> list[Any]:
     """In order of name, so that reordering the file changes no signature."""
-    return [_outcome_form(check.outcomes[name]) for name in sorted(check.outcomes)]
+    forms = [_outcome_form(check.outcomes[name]) for name in sorted(check.outcomes)]
+    keys = {"extract": check.extract and list(check.extract), "stderr": check.stderr}
+    stated = {key: value for key, value in keys.items() if value}
+    return [*forms, stated] if stated else forms
 
 
 def _outcome_form(outcome: OutcomeSpec) -> list[Any]:

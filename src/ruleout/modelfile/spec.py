@@ -4,8 +4,10 @@ A spec is what the file says. The case's own `Model`, `Check` and `Hypothesis` a
 keeps of it, so that replay needs no parser.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ruleout.modelfile.extracting import Extract
 from ruleout.modelfile.matchers import Matcher
 
 # A checked expression, as nested tuples: see `expressions.py`.
@@ -55,17 +57,19 @@ class OutcomeSpec(NamedTuple):
 
 class CheckSpec(NamedTuple):
     name: str
-    source: str | None
-    run: str | None
-    how: str | None
-    cost: float
-    available: bool
-    purpose: str | None  # the key `for`
-    ok_exit: tuple[int, ...]
-    timeout: float | None
-    otherwise: tuple[str, ...] | None
     outcomes: dict[str, OutcomeSpec]
-    presets: dict[str, Any]
+    source: str | None = None
+    run: str | None = None
+    how: str | None = None
+    cost: float = 1
+    available: bool = True
+    purpose: str | None = None  # the key `for`
+    ok_exit: tuple[int, ...] = ()
+    timeout: float | None = None
+    otherwise: tuple[str, ...] | None = None
+    presets: Mapping[str, Any] = {}
+    extract: Extract | None = None
+    stderr: str | None = None  # ignore or read
 
 
 class ModelSpec(NamedTuple):

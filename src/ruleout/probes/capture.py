@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +31,7 @@ class Captured(NamedTuple):
     truncated: bool
     chunks: Callable[[], Iterator[str]]  # all of stdout, unmasked; valid inside the `with`
     why: "Failure | None" = None  # masked
+    errors: Callable[[], Iterable[str]] = tuple  # all of stderr, as `chunks` is of stdout
 
     @property
     def failure(self) -> str:
@@ -64,6 +65,7 @@ def captured(ran: Ran, masker: Masker) -> Captured:
         truncated,
         ran.chunks,
         ran.why and ran.why._replace(what=keep(ran.why.what, masker)),
+        ran.errors,
     )
 
 

@@ -5,7 +5,7 @@ back is unmasked and is stored nowhere: `capture` makes evidence of it, and an e
 hundreds of trials and keeps one letter of each.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,6 +39,7 @@ class Ran(NamedTuple):
     stderr: Ends
     chunks: Callable[[], Iterator[str]]  # all of stdout; valid inside the `with`
     why: "Failure | None" = None  # `failure` in its parts, for a caller that may ask for just that
+    errors: Callable[[], Iterable[str]] = tuple  # all of stderr, likewise
 
     @property
     def failure(self) -> str:
@@ -54,12 +55,12 @@ def run(trial: Trial) -> Iterator[Ran]:
     if not trial.seconds > 0:
         raise BadInput(f"the time limit is {trial.seconds}. Give a number of seconds above 0.")
     output, errors, reports = Ends(), Ends(), statuses.Reports()
-    with closing(Spool()) as spool:
+    with closing(Spool()) as spool, closing(Spool()) as error_spool:
         lines = 0
 
         def is_full() -> bool:
             is_long = lines > limits.LIST_LINES or output.length > limits.LIST_BYTES
-            return spool.is_full or (trial.lists and is_long)
+            return spool.is_full or error_spool.is_full or (trial.lists and is_long)
 
         def take(data: bytes) -> None:
             nonlocal lines
@@ -67,12 +68,16 @@ def run(trial: Trial) -> Iterator[Ran]:
             output.add(data)
             spool.add(data)
 
+        def take_error(data: bytes) -> None:
+            errors.add(data)
+            error_spool.add(data)
+
         ending = (processes.run_and_leave if trial.prepares else processes.run)(
             trial.command,
             trial.folder,
             trial.environment,
             trial.seconds,
-            (take, errors.add, reports.add),
+            (take, take_error, reports.add),
             is_full,
         )
         timed_out = ending.status is None and not is_full()
@@ -101,4 +106,5 @@ def run(trial: Trial) -> Iterator[Ran]:
             errors,
             lambda: as_text(spool.blocks()),
             why,
+            lambda: as_text(error_spool.blocks()),
         )

@@ -194,6 +194,7 @@ class ObservedDetails(TypedDict, total=False):
     without_edits_since: str
     timeout: Hidden[float]  # of an accounting's command
     doubt: str
+    ran: str  # where, if that limits what a command can see
 
 
 class Tried(Observed, total=False):

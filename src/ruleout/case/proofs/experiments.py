@@ -127,9 +127,11 @@ def recorded(state: State) -> list[Experiment]:
 
 
 def _probe_in_force(state: State) -> str | None:
-    """An accepted case keeps the probe that it was proved with."""
+    """An accepted case keeps the probe that it was proved with, unless that needs mending."""
     cited = state.decision.facts.get("evidence", ()) if state.decision else ()
     keys = [one.facts["probe"] for one in recorded(state) if one.label in cited]
+    if any(state.evidence[label].doubtful for label in cited if label in state.evidence):
+        keys = []
     look = probe_of(state)
     return keys[0] if keys else look.flags["probe"]["key"] if look else None
 

@@ -1,21 +1,23 @@
 """What a probe is: a command, its folder and set-up, and how each of its runs is read."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import ObservedDetails, ProbeFacts
+from ruleout.case.vocabulary import ABSENT, PRESENT
 from ruleout.casework import inputs
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import sha256
 from ruleout.probes.commands import command_key
 from ruleout.project import Project, mask, root
-from ruleout.text import clip, listed, printable
+from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
-    from ruleout.modelfile.matchers import Matcher
+    from ruleout.modelfile.spec import CheckSpec
 
 FAILS = "fails"  # the HOW of a probe that was given none
 
@@ -53,31 +55,22 @@ class Definition(NamedTuple):
         parts = (self.folder, self.how, self.test, self.extract, self.setup, self.ok_exit, hang)
         return sha256(ascii((command_key(self.command), *parts)))[:16]
 
-    def matcher(self) -> "Matcher | None":
-        """Raises BadInput if the flag's value cannot be read."""
+    def check(self) -> "CheckSpec | None":
+        """The probe as a check, whose outcomes are present and absent. Raises BadInput."""
         if self.how in (FAILS, "lists"):
             return None
+        from ruleout.modelfile.extracting import Extract
         from ruleout.modelfile.matchers import MATCHERS
         from ruleout.modelfile.sections import Section
+        from ruleout.modelfile.spec import CheckSpec, OutcomeSpec
 
-        kind = MATCHERS["number" if self.how == "seconds" else self.how]
-        flag, value = f"--{self.how}", int(self.test) if self.how == "exit" else self.test
-        return kind.matcher.load(Section("the probe", "", {flag: value}), flag)
-
-    def picker(self) -> "Callable[[object], object] | None":
-        """What takes the value from JSON output. Raises BadInput if `--extract` cannot be read."""
-        if self.extract is None:
-            return None
-        import jmespath
-
-        try:
-            search: Callable[[object], object] = jmespath.compile(self.extract).search
-        except ValueError:
-            raise BadInput(
-                f"--extract {clip(self.extract, 60)!r} is not JMESPath. Write a path such as"
-                " data.lost, or length(items)."
-            ) from None
-        return search
+        key, flag = "number" if self.how == "seconds" else self.how, f"--{self.how}"
+        value = int(self.test) if self.how == "exit" else self.test
+        flags = Section("the probe", "", {flag: value, "--extract": _as_in_a_model(self.extract)})
+        present = OutcomeSpec(PRESENT, {key: MATCHERS[key].matcher.load(flags, flag)})
+        outcomes = {PRESENT: present, ABSENT: OutcomeSpec(ABSENT, {})}
+        extract = None if self.extract is None else Extract.load(flags, "--extract")
+        return CheckSpec("the probe", outcomes=outcomes, extract=extract)
 
     def masked(self, project: Project) -> "Definition":
         def shown(text: str) -> str:
@@ -105,6 +98,18 @@ class Definition(NamedTuple):
         return found
 
 
+def _as_in_a_model(extract: str | None) -> object:
+    """`--extract` takes what the key does: JMESPath, or `{ match = 'RE' }`."""
+    if extract is None or not re.match(r"\s*\{\s*match\s*=", extract):
+        return extract
+    import tomllib
+
+    try:
+        return tomllib.loads(f"extract = {extract}")["extract"]
+    except tomllib.TOMLDecodeError:
+        raise BadInput("write a pattern as --extract \"{ match = 'lost: (\\d+)' }\".") from None
+
+
 def define(
     project: Project, command: str, how: How, timeout: float | None, ok_exit: Sequence[int] = ()
 ) -> Definition:
@@ -127,8 +132,12 @@ def define(
         tuple(ok_exit),
         float(limits.COMMAND_SECONDS if timeout is None else inputs.seconds(timeout, "--timeout")),
     )
-    definition.masked(project).matcher()
-    definition.picker()
+    definition.masked(project).check()
+    if how.match:
+        from ruleout.modelfile.patterns import misspelling
+
+        if fault := misspelling(how.match):
+            raise BadInput(f"--match: {fault}")
     return definition
 
 

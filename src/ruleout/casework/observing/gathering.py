@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ruleout.modelfile.spec import CheckSpec
     from ruleout.probes.failures import Failure
 
+Chunks = Callable[[], Iterable[str]]
+
 
 class Gathered(NamedTuple):
     content: str
@@ -25,6 +27,17 @@ class Gathered(NamedTuple):
     facts: Observed
     outcome: str | None = None
     problem: str = ""  # why it failed, or has no outcome
+
+    def doubted(self, why: str) -> "Gathered":
+        """The same, marked as doubtful. The reason that is given last is the one that is kept."""
+        facts, details = self.facts | {"doubtful": True}, self.details | {"doubt": why}
+        return self._replace(facts=facts, details=details)
+
+    def undoubted(self) -> "Gathered":
+        facts, details = self.facts.copy(), self.details.copy()
+        if facts.pop("doubtful", None):
+            del details["doubt"]
+        return self._replace(facts=facts, details=details)
 
 
 class Reader(NamedTuple):
@@ -34,7 +47,12 @@ class Reader(NamedTuple):
     ok_exit: Sequence[int]
 
     def read(
-        self, got: Gathered, chunks: Callable[[], Iterable[str]], code: int | None
+        self,
+        project: Project,
+        got: Gathered,
+        chunks: Chunks,
+        code: int | None,
+        errors: Chunks = tuple,
     ) -> Gathered:
         expected, outcome, problem = (None, 0, *self.ok_exit), None, ""
         if self.check:
@@ -42,7 +60,9 @@ class Reader(NamedTuple):
 
             check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
             expected += check.ok_exit
-            outcome, problem = read_outcome(check, chunks, code)
+            outcome, problem, doubt, _ = read_outcome(check, chunks, code, errors)
+            if doubt and not (doubt.is_of_stderr and _ran_tests(got)):
+                got = got.doubted(doubt.said(project._masker.mask_part))
         stated: Observed = {} if code is None else {"exit_code": code}
         if self.ok_exit:
             stated["ok_exit"] = list(self.ok_exit)
@@ -58,6 +78,13 @@ class Reader(NamedTuple):
         return _failed(got, problem or hint)
 
 
+def _ran_tests(got: Gathered) -> bool:
+    """Tests that pass log errors all the time."""
+    from ruleout.probes.runners import tally
+
+    return tally(f"{got.content}\n{got.details.get('stderr', '')}") is not None
+
+
 def _failed(got: Gathered, problem: str) -> Gathered:
     # Blank output showed nobody anything, so a prediction that is made later is still timely.
     stated: Observed = {"failed": True}
@@ -66,7 +93,7 @@ def _failed(got: Gathered, problem: str) -> Gathered:
     return got._replace(facts=got.facts | stated, problem=problem)
 
 
-def _digested(project: Project, got: Gathered, chunks: Callable[[], Iterable[str]]) -> Gathered:
+def _digested(project: Project, got: Gathered, chunks: Chunks) -> Gathered:
     """Masks are all alike, so masked output needs a digest to be compared with other output."""
     if MARK not in got.content:
         return got
@@ -82,7 +109,7 @@ def from_text(project: Project, text: str, reader: Reader, code: int | None) -> 
         raise BadInput("--text says nothing. Put what you saw there.")
     details: ObservedDetails = {"length": len(text.encode(errors="replace"))}
     got = _digested(project, Gathered(keep(text, project._masker), details, {}), lambda: [text])
-    return reader.read(got, lambda: [text], code)
+    return reader.read(project, got, lambda: [text], code)
 
 
 def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
@@ -90,7 +117,7 @@ def from_file(project: Project, file: str, reader: Reader, code: int | None) -> 
         name = mask(project, printable(os.path.relpath(file, root(project))))
         details: ObservedDetails = {"file": name, "length": got.length, "truncated": got.truncated}
         gathered = _digested(project, Gathered(got.stdout, details, {}), got.chunks)
-        return reader.read(gathered, got.chunks, code)
+        return reader.read(project, gathered, got.chunks, code)
 
 
 def from_command(
@@ -116,7 +143,7 @@ def from_command(
         got = _digested(project, Gathered(ran.stdout, details, stated), ran.chunks)
         if ran.timed_out:
             return _failed(got, f"the command ran past {seconds:g} s. Raise that with --timeout.")
-        got = reader.read(got, ran.chunks, ran.exit_code)
+        got = reader.read(project, got, ran.chunks, ran.exit_code, ran.errors)
         return _unless_unreached(got, ran.why, reader) if ran.why else got
 
 
@@ -150,7 +177,9 @@ def with_outcome(got: Gathered, check: "CheckSpec", typed: str | None) -> Gather
                 f"the text does not show an outcome of {check.name}. Add --outcome, one of"
                 f" {listed(check.outcomes)}."
             )
-        return got._replace(outcome=typed or got.outcome, problem="")
+        return (got.undoubted() if typed else got)._replace(
+            outcome=typed or got.outcome, problem=""
+        )
     if typed in (None, got.outcome):
         return got
     is_judged_by_eye = not check.run and not any(o.matchers for o in check.outcomes.values())

@@ -17,7 +17,7 @@ from ruleout.case.streaks import runs_so_far, streak_needed
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
-from ruleout.casework.observing import gathering, symptoms
+from ruleout.casework.observing import gathering, sandbox, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
@@ -53,7 +53,7 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
         raise BadInput("the case has no model, so it has no checks.", remedy=call("model"))
     name = inputs.one_of(name, model.checks, "check")
     check = source_of(model).checks[name]
-    if _MASKED in f"{check.run} {check.outcomes}" and not project._remote:
+    if _MASKED in f"{check.run} {check.outcomes} {check.extract}" and not project._remote:
         file = os.path.join(root(project), model.file)
         text = read_text(file, limits.MODEL_BYTES) if os.path.isfile(file) else ""
         if not was_made_from(model.entry.content, text, project._masker.mask):
@@ -65,6 +65,10 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
         unmasked = load_model(text, model.file, lambda _: model.entry.details["alloy"])
         check = unmasked.checks[name]._replace(presets=check.presets)
     return check
+
+
+def _is_substitute(command: str, check: "CheckSpec") -> bool:
+    return check.run is not None and command_key(command) != command_key(check.run)
 
 
 class Look:
@@ -81,7 +85,6 @@ class Look:
         self.repeated: Evidence | None = None
         self.typed: str | None = None
         self.downgrade = ""
-        self.is_substitute = False
         self.budget = limits.BUDGET_SECONDS  # for all the runs of a check that is repeated
 
     def repeat(self, earlier: Evidence) -> None:
@@ -100,9 +103,7 @@ class Look:
 
     def aim_at(self, name: str, command: str | None = None) -> None:
         check = self.check = _loaded_check(self.case, name)
-        if command and check.run:
-            self.is_substitute = command_key(command) != command_key(check.run)
-        if self.is_substitute and "source" not in self.flags:
+        if command and _is_substitute(command, check) and "source" not in self.flags:
             raise BadInput(
                 f"that is not the command of {check.name}, so give its --source.",
                 remedy=call("run", check.name),
@@ -145,6 +146,12 @@ class Look:
             lambda: gathering.from_command(project, command, folder, reader, seconds), known
         )
         trust.grant(project, [shown])
+        if check and check.run:
+            mend = f"Run the check itself: {call('run', check.name)}"
+            if _is_substitute(command, check):
+                got = got.doubted(f"that is not the command of {check.name}. {mend}")
+            elif got.details["folder"] != ".":
+                got = got.doubted(f"it ran in another folder than the worktree's root. {mend}")
         return got._replace(facts=got.facts | known)
 
     def _against_luck(self, once: Callable[[], Gathered], known: Observed) -> Gathered:
@@ -169,18 +176,20 @@ class Look:
 
     def record(self, got: Gathered) -> Receipt:
         state = self.case.state
+        if self.check:
+            got = gathering.with_outcome(got, self.check, self.typed)
+        elif self.purpose == words.SYMPTOM:
+            got = symptoms.with_symptom(state, got, self.typed)
+        got = sandbox.noted(got, self.flags["source"])
+        if got.problem:  # nothing was read, so nothing is in doubt
+            got = got.undoubted()
         facts: Observed = {**self.flags, **got.facts}
         details = got.details.copy()
         if self.check and state.model:
-            got = gathering.with_outcome(got, self.check, self.typed)
             signature = state.model.checks[self.check.name].signature
-            facts |= got.facts | {"check": self.check.name, "signature": signature}
+            facts |= {"check": self.check.name, "signature": signature}
             if got.outcome:
                 facts["outcome"] = got.outcome
-        elif self.purpose == words.SYMPTOM:
-            got = symptoms.with_symptom(state, got, self.typed)
-            facts |= got.facts
-            details |= got.details
         if self.purpose:
             facts["for"] = self.purpose
         if self.repeated:
@@ -192,12 +201,13 @@ class Look:
         e = written.case.state.evidence[written.entry.label]
         return written.receipt(
             summary_of(written.case.state, e),
-            *remarks_on(written.case.state, e, self.downgrade, self.is_substitute),
+            *remarks_on(written.case.state, e, self.downgrade),
             *notes,
             reliability=e.reliability,
             check=e.check,
             outcome=e.outcome,
             problem=details.get("problem"),
+            doubt=details.get("doubt") if "doubtful" in facts else None,
             symptom=e.symptom,
             runs=run_counts(e) if "runs" in facts else None,
         )

@@ -13,6 +13,7 @@ from ruleout.casework.observing.definitions import FAILS, Definition, recorded
 from ruleout.casework.observing.runs import Reader, Showing, showing_in
 from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
+from ruleout.modelfile.doubts import Doubt
 from ruleout.probes import listing, runners, trial
 from ruleout.probes.capture import Captured, captured
 from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
@@ -89,11 +90,11 @@ class Runner:
         if ran.timed_out and is_cut_short:  # this is not the hang that the probe looks for
             reading = reading._replace(seen=Seen.BROKEN, why=f"it was {ran.remark}", value=None)
 
+        why, doubt = reading.why, reading.doubt or ""
+        if isinstance(doubt, Doubt):
+            doubt = doubt.said(self.project._masker.mask_part, of_probe=True)
         if lists:
-            why, doubt = (
-                listing.veiled(s, reading.ids, ran.remark) for s in (reading.why, reading.doubt)
-            )
-            reading = reading._replace(why=why, doubt=doubt)
+            why, doubt = (listing.veiled(s, reading.ids, ran.remark) for s in (why, doubt))
 
         def kept() -> Captured:
             got = captured(ran, self.project._masker)
@@ -107,8 +108,8 @@ class Runner:
         return Run(
             reading.seen,
             reading.value,
-            self._shown(reading.why),
-            self._shown(reading.doubt),
+            self._shown(why),
+            self._shown(doubt),
             ran.seconds,
             lambda: _end(kept(), _EXCERPT_BYTES),
             kept,

@@ -49,7 +49,7 @@ def _ends(text: str, room: int, label: str) -> str:
     return f"{head}\n... (all of it: ruleout show {label})\n{tail}"
 
 
-def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -> list[str]:
+def remarks_on(state: State, e: Evidence, downgrade: str) -> list[str]:
     remarks = _output(e)
     if "runs" in e.flags and e.output:
         point = e.entry.details.get("matched") or gist(e, 160).removeprefix("... ")
@@ -61,8 +61,8 @@ def remarks_on(state: State, e: Evidence, downgrade: str, is_substitute: bool) -
         remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")
     if e.symptom:
         remarks += _on_the_symptom(state, e)
-    if is_substitute:
-        remarks.append(f"That is not the command of {e.check}; the report will say so.")
+    if e.doubtful:
+        remarks.append(f"Doubtful: {e.entry.details['doubt']}")
     if "residual" in e.flags:
         remarks.append(f"The residual is taken as {e.flags['residual']}.")
     if downgrade:
@@ -102,7 +102,7 @@ def _on_the_symptom(state: State, e: Evidence) -> list[str]:
             code = e.flags.get("exit_code") or 126
             how = f"--exit {code}" if code >= 124 else "--match PATTERN"
             return [] if code in (126, 127) else [f"If that is the symptom: {again} {how}"]
-        return [f"It is in doubt: {doubt}"] if doubt else []
+        return []
     if e.failed or e.symptom != words.UNCLEAR:
         return []
     if any(look.symptom == words.PRESENT for look in looks(state)):

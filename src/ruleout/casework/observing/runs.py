@@ -4,16 +4,17 @@ Absent is the dangerous reading, since it is what proves a cause and a fix. So i
 command that succeeded, and if that is a test runner, one that ran the tests which once failed.
 """
 
-import json
 import re
-from collections.abc import Sequence
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
 from ruleout.casework.observing.definitions import FAILS, Definition
 from ruleout.methods.experiment import Seen
+from ruleout.modelfile import doubts
+from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import Output
+from ruleout.modelfile.outcomes import read_outcome
 from ruleout.probes import failures, listing, runners
 from ruleout.probes.runners import Tally
 from ruleout.probes.trial import TIMED_OUT, Ran
@@ -22,7 +23,6 @@ from ruleout.text import listed
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
 _CRASHES = (132, 134, 135, 136, 139)
-_COMPLAINT = r"(?im)^[^\w\n]*(?:\w+:? ){0,2}(?:error|fatal)\b.*"
 
 
 class Reading(NamedTuple):
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
     seen: Seen
     why: str = ""  # it is broken
-    doubt: str = ""
+    doubt: Doubt | str | None = None
     value: float | None = None
     ids: Sequence[str] = ()
 
@@ -51,7 +51,7 @@ def showing_in(look: Evidence) -> Showing:
     tests = runners.tally(said)
     if tests:  # a name that was masked would equal none in a later run
         tests = tests._replace(failed=tuple(n for n in tests.failed if "[masked:" not in n))
-    complained = re.search(_COMPLAINT, look.entry.details.get("stderr", "")) is not None
+    complained = doubts.of_stderr(look.entry.details.get("stderr", "")) is not None
     fault = runners.never_started(said)
     return Showing(look.flags.get("exit_code"), tests, fault, _errors(said), complained)
 
@@ -88,9 +88,11 @@ class Reader:
     def __init__(self, definition: Definition, first: Showing | None):
         self.definition = definition
         self.first = first
-        self.matcher = definition.matcher()
-        self._picker = definition.picker()
-        self._asks_grep = re.search(r"\b([ezf]?grep|rg)\b", definition.command) is not None
+        self.check = definition.check()
+        self.matcher = self.check and next(
+            iter(self.check.outcomes[Seen.PRESENT].matchers.values())
+        )
+        self._asks_grep = re.search(doubts.SEARCHES, definition.command) is not None
 
     def read(self, ran: Ran, args: str = "") -> Reading:
         reading = getattr(self, f"_{self.definition.how}")(ran)
@@ -103,17 +105,14 @@ class Reader:
         gap = runners.left_out(tests, self.first and self.first.tests, args)
         if gap.why and gap.certain:
             return _broken(gap.why)
-        doubt = reading.doubt or gap.why or ("" if tests else self._new_error(ran))
+        doubt = reading.doubt or gap.why or (None if tests else self._new_error(ran))
         return reading._replace(doubt=doubt)
 
-    def _new_error(self, ran: Ran) -> str:
+    def _new_error(self, ran: Ran) -> Doubt | None:
         """A client may report an error, print 0 and exit 0. An exit code needs no such care."""
         if self.definition.how in (FAILS, "exit") or (self.first and self.first.complained):
-            return ""
-        found = re.search(_COMPLAINT, ran.stderr.text())
-        return (
-            f"it said on stderr: {found[0]} If that is harmless, add 2>/dev/null." if found else ""
-        )
+            return None
+        return doubts.of_stderr(ran.stderr.text())
 
     def _fails(self, ran: Ran) -> Reading:
         code = ran.exit_code
@@ -136,7 +135,7 @@ class Reader:
 
     def _match(self, ran: Ran) -> Reading:
         assert self.matcher
-        for chunks in (ran.chunks, lambda: [ran.stderr.text()]):
+        for chunks in (ran.chunks, ran.errors):
             found = self.matcher.measure([self.matcher], Output("the probe", chunks, ran.exit_code))
             if any(map(self.matcher.accepts, found.values)):
                 return Reading(Seen.PRESENT)
@@ -145,49 +144,24 @@ class Reader:
         return _broken(f"{self._failed(ran).why} The pattern is not in its output.")
 
     def _number(self, ran: Ran) -> Reading:
-        assert self.matcher
-        if not self._may_have_measured(ran):
-            return self._failed(ran)
-        output = Output("the probe", ran.chunks, ran.exit_code)
-        if self._picker:
-            try:
-                picked = self._picker(json.loads("".join(ran.chunks())))
-            except (ValueError, RecursionError):
-                return _broken("its output is not the JSON that --extract expects.")
-            if type(picked) not in (int, float, str):
-                return _broken(f"{self.definition.extract} gives no number in its output.")
-            output = output._replace(chunks=lambda: [str(picked)])
-        found = self.matcher.measure([self.matcher], output)
-        reading = self._compared(ran, found.values, found.problem)
-        if reading.seen is Seen.BROKEN or self._picker:
-            return reading
-        return reading._replace(doubt=self._other_number(ran.stdout.text(), reading.seen))
+        from ruleout.modelfile.numbers import comparisons
 
-    def _other_number(self, stdout: str, seen: Seen) -> str:
-        """A footer such as `Time: 0.3 ms` ends in a number that is not the one asked for."""
-        assert self.matcher
-        last = stdout.rstrip().rpartition("\n")[2].strip()
-        if re.fullmatch(r"[-+]?[\d.,]+", last):
-            return ""
-        numbers = re.findall(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])", stdout[-4096:])
-        if all(self.matcher.accepts(Decimal(n)) == (seen is Seen.PRESENT) for n in numbers):
-            return ""
-        mend = "Print the number alone on the last line, or use --extract."
-        return f"another number in the output would read otherwise. {mend} It ends: {last}"
+        return self._compared(ran, ran.chunks, comparisons(self.definition.test)[0].bound.unit)
 
     def _seconds(self, ran: Ran) -> Reading:
+        # A threshold with no unit is in seconds, so there is nothing to doubt.
+        return self._compared(ran, lambda: [f"{ran.seconds:.4f} s"], "s")._replace(doubt=None)
+
+    def _compared(self, ran: Ran, chunks: Callable[[], Iterable[str]], unit: str) -> Reading:
+        assert self.check
         if not self._may_have_measured(ran):
             return self._failed(ran)
-        return self._compared(ran, [Decimal(f"{ran.seconds:.4f}")], "")
-
-    def _compared(self, ran: Ran, values: Sequence[Decimal], problem: str) -> Reading:
-        assert self.matcher
-        holds = set(map(self.matcher.accepts, values))
-        if len(holds) != 1:
+        seen, problem, doubt, number = read_outcome(self.check, chunks, 0)
+        if seen is None:
             return _broken(problem)
-        if holds == {False} and not self._succeeded(ran):
+        if seen == Seen.ABSENT and not self._succeeded(ran):
             return self._failed(ran)
-        return Reading(Seen.PRESENT if holds.pop() else Seen.ABSENT, value=float(values[0]))
+        return Reading(Seen(seen), doubt=doubt, value=number.counted_in(unit))
 
     def _lists(self, ran: Ran) -> Reading:
         if ran.why:

@@ -15,7 +15,9 @@ from ruleout.gate import agenda, remedies
 from ruleout.gate.advice.accounting import accountings_ahead
 from ruleout.gate.advice.experimenting import experiments_ahead, other_paths
 from ruleout.gate.audit import RULES, Condition, decide
+from ruleout.gate.qualifiers import in_doubt
 from ruleout.gate.rule import Inquiry, Step
+from ruleout.text import listed
 
 _FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
 _PREMISES = ("TC31", "TC38", "TC39", "TC13", "TC14", "TC21")
@@ -74,17 +76,22 @@ def _steps(case: Inquiry) -> Iterator[Step]:
             yield step
     yield from waivers
     if not blocked:
-        yield Step(call("accept"), f"{named(case.cause)} meets every condition")
+        yield Step(call("accept"), f"{named(case.cause)} meets every condition{_doubts(case)}")
     yield from spare
     if blocked:
         yield remedies.CLOSE
+
+
+def _doubts(case: Inquiry) -> str:
+    labels = listed((e.label for e in in_doubt(case)), 4)
+    return labels and f", but is doubtful until you mend {labels}: see ruleout show"
 
 
 def _by_experiment(case: Inquiry) -> Iterator[Step]:
     state, own = case.state, experiment_on(case.state, case.cause)
     if own and own.removes:
         yield from list(_remedies(case, ORDER)) or [
-            Step(call("accept"), f"{named(case.cause)} is proved")
+            Step(call("accept"), f"{named(case.cause)} is proved{_doubts(case)}")
         ]
         return
     if lists_occurrences(state) and not state.hypotheses:
