@@ -12,6 +12,7 @@ from ruleout.commands.lifecycle.accept import accept as accept
 from ruleout.commands.proof.account import account as account
 from ruleout.commands.models.assume import assume as assume
 from ruleout.commands.inspect.audit import audit as audit
+from ruleout.commands.proof.bisect import bisect as bisect
 from ruleout.commands.revise.change import change as change
 from ruleout.commands.lifecycle.close import close as close
 from ruleout.commands.admin.doctor import doctor as doctor
@@ -39,6 +40,7 @@ from ruleout.commands.lifecycle.scope import scope as scope
 from ruleout.commands.archive.seal import seal as seal
 from ruleout.commands.inspect.search import search as search
 from ruleout.commands.inspect.show import show as show
+from ruleout.commands.proof.shrink import shrink as shrink
 from ruleout.commands.models.skip_model import skip_model as skip_model
 from ruleout.commands.models.solve import solve as solve
 from ruleout.commands.inspect.status import status as status

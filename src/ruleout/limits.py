@@ -34,6 +34,11 @@ PATCH_BYTES = 64 * 1024 * 1024
 SNAPSHOT_DAYS = 30  # a copy of the files that has gone unused this long is dropped
 RESTORING_SECONDS = 600.0  # for each command that runs on restoring
 
+# Searching
+SEARCHED_COMMITS = 20_000  # or values. The memory grows with the square of this
+SHRUNK_BYTES = 8 * 1024 * 1024
+SHRUNK_LINES = 100_000
+
 # Models
 MODEL_BYTES = 2 * 1024 * 1024
 NAME_CHARACTERS = 64

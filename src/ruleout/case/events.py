@@ -14,6 +14,7 @@ from ruleout.case.entries import EVENT_VERSION, Entry
 from ruleout.case.facts import Change, Evidence, Mark, Model
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import SwitchDetails
+from ruleout.case.payloads.searches import Searched, SearchedDetails
 from ruleout.case.standings import standing_of, survivors
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
@@ -284,6 +285,7 @@ SET_ASIDE = Row(
     moves=True,
     resumes=_always,
 )
+SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails, version=2)
 MODELLED = Row(
     Event.MODELLED,
     schema.MODEL_CHANGE,

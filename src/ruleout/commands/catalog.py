@@ -59,6 +59,18 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             'full_queue --chain "a burst -> the queue fills -> a drop -> no order" -- ./dropped.sh',
         ),
         Op(
+            "bisect",
+            "proof",
+            "Find the commit or the release that brought the symptom, and prove it.",
+            "--good v2.3 --keep tests/test_totals.py",
+        ),
+        Op(
+            "shrink",
+            "proof",
+            "Find the lines that the symptom needs, or the edits that a fix needs.",
+            "ci.env --out least.env",
+        ),
+        Op(
             "scope",
             "lifecycle",
             "Say where the symptom can be seen today.",

@@ -23,6 +23,7 @@ from ruleout.case.payloads.proofs import (
     TriedDetails,
 )
 from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
+from ruleout.case.payloads.searches import Searched, SearchedDetails
 
 
 class Event(StrEnum):
@@ -34,6 +35,7 @@ class Event(StrEnum):
     TRIED = "tried"
     ACCOUNTED = "accounted"
     SET_ASIDE = "set-aside"
+    SEARCHED = "searched"
     MODELLED = "modelled"
     PROPOSED = "proposed"
     SKIPPED = "skipped"
@@ -342,6 +344,7 @@ class Facts(  # type: ignore[misc]  # a field may be required in one event, and 
     Tried,
     Accounted,
     SetAside,
+    Searched,
     Modelled,
     Skipped,
     Assumed,
@@ -364,6 +367,7 @@ class Details(
     NotedDetails,
     ExperimentDetails,
     SwitchDetails,
+    SearchedDetails,
     ModelledDetails,
     ProposedDetails,
     ReviewedDetails,

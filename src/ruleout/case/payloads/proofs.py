@@ -10,6 +10,7 @@ class SwitchFacts(TypedDict):
 
     digest: str  # an experiment counts only while this is unchanged
     kinds: list[str]  # the flags that gave it: edits, patch, revert, env, unset, args, do
+    # or else what a search found: commit, value, lines
     paths: NotRequired[list[str]]
     tests: NotRequired[list[str]]  # those of the paths that are tests
     includes: NotRequired[list[str]]  # earlier names whose edits its patch holds too
@@ -24,6 +25,16 @@ class SwitchDetails(TypedDict, total=False):
     args: str
     do: str
     undo: str
+    # What a search found
+    culprit: str  # the commit or the value of the side as it was
+    before: str  # that of the changed side
+    keep: list[str]  # paths that are as today at both commits
+    same_tests: bool  # both sides have the culprit's tests
+    value_setup: str
+    last_value: str  # for the set-up, on restoring
+    in_file: str
+    line_numbers: str  # as `3-5,9`
+    taken_out: str  # the text of those lines
 
 
 class ExperimentFacts(TypedDict):

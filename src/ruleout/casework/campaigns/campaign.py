@@ -134,7 +134,7 @@ class Campaign:
         """However it ends, the runs that were made are recorded."""
         if allowance.below is not None:
             self._facts["below"] = allowance.below
-        with open(self._log, "a+b", buffering=0) as log, _interruptible():
+        with open(self._log, "a+b", buffering=0) as log, interruptible():
             try:
                 self._run(allowance, log.write)
             except BaseException as error:
@@ -220,7 +220,7 @@ def _has_words(state: State, name: str) -> bool:
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """An agent's shell ends a command with SIGTERM, which must leave a record as Ctrl-C does."""
     ending = [signal.SIGTERM, signal.SIGHUP]
     if threading.current_thread() is not threading.main_thread():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
@@ -128,6 +129,13 @@ class Prober(Runner):
         definition = recorded(self.look)
         allow(case.project, definition, trust, retry or call("observe", again=self.look.label))
         super().__init__(case.project, definition, showing_in(self.look))
+
+    def with_fewer_tests(self) -> "Prober":
+        """For runs that leave out tests on purpose, and never the one that failed."""
+        first, fewer = showing_in(self.look), copy(self)
+        uncounted = first.tests and first.tests._replace(ran=None)
+        fewer._reader = Reader(self.definition, first._replace(tests=uncounted))
+        return fewer
 
 
 def _no_probe(case: Case) -> Evidence:

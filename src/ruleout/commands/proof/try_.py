@@ -10,11 +10,12 @@ from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.campaign import Campaign, allowance_of
+from ruleout.casework.campaigns.campaign import allowance_of
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.sides import Ground, ground_for
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import load_to_write
+from ruleout.casework.searching.closing import campaign_for
 from ruleout.commands.arguments import Arg
 from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
@@ -84,7 +85,7 @@ def try_(
     if subject:
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
-    campaign = Campaign(case, prober, ground, tried, ground.arms(case.state, tried))
+    campaign = campaign_for(case, prober, ground, tried)
     return outcome_of(campaign, campaign.conduct(allowance), ground.notes)
 
 

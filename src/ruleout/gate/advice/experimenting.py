@@ -10,6 +10,7 @@ from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import is_live
 from ruleout.gate import remedies
+from ruleout.gate.advice.searching import search_under_way, searches_to_start
 from ruleout.gate.claims import can_experiment
 from ruleout.gate.rule import Step
 
@@ -18,6 +19,7 @@ def experiments_ahead(state: State) -> Iterator[Step]:
     """For a case in which no change is proved yet."""
     done = list(tried.experiments(state).values())
     best = tried.best_attempt(state)
+    yield from search_under_way(state)
     if done and done[-1].result == "undecided":
         yield remedies.experiment_with(state, done[-1].names)
     if done and done[-1].result == "broken":
@@ -33,6 +35,7 @@ def experiments_ahead(state: State) -> Iterator[Step]:
     edits = tried.outermost(state, (n for one in done for n in one.names if one.still_shows))
     if len(edits) > 1 and not tried.experiment_on(state, edits):
         yield remedies.experiment_with(state, edits, "they may be needed together")
+    yield from searches_to_start(state)
     if best and not best.removes:
         partly = call("accept", *best.names, partial=True)
         yield Step(partly, f"settle for {named(best.names)}, with a qualifier")
@@ -44,6 +47,7 @@ def other_paths(state: State) -> Iterator[Step]:
     if lists_occurrences(state):
         yield remedies.account_for()
     if can_experiment(state):
+        yield from search_under_way(state)
         yield remedies.experiment_with(state)
     elif not (seen and is_live(seen[-1].source)):
         yield remedies.define_probe("if it shows in this checkout, prove it by experiment instead")

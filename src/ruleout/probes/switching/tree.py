@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 from ruleout import limits
@@ -171,10 +171,13 @@ class Tree:
             after = workbench.apply(before, _encoded(patch.with_line_ends(ends)), reverse)
         return self.with_files(snapshot, {**dict.fromkeys(before), **after})
 
-    def at_commit(self, rev: str, onto: str, keep: Iterable[str] = ()) -> str:
+    def at_commit(
+        self, rev: str, onto: str, keep: Iterable[str] = (), placed: Container[str] = ()
+    ) -> str:
         """The tracked files as a checkout of `rev` has them; others, and `keep`, as in `onto`.
 
-        Raises `InTheWay` if that would replace an untracked file.
+        Raises `InTheWay` if that would replace an untracked file. Those that a campaign has
+        `placed` are not the user's.
         """
         kept = list(keep)
         wanted = repository.committed(self.root, self._commit(rev))
@@ -195,6 +198,7 @@ class Tree:
         if large := [path for path in changes if is_large(here.get(path))]:
             raise _too_large(large[0])
         strangers = {p for p in changes if p not in tracked and (p in here or self._is_on_disk(p))}
+        strangers = {p for p in strangers if p in here or p not in placed}
         if strangers := strangers | self._clashes(onto, changes):
             raise InTheWay(strangers)
         return self._derive(onto, changes)

@@ -1,0 +1,80 @@
+"""`bisect`: find the commit or the value with which the symptom came."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.casework.campaigns.campaign import allowance_of
+from ruleout.casework.campaigns.sides import ground_for
+from ruleout.casework.cases import load_to_write
+from ruleout.casework.searching.commits import Commits
+from ruleout.casework.searching.quest import Bisecting
+from ruleout.casework.searching.values import Values, values_in
+from ruleout.commands.arguments import Arg
+from ruleout.commands.proof import found
+from ruleout.commands.proof.found import Found, in_tree, render, several
+from ruleout.errors import BadInput
+from ruleout.project import Project, mask
+
+__all__ = ["bisect", "render"]
+
+Text = str | None
+
+
+def bisect(
+    project: Project,
+    *,
+    good: Annotated[Text, Arg("A commit without the symptom", metavar="REV")] = None,
+    bad: Annotated[Text, Arg("A commit with it. The default is HEAD", metavar="REV")] = None,
+    keep: Annotated[
+        Sequence[str], Arg("Files to hold as they are today", metavar="PATH", spread=True)
+    ] = (),
+    over: Annotated[
+        Sequence[str],
+        Arg("Values from good to bad, each given as $RULEOUT_VALUE", metavar="A,B,C", spread=True),
+    ] = (),
+    setup: Annotated[Text, Arg("With --over: what installs a value", metavar="CMD")] = None,
+    as_: found.Name = None,
+    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    runs: found.Runs = None,
+    trust: found.Trust = False,
+) -> Found:
+    """Find the commit or the value that brought the symptom, and prove it by experiment.
+
+    The symptom may be flaky, and some commits broken. Files are switched in place, and end as
+    they began; HEAD never moves. The exit code is 0 once the experiment bears out the answer.
+    """
+    allowance = allowance_of(budget, runs, None)
+    if bool(good) == bool(over):
+        raise BadInput("give either --good REV, to search commits, or --over A,B,C.")
+    if over and (bad or keep):
+        raise BadInput(
+            "--bad and --keep go with --good. With --over, the last value is the bad one."
+        )
+    if good and setup:
+        remedy = call("observe", again="ID", setup=setup).because("ID is the probe's look")
+        raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
+    values = values_in(several(over)) if over else []
+    case = load_to_write(project)
+    name = found.name_in(case, as_)
+    again = call(
+        "bisect",
+        good=good,
+        bad=bad,
+        keep=several(keep),
+        over=",".join(values),
+        setup=setup,
+        as_=name,
+    )
+    prober, ground = ground_for(case, trust, again)
+    quest: Bisecting
+    if good:
+        quest = Commits(prober, ground, good, bad or "HEAD", in_tree(project, keep))
+    else:
+        quest = Values(prober, ground, values, setup)
+    search, result = found.pursue(case, prober, quest, again, name, allowance)
+    points = [mask(project, quest.points[item]) for item in search.found]
+    if search.ending == "culprit":
+        return result._replace(culprit=points[0])
+    return result._replace(range=points) if search.ending == "range" else result

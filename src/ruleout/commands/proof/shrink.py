@@ -1,0 +1,83 @@
+"""`shrink`: find the lines that the symptom needs, or the edits that a fix needs."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.casework.campaigns.campaign import allowance_of
+from ruleout.casework.campaigns.sides import ground_for
+from ruleout.casework.cases import load_to_write
+from ruleout.casework.searching.edits import Edits
+from ruleout.casework.searching.lines import Lines
+from ruleout.commands.arguments import Arg
+from ruleout.commands.proof import found
+from ruleout.commands.proof.found import Found, in_tree, render, several
+from ruleout.errors import BadInput
+from ruleout.files import write_atomically
+from ruleout.project import Project, mask, path
+
+__all__ = ["render", "shrink"]
+
+
+def shrink(
+    project: Project,
+    file: Annotated[
+        str | None, Arg("A file that the probe reads: variables, tests, an input", metavar="FILE")
+    ] = None,
+    *,
+    edits: Annotated[
+        Sequence[str] | None,
+        Arg("Your edits since the symptom showed, or those to these", metavar="PATH", spread=True),
+    ] = None,
+    out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
+    as_: found.Name = None,
+    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    runs: found.Runs = None,
+    trust: found.Trust = False,
+) -> Found:
+    """Find the lines of FILE that the symptom needs, or the edits that a fix needs, and prove it.
+
+    The symptom may be flaky, and lines may be needed together. Files are switched in place, and
+    end as they began. The exit code is 0 once the experiment bears out the answer.
+    """
+    allowance = allowance_of(budget, runs, None)
+    if (file is None) == (edits is None):
+        raise BadInput("give either a FILE that the probe reads, or --edits.")
+    target = _target(project, file, out)
+    case = load_to_write(project)
+    name = found.name_in(case, as_)
+    taken = None if edits is None else several(edits) or True
+    again = call("shrink", *filter(None, [file]), edits=taken, out=out, as_=name)
+    prober, ground = ground_for(case, trust, again)
+    quest: Edits | Lines
+    if file is None:
+        quest = Edits(prober, ground, in_tree(project, edits or ()))
+    else:
+        quest = Lines(prober, ground, *in_tree(project, [os.path.realpath(path(project, file))]))
+    search, result = found.pursue(case, prober, quest, again, name, allowance)
+    if search.ending not in ("needed", "none-needed"):
+        return result
+    if target and isinstance(quest, Lines):
+        mode = os.stat(path(project, file or "")).st_mode & 0o777
+        write_atomically(target, quest.file.content(search.found), mode=mode)
+        result.notes.append(f"The needed lines are in {out}.")
+    return result._replace(
+        needed=[mask(project, quest.text(item)) for item in search.found],
+        places=[quest.place(item) for item in search.found],
+    )
+
+
+def _target(project: Project, file: str | None, out: str | None) -> str | None:
+    if out is None:
+        return None
+    if file is None:
+        raise BadInput("--out goes with a FILE. The needed edits are in `ruleout show NAME`.")
+    target = os.path.realpath(path(project, out))
+    if target == os.path.realpath(path(project, file)):
+        raise BadInput(f"--out would overwrite {file}. Give another name.")
+    is_special = os.path.exists(target) and not os.path.isfile(target)
+    if is_special or not os.access(f"{os.path.dirname(target)}/.", os.W_OK):
+        raise BadInput(f"cannot write {out}. Give a file in a folder that exists.")
+    return target
