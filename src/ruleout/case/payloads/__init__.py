@@ -22,8 +22,8 @@ from ruleout.case.payloads.proofs import (
     SwitchFacts,
     TriedDetails,
 )
-from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
 from ruleout.case.payloads.searches import Searched, SearchedDetails
+from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
 
 
 class Event(StrEnum):
