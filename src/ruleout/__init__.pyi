@@ -30,6 +30,7 @@ from ruleout.commands.inspect.next import next_steps as next_steps
 from ruleout.commands.lifecycle.note import note as note
 from ruleout.commands.evidence.observe import observe as observe
 from ruleout.commands.lifecycle.open import open_case as open_case
+from ruleout.commands.proof.recheck import recheck as recheck
 from ruleout.commands.hashharness.record import record as record
 from ruleout.commands.archive.redact import redact as redact
 from ruleout.commands.inspect.report import report as report

@@ -147,3 +147,9 @@ def test_the_comparison_allows_additions_and_nothing_else(now, kept):
     then = {"qualifiers": [], "failing": [], "next": [], "conditions": [{"id": "A", "ok": 1}]}
     then["fix"] = "The fix C1 worked."
     assert (list(differences(then, then | now)) == []) == kept
+
+
+def test_no_released_case_is_damaged_for_being_written_in_other_words(project):
+    shutil.rmtree(".ruleout")
+    found = {entry["case"]: entry["result"] for entry in do("recheck")["cases"]}
+    assert found == dict.fromkeys(CASES, "skipped")

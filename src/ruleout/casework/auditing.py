@@ -48,6 +48,7 @@ class Audit(NamedTuple):
     failed_fix: str | None = None  # says so, while the latest fix did not work
     proof: Sequence[str] = ()
     lacking: Sequence[str] = ()  # the proofs that were required, and that the case does not have
+    view_faults: Sequence[str] = ()  # with `strict`: how the views differ from the records
 
 
 def audit_case(
@@ -68,8 +69,13 @@ def audit_case(
     )
     proof = [str(name) for name in proofs_of(inquiry)]
     lacking = [name for name in require if name not in proof]
+    views = []
+    if strict:
+        from ruleout.casework.views import own_view_faults
+
+        views = own_view_faults(case)
     return Audit(
-        not lacking
+        not (lacking or views)
         and not any(condition.blocks for condition in conditions)
         and (confirmed or not strict),
         case.id,
@@ -85,6 +91,7 @@ def audit_case(
         failed_fix,
         proof,
         lacking,
+        views,
     )
 
 

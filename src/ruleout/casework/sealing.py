@@ -10,7 +10,7 @@ from ruleout.calls import call
 from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Record, Store
-from ruleout.project import Project, case_folder, shown, store
+from ruleout.project import Project, case_folder, root, shown, store
 from ruleout.text import read_text, unknown
 
 if TYPE_CHECKING:
@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 SEAL = "seal"
 BUNDLE = "case.jsonl"
 FILES = (SEAL, BUNDLE)
+_ATTRIBUTES = """\
+# Review pages fold these files, and leave each case's report open.
+.gitattributes linguist-generated gitlab-generated
+*/case.jsonl linguist-generated gitlab-generated
+*/seal linguist-generated gitlab-generated
+*/*-log.md linguist-generated gitlab-generated
+*/work-package.md linguist-generated gitlab-generated
+"""
 
 
 class SealInfo(NamedTuple):
@@ -58,6 +66,10 @@ def seal_case(project: Project, case_id: str) -> Sealed:
         # An equal seal stays as it is, since others may have added their signatures to it.
         if old is None or info_of(old) != info_of(new):
             write_file(seal_file, new.note)
+    # One file for all cases, since GitLab reads it from the target branch. Users may edit it.
+    attributes = os.path.join(root(project), "investigations", ".gitattributes")
+    if not os.path.lexists(attributes):
+        write_file(attributes, _ATTRIBUTES)
     return Sealed(
         case_id,
         *info_of(new),

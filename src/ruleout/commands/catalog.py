@@ -207,6 +207,13 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         ),
     ),
     "Ledger": (
+        Op(
+            "recheck",
+            "proof",
+            "Repeat a committed case's proof: the symptom is gone, and returns without the fix.",
+            "--changed origin/main --summary summary.md --trust",
+            on_case=False,
+        ),
         Op("verify", "archive", "Verify the store, or a bundle.", "case.jsonl"),
         Op("seal", "archive", "Sign the case's records as they stand.", ""),
         Op("export", "archive", "Write the case as one bundle.", "case.jsonl"),

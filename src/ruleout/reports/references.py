@@ -13,6 +13,7 @@ REPORT = "investigation-report.md"
 EVIDENCE_LOG = "evidence-log.md"
 HYPOTHESIS_LOG = "hypothesis-log.md"
 MODEL_LOG = "model-change-log.md"
+VIEWS = (REPORT, WORK_PACKAGE, EVIDENCE_LOG, HYPOTHESIS_LOG, MODEL_LOG)
 
 # A label that stands as a word of its own. After `!` or `\` a link would change its meaning.
 MENTION = r"(?<![^\s(])[A-Z][0-9]+(?:\.[0-9]+)?(?![\w\\-])"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ruleout.casework.campaigns.sides import Arm
-from ruleout.casework.observing.probing import Prober, Run
+from ruleout.casework.observing.probing import Run, Runner
 from ruleout.errors import Unavailable
 from ruleout.methods.experiment import Seen
 from ruleout.probes.capture import Captured
@@ -18,7 +18,7 @@ NOTHING = Captured(0, False, 0.0, "", "", 0, False, lambda: iter(()))
 class Rig:
     """It switches only when the side differs from the last, and then runs the probe's set-up."""
 
-    def __init__(self, project: Project, prober: Prober, switch: Switch):
+    def __init__(self, project: Project, prober: Runner, switch: Switch):
         self._project, self._prober, self._switch = project, prober, switch
         self._arm: Arm | None = None  # None while the last attempt to get onto a side has failed
         self._done: list[str] = []  # the `undo` of each `do` that has started, the latest last
@@ -80,7 +80,7 @@ class Rig:
 
 @contextmanager
 def rigged(
-    project: Project, prober: Prober, tree: Tree, arms: Iterable[Arm], products: Iterable[str]
+    project: Project, prober: Runner, tree: Tree, arms: Iterable[Arm], products: Iterable[str]
 ) -> Iterator[Rig]:
     with Switch(tree, products) as switch:
         rig = Rig(project, prober, switch)

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
+from ruleout.calls import call
+from ruleout.case.replay import replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case, check_all_readable
 from ruleout.casework.rejudging import Rejudged, rejudge
+from ruleout.casework.views import view_faults
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, Damage, NotFound, RuleoutError
@@ -129,9 +132,20 @@ def _alone(project: Project, bundle: Bundle, file: str) -> Iterator[Finding]:
     case = bundle.seal.case
     with bundle.store:
         again, failures = rejudge(bundle.store, case)
+        records = bundle.store.records(case)
     info = sealing.info_of(bundle.seal)
     yield CheckedSeal(case, *info, bundle=shown(project, file), recheck=again)
     yield from (Problem(failure, case) for failure in failures)
+    if again and os.path.basename(file) == sealing.BUNDLE:
+        yield from _views(project, bundle.seal, records, os.path.dirname(file))
+
+
+def _views(project: Project, seal: Seal, records: list[Record], folder: str) -> Iterator[Problem]:
+    remedy = (
+        call("materialize", case=seal.case) if folder == case_folder(project, seal.case) else None
+    )
+    for fault in view_faults(project, folder, replay(seal.case, records), seal.size):
+        yield Problem(fault, seal.case, next=remedy)
 
 
 def _project(project: Project, ledger: Store | None) -> Iterator[Finding]:
@@ -208,6 +222,7 @@ def _against_store(
             if copy.writer != stored.writer:
                 message = f"its writer was {copy.writer} when sealed, and is now {stored.writer}."
                 yield Problem(message, case, copy.record_sha256, _label(copy))
+        yield from _views(project, seal, records, os.path.dirname(bundle_file))
     elif changed := next((copy for copy, stored in pairs if leaf(copy) != leaf(stored)), None):
         message = f"{fault} This is the first sealed record that the store does not have in place."
         yield Problem(message, case, changed.record_sha256, _label(changed))

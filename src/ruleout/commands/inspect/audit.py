@@ -70,6 +70,7 @@ def render(result: Audit, paint: Paint) -> str:
         ]
     if result.unsealed:
         lines.append(f"{paint('unsealed', 'warn')}: restore its seal from git, or: ruleout seal")
+    lines += [f"{paint('view', 'bad')}: {fault}" for fault in result.view_faults]
     if result.failed_fix:
         lines.append(paint(result.failed_fix, "bad"))
     if result.advice:
@@ -100,6 +101,8 @@ def _conclusion(result: Audit, paint: Paint) -> str:
         said = f"no condition fails, but it is not accepted by {' or by '.join(result.lacking)}"
     elif result.ok:
         said = "no condition fails"
+    elif result.view_faults:
+        said = "no condition fails, but the views are not the record's: ruleout materialize"
     elif result.unsealed:
         said = "no condition fails, but --strict needs a seal"
     elif result.state == Phase.ACCEPTED and not result.qualifiers:

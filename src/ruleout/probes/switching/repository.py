@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
@@ -110,6 +111,19 @@ def commit_of(root: str, rev: str) -> str | None:
     name = f"{rev}^{{commit}}"
     answer = _git(root, "cat-file", "--batch-check", given=os.fsencode(name) + b"\n").split()
     return answer[0] if answer[1:2] == ["commit"] else None
+
+
+def changed_since(root: str, commit: str) -> set[str]:
+    """The paths in which the working files differ from where HEAD parted from a commit.
+
+    A shallow clone may not show where that was, and then it is the commit itself.
+    """
+    with suppress(BadInput):
+        commit = _git(root, "merge-base", commit, "HEAD").strip()
+    # Unlike `diff`, this never writes the index. Counting lines tells an edit from a touch.
+    edited = _rows(root, "diff-index", "--numstat", "-z", "--relative", commit, "--")
+    untracked = _listing(root, "--others", "--exclude-standard")
+    return {row.split("\t", 2)[2] for row in edited} | {row[2:] for row in untracked}
 
 
 def has_parent(root: str, commit: str) -> bool:

@@ -1,0 +1,101 @@
+"""What a committed case lets anyone repeat.
+
+A recheck asks whether the tree, as it stands, holds the symptom off. So the probe always runs with
+no variable, argument or command of an experiment added: those are switches, and are in no commit.
+Only a patch can be taken out again. Any other fix counts once `change --kind fix` has recorded
+it, and then the most that can be shown is that the symptom is absent.
+"""
+
+from typing import NamedTuple
+
+from ruleout.case.fixes import latest_fix
+from ruleout.case.probe import probe_of, symptom_counts
+from ruleout.case.proofs import experiments as tried
+from ruleout.case.proofs.experiments import Experiment
+from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase, is_live
+from ruleout.casework.campaigns import changes
+from ruleout.casework.observing.definitions import Definition, recorded
+from ruleout.casework.observing.probing import commands_of
+from ruleout.casework.observing.runs import Showing, showing_in
+from ruleout.errors import BadInput
+from ruleout.methods.experiment import Counts
+from ruleout.probes.switching import Patch
+from ruleout.probes.switching.paths import checked
+
+RECORD_THE_FIX = "Once the cause is fixed, record that: ruleout change TEXT --kind fix --done"
+NO_FIX = f"no fix is on record. {RECORD_THE_FIX}"
+_FILE_KINDS = {"edits", "patch", "revert"}
+
+
+class Plan(NamedTuple):
+    probe: Definition
+    first: Showing
+    looks: Counts  # the runs on record without the fix, which give the symptom's rate
+    below: float | None  # the rate that the experiment was asked to rule out
+    patches: list[Patch]
+    why_none: str  # why there is no patch to take out
+    is_claimed: bool  # else a patch was tried, and only the files can say whether it was kept
+    trust: list[str]  # what must have been given on this machine, to run without `--trust`
+
+
+def fix_of(state: State) -> Experiment | None:
+    """The experiment whose files are the fix: the cause's own, or else another that is proved."""
+    own = tried.experiment_on(state, state.cause)
+    found = [own] if own and (own.removes or own.is_promising) else []
+    found += reversed(tried.proved(state)) if state.cause else []
+    with_files = [one for one in found if files_of(state, one)]
+    return min(with_files, key=lambda one: not tried.is_a_fix(state, one.names), default=None)
+
+
+def files_of(state: State, fix: Experiment | None) -> list[str]:
+    switches = (tried.switch_of(state, name) for name in (fix.names if fix else ()))
+    return sorted({path for switch in switches if switch for path in switch.get("paths", ())})
+
+
+def plan_for(state: State) -> Plan | str:
+    """How to test the case, or why there is nothing to run."""
+    look, fix = probe_of(state), fix_of(state)
+    if state.phase is not Phase.ACCEPTED:
+        return f"the case is {state.phase}, so it claims no cause and no fix."
+    if look is None:
+        return "it has no probe, which is a command that fails while the symptom is there."
+    if is_live(look.source):
+        return "its probe looks at production, and not at this tree."
+    switches = [s for name in (fix.names if fix else ()) if (s := tried.switch_of(state, name))]
+    is_claimed = bool(latest_fix(state) or (fix and tried.is_a_fix(state, fix.names)))
+    if not (is_claimed or (fix and all(_FILE_KINDS.issuperset(s["kinds"]) for s in switches))):
+        return NO_FIX
+    try:
+        probe = recorded(look)
+    except BadInput:
+        return "its probe was masked or redacted, so it cannot be run."
+    if probe.folder != ".":
+        checked(probe.folder)
+    present, absent = symptom_counts(state)
+    was = fix.tally.as_was if fix else Counts()
+    patches, why_none = _patches(state, fix)
+    return Plan(
+        probe,
+        showing_in(look),
+        Counts(present + was.present, absent + was.absent),
+        fix.facts.get("below") if fix else None,
+        patches,
+        why_none,
+        is_claimed,
+        [commands_of(probe), *(f"change {s['digest']}" for s in switches if patches)],
+    )
+
+
+def _patches(state: State, fix: Experiment | None) -> tuple[list[Patch], str]:
+    if fix is None:
+        return [], "The fix is not on record as a patch, so it cannot be taken out."
+    given = [changes.on_record(state, name) for name in fix.names if _has_files(state, name)]
+    if None in given:
+        why = "it held a secret, was too large, or was redacted"
+        return [], f"The fix's patch was kept out of the record, so it cannot be taken out: {why}."
+    return [changes.patch_of(change) for change in given if change], ""
+
+
+def _has_files(state: State, name: str) -> bool:
+    return "paths" in (tried.switch_of(state, name) or ())

@@ -1,0 +1,192 @@
+"""The runs of a recheck: here, and with the fix taken out. Nothing is recorded.
+
+`holds` takes what `try` takes for `removes`, with the rate on record setting the number of clean
+runs. One run that shows the symptom here is enough for `regressed`. `not-shown` takes as many
+clean runs without the fix, since this machine may show the symptom less often than the first did.
+"""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from glob import glob
+from random import SystemRandom
+from typing import NamedTuple
+
+from ruleout.casework.campaigns.rig import Rig, rigged
+from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.observing.probing import Run, Runner, tree_of
+from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
+from ruleout.errors import BadInput
+from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
+from ruleout.methods.experiment import Result as Decision
+from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
+from ruleout.probes.switching import Tree
+from ruleout.probes.switching.unpicking import unpicked
+from ruleout.project import Project, state_folder, trees_folder
+from ruleout.text import counted
+
+_HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS
+
+
+class Result(StrEnum):
+    HOLDS = "holds"
+    ABSENT = "absent"
+    SKIPPED = "skipped"
+    REGRESSED = "regressed"
+    NOT_SHOWN = "not-shown"
+    BROKEN = "broken"
+    DAMAGED = "damaged"
+
+    @property
+    def passes(self) -> bool:
+        return self in (Result.HOLDS, Result.ABSENT, Result.SKIPPED)
+
+
+class Sides(NamedTuple):
+    here: Counts = NO_RUNS
+    without_fix: Counts = NO_RUNS
+
+
+class Outcome(NamedTuple):
+    result: Result
+    reason: str  # in ruleout's own words. Whatever quotes the case is a note
+    notes: tuple[str, ...] = ()
+    runs: Sides = Sides()
+    needed: int | None = None  # clean runs, by the rate on record
+    output: str = ""  # the end of the run that failed it
+
+
+def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
+    with _borrowed_tree(project) as tree:
+        now, without, why_none = None, None, plan.why_none
+        if plan.patches:
+            try:
+                now = tree.snapshot()
+                without = unpicked(tree, now, plan.patches)
+            except BadInput as error:
+                why_none = f"The fix does not come out cleanly: {error.message}"
+        if not (without or plan.is_claimed):
+            return Outcome(Result.SKIPPED, NO_FIX, (why_none,) if plan.why_none else ())
+        runner = Runner(project, plan.probe, plan.first)
+        if not os.path.isdir(runner.folder):
+            return Outcome(Result.BROKEN, "the probe's folder is gone.", (plan.probe.folder,))
+        arms = {_HERE: Arm(now), _WITHOUT: Arm(without)}
+        with rigged(project, runner, tree, arms.values(), ()) as rig:
+            sitting = _Sitting(project, plan, rig, arms, budget)
+            outcome = sitting.decide(why_none)
+    if plan.is_claimed or not outcome.result.passes:
+        return outcome
+    unguarded = f"No fix is on record, so losing this one would give `skipped`. {RECORD_THE_FIX}"
+    return outcome._replace(notes=(*outcome.notes, unguarded))
+
+
+class _Sitting:
+    def __init__(
+        self, project: Project, plan: Plan, rig: Rig, arms: dict[Side, Arm], budget: float
+    ):
+        self._project, self._rig, self._arms = project, rig, arms
+        self._below = rate_to_exclude(plan.looks.rate, plan.below)
+        self._needed = clean_runs_needed(plan.looks.rate, plan.below)
+        self._tally = Tally(self._below, plan.looks)
+        self._counts = dict.fromkeys(Side, NO_RUNS)
+        self._last: dict[tuple[Side, Seen], Run] = {}
+        self._doubt = ""
+        self._deadline, self._longest = time.monotonic() + budget, 0.0
+
+    def decide(self, why_none: str) -> Outcome:
+        """`why_none` says why the fix cannot be taken out, if that is so."""
+        tally, counts, coin = self._tally, self._counts, SystemRandom()
+        # No file is switched until the probe is known to work here. No coin chose these runs, so
+        # they stay out of the tally.
+        self._run(_HERE)
+        while not counts[_HERE].sound and self._goes_on():
+            self._run(_HERE)
+        while not why_none and self._goes_on():
+            side = tally.next_side(lambda: bool(coin.getrandbits(1)))
+            tally.add(side, self._run(side))
+            without = counts[_WITHOUT]
+            if tally.result is Decision.REMOVES:
+                return self._ended(Result.HOLDS, _HOLDS)
+            if without.absent >= self._needed and not without.present:
+                return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
+            if without.broken >= ALL_BROKEN and not without.sound:
+                why = self._last[_WITHOUT, Seen.BROKEN].why
+                why_none = f"Without the fix, the probe measures nothing: {why}"
+        while counts[_HERE].absent < self._needed and self._goes_on():
+            self._run(_HERE)
+        if shown := self._last.get((_HERE, Seen.PRESENT)):
+            return self._ended(Result.REGRESSED, "the symptom shows here.", told=shown)
+        if self._is_broken() or not counts[_HERE].sound:
+            run = self._last[_HERE, Seen.BROKEN]
+            return self._ended(Result.BROKEN, "the probe measures nothing here.", run.why, told=run)
+        if tally.reason is Reason.NO_LONGER_SHOWS and not counts[_WITHOUT].present:
+            return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
+        is_short = not why_none or counts[_HERE].absent < self._needed
+        ran_out = "The budget ended before the runs decided. Raise --budget." if is_short else ""
+        return self._ended(Result.ABSENT, _ABSENT, why_none, ran_out)
+
+    def _goes_on(self) -> bool:
+        has_time = time.monotonic() + self._longest <= self._deadline
+        return has_time and not (self._counts[_HERE].present or self._is_broken())
+
+    def _is_broken(self) -> bool:
+        """Broken runs may be the symptom in another form, so they must be rarer than the bound."""
+        here = self._counts[_HERE]
+        return here.broken >= ALL_BROKEN and here.broken > self._below * here.runs
+
+    def _run(self, side: Side) -> Seen:
+        self._project._ticker(lambda: in_words(self._sides()))
+        began = time.monotonic()
+        run = self._rig.run(self._arms[side])
+        self._longest = max(self._longest, time.monotonic() - began)
+        self._counts[side] = self._counts[side].plus(run.seen)
+        self._last[side, run.seen] = run
+        self._doubt = self._doubt or run.doubt
+        return run.seen
+
+    def _sides(self) -> Sides:
+        return Sides(self._counts[_HERE], self._counts[_WITHOUT])
+
+    def _ended(self, result: Result, reason: str, *notes: str, told: Run | None = None) -> Outcome:
+        said = tuple(filter(None, (*notes, self._doubt and f"Doubtful: {self._doubt}")))
+        output = told.excerpt() if told else ""
+        return Outcome(result, reason, said, self._sides(), self._needed, output)
+
+
+_HOLDS = "the symptom is absent here, and returns when the fix is taken out."
+_ABSENT = "the symptom is absent here, and no more is known."
+_NOT_SHOWN = (
+    "the symptom does not come back without the fix. Something else holds it off, or the probe no"
+    " longer sees it."
+)
+
+
+def in_words(runs: Sides) -> str:
+    """Such as `0 of 15 runs here, 5 of 5 without the fix`."""
+    here, without = runs
+    said = f"{here.present:,} of {counted(here.sound, 'run')} here"
+    if without.runs:
+        said += f", {without.present:,} of {without.sound:,} without the fix"
+    broken = here.broken + without.broken
+    return f"{said}, and {broken:,} broken" if broken else said
+
+
+@contextmanager
+def _borrowed_tree(project: Project) -> Iterator[Tree]:
+    """The journal lies where the next command would look for it. In a clone it goes afterwards."""
+    state, own = state_folder(project), trees_folder(project)
+    is_new = not os.path.exists(state)
+    try:
+        yield tree_of(project)
+    finally:
+        # A folder in there holds a journal, or a user's file that was set aside.
+        if is_new and not glob("*/", root_dir=own):
+            shutil.rmtree(own, ignore_errors=True)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(own))
+            with suppress(OSError):
+                if os.listdir(state) == [".gitignore"]:
+                    shutil.rmtree(state)

@@ -1,0 +1,148 @@
+"""`recheck`: a committed case as a regression test, which also shows that its fix still matters."""
+
+import os
+import time
+from collections.abc import Sequence
+from typing import Annotated
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.case.proofs.experiments import counts, experiment_on
+from ruleout.casework import inputs
+from ruleout.casework.rechecking import committed
+from ruleout.casework.rechecking.committed import Committed
+from ruleout.casework.rechecking.plans import Plan, files_of, fix_of, plan_for
+from ruleout.casework.rechecking.runs import Outcome, Result, repeat
+from ruleout.commands.arguments import Arg
+from ruleout.commands.proof.recheck_reply import (
+    HEADING,
+    Claim,
+    Rechecked,
+    RecheckedCase,
+    markdown,
+    refusal,
+    render,
+)
+from ruleout.errors import BadInput, Refused
+from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.rule import Inquiry
+from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of
+from ruleout.ledger.records import MANGLED
+from ruleout.project import Project, path, shown
+from ruleout.project.keys import own_key
+from ruleout.project.trust import is_trusted
+
+__all__ = ["recheck", "render"]
+
+_UNTRUSTED = "nothing was run, since a case was recorded elsewhere. That takes --trust."
+
+
+def recheck(
+    project: Project,
+    names: Annotated[Sequence[str], Arg("The cases. The default is all", metavar="SLUG")] = (),
+    *,
+    changed: Annotated[
+        str | None, Arg("Only those whose files, or whose fix's, changed since this", metavar="REV")
+    ] = None,
+    summary: Annotated[
+        str | None, Arg("Write Markdown for a pull request", metavar="FILE", local=True)
+    ] = None,
+    budget: Annotated[
+        float, Arg("The time for each case's runs", metavar="SECONDS")
+    ] = limits.BUDGET_SECONDS,
+    trust: Annotated[bool, "Run probes, and switch patches, that were recorded elsewhere"] = False,
+) -> Rechecked:
+    """Verify each committed case, then run its probe here and with its fix taken out.
+
+    It needs no store and makes none, and the files end as they began. The exit code is 0 for
+    `holds`, `absent` and `skipped`, and 1 for `regressed`, `not-shown`, `broken` and `damaged`.
+    """
+    seconds = inputs.seconds(budget, "--budget")
+    target = None if summary is None else _writable(project, summary)
+    given = inputs.split(names)
+    cases = [committed.verified(project, f) for f in committed.chosen(project, given, changed)]
+    steps = [(case, _first_step(case)) for case in cases]
+    plans = [(case, step) for case, step in steps if isinstance(step, Plan)]
+    strange = [(c.name, plan) for c, plan in plans if not (trust or _is_own(project, c, plan))]
+    entries = []
+    for case, step in steps:
+        if not isinstance(step, Plan):
+            entries.append(_entry(case, step))
+        elif strange:
+            entries.append(_entry(case, Outcome(Result.SKIPPED, _UNTRUSTED), step))
+        else:
+            entries.append(_entry(case, repeat(project, step, seconds), step))
+    ok = all(entry.result.passes for entry in entries) and not strange
+    result = Rechecked(ok, entries, changed, target and shown(project, target))
+    if target:
+        _write(target, markdown(result))
+    if strange:
+        flags = {} if changed is None else {"changed": changed}
+        retry = call("recheck", *given, **flags, trust=True)
+        raise Refused(refusal(result, strange), code="untrusted", remedy=retry)
+    return result
+
+
+def _first_step(case: Committed) -> Plan | Outcome:
+    if case.faults or case.state is None:
+        return Outcome(Result.DAMAGED, "its files do not verify.", tuple(case.faults))
+    try:
+        plan = plan_for(case.state)
+    except (BadInput, ArithmeticError, *MANGLED) as error:
+        # Whoever signs a bundle can put anything in it, under perfectly good hashes.
+        return Outcome(Result.DAMAGED, "its probe or its fix is malformed.", (str(error),))
+    return Outcome(Result.SKIPPED, plan) if isinstance(plan, str) else plan
+
+
+def _is_own(project: Project, case: Committed, plan: Plan) -> bool:
+    """A stranger's case can name a command that is trusted here, so the seal must be ours too."""
+    return case.key == own_key(project) and all(is_trusted(project, text) for text in plan.trust)
+
+
+def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> RecheckedCase:
+    state, claim = case.state, None
+    if state and state.cause:
+        inquiry, fix = Inquiry(state, time.time()), fix_of(state)
+        tried = fix or experiment_on(state, state.cause)
+        claim = Claim(
+            state.symptom,
+            list(state.cause),
+            {member.name: list(member.steps) for member in inquiry.members if member.chain},
+            in_words(", ".join(qualifiers(inquiry)) or CONFIRMED, proofs_of(inquiry)),
+            counts(tried.tally) if tried else None,
+            files_of(state, fix),
+        )
+    return RecheckedCase(
+        case.name,
+        outcome.result,
+        outcome.reason,
+        list(outcome.notes),
+        outcome.runs,
+        outcome.needed,
+        outcome.output,
+        claim,
+        plan and plan.probe.command,
+        plan and plan.probe.setup,
+        case.key,
+    )
+
+
+def _writable(project: Project, given: str) -> str:
+    """A mistyped path is found out before the runs, and not after them."""
+    target = path(project, given)
+    place = target if os.path.exists(target) else os.path.dirname(target)
+    if os.path.isdir(target) or not os.access(place, os.W_OK):
+        raise BadInput(
+            f"cannot write the summary to {given!r}. Name a file in a folder that exists."
+        )
+    return target
+
+
+def _write(target: str, text: str) -> None:
+    """An earlier summary is replaced. Anything else in the file, such as a job's own, is kept."""
+    is_other = False
+    if os.path.isfile(target):
+        with open(target, "rb") as file:
+            is_other = not HEADING.encode().startswith(file.read(len(HEADING)))
+    with open(target, "a" if is_other else "w", encoding="utf-8") as out:
+        out.write(f"\n\n{text}" if is_other else text)
