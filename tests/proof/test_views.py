@@ -77,9 +77,8 @@ def test_a_view_as_an_editor_saves_it_is_the_same_view(accepted):
 
 
 def test_another_layout_does_not_make_a_view_damaged(accepted, monkeypatch):
-    other = dict.fromkeys(VIEWS, "# It was fix, say the runs\n")
     with monkeypatch.context() as patch:
-        patch.setattr(markdown, "views", lambda case: other)
+        patch.setattr(markdown, "document", lambda blocks: "# It was fix, say the runs\n")
         assert complaints(accepted) == ""
         accepted("materialize")
     assert (FOLDER / REPORT).read_text().startswith("# It was fix")

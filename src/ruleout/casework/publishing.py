@@ -21,7 +21,6 @@ from ruleout.project import (
 from ruleout.reports import markdown
 from ruleout.reports.dossier import CaseCheckpoint, Dossier, Seal, Surroundings
 from ruleout.reports.references import REPORT
-from ruleout.reports.stamps import stamped
 
 
 class Published(NamedTuple):
@@ -45,7 +44,7 @@ def publish(case: Case) -> Published:
 
 
 def write_views(case: Case) -> None:
-    write_folder(case, case_folder(case.project, case.id), markdown.views(dossier_of(case)))
+    write_folder(case_folder(case.project, case.id), markdown.views(dossier_of(case)))
 
 
 def dossier_of(case: Case) -> Dossier:
@@ -69,9 +68,9 @@ def report_path(case: Case) -> str:
     return shown(case.project, os.path.join(case_folder(case.project, case.id), REPORT))
 
 
-def write_folder(case: Case, folder: str, views: dict[str, str]) -> None:
+def write_folder(folder: str, views: dict[str, str]) -> None:
     for name, text in views.items():
-        write_file(os.path.join(folder, name), stamped(case.state, text))
+        write_file(os.path.join(folder, name), text)
 
 
 def not_rewritten(error: Exception) -> str:

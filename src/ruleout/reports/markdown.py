@@ -5,6 +5,7 @@ from ruleout.reports.dossier import Dossier
 from ruleout.reports.logs import log
 from ruleout.reports.markup import document
 from ruleout.reports.postmortem import postmortem, verdict_lines
+from ruleout.reports.stamps import stamped
 from ruleout.reports.work_package import preamble, work_package
 
 _LOGS = {
@@ -30,4 +31,4 @@ def views(case: Dossier) -> dict[str, str]:
     }
     for file, title in _LOGS.items():
         found[file] = document((preamble(state, title, now), *verdict, *log(case, refer, file)))
-    return found
+    return {name: stamped(state, text) for name, text in found.items()}

@@ -44,7 +44,7 @@ def materialize(
         raise BadInput(f"{shown(project, target)} is not a folder. Name a folder, or a new one.")
     dossier = dossier_of(case)
     views = markdown.views(dossier)
-    write_folder(case, target, views)
+    write_folder(target, views)
     qualifiers = list(dossier.qualifiers)
     return Materialized(case.id, dossier.verdict, qualifiers, shown(project, target), list(views))
 

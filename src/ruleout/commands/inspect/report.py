@@ -65,7 +65,7 @@ def report(
 
 def _rewrite(case: Case, views: dict[str, str]) -> list[str]:
     try:
-        write_folder(case, case_folder(case.project, case.id), views)
+        write_folder(case_folder(case.project, case.id), views)
     except RuleoutError as error:
         return [not_rewritten(error)]
     return []
