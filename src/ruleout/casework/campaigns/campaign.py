@@ -14,13 +14,21 @@ from random import SystemRandom
 from typing import NamedTuple
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case import events
 from ruleout.case.facts import Cause, named
 from ruleout.case.grading import residual_percent
 from ruleout.case.payloads import ExperimentDetails, Tried
 from ruleout.case.payloads.proofs import ExperimentFacts, Muting
 from ruleout.case.probe import symptom_counts
-from ruleout.case.proofs.experiments import Experiment, counts, recorded, switch_of, tally_of
+from ruleout.case.proofs.experiments import (
+    Experiment,
+    counts,
+    experiment_on,
+    recorded,
+    switch_of,
+    tally_of,
+)
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.campaigns.muting import signs
@@ -30,7 +38,7 @@ from ruleout.casework.cases import Case
 from ruleout.casework.observing.probing import Prober, Run
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
-from ruleout.errors import BadInput, RuleoutError
+from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
 from ruleout.probes.switching.errors import disk_errors
@@ -108,8 +116,8 @@ class Campaign:
             self._values = self._last.evidence.entry.details.get("values", {})
         if arms[0].snapshot and arms[1].snapshot:
             self._note_muting(signs(ground, prober.definition, arms[0].snapshot, arms[1].snapshot))
-        log = sha256(canonical([case.id, pool, self._last and self._last.evidence.entry.hash]))
-        self._log = os.path.join(state_folder(case.project, create=True), f"runs-{log[:24]}")
+        state_folder(case.project, create=True)
+        self._log = _notes_after(case, pool, self._last)
 
     def _note_muting(self, found: Mapping[str, Muting]) -> None:
         if found:
@@ -212,6 +220,25 @@ class Campaign:
         with suppress(FileNotFoundError):
             os.unlink(self._log)
         return written
+
+
+def _notes_after(case: Case, pool: str, last: Experiment | None) -> str:
+    """The file that notes a pool's runs since its last record."""
+    name = sha256(canonical([case.id, pool, last and last.evidence.entry.hash]))
+    return os.path.join(state_folder(case.project), f"runs-{name[:24]}")
+
+
+def require_recorded(case: Case, names: Cause) -> None:
+    """Refuse to conclude from a record that a killed sitting has since contradicted."""
+    if own := experiment_on(case.state, names):
+        notes = _notes_after(case, own.facts["pool"], own)
+        with suppress(FileNotFoundError), open(notes, "rb") as file:
+            if b"P" in file.read() and not own.still_shows:
+                message = (
+                    f"it showed with the change after {own.label}, in runs that were cut short."
+                )
+                remedy = call("try", *names).because("it records them, and goes on")
+                raise Refused(message, code="cut-short", remedy=remedy)
 
 
 def _has_words(state: State, name: str) -> bool:

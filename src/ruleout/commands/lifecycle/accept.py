@@ -61,6 +61,10 @@ def accept(
     def build(now: Case) -> Pending:
         inquiry = _as_if_open(now, proposed, partial)
         _pass_gate(inquiry)
+        if inquiry.proof is Proof.EXPERIMENT:
+            from ruleout.casework.campaigns.campaign import require_recorded
+
+            require_recorded(now, inquiry.cause)
         state = inquiry.state
         cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
         facts: Accepted = {
