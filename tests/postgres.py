@@ -11,20 +11,42 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 from tests.support import require
 
 PASSWORD = "not-for-showing"
+_POOLER = """\
+[databases]
+* = host=127.0.0.1 port={server} user=ruleout password={password}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 2
+server_round_robin = 1
+log_connections = 0
+log_disconnections = 0
+"""
 
 
 def programs():
     """The folder that holds the server's programs. Debian keeps it off the PATH."""
     found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
     return found[-1] and os.path.dirname(os.path.realpath(found[-1]))
+
+
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 class Cluster:
@@ -37,9 +59,7 @@ class Cluster:
         self.data = os.path.join(self.folder, "data")
         if self.user:
             shutil.chown(self.folder, self.user)
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         self._numbers = itertools.count()
         secret = os.path.join(self.folder, "password")
         with open(secret, "w") as file:
@@ -85,6 +105,22 @@ class Cluster:
 
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             connection.execute(statement)
+
+    @contextmanager
+    def pooled(self, url):
+        """The same database through pgbouncer, whose two sessions take turns by transaction."""
+        program = require(
+            shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer"), "pgbouncer"
+        )
+        port, settings = _free_port(), Path(self.folder, "pgbouncer.ini")
+        settings.write_text(_POOLER.format(server=self.port, port=port, password=PASSWORD))
+        words = [program, settings]
+        with subprocess.Popen(words, user=self.user, stderr=subprocess.PIPE, text=True) as pooler:
+            try:
+                assert any("process up" in line for line in pooler.stderr)
+                yield url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
     def new_database(self):
         name = f"test{next(self._numbers)}"

@@ -5,14 +5,12 @@ The names in `__all__`, and `ruleout.checkpoint`, are the public API. Each opera
 commands; `make docs` writes them into `__init__.pyi` for editors and type checkers.
 """
 
-from typing import Any
-
 __version__ = "0.1.0"
 
 _ERRORS = ("BadInput", "Conflict", "Damage", "NotFound", "Refused", "RuleoutError", "Unavailable")
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Load each name on first use, so that the command starts quickly."""
     from importlib import import_module
 

@@ -1,3 +1,18 @@
-from ruleout.cli.main import run
+"""Where the command starts. Nothing is imported until Ctrl-C has been taken care of."""
 
-run()
+import _signal  # type: ignore[import-not-found]  # `signal` itself takes a while to load
+
+
+def run() -> None:
+    # Raised inside an import, KeyboardInterrupt is printed, wrapped in another error or lost. So
+    # while there is nothing to tidy up, Ctrl-C just ends the process.
+    handler = _signal.getsignal(_signal.SIGINT)
+    if handler is _signal.default_int_handler:
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    from ruleout.cli import main
+
+    main.run(loaded=lambda: _signal.signal(_signal.SIGINT, handler))
+
+
+if __name__ == "__main__":
+    run()

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from ruleout.agents import skills
 from ruleout.agents.clients import CLIENTS
 from ruleout.agents.json_settings import JsonSettings
+from tests.agents.released import set_up_by_the_release
 from tests.mcp.harness import piped
 from tests.support import REPO, RULEOUT
 
@@ -74,7 +75,9 @@ def test_setup_is_previewed_repeated_and_undone(story, name):
     installed = tree()
     assert {file for file, content in installed.items() if content} == set(planned["changes"])
     servers = read(client.servers_file)[client.servers_key]
+    passed = servers["ruleout"].pop("env_vars", [])
     assert servers == {"ruleout": {"command": "ruleout", "args": ["mcp"]}}
+    assert ({"RULEOUT_STORE", "RULEOUT_CASE"} <= set(passed)) == (name == "codex")
     assert set(read(client.hooks_file)["hooks"]) == {*client.events.values()} - {
         client.events["edit"]
     }
@@ -210,7 +213,7 @@ def test_entries_that_the_user_wrote_are_neither_doubled_nor_removed(story):
         ".gemini/settings.json", json.dumps({"mcpServers": servers, "hooks": {"AfterAgent": stop}})
     )
     before = tree()
-    story("setup gemini")
+    assert "End your own AfterAgent hook with `|| exit 1`" in story.text("setup gemini")
     now = read(".gemini/settings.json")
     assert (now["mcpServers"], now["hooks"]["AfterAgent"]) == (servers, stop)
     story("setup gemini --remove")
@@ -269,8 +272,9 @@ def test_any_layout_of_toml_is_given_back(story, text, newline):
     before, theirs = tree(), tomllib.loads(text)
     story("setup codex --as hashharness")
     servers = theirs.setdefault("mcp_servers", {})
-    servers["ruleout"] = {"command": "ruleout", "args": ["mcp"]}
-    servers.setdefault("hashharness", {}).update(command="ruleout", args=["hashharness"])
+    passed = {"env_vars": list(CLIENTS["codex"].env_vars)}
+    servers["ruleout"] = {"command": "ruleout", "args": ["mcp"], **passed}
+    servers.setdefault("hashharness", passed).update(command="ruleout", args=["hashharness"])
     assert read(".codex/config.toml") == theirs
     story("setup codex --remove")
     assert tree() == before
@@ -307,6 +311,35 @@ def test_an_upgrade_replaces_old_skills_but_not_edits(story, monkeypatch, tmp_pa
     assert not (folder / "references/gone.md").exists()
     story("setup claude --remove")
     assert [content for content in tree().values() if content] == [b"our own advice"]
+
+
+@pytest.mark.parametrize("saving", ["plain", "bom-crlf"])
+@pytest.mark.parametrize("name", CLIENTS)
+def test_what_the_release_wrote_is_upgraded_to_what_setup_writes(story, name, saving):
+    files = (CLIENTS[name].servers_file, CLIENTS[name].hooks_file)
+    story(f"setup {name} {EVERYTHING}")
+    fresh = [read(file) for file in files]
+    story(f"setup {name} --remove")
+    set_up_by_the_release(name)
+    for file in set(files):
+        save(file, SAVINGS[saving](Path(file).read_text()))
+    story(f"setup {name}")
+    assert [read(file) for file in files] == fresh
+    assert story(f"setup {name}")["changes"] == {}
+    story(f"setup {name} --remove")
+    assert not any(read(file) for file in files if Path(file).exists())
+
+
+def test_an_upgrade_keeps_the_user_s_changes_to_its_entries(story):
+    set_up_by_the_release("codex")
+    set_up_by_the_release("gemini")
+    servers, hooks = Path(".codex/config.toml"), Path(".gemini/settings.json")
+    save(servers, servers.read_text().replace('["mcp"]', '["mcp"]\nenv_vars = ["MINE"]'))
+    save(hooks, hooks.read_text().replace("ruleout hook stop", "uv run ruleout hook stop"))
+    story("setup codex")
+    story("setup gemini")
+    assert read(str(servers))["mcp_servers"]["ruleout"]["env_vars"] == ["MINE"]
+    assert '"uv run ruleout hook stop || exit 1"' in hooks.read_text()
 
 
 def test_a_stamp_cannot_claim_a_file_outside_its_skill(story):

@@ -7,6 +7,7 @@ import pytest
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import BadInput, Unavailable
 from ruleout.solvers.dafny.source import tokens, unproved
+from ruleout.solvers.dafny.verifier import find_dafny
 from tests.support import require
 
 ABS = """method Abs(x: int) returns (y: int)
@@ -41,6 +42,22 @@ def test_a_failed_proof_is_sat_and_gives_its_lines():
 def test_a_syntax_or_type_error_gives_file_and_line(fault):
     with pytest.raises(BadInput, match=r"^my model\.dfy:4: Error"):
         real(ABS.replace("y := -x;", fault))
+
+
+def test_an_old_dafny_says_that_it_is_old_when_it_refuses_newer_text():
+    text = "ghost function Twice(x: int): int { 2 * x }"
+    if not require(find_dafny([]), "Dafny").is_old:
+        pytest.skip("this Dafny knows the text")
+    with pytest.raises(BadInput, match=r"(?s)^my model\.dfy:1: .*This is Dafny \d.*For Dafny 4: "):
+        real(text)
+
+
+def test_code_that_never_ends_proves_anything_and_is_flagged():
+    proof = real(
+        "method Never()\n  ensures false\n  decreases *\n{\n  while true decreases * {}\n}"
+    )
+    assert proof.result == "unsat"
+    assert proof.warnings[0].startswith("my model.dfy:3: `decreases *`")
 
 
 def test_an_empty_file_is_not_verified():
@@ -83,7 +100,7 @@ def test_no_other_file_is_read(text):
         ("function F(x: int): int", []),
         ("lemma {:verify true} L(s: set<int>) ensures s == {} || |s| > 0 {}", []),
         ("function F(): set<int> ensures true { {1} } by method { return {1}; }", []),
-        ('method M() ensures true decreases * { var assumed, c := "assume", \'"\'; }', []),
+        ('method M() ensures true modifies * { var assumed, c := "assume", \'"\'; }', []),
         ("// assume\n/* lemma L() /* assume */ assume */", []),
     ],
 )
@@ -142,10 +159,17 @@ def test_an_early_version_4_is_run_without_the_flag_that_it_lacks(dafny4):
     assert (proof.result, proof.warnings) == ("unsat", ["m.dfy:2: Warning: no trigger"])
 
 
-@pytest.mark.parametrize("output", ["Z3 is not found", f"internal{ENDING}5 verified, 0 errors"])
+@pytest.mark.parametrize("output", ["Out of memory", f"internal{ENDING}5 verified, 0 errors"])
 def test_a_dafny_that_breaks_has_verified_nothing(dafny4, output):
     dafny4(output, 4)
     with pytest.raises(Unavailable, match="gave no verdict"):
+        check_file("m.dfy", ABS, 30)
+
+
+@pytest.mark.parametrize("said", ["Z3 not found", "CLI: Error: Z3 is not found"])
+def test_a_dafny_without_z3_says_where_to_get_one(dafny4, said):
+    dafny4(f"{said}. Please either provide a path to the `z3` executable", 1)
+    with pytest.raises(Unavailable, match=r"found no Z3.*apt install z3"):
         check_file("m.dfy", ABS, 30)
 
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -162,3 +163,44 @@ def test_a_role_that_cannot_rewrite_the_table_is_told_so(cluster, postgres_url):
             guest.redact(leak, "leaked", "N1")
         owner.redact(leak, "leaked", "N2")
         assert [record.text is None for record in owner.scan()] == [True, False]
+
+
+def test_writers_share_pgbouncer_in_transaction_mode(cluster, location):
+    def write(package):
+        with open_store(pooled) as own:
+            for number in range(12):  # the driver would prepare a statement at its sixth use
+                step(own, f"{package} {number}", package)
+                assert len(own.records(package)) == number + 1
+
+    with cluster.pooled(location) as pooled, open_store(pooled) as store:
+        store.set_schema(SCHEMA, None)
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(write, "abcd"))
+        assert (store.count(), verify_store(store)) == (48, [])
+
+
+def test_a_case_goes_through_pgbouncer_and_leaves_its_sessions_as_they_were(
+    cluster, location, story, monkeypatch
+):
+    import psycopg
+
+    with cluster.pooled(location) as pooled:
+        monkeypatch.setenv("RULEOUT_STORE", pooled)
+        story.confirmed()('redact E1 --reason "private"')
+        assert story("verify")["ok"]
+        with psycopg.connect(pooled) as one, psycopg.connect(pooled) as two:
+            for session in (one, two):
+                assert session.execute("SHOW search_path").fetchone() == ('"$user", public',)
+                assert session.execute("SHOW lock_timeout").fetchone() == ("0",)
+
+
+def test_a_missing_password_points_to_a_file_that_works(location, scratch, monkeypatch):
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    monkeypatch.delenv("PGPASSFILE", raising=False)
+    monkeypatch.setenv("HOME", str(scratch))
+    bare = location.replace(f":{PASSWORD}", "")
+    with pytest.raises(Unavailable, match=r"no password supplied.*~/\.pgpass"):
+        open_store(bare)
+    (scratch / ".pgpass").write_text(f"*:*:*:ruleout:{PASSWORD}\n")
+    (scratch / ".pgpass").chmod(0o600)
+    open_store(bare).close()

@@ -24,6 +24,11 @@ HANDSHAKE = {
     "capabilities": {},
     "clientInfo": {"name": "test", "version": "1"},
 }
+REVISION = "2026-07-28"
+ENVELOPE = {
+    "io.modelcontextprotocol/protocolVersion": REVISION,
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
 SDK_HEADERS = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
 
 
@@ -33,6 +38,11 @@ def request(method, params=None, id=1):
 
 def call(tool, arguments=None, id=1):
     return request("tools/call", {"name": tool, "arguments": arguments or {}}, id)
+
+
+def enveloped(message):
+    """As a client of the revision that has no handshake sends it."""
+    return message | {"params": message["params"] | {"_meta": ENVELOPE}}
 
 
 def note(text, **more):

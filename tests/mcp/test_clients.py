@@ -3,11 +3,12 @@
 import asyncio
 import json
 import os
+import subprocess
 
 import pytest
 
+from tests import npm
 from tests.mcp.harness import SCHEMA, note, serving
-from tests.mcp.node_tools import installed, node
 from tests.support import RULEOUT
 
 STDIO = ["mcp", "--tools", "case", "--tools", "checkpoints", "--tools", "store"]
@@ -21,6 +22,14 @@ CALLS = [
     ("accept", {"case": "drops"}),
     ("checkpoint_create", {"task": "look at the queue", "confidence": 0.9}),
 ]
+
+
+def node(script, *words, stdin=None):
+    folder = npm.installed(npm.MCP_CLIENT)
+    command = [folder / "node_modules/.bin/node", folder / script, *words]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def check(tools, results):
@@ -58,7 +67,7 @@ def test_the_python_client_on_http(scratch, mode):
 
 
 def typescript_session(*target):
-    found = json.loads(node(installed(), "client.mjs", *target, stdin=json.dumps(CALLS)))
+    found = json.loads(node("client.mjs", *target, stdin=json.dumps(CALLS)))
     assert (found["server"], found["errors"]) == ("ruleout", [])
     return found["tools"], found["results"]
 
@@ -77,5 +86,5 @@ def test_the_typescript_client_on_http(scratch):
 )
 def test_conformance(server, scenario):
     words = ["server", "--url", server.url, "--scenario", scenario]
-    report = node(installed(), "node_modules/.bin/conformance", *words)
+    report = node("node_modules/.bin/conformance", *words)
     assert ", 0 failed" in report and "Passed: 0/" not in report, report

@@ -111,6 +111,6 @@ def test_a_message_is_storable_or_gets_an_error_that_can_be_sent(data):
     except messages.RpcError as error:
         assert json.loads(messages.encode(error.reply()))["error"]["code"] < 0
     else:
-        if request is not None:
+        if isinstance(request, dict):
             assert type(request["id"]) in (str, int) and isinstance(request["params"], dict)
             json.dumps(request, allow_nan=False, ensure_ascii=False).encode()

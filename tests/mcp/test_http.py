@@ -20,7 +20,18 @@ from ruleout.mcp_server.guards import Hosts, Rejection
 from ruleout.mcp_server.http import Settings
 from ruleout.mcp_server.listening import guarded
 from ruleout.project import Project
-from tests.mcp.harness import SCHEMA, SDK_HEADERS, Client, call, note, request, serving, text_of
+from tests.mcp.harness import (
+    REVISION,
+    SCHEMA,
+    SDK_HEADERS,
+    Client,
+    call,
+    enveloped,
+    note,
+    request,
+    serving,
+    text_of,
+)
 from tests.support import ruleout
 
 ROUTES = pytest.mark.parametrize("route", [{}, SDK_HEADERS], ids=["bare", "sdk"])
@@ -190,6 +201,30 @@ def test_a_client_that_hangs_up_frees_its_place(scratch):
             connection.request("POST", "/mcp", "{", {"Content-Length": "100"})
             eventually(lambda: client.send(request("ping")).status == 503)
         eventually(lambda: client.send(request("ping")).status == 200)
+
+
+def test_hanging_up_cancels_a_write_that_has_not_begun(scratch):
+    routing = {"Mcp-Method": "tools/call", "Mcp-Name": "create_item"}
+    headers = SDK_HEADERS | routing | {"MCP-Protocol-Version": REVISION}
+    with serving(scratch, "serve", "--port", "0", "--max-inflight", "2") as client:
+        client.data("set_schema", schema=SCHEMA)
+        client.send(enveloped(call("create_item", note("waited for"))), headers)
+        lock = sqlite3.connect(scratch / ".ruleout" / "ledger.db")
+        lock.execute("BEGIN IMMEDIATE")
+        first, second = client.connect(), client.connect()
+        first.request("POST", "/mcp", json.dumps(call("create_item", note("ahead"))))
+        assert client.count() == 1
+        given_up = json.dumps(enveloped(call("create_item", note("given up"))))
+        second.request("POST", "/mcp", given_up, headers)
+        eventually(lambda: client.send(request("ping")).status == 503)
+        second.close()
+        eventually(lambda: client.send(request("ping")).status == 200)
+        lock.close()
+        with closing(first):
+            first.getresponse().read()
+        client.data("create_item", **note("behind"))
+        texts = {item["text"] for item in client.data("find_items")["items"]}
+        assert texts == {"waited for", "ahead", "behind"}
 
 
 def writing_process(server):

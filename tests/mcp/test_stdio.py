@@ -13,6 +13,7 @@ from tests.mcp.harness import (
     HANDSHAKE,
     SCHEMA,
     call,
+    enveloped,
     headed,
     lines,
     note,
@@ -101,6 +102,42 @@ def test_a_ping_is_answered_while_a_call_is_held_up(scratch):
         lock.close()
         assert "record_sha256" in text_of(json.loads(process.stdout.readline()))
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("dress", [lambda message: message, enveloped], ids=["plain", "2026"])
+def test_cancellations_and_pings_overtake_the_calls_that_wait(scratch, dress):
+    def write(id):
+        return dress(call("create_item", note(f"text {id}"), id=id))
+
+    def cancel(id):
+        return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
+
+    def exchange(*messages):
+        process.stdin.write(lines(*messages))
+        process.stdin.flush()
+        return json.loads(process.stdout.readline())["id"]
+
+    piped(lines(WORK[0]))
+    lock = sqlite3.connect(scratch / ".ruleout" / "ledger.db")
+    lock.execute("BEGIN IMMEDIATE")
+    command = [RULEOUT, "mcp", "--tools", "store"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert exchange(*map(write, range(40)), request("ping", id="alive")) == "alive"
+        stray = [cancel("1"), cancel([1]), cancel(None), cancel(99)]
+        cancels = map(cancel, [0, *range(2, 40)])
+        assert exchange(*stray, *cancels, request("ping", id="heard")) == "heard"
+        lock.close()
+        output, _ = process.communicate(lines(dress(call("find_items", id="all"))))
+    found = [reply for _, reply in replies(output)]
+    assert [reply["id"] for reply in found] == [1, "all"]
+    texts = sorted(item["text"] for item in json.loads(text_of(found[-1]))["items"])
+    assert texts == ["text 0", "text 1"]  # the first had begun
+
+
+def test_more_requests_than_are_held_at_once_are_all_answered():
+    sent = [request("resources/list", id=id) for id in range(10_000)]
+    found = replies(piped(lines(WORK[0], *sent)))
+    assert [reply["id"] for _, reply in found[1:]] == list(range(10_000))
 
 
 @pytest.mark.parametrize("ending", ["interrupt", "no reader"])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ruleout import Project, list_cases, open_case
 from ruleout.probes.git import Worktree, find_worktree, head_commit
 from ruleout.probes.workspace import stray_files
 from tests.support import ruleout
@@ -80,3 +81,93 @@ def test_the_workspace_command(repo):
     assert ruleout("workspace", "--source-only").returncode == 0
     assert ruleout("workspace", "typo").returncode == 2
     assert ruleout("workspace", cwd="..").returncode == 2
+
+
+@pytest.fixture
+def submodules(repo, tmp_path):
+    """`lib/a b` in the repository, and `deep` in that."""
+    allow = ("-c", "protocol.file.allow=always")
+    git("clone", "-q", ".", "../inner")
+    git("-C", "../inner", *allow, "submodule", "-q", "add", repo, "deep")
+    git("-C", "../inner", "commit", "-qm", "Nest")
+    git(*allow, "submodule", "-q", "add", str(tmp_path / "inner"), "lib/a b")
+    git(*allow, "submodule", "-q", "update", "--init", "--recursive")
+    git("commit", "-qm", "Nest")
+
+
+def test_stray_files_inside_submodules(repo, submodules):
+    assert stray_files(repo) == ([], [])
+    write("lib/a b/src/new.py", "lib/a b/x.log", "lib/a b/deep/notes.txt", "lib/a b/.ruleout/case")
+    new, notes = "lib/a b/src/new.py", "lib/a b/deep/notes.txt"
+    assert stray_files(repo) == stray_files(repo, ["lib"]) == ([notes, new], ["lib/a b/x.log"])
+    assert stray_files(repo, source_only=True) == ([new], [])
+    assert stray_files(repo, [f"{repo}/lib/a b/src"]) == ([new], [])
+    assert stray_files(repo, ["src"]) == ([], [])
+    git("submodule", "-q", "deinit", "--force", "lib/a b")
+    assert stray_files(repo) == ([], [])
+    write(new)
+    assert stray_files(repo) == (["lib/a b/"], [])
+
+
+def cases(folder):
+    with Project(folder) as project:
+        return [case.case for case in list_cases(project).cases]
+
+
+def begin(folder, slug):
+    with Project(folder) as project:
+        open_case(project, slug, symptom=f"{slug} goes wrong")
+
+
+def test_a_case_is_found_from_inside_a_submodule(repo, submodules, story, monkeypatch):
+    begin(repo, "outer")
+    git("clone", "-q", ".", "vendored")
+    assert cases("vendored") == []  # no submodule, so another project
+    monkeypatch.chdir("lib/a b/deep/src")
+    assert story("status")["case"] == "outer"
+    assert story("setup claude --dry-run")["root"] == f"{repo}/lib/a b/deep"
+
+
+def test_a_submodule_keeps_a_store_of_its_own(repo, submodules):
+    begin("lib/a b/src", "inner")
+    begin(repo, "outer")
+    assert (cases("lib/a b/deep"), cases("lib/a b"), cases(repo)) == (
+        ["inner"],
+        ["inner"],
+        ["outer"],
+    )
+
+
+@pytest.fixture(params=["apart.git", "apart/.git"])
+def apart(request, repo, tmp_path):
+    """The git folder lies outside the main worktree. This is where the release put side's store."""
+    (tmp_path / "apart").mkdir()
+    git("init", "-q", "--separate-git-dir", tmp_path / request.param)
+    git("worktree", "add", "-q", "../side")
+    return tmp_path / request.param.removesuffix("/.git")
+
+
+@pytest.mark.parametrize("order", [(".", "../side"), ("../side", ".")])
+def test_a_separate_git_folder_has_one_ledger(apart, order):
+    begin(order[0], "first")
+    begin(order[1], "second")
+    assert sorted(cases(".")) == sorted(cases("../side")) == ["first", "second"]
+
+
+def test_a_case_outlives_git_clean_with_a_separate_git_folder(apart):
+    begin(".", "first")
+    git("clean", "-qxdf")
+    assert cases("../side") == cases(".") == ["first"]
+
+
+def test_two_ledgers_of_a_separate_git_folder_are_each_still_found(repo, apart):
+    for folder, slug in ((repo, "main"), (apart, "side")):
+        with Project(store=f"{folder}/.ruleout/ledger.db", case=slug) as project:
+            open_case(project, slug, symptom="it goes wrong")
+    assert (cases("."), cases("../side")) == (["main"], ["side"])
+
+
+def test_a_moved_main_worktree_is_found_again(repo, apart, tmp_path, monkeypatch):
+    begin(".", "first")
+    monkeypatch.chdir(Path(repo).rename(tmp_path / "moved"))
+    assert cases(".") == cases("../side") == ["first"]

@@ -3,6 +3,11 @@
 from typing import Any, NamedTuple
 
 _HOOK_SECONDS = 10
+# What tells ruleout where its store, its key and its solvers are. No secret is among them.
+_VARIABLES = (
+    *("RULEOUT_STORE", "RULEOUT_CASE", "RULEOUT_ALLOY_JAR", "RULEOUT_DAFNY", "JAVA_HOME"),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+)
 
 
 class Client(NamedTuple):
@@ -18,6 +23,13 @@ class Client(NamedTuple):
     comments: bool = False  # its JSON may hold comments
     flat_hooks: bool = False  # handlers stand directly under their event, in a versioned file
     timeout: int = _HOOK_SECONDS
+    hook_ending: str = ""
+    env_vars: tuple[str, ...] = ()  # for one that gives a server only the variables listed
+
+    def server(self, words: list[str]) -> dict[str, Any]:
+        """The entry that starts a command as an MCP server."""
+        passed = {"env_vars": list(self.env_vars)} if self.env_vars else {}
+        return {"command": words[0], "args": words[1:], **passed}
 
     def hook(self, event: str, command: str) -> dict[str, Any]:
         """The entry that runs a command on one of ruleout's events."""
@@ -53,7 +65,9 @@ CLIENTS = {
         ".codex/hooks.json",
         _events("SessionStart", "UserPromptSubmit", "Stop", "PreToolUse"),
         "apply_patch",
-        "Start a new session, trust the project, and review the hooks under /hooks.",
+        "Start a new session, trust the project, and review the hooks under /hooks."
+        " Write $ruleout in a prompt to use the skill.",
+        env_vars=_VARIABLES,
     ),
     "cursor": Client(
         "Cursor",
@@ -80,5 +94,7 @@ CLIENTS = {
         "Start a new session, and trust the folder.",
         comments=True,
         timeout=_HOOK_SECONDS * 1000,
+        # It takes any exit code above 1 as a denial, even the shell's 127 for "not installed".
+        hook_ending=" || exit 1",
     ),
 }

@@ -4,6 +4,7 @@ import json
 import os
 
 from ruleout.agents.payloads import Json, Payload
+from ruleout.agents.sandboxed import attend
 from ruleout.case.readings import unused_leave
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -23,6 +24,8 @@ def answer(event: str, project: Project, payload: Payload) -> Json | None:
         case = load_to_write(project)
     except NotFound:  # the current case's store has been deleted
         return None
+    if warning := attend(event, case, payload):
+        return warning
     if case.state.phase is not Phase.OPEN:
         return None
     hooks = {"start": _start, "prompt": _prompt, "stop": _stop, "edit": _edit}
@@ -40,10 +43,10 @@ def _start(case: Case, payload: Payload) -> Json:
 
 
 def _prompt(case: Case, payload: Payload) -> None:
-    if case.state.open_proposal and payload.text("prompt").strip():
+    if case.state.open_proposal and payload.typed:
         from ruleout.casework.consent import keep_reply
 
-        keep_reply(case.project, case.state, payload.text("prompt"))
+        keep_reply(case.project, case.state, payload.typed)
     _catch_up(case, payload.session)
 
 

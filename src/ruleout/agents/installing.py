@@ -19,7 +19,8 @@ from ruleout.agents.json_settings import JsonSettings
 from ruleout.agents.settings import Keys, Settings
 from ruleout.agents.toml_settings import TomlSettings
 from ruleout.errors import BadInput
-from ruleout.project import Project, root
+from ruleout.probes.git import find_worktree
+from ruleout.project import Project
 
 _RECEIPT = "ruleout-setup.json"
 _STAND_IN = "hashharness"
@@ -44,7 +45,7 @@ def setup(
     hold_edits: bool = False,
 ) -> Setup:
     """With `remove`, an option names the one part to take out. With none, everything goes."""
-    client, files = CLIENTS[name], Files(root(project))
+    client, files = CLIENTS[name], Files(find_worktree(project.folder, climb=False).root)
     job = _Installation(client, files)
     everything_goes = remove and not (stand_in or hold_edits)
     if everything_goes:
@@ -66,6 +67,11 @@ def _program() -> list[str]:
         return ["ruleout"]
     script = os.path.abspath(sys.argv[0])
     return [script] if os.path.basename(script) == "ruleout" else [sys.executable, "-m", "ruleout"]
+
+
+def _place(name: str, keys: Keys) -> str:
+    """A part of a file, as the receipt lists it."""
+    return " ".join(map(str, (name, *keys)))
 
 
 def _runs_hook(entry: Any, event: str) -> bool:
@@ -103,6 +109,9 @@ class _Installation:
         for event in self.client.events:
             if event != "edit" or hold_edits:
                 self._add_hook(event, shlex.join([*program, "hook", event]))
+            self._upgrade_hook(event)
+        for name in ("ruleout", _STAND_IN):
+            self._upgrade_server(name)
         self._note_kept(skills.install(self.files, self.client.skills))
         if program != ["ruleout"]:
             self.notes.append(
@@ -157,15 +166,17 @@ class _Installation:
                 self._claim(name)
         return self._opened[name][0]
 
+    def _owns(self, name: str, keys: Keys) -> bool:
+        return _place(name, keys) in self._added
+
     def _claim(self, name: str, keys: Keys = ()) -> None:
-        if (place := " ".join(map(str, (name, *keys)))) not in self._added:
-            self._added.append(place)
+        if not self._owns(name, keys):
+            self._added.append(_place(name, keys))
 
     def _release(self, name: str, keys: Keys) -> bool:
         """Whether setup made this part. It is given up either way."""
-        place = " ".join(map(str, (name, *keys)))
-        owned = place in self._added
-        self._added = [other for other in self._added if other != place]
+        owned = self._owns(name, keys)
+        self._added = [other for other in self._added if other != _place(name, keys)]
         return owned
 
     def _ensure(self, settings: Settings, keys: Keys, value: Any) -> None:
@@ -183,7 +194,7 @@ class _Installation:
 
     def _add_server(self, name: str, words: list[str]) -> None:
         settings, keys = self._open(self.client.servers_file), (self.client.servers_key, name)
-        entry = {"command": words[0], "args": words[1:]}
+        entry = self.client.server(words)
         self._ensure(settings, keys[:1], {})
         found = settings.get(keys)
         self._ensure(settings, keys, entry)
@@ -198,13 +209,22 @@ class _Installation:
             )
         else:
             # Its environment stays: that is where it says which data to import.
-            for field, value in entry.items():
+            for field in ("command", "args"):
                 if field in found:
-                    source = json.dumps(value, ensure_ascii=False)
+                    source = json.dumps(entry[field], ensure_ascii=False)
                     self._replaced[field] = settings.swap((*keys, field), source)
                 else:
-                    self._ensure(settings, (*keys, field), value)
+                    self._ensure(settings, (*keys, field), entry[field])
             self._say(settings, f"point the server {name} at: {shlex.join(words)}")
+
+    def _upgrade_server(self, name: str) -> None:
+        """Give an entry of an earlier setup what it lacks. What the user put in it stays."""
+        settings, keys = self._open(self.client.servers_file), (self.client.servers_key, name)
+        found = settings.get(keys)
+        ours = self._owns(settings.name, keys) and isinstance(found, dict) and "command" in found
+        if ours and self.client.env_vars and "env_vars" not in found:
+            settings.add((*keys, "env_vars"), list(self.client.env_vars))
+            self._say(settings, f"pass the server {name} its variables")
 
     def _remove_server(self, name: str) -> None:
         settings, keys = self._open(self.client.servers_file), (self.client.servers_key, name)
@@ -229,9 +249,32 @@ class _Installation:
         self._ensure(settings, keys[:1], {})
         self._ensure(settings, keys, [])
         if self._find_hook(settings, event) is None:
+            command += self.client.hook_ending
             settings.add((*keys, len(settings.get(keys))), self.client.hook(event, command))
             self._claim(settings.name, (*keys, "ruleout"))
             self._say(settings, f"add the {keys[1]} hook: {command}")
+
+    def _upgrade_hook(self, event: str) -> None:
+        """Give a hook of an earlier setup the ending that its client needs."""
+        settings, name = self._open(self.client.hooks_file), self.client.events[event]
+        found, ending = self._find_hook(settings, event), self.client.hook_ending
+        if not (found and ending):
+            return
+        keys = (
+            (*found, "command")
+            if "command" in settings.get(found)
+            else (*found, "hooks", 0, "command")
+        )
+        if not (command := settings.get(keys)).endswith(f" hook {event}"):
+            return
+        if self._owns(settings.name, ("hooks", name, "ruleout")):
+            settings.swap(keys, json.dumps(command + ending, ensure_ascii=False))
+            self._say(settings, f"change the {name} hook to: {command}{ending}")
+        else:
+            self.notes.append(
+                f"End your own {name} hook with `{ending.strip()}`,"
+                " or it blocks everyone who has not installed ruleout."
+            )
 
     def _remove_hook(self, event: str) -> None:
         settings, keys = self._open(self.client.hooks_file), ("hooks", self.client.events[event])

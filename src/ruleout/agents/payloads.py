@@ -16,6 +16,9 @@ _EDIT_TOOLS = (
 )
 _PATH_KEYS = ("file_path", "notebook_path", "path")
 _PATCHED = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+# What a client sends as a prompt, or adds to one, though the user never typed it.
+_CLIENTS_TAGS = "hook_context|hook_prompt|task-notification|system-reminder|ide_[a-z_]+"
+_NOT_TYPED = rf"(?s)<({_CLIENTS_TAGS})\b.*?(?:</\1>|\Z)|--- Content from referenced files ---.*"
 
 
 class Payload:
@@ -44,6 +47,11 @@ class Payload:
     @property
     def session(self) -> str:
         return self.text("conversation_id") or self.text("session_id")
+
+    @property
+    def typed(self) -> str:
+        """The prompt, less what the client put there. Empty if the user said nothing."""
+        return re.sub(_NOT_TYPED, "", self.text("prompt")).strip()
 
     @property
     def must_stop(self) -> bool:

@@ -4,6 +4,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -18,18 +20,23 @@ from ruleout.errors import RuleoutError, Unavailable
 from ruleout.text import printable, unknown
 
 
-def run() -> NoReturn:
+def run(loaded: Callable[[], object] = lambda: None) -> NoReturn:
+    """`loaded` is called once the command's code has been imported, before it does anything."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Most calls end within milliseconds, and collecting garbage that often is a tenth of them.
     gc.set_threshold(50_000)
     try:
-        code = main(sys.argv[1:])
+        code = main(sys.argv[1:], loaded)
         sys.stdout.flush()
     except KeyboardInterrupt as stop:
         for note in getattr(stop, "__notes__", ()):
             print(f"Stopped. {note}", file=sys.stderr)
+        code = 130
+    except (RuntimeError, ImportError) as error:  # how Ctrl-C may come out of a late import
+        if not isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise
         code = 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -38,14 +45,19 @@ def run() -> NoReturn:
     sys.exit(code)
 
 
-def main(argv: list[str]) -> int:
+def main(argv: list[str], loaded: Callable[[], object] = lambda: None) -> int:
     words = _command_first(argv)
     try:
-        return _dispatch(words)
+        return _dispatch(words, loaded)
     except BrokenPipeError:
         raise
     except (RuleoutError, OSError) as failure:
         error = failure if isinstance(failure, RuleoutError) else Unavailable(str(failure))
+        if isinstance(error, Unavailable):
+            from ruleout.project import Project, sandbox
+
+            with suppress(OSError):  # the current folder may be gone
+                error.message = f"{error.message}\n{sandbox.obstacle(Project())}".rstrip()
         if "--json" in words[: words.index("--") if "--" in words else None]:
             print(error_json(error))
         else:
@@ -61,7 +73,7 @@ def _command_first(argv: list[str]) -> list[str]:
     return [argv[at], *argv[:at], *argv[at + 1 :]] if at < len(argv) else argv
 
 
-def _dispatch(words: list[str]) -> int:
+def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
     name, *rest = words or ["--help"]
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
@@ -72,7 +84,9 @@ def _dispatch(words: list[str]) -> int:
         print(f"ruleout {__version__}")
         return 0
     if name in PROGRAMS:
-        code: int = import_module(f"ruleout.cli.{name}").main(rest)
+        program = import_module(f"ruleout.cli.{name}")
+        loaded()
+        code: int = program.main(rest)
         return code
     if name not in OPS:
         raise unknown("command", name, [*OPS, *PROGRAMS])
@@ -81,6 +95,7 @@ def _dispatch(words: list[str]) -> int:
     op = OPS[name]
     arguments = _arguments(op, rest)
     wants_json = arguments.pop("_json")
+    loaded()
     with Project(case=arguments.pop("_case", None)) as project:
         progress = Progress()
         project._progress, project._ticker = progress.count, progress.tick

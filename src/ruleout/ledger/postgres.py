@@ -114,17 +114,30 @@ class Postgres(Database):
         try:
             self._connection = psycopg.connect(autocommit=True, **self._settings)
             self._cursor = self._connection.cursor(binary=True)
-            self._connection.execute(
-                f"""SET search_path = ruleout; SET jit = off;
-                SET lock_timeout = {int(database.LOCK_SECONDS * 1000)};
-                SELECT set_config('synchronous_commit', 'on', false)
-                WHERE current_setting('synchronous_commit') = 'off'"""
-            )
+            # A pooler such as pgbouncer makes up the process id that it reports. It may give each
+            # transaction another session, so nothing may be set or prepared for longer than one.
+            reported = self._connection.info.backend_pid
+            self._pooled = self._fetch("SELECT pg_backend_pid()", ()) != [(reported,)]
+            if self._pooled:
+                self._connection.prepare_threshold = None
+            else:
+                self._configure()
         except psycopg.Error as error:
+            advice = "Check the URL, and that the database is running."
+            if "no password supplied" in str(error):
+                advice = "Put it in ~/.pgpass: a coding agent may not pass PGPASSWORD on."
             raise Unavailable(
-                f"cannot connect to {self.name}: {_first_line(error)}. "
-                "Check the URL, and that the database is running."
+                f"cannot connect to {self.name}: {_first_line(error)}. {advice}"
             ) from None
+
+    def _configure(self) -> None:
+        scope = "LOCAL" if self._pooled else "SESSION"
+        self._connection.execute(
+            f"""SET {scope} search_path = ruleout; SET {scope} jit = off;
+            SET {scope} lock_timeout = {int(database.LOCK_SECONDS * 1000)};
+            SELECT set_config('synchronous_commit', 'on', {self._pooled})
+            WHERE current_setting('synchronous_commit') = 'off'"""
+        )
 
     def _create(self) -> None:
         present = "SELECT 1 FROM pg_tables WHERE schemaname = 'ruleout' AND tablename = 'ledger'"
@@ -162,6 +175,17 @@ class Postgres(Database):
             raise self._translated(error, committing=sql == "COMMIT") from None
 
     def _execute(self, sql: str, values: Params) -> list[Any]:
+        if not self._pooled or self.depth or sql.startswith(("VACUUM", "ROLLBACK")):
+            return self._fetch(sql, values)
+        if sql.startswith("BEGIN"):
+            self._fetch(sql, values)
+            self._configure()
+            return []
+        with self._connection.transaction():
+            self._configure()
+            return self._fetch(sql, values)
+
+    def _fetch(self, sql: str, values: Params) -> list[Any]:
         self._cursor.execute(sql.replace("?", "%b"), values)
         return self._cursor.fetchall() if self._cursor.rownumber is not None else []
 
@@ -211,7 +235,7 @@ class Postgres(Database):
         # A role that may not vacuum gets only a warning, so look for the new file.
         file = "SELECT pg_relation_filenode('records')"
         before = self.run(file)
-        self.run("VACUUM FULL records")
+        self.run("VACUUM FULL ruleout.records")
         if self.run(file) == before:
             raise Unavailable("only the tables' owner can rewrite them. Connect as that role.")
 

@@ -72,8 +72,9 @@ class Appender:
 
     async def _send_waiting(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
-            outcomes = await self._exchange([append for append, _ in batch])
+            batch = [(append, done) for append, done in self._waiting if not done.cancelled()]
+            self._waiting = []
+            outcomes = await self._exchange([append for append, _ in batch]) if batch else []
             for (_, done), outcome in zip(batch, outcomes, strict=True):
                 if not done.cancelled():
                     done.set_result(outcome)

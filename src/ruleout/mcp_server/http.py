@@ -84,7 +84,7 @@ class Application:
             status = 200 if error.code == messages.INVALID_PARAMS else 400
             await _respond(send, status, messages.encode(error.reply()))
             return
-        if request is None:
+        if not isinstance(request, dict):  # with no session, an id cannot say what to cancel
             await _respond(send, 202, b"")
         elif "text/event-stream" not in headers.get(b"accept", ""):
             reply = await self._dispatcher.answer(request, caller)

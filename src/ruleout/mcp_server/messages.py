@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruleout import limits
 
@@ -58,8 +58,12 @@ def result(request: Message, value: Message) -> Message:
     return {"jsonrpc": "2.0", "id": request["id"], "result": value}
 
 
-def parse(data: bytes) -> Message | None:
-    """The request in `data`, or None for a message that takes no reply. Raises RpcError."""
+class Cancellation(NamedTuple):
+    request_id: object
+
+
+def parse(data: bytes) -> Message | Cancellation | None:
+    """The request in `data`. None is any other message that takes no reply. Raises RpcError."""
     message, problem = _load(data)
     if isinstance(message, list):
         raise RpcError(INVALID_REQUEST, "batches are not supported. Send one request at a time.")
@@ -73,6 +77,8 @@ def parse(data: bytes) -> Message | None:
     if not isinstance(method, str):
         raise RpcError(INVALID_REQUEST, "method must be a string.", request_id)
     if "id" not in message or (request_id is None and method.startswith("notifications/")):
+        if method == "notifications/cancelled" and isinstance(message.get("params"), dict):
+            return Cancellation(message["params"].get("requestId"))
         return None
     if request_id is None:
         raise RpcError(INVALID_REQUEST, "id must be a string or an integer.")

@@ -46,6 +46,7 @@ def http_manager(dispatcher: Dispatcher) -> StreamableHTTPSessionManager:
         _server(dispatcher),
         stateless=True,
         json_response=True,
+        json_cancel_on_disconnect=True,
         max_request_body_size=limits.REQUEST_BYTES,
     )
 

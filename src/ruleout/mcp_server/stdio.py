@@ -3,18 +3,22 @@
 import asyncio
 import os
 import threading
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError
 from contextlib import AsyncExitStack, suppress
 from typing import BinaryIO
 
+from ruleout import limits
 from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.framing import Frame, framed, frames
-from ruleout.mcp_server.messages import Message, RpcError
+from ruleout.mcp_server.messages import Cancellation, Message, RpcError
 from ruleout.mcp_server.tools import LOCAL
 
 _READ_AHEAD = 16
+# Past this much in requests that wait, reading stops. Even an empty one takes some room.
+_HELD_BYTES, _TURN_BYTES = 2 * limits.REQUEST_BYTES, 4096
 _PING_PATIENCE_SECONDS = 1.0
 
 
@@ -25,53 +29,94 @@ def serve(dispatcher: Dispatcher) -> None:
     os.dup2(2, 1)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    with dispatcher.workers, suppress(BrokenPipeError), sink:
-        asyncio.run(_Connection(dispatcher, sink).run(source))
+    try:
+        with dispatcher.workers, sink:
+            asyncio.run(_Connection(dispatcher, sink).run(source))
+    except* BrokenPipeError:
+        pass
+
+
+class _Turn:
+    """A request that has been read, and is yet to be answered."""
+
+    def __init__(self, request: Message | RpcError, frame: Frame):
+        self.request = request
+        self.headed = frame.headed
+        self.bytes = len(frame.body) + _TURN_BYTES
+        self.cancelled = False
+        self.over = asyncio.Event()
 
 
 class _Connection:
-    """Requests take effect in the order sent, so a script can pipe in several at once."""
+    """Requests take effect in the order sent, so a script can pipe in several at once.
+
+    Reading goes on meanwhile, so that a ping or a cancellation is not stuck behind them.
+    """
 
     def __init__(self, dispatcher: Dispatcher, sink: BinaryIO):
         self._dispatcher = dispatcher
         self._sink = sink
         self._stack = AsyncExitStack()
         self._sdk: Callable[[Message], Awaitable[Message]] | None = None
+        self._turns: deque[_Turn] = deque()  # the first is being answered
+        self._held_bytes = 0
 
     async def run(self, source: BinaryIO) -> None:
         incoming = _read_in_thread(source)
-        async with self._stack:
-            busy = asyncio.create_task(asyncio.sleep(0))
+        async with self._stack, asyncio.TaskGroup() as tasks:
             while (frame := await incoming.get()) is not None:
                 request = _request_in(frame)
-                if isinstance(request, dict) and request["method"] == "ping":
-                    # A client that hears nothing during a long solve may give the server up.
-                    await asyncio.wait([busy], timeout=_PING_PATIENCE_SECONDS)
-                    self._send(messages.result(request, {}), frame.headed)
+                if isinstance(request, Cancellation):
+                    self._cancel(request.request_id)
+                elif isinstance(request, dict) and request["method"] == "ping":
+                    await self._pong(request, frame.headed)
                 elif request is not None:
-                    await busy
-                    busy = asyncio.create_task(self._answer(request, frame.headed))
-            await busy
+                    self._turns.append(turn := _Turn(request, frame))
+                    self._held_bytes += turn.bytes
+                    if len(self._turns) == 1:
+                        tasks.create_task(self._work())
+                    while self._held_bytes > _HELD_BYTES:
+                        await self._turns[0].over.wait()
 
-    async def _answer(self, request: Message | RpcError, headed: bool) -> None:
+    def _cancel(self, request_id: object) -> None:
+        """A call that has begun runs to its end, since half of one could leave half a record."""
+        for turn in self._turns:
+            if isinstance(turn.request, dict) and turn.request["id"] == request_id:
+                turn.cancelled = True
+
+    async def _pong(self, ping: Message, headed: bool) -> None:
+        """A script may count on replies coming in order. A real client matches them by id."""
+        if self._turns and self._sdk is None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._turns[-1].over.wait(), _PING_PATIENCE_SECONDS)
+        self._send(messages.result(ping, {}), headed)
+
+    async def _work(self) -> None:
+        while self._turns:
+            turn = self._turns[0]
+            reply = None if turn.cancelled else await self._answer(turn.request)
+            if reply and not turn.cancelled:
+                self._send(reply, turn.headed)
+            self._held_bytes -= self._turns.popleft().bytes
+            turn.over.set()
+
+    async def _answer(self, request: Message | RpcError) -> Message:
         if isinstance(request, RpcError):
-            self._send(request.reply(), headed)
-            return
+            return request.reply()
         if self._sdk is None and _opens_session(request):
             from ruleout.mcp_server.sdk import session
 
             self._sdk = await self._stack.enter_async_context(session(self._dispatcher))
         if self._sdk is None:
-            self._send(await self._dispatcher.answer(request, LOCAL), headed)
-        else:
-            self._send(await self._sdk(request), headed)
+            return await self._dispatcher.answer(request, LOCAL)
+        return await self._sdk(request)
 
     def _send(self, reply: Message, headed: bool) -> None:
         self._sink.write(framed(messages.encode(reply), headed))
         self._sink.flush()
 
 
-def _request_in(frame: Frame) -> Message | RpcError | None:
+def _request_in(frame: Frame) -> Message | Cancellation | RpcError | None:
     if frame.problem:
         return RpcError(messages.INVALID_REQUEST, frame.problem)
     try:

@@ -5,7 +5,11 @@ Every command asks, and starting `git` would cost more than the rest of most com
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
+
+# With `--separate-git-dir`, git records nowhere which worktree is the main one. This file does.
+_MAIN = "ruleout-main"
 
 
 class Worktree(NamedTuple):
@@ -14,26 +18,44 @@ class Worktree(NamedTuple):
     name: str  # "" for the main worktree, else git's id for the linked one
 
 
-def find_worktree(folder: str) -> Worktree:
-    """The worktree that holds `folder`. Outside git, the nearest folder with a store."""
+def find_worktree(folder: str, *, climb: bool = True) -> Worktree:
+    """The worktree that holds `folder`. Outside git, the nearest folder with a store.
+
+    With `climb`, a submodule that has no store counts as part of a superproject that has one.
+    """
     folder = os.path.abspath(folder)
     for root in _upward(folder):
         if os.path.exists(f"{root}/.ruleout/standalone"):  # a project inside another's checkout
             return Worktree(root, root, "")
-        private = _git_folder(root)
+        private = git_folder(root)
         if private is None:
             continue
         common = _common_folder(private)
-        if common == private:
+        if common != private:
+            return Worktree(root, _main_root(common), os.path.basename(private))
+        if _has_state(root):
             return Worktree(root, root, "")
-        return Worktree(root, _main_root(common), os.path.basename(private))
-    root = next((up for up in _upward(folder) if os.path.isdir(f"{up}/.ruleout")), folder)
+        if _has_state(early := _folder_of(common)):  # a linked worktree had the first case
+            return Worktree(root, early, "")
+        return (_superproject(root) if climb else None) or Worktree(root, root, "")
+    root = next(filter(_has_state, _upward(folder)), folder)
     return Worktree(root, root, "")
+
+
+def mark_main(worktree: Worktree) -> None:
+    """Lead linked worktrees to this one's store, where git cannot. A sandbox may forbid it."""
+    root = worktree.root
+    if root != worktree.main or not os.path.isfile(f"{root}/.git"):
+        return
+    common = git_folder(root)
+    if common and _has_state(root) and _named_main(common) != os.path.realpath(root):
+        with suppress(OSError), open(f"{common}/{_MAIN}", "wb") as file:
+            file.write(os.fsencode(os.path.realpath(root)) + b"\n")
 
 
 def head_commit(root: str) -> str | None:
     """The commit checked out at `root`. None outside git, and before the first commit."""
-    private = _git_folder(root)
+    private = git_folder(root)
     if private is None:
         return None
     common = _common_folder(private)
@@ -57,7 +79,7 @@ def _upward(folder: str) -> Iterator[str]:
         folder = parent
 
 
-def _git_folder(root: str) -> str | None:
+def git_folder(root: str) -> str | None:
     """`.git`, or the folder that it names in a linked worktree or a submodule."""
     found = os.path.join(root, ".git")
     if os.path.isfile(found):
@@ -73,14 +95,42 @@ def _common_folder(private: str) -> str:
     return os.path.normpath(os.path.join(private, named)) if named else private
 
 
+def _has_state(folder: str) -> bool:
+    return os.path.isdir(f"{folder}/.ruleout")
+
+
 def _main_root(common: str) -> str:
-    if os.path.basename(common) == ".git":
-        return os.path.dirname(common)
-    for line in _lines(f"{common}/config"):  # a submodule's git folder names its worktree
-        key, _, value = line.partition("=")
-        if key.strip() == "worktree":
-            return os.path.normpath(os.path.join(common, value.strip().strip('"')))
-    return common  # a bare repository has no main worktree
+    fallback = _folder_of(common)
+    return fallback if _has_state(fallback) else _named_main(common) or fallback
+
+
+def _folder_of(common: str) -> str:
+    """Where the store lies if no main worktree is known, as in a bare repository."""
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else common
+
+
+def _named_main(common: str) -> str | None:
+    for named in _values(f"{common}/config", "worktree"):  # as a submodule's git folder does
+        return os.path.normpath(os.path.join(common, named))
+    marked = _first_line(f"{common}/{_MAIN}")
+    found = marked and git_folder(marked)  # it may have been moved since
+    return marked if found and os.path.samefile(found, common) else None
+
+
+def _superproject(root: str) -> Worktree | None:
+    """The worktree of which `root` is a submodule, if a case was ever opened there."""
+    outer = next((up for up in _upward(root) if up != root and git_folder(up)), None)
+    if outer and os.path.relpath(root, outer) in _values(f"{outer}/.gitmodules", "path"):
+        found = find_worktree(outer)
+        return found if _has_state(found.main) else None
+    return None
+
+
+def _values(config: str, key: str) -> Iterator[str]:
+    for line in _lines(config):
+        name, _, value = line.partition("=")
+        if name.strip() == key:
+            yield value.strip().strip('"')
 
 
 def _packed(common: str, ref: str) -> str:

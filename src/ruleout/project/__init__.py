@@ -10,7 +10,7 @@ from ruleout.calls import call
 from ruleout.errors import NotFound
 from ruleout.files import write_file
 from ruleout.ledger import Store, open_store
-from ruleout.probes.git import Worktree, find_worktree
+from ruleout.probes.git import Worktree, find_worktree, git_folder, mark_main
 
 if TYPE_CHECKING:
     from ruleout.probes.masking import Masker
@@ -119,9 +119,10 @@ def copies_folder(project: Project) -> str | None:
 
 def identity(top: str) -> str | None:
     """What tells a repository from a later one at its path: a file that git wrote at its birth."""
-    for name in ("description", "config"):
+    git = git_folder(top)
+    for name in ("description", "config") if git else ():
         with suppress(OSError):
-            found = os.stat(os.path.join(top, ".git", name))
+            found = os.stat(f"{git}/{name}")
             return f"{found.st_ino:x}-{found.st_mtime_ns:x}"
     return None
 
@@ -148,6 +149,7 @@ def store(project: Project, *, create: bool = False) -> Store:
         if create and not project._location:
             state_folder(project, create=True)
         project._store = open_store(location(project))
+        mark_main(project._worktree)
     return project._store
 
 
@@ -187,7 +189,7 @@ def current_case(project: Project) -> str | None:
         return None
     has_store(project)  # restoring a store brings its pointer back
     try:
-        with open(_pointer(project), encoding="utf-8") as file:
+        with open(case_pointer(project), encoding="utf-8") as file:
             return file.read().strip() or None
     except (OSError, UnicodeError):
         return None
@@ -196,14 +198,14 @@ def current_case(project: Project) -> str | None:
 def make_current(project: Project, case: str) -> None:
     if not project._writer:
         state_folder(project, create=True)
-        write_file(_pointer(project), case + "\n")
+        write_file(case_pointer(project), case + "\n")
         from ruleout.project import copies
 
-        copies.keep_file(project, _pointer(project))
+        copies.keep_file(project, case_pointer(project))
     if project.case:
         project.case = case
 
 
-def _pointer(project: Project) -> str:
+def case_pointer(project: Project) -> str:
     name = project._worktree.name
     return os.path.join(state_folder(project), f"case-{name}" if name else "case")

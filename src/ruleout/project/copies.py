@@ -21,6 +21,7 @@ from ruleout.project import (
     NOTICE,
     Project,
     case_folder,
+    case_pointer,
     copies_folder,
     identity,
     location,
@@ -49,6 +50,12 @@ def keep(project: Project, case: str) -> None:
                 file.truncate(0)
                 last, new = None, ledger.records(case)
             file.write(b"".join(_lines(ledger, last, new)))
+
+
+def keep_current(project: Project, case: str) -> None:
+    """Catch up on a case whose commands could not write here, and on its being the current one."""
+    keep(project, case)
+    keep_file(project, case_pointer(project))
 
 
 def refresh(project: Project, case: str) -> None:

@@ -13,7 +13,7 @@ from ruleout import __version__
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.project import Project, has_store, location, shown, store
+from ruleout.project import Project, has_store, location, sandbox, shown, store
 from ruleout.text import clip, unknown
 
 _INSTALLABLE = ("alloy",)
@@ -82,6 +82,8 @@ def _sqlite() -> Tool:
 
 
 def _store(project: Project) -> Tool:
+    if obstacle := sandbox.obstacle(project):
+        return Tool("store", "broken", detail=obstacle)
     if not has_store(project):
         detail = f"`ruleout open` will create {shown(project, location(project))}"
         return Tool("store", "missing", detail=detail)

@@ -58,6 +58,8 @@ def unproved(code: list[Token]) -> Iterator[tuple[int, str]]:
         elif word == "{:" and after in _ATTRIBUTES:
             if after != "verify" or words[place + 2] == "false":
                 yield line, _ATTRIBUTES[after]
+        elif word == "decreases" and after == "*":
+            yield line, "`decreases *` allows code that never ends, which proves any `ensures`"
         elif word == "@" and after == "Axiom":
             yield line, "@Axiom is taken on trust"
         elif word in _PROVED and after != "method" and words[place - 1] != "by":

@@ -12,7 +12,8 @@ from ruleout.solvers.proof import Proof, SolverResult
 from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 
-INSTALL = "apt install dafny, brew install dafny, or dotnet tool install --global dafny"
+_NEWER = "brew install dafny, or dotnet tool install --global dafny, which needs a z3 on PATH too"
+INSTALL = f"apt install dafny, {_NEWER}"
 _FILE = "model.dfy"
 _DIAGNOSTIC = rf"^(?:\S*/)?{re.escape(_FILE)}\((\d+),-?\d+\): *(.+)$"
 _SYNTAX_OPTION = r'"(?:/|--?)(?:function|quantifier)(?:S|-s)yntax[:= ]\w+"'
@@ -22,11 +23,15 @@ class Dafny(NamedTuple):
     program: str
     version: str
 
+    @property
+    def is_old(self) -> bool:
+        return int(self.version.split(".")[0]) < 4
+
     def run(self, text: str, seconds: float) -> tuple[int | None, str]:
         """The exit code, or None on a timeout, and the output."""
         with Tether() as tether:
             tether.write(_FILE, text)
-            if int(self.version.split(".")[0]) < 4:
+            if self.is_old:
                 # No /timeLimit: with Debian's Z3, 2.3 reports running out as a failed proof.
                 return tether.run([self.program, "/compile:0", _FILE], seconds)
             limit = str(math.ceil(min(seconds, 86400)))
@@ -95,7 +100,17 @@ def verify(name: str, text: str, seconds: float) -> Proof:
         cut_short = SolverResult.PARTIAL if details else SolverResult.TIMEOUT
         return Proof(solver, cut_short, summary, details, warnings, as_expected=False)
     if exit_code == 2 and details:
-        raise BadInput("\n".join(details[:10]))
+        hint = (
+            f"This is {solver}, which does not know all of Dafny 4: it has no `ghost function`, "
+            "`for` loop or `expect`, and a function that code calls is a `function method`. "
+            f"For Dafny 4: {_NEWER}."
+        )
+        raise BadInput("\n".join(details[:10] + [hint] * dafny.is_old))
+    if re.search(r"Z3 (is )?not found", printed):
+        raise Unavailable(
+            f"{solver} found no Z3, which `dotnet tool install` does not bring. "
+            "Put a z3 on PATH: apt install z3, or brew install z3."
+        )
     ending = re.search(r"verifier finished with (\d+ verified, \d+ errors?.*)", printed)
     result = _result(exit_code, ending[1]) if ending else None
     if not ending or not result:
