@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # Start-up time is measured, and most tests start the command, so keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick coverage check dev docs bench clean
+.PHONY: demo test quick sample coverage check dev docs bench clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/ruleout demo
@@ -16,6 +16,10 @@ test: dev
 
 quick: dev
 	$(BIN)/python -m pytest -n auto --quick -rfE
+
+# After `make test`, on another Python: make sample PYTHON=python3.15 VENV=build/newest
+sample: dev
+	$(BIN)/python -m pytest -n auto --sample -rfE
 
 # Branch coverage, with the processes that the tests start. For a part: make coverage TESTS=tests/web
 TESTS ?= -n auto

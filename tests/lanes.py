@@ -6,6 +6,9 @@ it asks `require` for another program, or it starts the real command, as every s
 The rest share a budget. Every run leaves its times in pytest's cache, and each file gets an equal
 share for its fastest tests, so the lane does not grow with the suite. A test that is new or last
 failed always runs. So does every test on a new checkout, whose first run is therefore longer.
+
+`pytest --sample` is for a second Python, after a whole run on the first. It has a larger budget,
+no test leaves it for what it does, and every test of what a process imports is in it.
 """
 
 import sys
@@ -18,6 +21,7 @@ from hypothesis import is_hypothesis_test
 from tests import support
 
 BUDGET_SECONDS = 100
+SAMPLE_SECONDS = 240
 _CACHED = "lanes/seconds"
 _seconds = Counter()
 _failed = set()
@@ -25,6 +29,7 @@ _failed = set()
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="run about a minute of the tests")
+    parser.addoption("--sample", action="store_true", help="run a few minutes of every kind")
 
 
 def pytest_configure(config):
@@ -55,12 +60,20 @@ def within_budget(seconds, budget):
     return chosen
 
 
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("quick"):
-        return
+def _times(config, items):
     known = config.cache.get(_CACHED, {})
-    plain = [item.nodeid for item in items if not is_hypothesis_test(getattr(item, "obj", None))]
-    chosen = within_budget({test: known.get(test, 0) for test in plain}, BUDGET_SECONDS)
+    return {item.nodeid: known.get(item.nodeid, 0) for item in items}
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        plain = [item for item in items if not is_hypothesis_test(getattr(item, "obj", None))]
+        chosen = within_budget(_times(config, plain), BUDGET_SECONDS)
+    elif config.getoption("sample"):
+        chosen = within_budget(_times(config, items), SAMPLE_SECONDS)
+        chosen |= {item.nodeid for item in items if "unmeasured" in item.fixturenames}
+    else:
+        return
     config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in chosen])
     items[:] = [item for item in items if item.nodeid in chosen]
 

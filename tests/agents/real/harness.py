@@ -73,7 +73,7 @@ class Agents:
         self._programs = programs
         # A folder of links, so that a test can take ruleout off the PATH.
         (home / "bin").mkdir()
-        (home / "bin/node").symlink_to(require(shutil.which("node"), "Node.js"))
+        (home / "bin/node").symlink_to(programs / "node")
         (home / "bin/ruleout").symlink_to(RULEOUT)
         self._path = f"{home}/bin:/usr/bin:/bin"
         self._save(".profile", f"PATH={self._path}\n")  # Codex runs commands in a login shell

@@ -18,8 +18,9 @@ PORT = 8080  # always free, in a network namespace of its own
 
 def for_codex(request, number):
     # Codex hands a command back after ten seconds, ended or not. A step may ask to be left so.
-    running = re.search(r"running with session ID (\d+)", str(request["input"][-1].get("output")))
-    waits = running and "yield_time_ms" not in request["input"][-2]["arguments"]
+    last = {key: value for item in request["input"] for key, value in item.items()}
+    running = re.search(r"running with session ID (\d+)", str(last.get("output")))
+    waits = running and "yield_time_ms" not in last["arguments"]
     step = ("write_stdin", {"session_id": int(running[1])}) if waits else next(steps, None)
     said = [{"type": "output_text", "text": "Done."}]
     item = {"type": "message", "role": "assistant", "id": f"m{number}", "content": said}
