@@ -1,7 +1,9 @@
 """A program written against the release keeps working: nothing is gone, moved or newly required."""
 
 import json
+import os
 import re
+import shutil
 
 import pytest
 
@@ -42,7 +44,10 @@ def test_a_command_takes_what_it_took(command):
             assert not about["required"], f"positional {place}"
 
 
-def test_each_reply_has_its_keys_and_exit_code():
+def test_each_reply_has_its_keys_and_exit_code(monkeypatch):
+    # The replies were frozen with no ruleout on PATH, which `setup` remarks on.
+    others = [folder for folder in os.get_exec_path() if not shutil.which("ruleout", path=folder)]
+    monkeypatch.setenv("PATH", os.pathsep.join(others))
     for then, now in zip(RELEASED["replies"], surface.replies(), strict=True):
         gone = sorted(set(then["keys"]) - set(now["keys"]))
         assert (now["call"], now["exit"], gone) == (then["call"], then["exit"], [])

@@ -22,8 +22,10 @@ def overview() -> str:
         "",
         "Prove the root cause of a hard bug, in a way that a reviewer can repeat.",
         "Each reply names the next command. `ruleout COMMAND --help` has an example.",
+        "",
+        "example:",
+        *(f"  ruleout {name} {OPS[name].example}".rstrip() for name in ("open", "try", "accept")),
     ]
     for title, commands in (groups | {"Programs": PROGRAMS}).items():
         lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
-    lines += ["", "example:", f"  ruleout open {OPS['open'].example}"]
     return "\n".join(lines)

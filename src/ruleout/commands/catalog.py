@@ -36,12 +36,12 @@ class Op(NamedTuple):
 
 
 GROUPS: dict[str, tuple[Op, ...]] = {
-    "Investigate": (
+    "Most cases need only these": (
         Op(
             "open",
             "lifecycle",
-            "Open a case for a symptom.",
-            'webhook-drops --symptom "2% of webhooks never become orders"',
+            "Open a case, and show its symptom with a command.",
+            'doubled --symptom "The takings double, now and then" -- pytest -q -k till',
             tool="open",
             python="open_case",
             on_case=False,
@@ -59,6 +59,19 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             'full_queue --chain "a burst -> the queue fills -> a drop -> no order" -- ./dropped.sh',
         ),
         Op(
+            "accept", "lifecycle", "Accept the cause, if the record supports it.", "", tool="accept"
+        ),
+        Op(
+            "recheck",
+            "proof",
+            "Repeat a committed case's proof: the symptom is gone, and returns without the fix.",
+            "--changed origin/main --summary summary.md --trust",
+            on_case=False,
+        ),
+        Op("status", "inspect", "Show the whole case in brief.", "--json", tool="status"),
+    ),
+    "With no hypothesis": (
+        Op(
             "bisect",
             "proof",
             "Find the commit or the release that brought the symptom, and prove it.",
@@ -70,6 +83,8 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             "Find the lines that the symptom needs, or the edits that a fix needs.",
             "ci.env --out least.env",
         ),
+    ),
+    "Rule out rivals": (
         Op(
             "scope",
             "lifecycle",
@@ -99,19 +114,8 @@ GROUPS: dict[str, tuple[Op, ...]] = {
             '--alternative "the provider under-reports" --rest "none is on this path"',
             tool="review",
         ),
-        Op(
-            "accept", "lifecycle", "Accept the cause, if the record supports it.", "", tool="accept"
-        ),
-        Op(
-            "close",
-            "lifecycle",
-            "End the case without a verdict.",
-            '--inconclusive "the logs of that night are gone"',
-            tool="accept",
-        ),
     ),
     "Look": (
-        Op("status", "inspect", "Show the whole case in brief.", "--json", tool="status"),
         Op("next", "inspect", "Rank the next steps.", "--plan", tool="status", python="next_steps"),
         Op(
             "show",
@@ -144,6 +148,13 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         Op("materialize", "inspect", "Rewrite the Markdown views.", "docs/case"),
     ),
     "Revise": (
+        Op(
+            "close",
+            "lifecycle",
+            "End the case without a verdict.",
+            '--inconclusive "the logs of that night are gone"',
+            tool="accept",
+        ),
         Op(
             "taint",
             "revise",
@@ -207,13 +218,6 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         ),
     ),
     "Ledger": (
-        Op(
-            "recheck",
-            "proof",
-            "Repeat a committed case's proof: the symptom is gone, and returns without the fix.",
-            "--changed origin/main --summary summary.md --trust",
-            on_case=False,
-        ),
         Op("verify", "archive", "Verify the store, or a bundle.", "case.jsonl"),
         Op("seal", "archive", "Sign the case's records as they stand.", ""),
         Op("export", "archive", "Write the case as one bundle.", "case.jsonl"),

@@ -25,7 +25,7 @@ Reasons = Callable[[Inquiry], Iterator[str]]
 class Qualifier(NamedTuple):
     reasons: Reasons
     since: int  # the first edition of the gate that has it
-    proofs: tuple[Proof, ...]  # those that it can qualify
+    proofs: tuple[Proof, ...] = tuple(Proof)  # those that it can qualify
 
 
 QUALIFIERS: dict[str, Qualifier] = {}
