@@ -78,6 +78,15 @@ def test_an_open_case_survives_git_clean(repository):
     assert "accepted queue" in story.text("status")
 
 
+def test_masked_output_can_still_be_compared_after_git_clean(repository):
+    repository.opened().world(symptom="password=hunter2Zx9").look()
+    git("clean", "-xdfq")
+    repository.world(symptom="password=hunter3Zx9")
+    assert "the symptom is gone" in repository.text("observe --again E1 --outcome absent")
+    keys = [Path(".ruleout/digest.key"), *(p for p in spare_files() if p.name == "digest.key")]
+    assert [key.stat().st_mode & 0o777 for key in keys] == [0o600, 0o600]
+
+
 def test_a_committed_case_is_read_from_its_bundle(repository):
     repository.ready()("accept queue")
     shutil.rmtree(".ruleout")

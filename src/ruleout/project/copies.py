@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.files import write_file
+from ruleout.files import write_atomically, write_file
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import sha256
 from ruleout.ledger.records import REDACTION
@@ -75,8 +75,14 @@ def keep_file(project: Project, path: str) -> None:
     """Copy one of the small files that lie beside the store."""
     with suppress(OSError, RuleoutError):
         if place := _made(project):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                write_file(os.path.join(place, "files", os.path.basename(path)), file.read())
+            _copy(path, os.path.join(place, "files"))
+
+
+def _copy(path: str, folder: str) -> None:
+    """A key stays as private as it was."""
+    with open(path, "rb") as file:
+        mode = os.fstat(file.fileno()).st_mode & 0o777
+        write_atomically(os.path.join(folder, os.path.basename(path)), file.read(), mode=mode)
 
 
 def _file(place: str, case: str) -> str:
@@ -176,8 +182,7 @@ def _rebuild(project: Project, place: str, copies: list[list[dict[str, Any]]]) -
                 lost.append(f" {case} was not restored: {error.message}")
     with suppress(FileNotFoundError):
         for entry in os.scandir(os.path.join(place, "files")):
-            with open(entry, encoding="utf-8", errors="replace") as file:
-                write_file(os.path.join(own, entry.name), file.read())
+            _copy(entry.path, own)
     write_file(
         os.path.join(own, NOTICE),
         f"The store was gone. Restored from the copy in {place}: {listed(done) or 'nothing'}."

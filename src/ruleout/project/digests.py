@@ -1,7 +1,7 @@
 """Compare values that the record masks, without storing them.
 
 Every password is stored as the same mask, so masks cannot tell whether one has changed. Beside the
-mask goes a digest, keyed with a file that never leaves this clone. Without that file a digest
+mask goes a digest, keyed with a file that never leaves this machine. Without that file a digest
 cannot be tested against guesses, however weak the password.
 
 Digests are stored as `{digest of the place: digest of the value}`. Under another key the place is
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from ruleout.errors import Unavailable
+from ruleout.files import write_atomically
 from ruleout.project import Project, state_folder
 
 Place = Sequence[str | int]
@@ -48,20 +49,18 @@ class Digests:
         return self._key
 
     def _create(self) -> bytes:
+        from ruleout.project import copies
+
         state_folder(self._project, create=True)
-        partial = f"{self._path()}.{os.urandom(4).hex()}.tmp"
         try:
-            with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                file.write(os.urandom(32))
-            # A link, unlike a rename, never replaces the key that a racing process has just used.
-            with suppress(FileExistsError):
-                os.link(partial, self._path())
-            os.unlink(partial)
+            write_atomically(self._path(), os.urandom(32), mode=0o600, once=True)
         except OSError as error:
             raise Unavailable(f"cannot write {self._path()}: {error.strerror}.") from None
         self._key = None
         if not (key := self._read()):
             raise Unavailable(f"{self._path()} is empty or unreadable. Delete it to get a new one.")
+        # A case that is restored without it could no longer tell that a secret has changed.
+        copies.keep_file(self._project, self._path())
         return key
 
 
