@@ -162,6 +162,8 @@ def test_masking_twice_changes_nothing(pieces):
         "echo a --password-stdin ",
         "$6$",
         "password: a ",
+        "login aB3cD4eF ",
+        "arn:key:",
     ],
 )
 def test_repetitive_text_does_not_take_quadratic_time(unit):

@@ -14,8 +14,9 @@ MARK = "[masked:"
 
 _NAME_HINTS = (
     *("pass", "pw", "secret", "token", "key", "cred", "auth"),
-    *("salt", "pepper", "psk", "hmac", "_pat"),
+    *("salt", "pepper", "psk", "hmac", "_pat", "cookie"),
 )
+_PLACE_HINTS = (" -", "log", "user", "connect", "pass", "auth", "cred", "secret", "token", "key")
 _NEVER_NAMES = ("passed", "author:", "keyerror")
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _REST_TO_SPACES = bytes(c if c in _WORD_BYTES else 32 for c in range(256)).replace(b"_", b"-")
@@ -65,6 +66,10 @@ class Masker:
             from ruleout.probes.masking.assignments import assigned_secrets
 
             yield from assigned_secrets(text)
+        if any(hint in lowered for hint in _PLACE_HINTS) and any(map(_may_be_one, text.split())):
+            from ruleout.probes.masking.arguments import positional_secrets
+
+            yield from positional_secrets(text)
         if _may_hold_a_token(text):
             from ruleout.probes.masking.prefixes import prefixed_secrets
 
@@ -79,7 +84,7 @@ class Masker:
 
 
 def _may_assign(text: str, lowered: str) -> bool:
-    """This and the next test spare everyday output the cost of compiling patterns."""
+    """This and the next tests spare everyday output the cost of compiling patterns."""
     for word in _NEVER_NAMES:
         lowered = lowered.replace(word, " ")
     if not any(hint in lowered for hint in _NAME_HINTS):
@@ -96,6 +101,11 @@ def _may_hold_a_token(text: str) -> bool:
 
 def _is_mixed(word: str) -> bool:
     return len(word) >= 8 and not word.isalpha() and any(digit in word for digit in "0123456789")
+
+
+def _may_be_one(word: str) -> bool:
+    is_plain = (word.islower() or word.isupper()) and not any(mark in word for mark in "!#$^&*")
+    return not is_plain and _is_mixed(word)
 
 
 def _replaced(text: str, spans: list[Span], start: int, end: int) -> str:

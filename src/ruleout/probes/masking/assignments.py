@@ -14,14 +14,14 @@ from ruleout.probes.masking.values import is_hex, is_random, is_remark, is_state
 
 _CLOSED = r"""(?:\\{0,7}["']\]?)?"""
 _ASSIGNED = (
-    rf"(?:{HINT})(?P<rest>[\w-]{{0,40}}+){_CLOSED}(?:"
+    rf"(?:{HINT})(?P<rest>[\w-]{{0,40}}+)(?: \d\d?(?=:))?{_CLOSED}(?:"
     # Kubernetes, ECS and .NET give a setting's name and its value separately.
     rf"""(?P<pair>,?\s{{0,80}}(?:"type": "\w{{1,20}}",\s{{0,80}})?"""
     rf"{_CLOSED}value{_CLOSED} ?[:=] ?)"
-    r"|(?:: \w{3,6}(?= = ))?[ \t]{0,40}(?P<sign>=>|[:?]=|=(?![=~])|:(?!:))[ \t]{0,40}"
+    r"|(?:: \w{3,6}(?= = ))?[ \t]{0,40}(?P<sign>%3D|=>|[:?]=|=(?![=~])|:(?!:))[ \t]{0,40}"
     r"""|(?P<gap>, ?(?=\\?["'])|\((?=["'])| is:? | [!=]==? |[ \t]{1,40}(?:\| {1,40})?|>))"""
 )
-_BARE = r"""(?:(?![&;,][A-Za-z_][\w .-]{0,30}[=:]|</)[^\s"'`\\]|\\[^\s"'nrtx])"""
+_BARE = r"""(?:(?![&;,][A-Za-z_][\w .-]{0,30}[=:]|%26\w{1,30}%3D|</)[^\s"'`\\]|\\[^\s"'nrtx])"""
 _NUMBER = r"(?:0x[0-9a-fA-F_]+|[+-]?\d[\d_.:TZ-]*)(?![^\s,}\]#])"
 # A call, a subscript or a generic type, and a dotted name.
 _CODE = (
@@ -53,6 +53,8 @@ def _secret_after(found: re.Match[str]) -> Span | None:
         return None
     if lead.endswith("[masked:") or (lead.endswith("/") and found[0].endswith(":")):
         return None  # a mask, or grep's `/etc/passwd:root`
+    if re.search(r"\barn:\S*\Z", lead) or text.startswith("<set to ", at):
+        return None  # AWS and kubectl say where a secret is kept
     if found["gap"] and text[at : at + 1] in "-|<>;&":
         return None
     is_element = found["gap"] == ">" and lead.endswith("<")
@@ -177,7 +179,8 @@ def _speaks_for_itself(value: str, name: Name) -> bool:
         mixed = all(any(map(test, value)) for test in (str.islower, str.isupper, str.isdigit))
         is_word = re.fullmatch(r"[\w!@#$%^&*+=~-]{8,}\.?", value) and "_" not in value
         return bool(is_word and mixed and not value.startswith("Test")) or is_random(value, 16)
-    if not re.fullmatch(r"(?:base64:)?[\w+/=~!@#$%^&*.-]+", value):
+    is_file = re.search(r"/.*\.[a-z]{2,7}\Z", value)
+    if is_file or not re.fullmatch(r"(?:base64:)?[\w+/=~!@#$%^&*.-]+", value):
         return False
     return is_random(value, 16) and not (name.is_alone and is_hex(value[-24:]))
 

@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 
 # Some part of every name that may be a secret's.
-HINT = r"pass|pw|secret|token|key|cred|auth|salt|pepper|psk|hmac|_pat\b"
+HINT = r"pass|pw|secret|token|key|cred|auth|salt|pepper|psk|hmac|cookie|_pat\b"
 _PASSWORD = ("password", "passwd", "passphrase", "passcode", "pwd", "pass", "pw", "psk")
 _KEYS_THAT_OPEN = (
     *("api", "access", "private", "signing", "encryption", "account", "master", "auth", "license"),
     *("app", "client"),
 )
 _TOKEN = ("token", "credential", "credentials", "creds", *(f"{one}key" for one in _KEYS_THAT_OPEN))
-_PERHAPS = ("key", "keys", "auth", "salt", "pepper", "hmac", "pat", "secrets", "tokens")
+_PERHAPS = ("key", "keys", "auth", "salt", "pepper", "hmac", "pat", "cookie", "secrets", "tokens")
 # Last words that leave the meaning as it was: `secret_key_base`, `client-key-data`.
 _SAME = "base value data prod production staging dev test live old new confirmation b64 hex"
 # Last words of what describes a secret: `token_id`, `secretName`.

@@ -11,7 +11,7 @@ _KNOWN = (
     "A3- ABSK AKCp API- CLOJARS_ EAAA EAAC EAAM EZAK EZTK FLWSECK GR1348941 HRKU- LTAI PMAK- SK "
     "cmVmd dapi doo_v1_ dor_v1_ dp.pt. dp.st. dt0c01. duffel_ eyJrIjoi fio-u- fm2_ fo1_ glagent- "
     "glffct- glft- glimt- gloas- glsoat- key- ops_eyJ p8e- pscale_ pul- rdme_ rubygems_ "
-    "sgp_ sha256~ shippo_ shpca_ shppa_ sq0atp- sq0csp- tk-us- xkeysib- ZXlKaGJHY2lP"
+    "sgp_ sha256~ shippo_ shpca_ shppa_ sq0atp- sq0csp- sqa_ sqp_ squ_ tk-us- xkeysib- ZXlKaGJHY2lP"
 )
 # After any other, the body must be longer than an object's id, and must not look like a hash.
 _ANY = (

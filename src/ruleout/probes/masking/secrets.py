@@ -105,6 +105,9 @@ _SHAPES = (
     _Shape(
         "signature", "sig= signature=", r"(?i)[?&](?:x-\w{1,8}-)?sig(?:nature)?=([\w%+/=-]{16,})"
     ),
+    # OAuth's and CAS's one-time codes, and the keys that some services give a bland name.
+    _Shape("token", "code= ticket= appid=", r"[?&](?:code|ticket|appid)=([\w%./~-]{24,})"),
+    _Shape("token", 'ykey"', r'(?i)(?:primary|secondary)key": ?"([A-Za-z0-9+/]{40,}=+)"'),  # Azure
     _Shape(
         "password",
         "curl",
