@@ -21,6 +21,7 @@ from ruleout.demo.bugs import BUGS, DEFAULT
 from ruleout.demo.investigation import investigate
 from ruleout.demo.terminal import Terminal
 from ruleout.errors import BadInput, RuleoutError, Unavailable
+from tests.story import FALSE_ALARM
 from tests.support import REPO, RULEOUT, require, ruleout
 
 WORLD = REPO / "src/ruleout/demo/world"
@@ -69,6 +70,7 @@ def test_it_leads_with_an_experiment_that_refuses_a_decoy():
     done = ruleout("demo", env={"PYTHONHASHSEED": "0"})
     assert done.returncode == 0, done.stdout + done.stderr
     first, second = re.findall(r"Accepted (\w+): confirmed by (\w+)", done.stdout)
+    assert not FALSE_ALARM.search(done.stdout)
     assert (first, second[0]) == (("set_order", "experiment"), DEFAULT)
     status = json.loads(ruleout("status", "--json", cwd="ruleout-demo/till").stdout)
     assert status["hypotheses"]["too_soon"] == "rejected"
@@ -81,6 +83,7 @@ def test_the_same_model_finds_whichever_bug_is_planted(name):
     done = ruleout("demo", "--plant", name, env={"PATH": ""})  # with no git, the shop alone
     assert done.returncode == 0, done.stdout + done.stderr
     assert verdict("ruleout-demo") == ("accepted", [name], [])
+    assert not FALSE_ALARM.search(done.stdout)
     assert Path("ruleout-demo/model.toml").read_text() == MODEL
     assert Path("ruleout-demo/checks.py").read_text() == (WORLD / "checks.py").read_text()
     assert ("real, and innocent" in done.stdout) == (name != "lock_timeout")

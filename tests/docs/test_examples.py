@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.story import FALSE_ALARM
 from tests.support import REPO
 
 RUN = "<!-- examples: run -->"
@@ -96,6 +97,9 @@ def differences(text):
     found = list(steps(text))
     assert found, "the page has no examples"
     printed = replies([step.command for step in found])
+    for step, reply in zip(found, printed, strict=True):
+        # An elision must not hide a doubt about an example that is meant to be sound.
+        assert FALSE_ALARM.findall(reply) == FALSE_ALARM.findall(step.reply), reply
     return [
         pair for pair in zip(found, printed, strict=True) if not matches(pair[0].reply, pair[1])
     ]

@@ -32,7 +32,7 @@ _NULL = ("Mend the command or, if that is an answer, give an outcome a `match` f
 
 # A program that says nothing when it finds nothing.
 SEARCHES = r"\b([ezf]?grep|rg)\b"
-_COMPARES = r"\b(diff|cmp)\b"
+_COMPARES = r"\b(diff|cmp|git status)\b"
 _NOTHING = r"(?i)[<(]?(null|nil|none|undefined|no value)[>)]?|\"\""
 # What database clients print below one row. That row may be a sum over nothing, which is blank.
 _FOOTER = (

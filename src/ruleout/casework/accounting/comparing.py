@@ -13,7 +13,7 @@ from ruleout.case.payloads.proofs import AccountingFacts
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.vocabulary import SOURCES
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import probing
+from ruleout.casework.observing import probing, sandbox
 from ruleout.casework.observing.definitions import Definition, is_whole
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
@@ -99,6 +99,7 @@ def run(case: Case, prediction: Prediction) -> Listed:
     }
     if got.doubt:
         details["doubt"] = got.doubt
+    details |= sandbox.remarks(prediction.source)
     return Listed(prediction, lists.keep(project, got.ids), kept.stdout, details)
 
 

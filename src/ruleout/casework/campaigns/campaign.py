@@ -35,6 +35,7 @@ from ruleout.casework.campaigns.muting import signs
 from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
+from ruleout.casework.observing import sandbox
 from ruleout.casework.observing.probing import Prober, Run
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
@@ -198,6 +199,8 @@ class Campaign:
         if self._last:
             stated["rests_on"].append(self._last.label)
         details: ExperimentDetails = {"command": look.command or ""}
+        if where := sandbox.remarks(look.source).get("ran"):
+            details["ran"] = where
         if doubt := self._doubt or (self._last and self._last.evidence.entry.details.get("doubt")):
             stated["doubtful"], details["doubt"] = True, doubt
         if self._values:

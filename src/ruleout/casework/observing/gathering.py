@@ -1,6 +1,7 @@
 """Getting an observation's content, and reading what it shows."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ from ruleout.project import Project, mask, root
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
+    from ruleout.modelfile.doubts import Doubt
     from ruleout.modelfile.spec import CheckSpec
     from ruleout.probes.failures import Failure
 
@@ -61,8 +63,8 @@ class Reader(NamedTuple):
             check = self.check._replace(ok_exit=(*self.check.ok_exit, *self.ok_exit))
             expected += check.ok_exit
             outcome, problem, doubt, _ = read_outcome(check, chunks, code, errors)
-            if doubt and not (doubt.is_of_stderr and _ran_tests(got)):
-                got = got.doubted(doubt.said(project._masker.mask_part))
+            if outcome and (why := _doubt(project, got, check, doubt)):
+                got = got.doubted(why)
         stated: Observed = {} if code is None else {"exit_code": code}
         if self.ok_exit:
             stated["ok_exit"] = list(self.ok_exit)
@@ -78,11 +80,17 @@ class Reader(NamedTuple):
         return _failed(got, problem or hint)
 
 
-def _ran_tests(got: Gathered) -> bool:
-    """Tests that pass log errors all the time."""
+def _doubt(project: Project, got: Gathered, check: "CheckSpec", doubt: "Doubt | None") -> str:
+    """A test runner is judged by its own summary: tests that pass log errors all the time."""
     from ruleout.probes.runners import tally
 
-    return tally(f"{got.content}\n{got.details.get('stderr', '')}") is not None
+    tests = tally(f"{got.content}\n{got.details.get('stderr', '')}")
+    asks = check.extract or re.search("(?i)no.test|skip", str(check.outcomes))
+    if tests and tests.ran == 0 and tests.is_green and not asks:
+        return "it passed, and no test ran. Mend the command or, to ask that, use `extract`."
+    if doubt is None or (tests and doubt.is_of_stderr):
+        return ""
+    return doubt.said(project._masker.mask_part)
 
 
 def _failed(got: Gathered, problem: str) -> Gathered:
