@@ -203,9 +203,9 @@ def reservations(state: State, own: Experiment) -> Iterator[str]:
 
 
 def _parts(state: State, name: str) -> int:
-    """The hunks of its patch, and each other kind of change."""
+    """The hunks of its patch and each other kind of change, unless all are known to be needed."""
     entry = state.hypotheses[name].switch
-    if entry is None:
+    if entry is None or entry.details.get("shrunk"):
         return 0
     given = entry.details
     hunks = len(re.findall(r"(?m)^@@ ", given.get("patch", "")))

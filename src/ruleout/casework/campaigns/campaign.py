@@ -98,7 +98,9 @@ class Campaign:
         probe = prober.look.flags["probe"]["key"]
         # Files count by their content, so that it is one pool whichever names or flags gave them.
         files = [arm.snapshot and ground.essence(arm.snapshot) for arm in arms]
-        others = sorted(digest for name, digest in switches.items() if _has_words(state, name))
+        others = sorted(
+            digest for name, digest in switches.items() if _is_more_than_files(state, name)
+        )
         pool = sha256(canonical([probe, files, others]))[:24]
         earlier = [x for x in recorded(state) if x.facts["pool"] == pool and state.stands(x.label)]
         self._last: Experiment | None = earlier[-1] if earlier else None
@@ -244,9 +246,9 @@ def require_recorded(case: Case, names: Cause) -> None:
                 raise Refused(message, code="cut-short", remedy=remedy)
 
 
-def _has_words(state: State, name: str) -> bool:
+def _is_more_than_files(state: State, name: str) -> bool:
     switch = switch_of(state, name)
-    return bool(switch and {"env", "unset", "args", "do"} & set(switch["kinds"]))
+    return bool(switch and set(switch["kinds"]) - {"edits", "patch", "revert"})
 
 
 @contextmanager

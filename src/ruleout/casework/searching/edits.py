@@ -84,7 +84,7 @@ class Edits(Paring):
     def leads(self, search: Search) -> Iterator[Lead]:
         if search.ending == "needed":
             patch = self.ground.tree.diff(self._before, self._with(search.found))
-            yield Lead(Taken({"patch": patch.text}, ["edits"]))
+            yield Lead(Taken({"patch": patch.text, "shrunk": True}, ["edits"]))
 
     def remedy(self, ending: str, again: Call) -> Step | None:
         if ending == "never-shows":
