@@ -39,16 +39,27 @@ def test_a_store_in_memory_makes_no_file(tmp_path):
         assert (verify_store(store), list(tmp_path.iterdir())) == ([], [])
 
 
-def test_a_broken_search_index_costs_no_record_and_no_match(source, monkeypatch):
+BREAKAGES = {
+    "garbled": "UPDATE trigrams_data SET block = x'ffffffffffffffffffff'",
+    # What SQLite 3.54 does on a garbled index, made to happen on any version.
+    "undoing the transaction": """CREATE TRIGGER broken BEFORE UPDATE ON ledger
+        WHEN new.name = 'indexed' AND new.number > 0 BEGIN SELECT RAISE(ROLLBACK, 'broken'); END""",
+}
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES)
+def test_a_broken_search_index_costs_no_record_and_no_match(source, monkeypatch, breakage):
     monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 2)
     for number in range(3):
         note(source, f"early {number}")
     assert source.db.counter("indexed") == 2
-    source.db.run("UPDATE trigrams_data SET block = x'ffffffffffffffffffff'")
+    source.db.run(BREAKAGES[breakage])
     with open_store(source.name) as later:
         for number in range(3):
             note(later, f"late {number}")
         assert (len(later.search("early")), later.count()) == (3, 6)
+        later.redact(later.search("early 1")[0], "why", "N1")
+        assert len(later.search("early")) == 2
 
 
 def test_commits_are_synced(source):

@@ -8,7 +8,7 @@ from ruleout.agents.sandboxed import attend
 from ruleout.case.readings import unused_leave
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
-from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.cases import Case, load
 from ruleout.commands.paint import PLAIN
 from ruleout.errors import NotFound
 from ruleout.files import write_file
@@ -21,7 +21,7 @@ _SESSIONS_KEPT = 50
 
 def answer(event: str, project: Project, payload: Payload) -> Json | None:
     try:
-        case = load_to_write(project)
+        case = load(project)
     except NotFound:  # the current case's store has been deleted
         return None
     if warning := attend(event, case, payload):

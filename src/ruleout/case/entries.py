@@ -5,6 +5,7 @@ What the fold needs is in the attributes. Commands, output and prose are in the 
 """
 
 import json
+import re
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol, cast
@@ -13,6 +14,7 @@ from ruleout.case.payloads import Details, Event, Facts
 
 EVENT_VERSION = 2  # the newest record version that this ruleout reads
 REDACTED = "[redacted]"
+LABEL = r"\b[A-Z][0-9]+(?:\.[0-9]+)?\b"
 
 
 class Stored(Protocol):
@@ -60,19 +62,35 @@ class Entry:
     @property
     def content(self) -> str:
         text = self.record.text
-        return text if text is not None and not self.native else content_of(text)
+        return text if text is not None and not self.native else self._glossed(content_of(text))
 
     @cached_property
     def details(self) -> Details:
         found: object = None
         if self.native and self.record.text is not None:
             with suppress(IndexError, ValueError):
-                found = json.loads(self.record.text.split("\n", 2)[1])
+                found = json.loads(self._glossed(self.record.text.split("\n", 2)[1]))
         return cast(Details, found if isinstance(found, dict) else {})
+
+    def _glossed(self, prose: str) -> str:
+        """A merge changes nobody's words. Where they cite a label that moved, both are given."""
+        moved = self.facts["copied"].get("mentions") if "copied" in self.facts else None
+        if not moved:
+            return prose
+        return re.sub(
+            LABEL, lambda m: f"{m[0]} ({moved[m[0]]} here)" if m[0] in moved else m[0], prose
+        )
 
     def linked(self, name: str) -> list[str]:
         """The hashes under one link, single or many."""
         return hashes_under(self.record.links, name)
+
+
+def identity(record: Stored) -> str:
+    """The hash that a record had when it was first written, which its copies carry along."""
+    with suppress(KeyError, TypeError):
+        return str(record.attributes["ruleout"]["copied"]["record"])
+    return record.record_sha256
 
 
 def hashes_under(links: dict[str, Any], name: str) -> list[str]:

@@ -36,12 +36,19 @@ def _observed(state: State, entry: Entry) -> None:
         for change in state.changes
         if state.decision and state.stands(change.entry.label)
     )
-    state.evidence[entry.label] = Evidence(entry, state.model, after_fix=after_fix)
+    _add_evidence(state, entry, after_fix=after_fix)
 
 
 def _tried(state: State, entry: Entry) -> None:
     """A measurement brings what it compares with, so it counts even after a fix."""
-    state.evidence[entry.label] = Evidence(entry, state.model, after_fix=False)
+    _add_evidence(state, entry, after_fix=False)
+
+
+def _add_evidence(state: State, entry: Entry, *, after_fix: bool) -> None:
+    model = state.model
+    if "under" in entry.facts:
+        model = next((m for m in state.models if m.label == entry.facts["under"]), None)
+    state.evidence[entry.label] = Evidence(entry, model, after_fix=after_fix)
 
 
 def _modelled(state: State, entry: Entry) -> None:
@@ -82,7 +89,7 @@ def _marked(state: State, entry: Entry) -> None:
 
 def _reviewed(state: State, entry: Entry) -> None:
     if entry.facts.get("equivalence"):
-        state.compared[entry.label] = set(survivors(state))
+        state.compared[entry.label] = set(survivors(state)) - state.unseen_names(entry)
 
 
 def _changed(state: State, entry: Entry) -> None:
@@ -133,7 +140,9 @@ def _closed(state: State, entry: Entry) -> None:
 
 def headline(state: State, entry: Entry, width: int = 160) -> str:
     if entry.native or entry.event is Event.OBSERVED:
-        return EVENTS[entry.event].headline(state, entry, width)
+        said = EVENTS[entry.event].headline(state, entry, width)
+        origin = entry.facts.get("copied")
+        return f"{said} [{clip(origin['label'], 20)} of another copy]" if origin else said
     return clip(f"{entry.record.title or entry.record.type}: {entry.content}", width)
 
 
@@ -378,6 +387,16 @@ TAINTED = Row(
     Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing, version=1, fold=_tainted, moves=True
 )
 WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing, version=1)
+MERGED = Row(
+    Event.MERGED,
+    schema.EXCEPTION,
+    "J",
+    p.Nothing,
+    p.Nothing,
+    version=2,
+    moves=True,
+    resumes=lambda facts: "reopens" in facts,
+)
 # The ledger itself writes a redaction, and no command writes the last.
 REDACTED = Row(
     Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing, version=1, headline=_what_was_erased

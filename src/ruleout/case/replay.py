@@ -55,6 +55,10 @@ def apply(state: State, record: Stored) -> Entry:
     if "supersedes" in entry.facts:
         state.superseded[entry.facts["supersedes"]] = entry
     state.add(entry)
+    if "copied" in entry.facts:
+        # Its writer may not have known that what it rests on was withdrawn.
+        fallen = state.spread(state.tainted).items()
+        state.tainted = {label: state.tainted[root] for label, root in fallen}
     if state.decision not in (None, entry) and _reopens(state, entry):
         state.reopen()
         state.reopenings.append(entry)

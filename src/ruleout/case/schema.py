@@ -8,7 +8,7 @@ EVIDENCE = "Evidence"
 MODEL_CHANGE = "ModelChange"
 CHANGE = "Change"
 TAINT = "Taint"
-EXCEPTION = "Exception"  # a waiver, a proposal to skip the model, or a search
+EXCEPTION = "Exception"  # a waiver, a proposal to skip the model, a search or a merge
 CORE_TYPES = (REPORT, HYPOTHESIS_EVENT, EVIDENCE, MODEL_CHANGE)
 
 

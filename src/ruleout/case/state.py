@@ -153,10 +153,16 @@ class State:
 
     @property
     def kinds(self) -> list[str]:
-        stated: list[str] = (self.standing(Event.KINDS) or [self.opening])[-1].facts.get(
-            "kinds", []
-        )
-        return stated
+        """After a merge, a kind that either copy had switched on is on."""
+        stated = self.standing(Event.KINDS) or [self.opening]
+        unseen = [entry for entry in stated if entry.label in stated[-1].facts.get("unseen", ())]
+        lists = (entry.facts.get("kinds", []) for entry in (stated[-1], *unseen[-1:]))
+        return list(dict.fromkeys(kind for kinds in lists for kind in kinds))
+
+    def unseen_names(self, entry: Entry) -> set[str]:
+        """The hypotheses that a merged record's writer did not know, or knew in another form."""
+        unseen = (self.by_label[label].facts for label in entry.facts.get("unseen", ()))
+        return {name for f in unseen for name in f.get("hypotheses") or [f.get("name", "")]}
 
     @property
     def hypotheses(self) -> dict[str, Hypothesis]:

@@ -10,10 +10,21 @@ from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, check_readable, replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.case.vocabulary import EDITION, Phase
+from ruleout.casework.following import follow, news
+from ruleout.casework.sealing import bundled, committed_bundle, is_sealed, seal_faults
 from ruleout.errors import NotFound
 from ruleout.gate.rule import Inquiry, Integrity
 from ruleout.ledger import Record, Store
-from ruleout.project import Project, case_folder, current_case, has_store, root, store
+from ruleout.project import (
+    Project,
+    case_folder,
+    current_case,
+    give_notice,
+    has_store,
+    make_current,
+    root,
+    store,
+)
 from ruleout.text import listed, unknown
 
 OPEN_ONE = call("open", "SLUG", symptom=BLANK)
@@ -28,6 +39,7 @@ class Case:
         self.records = list(records)
         self.source = source
         self.state = replay(case_id, records)
+        self.apart: str | None = None  # why it needs merging with the committed case
 
     def extend(self, record: Record) -> Entry:
         self.records.append(record)
@@ -39,7 +51,6 @@ class Case:
         return self.state.entries[-1]
 
     def integrity(self) -> Integrity:
-        from ruleout.casework.sealing import seal_faults
         from ruleout.ledger.verification import verify_package
 
         labels = {sha: entry.label for sha, entry in self.state.by_hash.items()}
@@ -55,8 +66,6 @@ class Case:
         """Whether it is accepted, with nothing in this tree that would show a rewrite of it."""
         if self.state.phase is not Phase.ACCEPTED or self.source is not self.project._store:
             return False
-        from ruleout.casework.sealing import is_sealed
-
         return not is_sealed(self.project, self.id)
 
     def inquiry(self, named: Cause = (), *, verified: bool = False) -> Inquiry:
@@ -106,9 +115,11 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
         source = fetched(project, name)
     if source is None or not source.count(name):
         if has_store(project) and (records := store(project).records(name)):
-            return Case(project, name, records, store(project))
-        from ruleout.casework.sealing import bundled
-
+            bundle, apart = news(project, name, records)
+            source = bundle.store if bundle else store(project)
+            case = Case(project, name, source.records(name) if bundle else records, source)
+            case.apart = apart
+            return case
         source = bundled(project, name)
     if source is None:
         raise _unknown_case(project, name)
@@ -116,16 +127,26 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
 
 
 def load_to_write(project: Project) -> Case:
-    name = current_case(project)
+    """The current case, in the store. What a clone or a pull has brought is taken in first."""
+    name = current = current_case(project)
     if name is None:
-        raise _no_current_case(known_cases(project))
-    if has_store(project) and (records := store(project).records(name)):
-        return Case(project, name, records, store(project))
-    from ruleout.casework.sealing import import_command
-
-    if restore := import_command(project, name):
-        raise NotFound(f"the store lacks case {name}, but its bundle is here.", remedy=restore)
-    raise _unknown_case(project, name)
+        known = known_cases(project)
+        if len(known) != 1 or project._writer or stored_cases(project):
+            raise _no_current_case(known)
+        name = known[0]
+    records = store(project).records(name) if has_store(project) else []
+    bundle = news(project, name, records).bundle if records else committed_bundle(project, name)
+    if bundle:
+        with bundle.store:
+            moved = follow(project, bundle.store, name, records)
+        for notice in moved:
+            give_notice(project, notice)
+        records = store(project).records(name)
+    if not records:
+        raise _unknown_case(project, name)
+    if current is None:
+        make_current(project, name)
+    return Case(project, name, records, store(project))
 
 
 def _no_current_case(known: list[str]) -> NotFound:

@@ -1,18 +1,24 @@
 """Taking in records from a bundle or another store, with their hashes and times."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from glob import glob
 from typing import NamedTuple
 
 from ruleout import project as projects
-from ruleout.casework.cases import check_all_readable
-from ruleout.casework.sealing import open_bundle
+from ruleout.calls import call
+from ruleout.case.payloads import Event
+from ruleout.casework import sealing
+from ruleout.casework.cases import check_all_readable, known_cases, load, stored_cases
+from ruleout.casework.following import may_have_news
+from ruleout.casework.merging.conflicts import sides_of
+from ruleout.casework.merging.joining import join, only
+from ruleout.casework.publishing import publish, stage_command
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import Store, foreign, tokens
 from ruleout.ledger.records import Json
 from ruleout.ledger.restoring import restore
-from ruleout.ledger.signing.bundles import is_bundle, versions_of
+from ruleout.ledger.signing.bundles import is_bundle, versions_to_restore
 from ruleout.ledger.store import Progress
 from ruleout.ledger.verification import verify_store
 from ruleout.project import Project, copies, shown, store
@@ -33,15 +39,17 @@ _SOURCES = (
 
 
 class Imported(NamedTuple):
-    kind: str  # bundle, hashharness, ruleout or checkpoints
+    kind: str  # bundle, bundles, hashharness, ruleout or checkpoints
     added: int
     present: int | None  # the source's records that the store held already, where that is known
     case: str | None = None
     key: str | None = None
     notes: tuple[str, ...] = ()
+    merged: Sequence[str] = ()  # the cases that had diverged
+    next: Sequence[str] = ()
 
 
-def take_in(project: Project, path: str) -> Imported:
+def take_in(project: Project, path: str, *, merge: bool = False) -> Imported:
     """Add what a file or folder holds, whichever kind of store or bundle it is."""
     if "://" in path:
         raise BadInput("import reads a file or a folder. Get a server's cases with ruleout export.")
@@ -52,9 +60,9 @@ def take_in(project: Project, path: str) -> Imported:
     if os.path.isdir(source):
         return _folder(project, source)
     if foreign.is_sqlite(source):
-        return _database(project, source)
-    if is_bundle(source):
-        return _bundle(project, source)
+        return _database(project, source, merge)
+    if is_bundle(source) or sealing.is_conflicted(source):
+        return _bundle(project, source, merge)
     raise BadInput(
         f"{shown(project, source)} is not a SQLite store, and does not start as a bundle does. "
         + _SOURCES
@@ -71,32 +79,92 @@ def _folder(project: Project, folder: str) -> Imported:
     return Imported("checkpoints", import_folder(project, folder), None)
 
 
-def _bundle(project: Project, file: str) -> Imported:
-    seal, source = open_bundle(project, file)
-    with source:
-        linked = [name for name in source.packages() if name != seal.case]
-        notes = [f"It also holds records of {name}, which it links to." for name in linked]
-        added = _copy(project, source)
-        present = source.count() - added
+def _bundle(project: Project, file: str, merge: bool) -> Imported:
+    conflicted = merge and sealing.is_conflicted(file)
+    sides = sides_of(project, file) if conflicted else [sealing.open_bundle(project, file)]
+    seal, notes, added, merged = sides[-1].seal, [], 0, False
+    case, where = seal.case, shown(project, file)
+    for each, source in sides:
+        with source:
+            linked = [name for name in source.packages() if name != case]
+            notes += [f"It also holds records of {name}, which it links to." for name in linked]
+            before = store(project).count() if projects.has_store(project) else 0
+            joined = join(project, source, case, str(each.key), merge=merge, path=where)
+            # Only a plain import can add records of the packages that the case links to.
+            grown = store(project).count() - before
+            added += grown if linked and not joined.merged else joined.added
+            size, merged = source.count(), merged or joined.merged
+            notes += joined.notes
     if projects.current_case(project) is None:
-        projects.make_current(project, seal.case)
-    return Imported("bundle", added, present, seal.case, str(seal.key), tuple(notes))
+        projects.make_current(project, case)
+    done = Imported("bundle", added, max(size - added, 0), case, str(seal.key), tuple(notes))
+    files = sealing.files_of(project, case)
+    if conflicted and os.path.realpath(file) == os.path.realpath(files[1]):
+        for spoilt in filter(sealing.is_conflicted, files):
+            os.unlink(spoilt)  # the store holds both sides now, and so does git
+    elif not merged:
+        return done
+    return _published(project, case, done)
 
 
-def _database(project: Project, file: str) -> Imported:
+def _published(project: Project, case: str, done: Imported) -> Imported:
+    """The merged case replaces the committed files, and with them any conflict in its views."""
+    merged = load(project, case)
+    state, notes = merged.state, [*done.notes, *publish(merged).problems]
+    steps = [stage_command(project, case)]
+    if state.decision is None and state.reopenings and "reopens" in state.reopenings[-1].facts:
+        last = state.reopenings[-1]
+        why = last.content if last.event is Event.MERGED else f"{last.label} goes against it"
+        notes.append(f"The case is open again: {why}.")
+        steps.append(call("next", case=case))
+    return done._replace(notes=tuple(notes), merged=[case], next=steps)
+
+
+def merge_committed(project: Project) -> Imported:
+    """Merge every case whose committed bundle has a conflict, or has diverged from the store."""
+    done = []
+    for case in known_cases(project):
+        file = sealing.files_of(project, case)[1]
+        records = store(project).records(case) if projects.has_store(project) else []
+        if sealing.is_conflicted(file) or (records and may_have_news(project, case, records)):
+            done.append(_bundle(project, file, merge=True))
+    if len(done) == 1:
+        return done[0]
+    return Imported(
+        "bundles",
+        sum(each.added for each in done),
+        None,
+        notes=tuple(f"{each.case}: {note}" for each in done for note in each.notes),
+        merged=[case for each in done for case in each.merged],
+        next=[step for each in done for step in each.next],
+    )
+
+
+def _database(project: Project, file: str, merge: bool) -> Imported:
+    where = shown(project, file)
     with foreign.private_copy(file) as copy:
         with foreign.sqlite_source(copy) as found:
             if found:
                 return _hashharness(project, found)
-        with foreign.ruleout_store(copy, shown(project, file)) as source:
+        with foreign.ruleout_store(copy, where) as source:
             if faults := verify_store(source, _stage(project, "verifying")):
                 raise Damage(
-                    f"{shown(project, file)} is damaged: {faults[0].record}: {faults[0].message} "
+                    f"{where} is damaged: {faults[0].record}: {faults[0].message} "
                     f"({counted(len(faults), 'fault')} in all). Nothing was imported."
                 )
             notes = ["Tokens are not imported: make new ones."] if tokens.listed(source) else []
-            added = _copy(project, source)
-            return Imported("ruleout", added, source.count() - added, notes=tuple(notes))
+            both = [case for case in stored_cases(project) if merge and source.count(case)]
+            added, merged = _copy(project, source, but=both), []
+            for case in both:
+                with only(source, case, source.records(case)) as side:
+                    joined = join(project, side, case, None, merge=True, path=where)
+                added += joined.added
+                notes += [f"{case}: {note}" for note in joined.notes]
+                merged += [case] if joined.merged else []
+            done = Imported("ruleout", added, source.count() - added, notes=tuple(notes))
+    for case in merged:
+        done = _published(project, case, done)
+    return done._replace(merged=merged)
 
 
 def _hashharness(project: Project, source: foreign.Source) -> Imported:
@@ -110,12 +178,9 @@ def _hashharness(project: Project, source: foreign.Source) -> Imported:
     return Imported("hashharness", added, found.size - added, notes=tuple(notes))
 
 
-def _copy(project: Project, source: Store) -> int:
+def _copy(project: Project, source: Store, but: Sequence[str]) -> int:
     check_all_readable(source)
-    # The source's own head goes last, which is how `restore` knows it.
-    chain = source.schema_history()
-    used = versions_of(source, {record.schema_sha256 for record in source.scan()})
-    versions = [version for version in used if version not in chain] + chain
+    versions = versions_to_restore(source, source.scan())
     heads = {
         (name, kind): sha for name in source.packages() for kind, sha in source.heads(name).items()
     }
@@ -126,7 +191,8 @@ def _copy(project: Project, source: Store) -> int:
             # Only the item in hand is looked up, so a large store's writers need not pile up.
             writers.clear()
             writers[record.record_sha256] = record.writer
-            yield record.item()
+            if record.work_package_id not in but:
+                yield record.item()
 
     progress = _stage(project, "importing", source.count())
     added = restore(store(project, create=True), versions, items(), heads, writers, progress)

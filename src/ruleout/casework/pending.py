@@ -25,6 +25,7 @@ class Pending(NamedTuple):
     content: str = ""
     attributes: Mapping[str, object] = {}
     links: Mapping[str, object] = {}
+    text: str | None = None  # of a copy, whose details and content stay byte for byte
 
     def noting(self, more: Envelope) -> "Pending":
         return self._replace(facts=cast(Facts, {**self.facts, **more}))
@@ -34,7 +35,7 @@ class Pending(NamedTuple):
         row = EVENTS[self.event]
         needed = version_needed({**self.attributes, **self.facts}, *row.declared)
         own = {"v": max(row.version, needed), "event": self.event.value, "label": self.label}
-        text = compose(case, self.label, self.details, self.content)
+        text = self.text or compose(case, self.label, self.details, self.content)
         links = {name: value for name, value in self.links.items() if value}
         attributes = {**self.attributes, "ruleout": {**own, **self.facts}}
         return Draft(row.ledger_type, case, self.title, text, attributes, links)

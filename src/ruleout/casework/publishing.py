@@ -35,6 +35,9 @@ def publish(case: Case) -> Published:
         sealing.seal_case(case.project, case.id)
     except (RuleoutError, OSError) as error:
         problems.append(f"Not sealed: {error} Once that is mended: ruleout seal")
+        if getattr(error, "remedy", None) == sealing.MERGE:
+            # The views stay too: they belong with the colleague's bundle, until the merge.
+            return Published(report_path(case), [f"Not sealed: {error}"])
     try:
         write_views(case)
     except Exception as error:
@@ -66,6 +69,12 @@ def surroundings(project: Project, case_id: str) -> Surroundings:
 
 def report_path(case: Case) -> str:
     return shown(case.project, os.path.join(case_folder(case.project, case.id), REPORT))
+
+
+def stage_command(project: Project, case_id: str) -> str:
+    from shlex import quote
+
+    return f"git add {quote(shown(project, case_folder(project, case_id)))}"
 
 
 def write_folder(folder: str, views: dict[str, str]) -> None:

@@ -11,9 +11,10 @@ from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Record, Store
 from ruleout.project import Project, case_folder, root, shown, store
-from ruleout.text import read_text, unknown
+from ruleout.text import counted, read_text, unknown
 
 if TYPE_CHECKING:
+    from ruleout.case.merging.comparing import Comparison
     from ruleout.ledger.signing.bundles import Bundle
     from ruleout.ledger.signing.seals import Seal
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 SEAL = "seal"
 BUNDLE = "case.jsonl"
 FILES = (SEAL, BUNDLE)
+MERGE = call("import", merge=True)
 _ATTRIBUTES = """\
 # Review pages fold these files, and leave each case's report open.
 .gitattributes linguist-generated gitlab-generated
@@ -142,6 +144,7 @@ def open_seal(project: Project, file: str) -> "Seal":
     try:
         return read_seal(read_text(file, limits.SEAL_BYTES).strip() + "\n")
     except (BadInput, Damage) as error:
+        _refuse_conflict(project, file, limits.SEAL_BYTES)
         raise Damage(
             f"the seal {shown(project, file)} is damaged: {error.message.rstrip('.')}. "
             "Restore it from git."
@@ -154,15 +157,74 @@ def open_bundle(project: Project, file: str) -> "Bundle":
     try:
         return read_bundle(read_text(file, limits.BUNDLE_BYTES))
     except Damage as error:
+        _refuse_conflict(project, file, limits.BUNDLE_BYTES)
         raise Damage(f"the bundle {shown(project, file)} is damaged: {error.message}.") from None
+
+
+def is_conflicted(file: str, limit: int = limits.BUNDLE_BYTES) -> bool:
+    """Whether git has left its markers in the file. No line of ours starts as they do."""
+    with suppress(BadInput):
+        return "\n<<<<<<<" in f"\n{read_text(file, limit)}"
+    return False
+
+
+def _refuse_conflict(project: Project, file: str, limit: int) -> None:
+    if is_conflicted(file, limit):
+        raise Damage(
+            f"git left a conflict in {shown(project, file)}: two people went on with the case."
+            f" Do not edit it or pick a side. `{MERGE}` joins both, and then `git add` the folder.",
+            code="conflict",
+            remedy=MERGE,
+        )
 
 
 def departed(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
     from ruleout.ledger.signing.seals import departure
 
-    fault = departure(sealed, records)
+    if not (fault := departure(sealed, records)):
+        return None
+    from ruleout.case.merging.comparing import Relation
+
     folder = shown(project, case_folder(project, sealed.case))
-    return fault and f"{sealed.case} does not match its seal in {folder}: {fault}."
+    found = _compared(project, sealed, records)
+    if found and found.relation is Relation.AHEAD and found.fork < sealed.size:
+        return None  # the sealed records are all here, some of them by a merge
+    if found and found.relation is Relation.DIVERGED:
+        return f"{divergence(sealed.case, found, f'the copy in {folder}')} `{MERGE}` joins them."
+    if found and found.relation is Relation.BEHIND:
+        lacking = counted(found.only_theirs, "record") if found.only_theirs else "their merge"
+        fault = f"the store is an older copy, which lacks {lacking} that the bundle holds"
+    return f"{sealed.case} does not match its seal in {folder}: {fault}."
+
+
+def _compared(project: Project, sealed: "Seal", records: Sequence[Record]) -> "Comparison | None":
+    """How the records stand to those of the seal, if the bundle beside it holds these."""
+    from ruleout.case.merging.comparing import compare
+
+    with suppress(BadInput, Damage):
+        seal, source = open_bundle(project, files_of(project, sealed.case)[1])
+        with source:
+            if seal.root == sealed.root:
+                return compare(seal.case, records, source.records(seal.case))
+    return None
+
+
+def divergence(case: str, found: "Comparison", other: str) -> str:
+    return (
+        f"{case} has diverged after record {found.fork}: the store holds"
+        f" {counted(found.only_ours, 'record')} of its own, and {other} holds"
+        f" {found.only_theirs:,}."
+    )
+
+
+def remedy_for(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
+    """The command that brings the store into step with a seal, where the bundle allows one."""
+    from ruleout.case.merging.comparing import Relation
+
+    found = _compared(project, sealed, records)
+    if found and found.relation is Relation.BEHIND:
+        return import_command(project, sealed.case)
+    return MERGE if found and found.relation is Relation.DIVERGED else None
 
 
 def info_of(sealed: "Seal") -> SealInfo:
@@ -207,9 +269,8 @@ def check_sound(project: Project, ledger: Store, case: str) -> "Seal | None":
     records = ledger.records(case)
     for each in earlier:
         if fault := departed(project, each, records):
-            behind = len(records) < each.size and import_command(project, case)
             raise Damage(
                 f"{fault} A new signature would hide that, so none was made.",
-                remedy=behind or "ruleout verify",
+                remedy=remedy_for(project, each, records) or "ruleout verify",
             )
     return current

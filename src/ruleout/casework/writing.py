@@ -112,13 +112,13 @@ def commit(
     project, ledger = case.project, case.source
     ledger.ensure_types(schema.TYPES)
     for attempt in range(_TRIES_OUTSIDE_THE_LOCK + 1):
-        pending, notes = _prepare(case, build, solver)
+        pending, notes = judged(case, build(case), solver)
         with ledger.transaction(case.id):
             if ledger.records(case.id, after=case.records[-1].position):
                 case = Case(project, case.id, ledger.records(case.id), ledger)
                 if attempt < _TRIES_OUTSIDE_THE_LOCK:
                     continue
-                pending, notes = _prepare(case, build, solver)
+                pending, notes = judged(case, build(case), solver)
             record = ledger.append(pending.draft(case.id), writer=project._writer)
             if within:
                 within(record)
@@ -145,24 +145,27 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
     return Written(case, entry, moves(before, standings(state)), notes)
 
 
-def _prepare(
-    case: Case, build: Callable[[Case], Pending], solver: Solver | None
-) -> tuple[Pending, list[str]]:
-    pending, state = build(case), case.state
+def judged(case: Case, pending: Pending, solver: Solver | None) -> tuple[Pending, list[str]]:
+    """The record with the solver's verdict, and with the conditions that it breaks.
+
+    A copy is of something that has happened already, so nothing refuses it.
+    """
+    state, is_copy = case.state, "copied" in pending.facts
     accepted = state.phase is Phase.ACCEPTED
     solvable = state.model is not None or pending.event in (Event.MODELLED, Event.TAINTED)
     notes: list[str] = []
     if not (accepted or solvable or may_refuse(pending.event)):
         return pending, notes
     after = _preview(case, pending)
-    check_write(Inquiry(after, time.time()))
+    if not is_copy:
+        check_write(Inquiry(after, time.time()))
     if _needs_solving(after):
         from ruleout.casework.verdicts import solve_stored
 
         try:
             pending = _with_verdict(pending, (solver or solve_stored)(after))
         except RuleoutError as error:
-            if pending.event is Event.MODELLED:
+            if pending.event is Event.MODELLED and not is_copy:
                 raise
             notes.append(f"Recorded, but not solved: {error.message}")
         if accepted:

@@ -45,15 +45,18 @@ def after_taint(project: Project, record: Record) -> list[str]:
     found = ledger.keyed(CASE_KEY + case)
     if not found:
         return []
+    from ruleout.case.entries import content_of, identity
     from ruleout.case.schema import EVIDENCE
     from ruleout.checkpoints.chain import Chain
     from ruleout.checkpoints.records import read_checkpoint
     from ruleout.checkpoints.tree import rests_on
 
     own = record.attributes["ruleout"]
+    # A checkpoint may cite a record that a merge has since replaced by a copy.
+    firsts = (identity(one) for one in map(ledger.by_record, own["withdrawn"]) if one)
     withdrawn = [
         (one.record_sha256, one.position if one.type == EVIDENCE else None)
-        for one in map(ledger.by_record, own["withdrawn"])
+        for one in map(ledger.by_record, dict.fromkeys((*own["withdrawn"], *firsts)))
         if one
     ]
     resting = [
@@ -61,8 +64,6 @@ def after_taint(project: Project, record: Record) -> list[str]:
         for checkpoint in map(read_checkpoint, found)
         if any(rests_on(checkpoint, sha, position) for sha, position in withdrawn)
     ]
-    from ruleout.case.entries import content_of
-
     reason = f"{case} {own['label']} withdrew {', '.join(own['targets'])}"
     if why := content_of(record.text):
         reason += f": {why}"

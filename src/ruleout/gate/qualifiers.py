@@ -266,6 +266,18 @@ def _probe_changed(case: Inquiry) -> Iterator[str]:
             yield f"the change of {name} switches {listed(tests, 4)}"
 
 
+@qualifier("unordered", since=2)
+def _unordered(case: Inquiry) -> Iterator[str]:
+    """Two copies were merged, and the verdict depends on which of two records came first."""
+    if case.state.of(Event.MERGED):
+        from ruleout.case.merging import ordering
+
+        found = list(ordering.against_any_proof(case.state, case.cause, case.support))
+        if case.proof in ARGUED:
+            found += ordering.against_an_argument(case.state, case.support)
+        yield from dict.fromkeys(found)
+
+
 def qualifiers(case: Inquiry) -> dict[str, list[str]]:
     """Each qualifier that applies, with the reasons."""
     reasons = {

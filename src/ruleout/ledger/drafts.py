@@ -10,7 +10,13 @@ from ruleout.ledger.records import Draft, Json, Record, now
 
 
 def stamped(
-    draft: Draft, position: int, text_hash: str, links: Json, schema: str, writer: str | None
+    draft: Draft,
+    position: int,
+    text_hash: str,
+    links: Json,
+    schema: str,
+    writer: str | None,
+    at: str | None = None,
 ) -> tuple[Record, str, str]:
     """The record that a draft becomes now, with its canonical meta and links."""
     if not isinstance(draft.attributes, dict | None):
@@ -18,7 +24,7 @@ def stamped(
     attributes = json.loads(checked_json("attributes", draft.attributes or {}))
     fields: Json = {
         "attributes": attributes,
-        "created_at": now(),
+        "created_at": at or now(),
         "title": draft.title,
         "type": draft.type,
         "work_package_id": draft.work_package_id,

@@ -9,6 +9,7 @@ from ruleout.ledger.hashes import canonical, key_hash
 
 Json = dict[str, Any]
 REDACTION = "Redaction"
+RETIRED = "Retired"
 # What decoding raises on a row that something else has edited.
 MANGLED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
@@ -151,6 +152,17 @@ def redacted_by(record: Record) -> str | None:
     if record.type == REDACTION and isinstance(own, dict) and own.get("event") == "redacted":
         return str(own.get("target"))
     return None
+
+
+def in_force(records: list[Record]) -> list[Record]:
+    """The records, less those that were retired and the store's own notes about those."""
+    gone: set[str] = set()
+    for record in records:
+        if record.type in (RETIRED, REDACTION):
+            own = record.attributes.get("ruleout")
+            if isinstance(own, dict) and own.get("label") == RETIRED:
+                gone.update((record.record_sha256, *own.get("records", ())))
+    return [record for record in records if record.record_sha256 not in gone] if gone else records
 
 
 def now() -> str:

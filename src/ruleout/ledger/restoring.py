@@ -24,20 +24,26 @@ def restore(
     heads: Mapping[tuple[str, str], str] | None = None,
     writers: Mapping[str, str | None] | None = None,
     progress: Progress | None = None,
+    continuing: str | None = None,
+    whole: bool = True,
 ) -> int:
     """Add items as they were first written, all or none, and say how many were new.
 
     `versions` go oldest first, and `items` hold whole packages, each link's target first.
-    `heads` is keyed by (work package, type) and `writers` by record hash.
+    `heads` is keyed by (work package, type) and `writers` by record hash. Of the package
+    `continuing`, the items are only those that the caller knows to follow the store's. Unless
+    they are `whole`, the redaction of an erased text may be yet to come.
     """
     total = len(items) if isinstance(items, Sized) else 0
     with store.db.transaction(None):
         _restore_versions(store, versions)
-        intake = _Intake(store)
+        intake = _Intake(store, continuing)
         for done, item in enumerate(items, 1):
             intake.take(item, writers)
             if progress and (done % 1000 == 0 or done == total):
                 progress("records", done, total)
+        if not whole:
+            intake.textless.clear()
         intake.finish(heads or {})
     return intake.added
 
@@ -72,8 +78,9 @@ def _restore_versions(store: Store, versions: list[Json]) -> None:
 
 
 class _Intake:
-    def __init__(self, store: Store):
+    def __init__(self, store: Store, continuing: str | None):
         self.store = store
+        self.continuing = continuing
         self.checker = Checker(store)
         self.added = 0
         self.grown: dict[str, Package] = {}
@@ -120,10 +127,10 @@ class _Intake:
         if name not in self.grown:
             check_string("work_package_id", name, RECORD_NAME_BYTES)
             package = Package.load(self.store.db, name)
-            if self.shared[name] != package.size:
+            if self.shared[name] != package.size and name != self.continuing:
                 raise Conflict(
                     f"{name} has diverged: the store and the source each hold records that the "
-                    "other lacks. Nothing was imported; import into a new store to compare them."
+                    "other lacks. Nothing was imported. If it is a case, --merge joins the two."
                 )
             self.grown[name] = package
         return self.grown[name]

@@ -70,7 +70,6 @@ class Sqlite(Database):
     def __init__(self, path: str):
         super().__init__()
         self.name = path if path == MEMORY else os.path.abspath(path)
-        self._index_due = False
         path = self.name
         if os.path.isdir(path):
             raise Unavailable(f"the store at {path} is a folder. Name a file, such as ledger.db.")
@@ -212,17 +211,15 @@ class Sqlite(Database):
         """BEGIN IMMEDIATE has locked the whole file."""
 
     def written(self, position: int) -> None:
-        self._index_due |= position % INDEX_EVERY == 0
+        if position % INDEX_EVERY == 0:
+            self.after_commit.append(self._index)
 
-    def commit(self) -> None:
-        if self._index_due:
-            from ruleout.ledger import trigrams
+    def _index(self) -> None:
+        """A fault in the index can undo a whole transaction, so this gets one of its own."""
+        from ruleout.ledger import trigrams
 
-            self._index_due = False
-            # The index is only a cache, so a fault in it must not cost a record.
-            with suppress(Unavailable, Damage), self.transaction():
-                trigrams.extend(self)
-        self.run("COMMIT")
+        with suppress(Unavailable, Damage), self.transaction():
+            trigrams.extend(self)
 
     def candidates(self, needle: str) -> tuple[str, Params]:
         from ruleout.ledger import trigrams

@@ -19,11 +19,13 @@ from ruleout.ledger.hashes import canonical, is_hash, sha256
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import (
     REDACTION,
+    RETIRED,
     Draft,
     Json,
     Record,
     damage,
     decode,
+    in_force,
     keys_of,
     redacted_by,
     shown,
@@ -87,7 +89,8 @@ class Store:
         """Reads inside all see the same moment. It is not for writing."""
         return self.db.snapshot()
 
-    def append(self, draft: Draft, *, writer: str | None = None) -> Record:
+    def append(self, draft: Draft, *, writer: str | None = None, at: str | None = None) -> Record:
+        """The store stamps the time. Only a copy of another record gives `at`, that record's."""
         check_string("type", draft.type, RECORD_NAME_BYTES)
         check_string("title", draft.title)
         check_string("text", draft.text)
@@ -96,12 +99,12 @@ class Store:
         check_string("work_package_id", draft.work_package_id, RECORD_NAME_BYTES)
         if not self.db.depth:
             with self.db.transaction([draft.work_package_id]):
-                return self._append(draft, writer)
+                return self._append(draft, writer, at)
         # Every refusal comes before the first write, so this needs no savepoint of its own.
         self.db.lock([draft.work_package_id])
-        return self._append(draft, writer)
+        return self._append(draft, writer, at)
 
-    def _append(self, draft: Draft, writer: str | None) -> Record:
+    def _append(self, draft: Draft, writer: str | None, at: str | None) -> Record:
         db, name, text_hash = self.db, draft.work_package_id, sha256(draft.text)
         # One statement: each costs a round trip, or a wait for the interpreter's lock.
         sql = f"""SELECT hash, (SELECT 1 FROM records WHERE text_sha256 = ?), {db.next_position},
@@ -117,7 +120,7 @@ class Store:
         rules = schemas.rules_of(newest[1], draft.type)
         supplied = {} if draft.links is None else draft.links
         links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
-        record, meta, links_text = stamped(draft, position, text_hash, links, newest[0], writer)
+        record, meta, links_text = stamped(draft, position, text_hash, links, newest[0], writer, at)
         if taken:
             raise Conflict(
                 f"An item with text_sha256={text_hash} already exists and cannot be updated."
@@ -163,6 +166,17 @@ class Store:
         self.db.run(sql, (bytes.fromhex(record_sha256),))
         self.db.forget_text()
 
+    def retire(self, records: list[Record]) -> None:
+        """Leave the last records of a package out of `records` from now on. None is deleted.
+
+        This makes room for a history that was merged elsewhere, and holds a copy of each.
+        """
+        package, hashes = records[0].work_package_id, [each.record_sha256 for each in records]
+        self.ensure_types({RETIRED: {}})
+        own = {"v": 2, "event": "retired", "label": RETIRED, "records": hashes}
+        text = f"{package} {RETIRED}\nA merged history replaces the records up to {hashes[-1]}."
+        self.append(Draft(RETIRED, package, "Retired", text, {"ruleout": own}, {}))
+
     # Reading
 
     def _all(self, where: str, params: Params) -> list[Record]:
@@ -173,6 +187,10 @@ class Store:
         return decode(rows[0]) if rows else None
 
     def records(self, work_package_id: str, *, after: int = 0) -> list[Record]:
+        return in_force(self.every_record(work_package_id, after=after))
+
+    def every_record(self, work_package_id: str, *, after: int = 0) -> list[Record]:
+        """Also those that were retired."""
         return self._all("package = ? AND position > ? ORDER BY position", (work_package_id, after))
 
     def scan(self, after: int = 0) -> Iterator[Record]:

@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import closing, suppress
 from functools import cache
 
-from ruleout.errors import Unavailable
+from ruleout.errors import Damage, Unavailable
 from ruleout.ledger.database import Database, Params
 from ruleout.ledger.records import MANGLED, Row, name_of
 
@@ -68,8 +68,9 @@ def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]
     """None where the index cannot help, and every record has to be read."""
     if len(needle) < 3 or not _supported():
         return None
-    with suppress(Unavailable):  # a read-only or busy store is searched without the missing part
-        while _behind(db) > backlog:
+    # A store that is read-only or busy, or whose index is broken, is searched without that part.
+    with suppress(Unavailable, Damage):
+        while not db.depth and _behind(db) > backlog:
             with db.transaction():
                 extend(db)
     needle = _plain(needle[:200])

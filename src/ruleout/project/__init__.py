@@ -127,8 +127,16 @@ def identity(top: str) -> str | None:
     return None
 
 
+def give_notice(project: Project, text: str) -> None:
+    if not project._writer:
+        earlier = take_notice(project)
+        write_file(
+            os.path.join(state_folder(project, create=True), NOTICE), f"{earlier} {text}".strip()
+        )
+
+
 def take_notice(project: Project) -> str:
-    """What the user has yet to be told of a store that was restored. It is said once."""
+    """What the user has yet to be told of what the store took in by itself. It is said once."""
     file = os.path.join(state_folder(project), NOTICE)
     try:
         with open(file, encoding="utf-8", errors="replace") as opened:

@@ -58,6 +58,15 @@ def keep_current(project: Project, case: str) -> None:
     keep_file(project, case_pointer(project))
 
 
+def is_ahead(project: Project, case: str) -> bool | None:
+    """Whether the store once held a record of the case that it lacks. None with no copy to tell."""
+    with suppress(OSError):
+        if place := copies_folder(project):
+            with open(_file(place, case), "rb") as file:
+                return store(project).by_record(_last_hash(file)) is None
+    return None
+
+
 def refresh(project: Project, case: str) -> None:
     """Write a case's copy afresh, if it has one. An erased text must not stay behind in it."""
     place = copies_folder(project)
@@ -152,13 +161,10 @@ def _read(path: str) -> list[dict[str, Any]]:
 
 
 def _is_bundled(project: Project, entries: list[dict[str, Any]]) -> bool:
-    from ruleout.ledger.signing.seals import read_seal
-
     own = case_folder(project, entries[0]["case"])
-    with suppress(OSError, ValueError, RuleoutError):
-        with open(os.path.join(own, "seal"), encoding="utf-8") as file:
-            sealed = read_seal(file.read().strip() + "\n").size
-        return sealed >= len(entries) and os.path.exists(os.path.join(own, "case.jsonl"))
+    with suppress(OSError, KeyError), open(os.path.join(own, "case.jsonl"), "rb") as file:
+        last = f'"record_sha256":"{entries[-1]["record"]["record_sha256"]}"'
+        return last.encode() in file.read() and os.path.exists(os.path.join(own, "seal"))
     return False
 
 

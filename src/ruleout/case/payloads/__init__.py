@@ -11,6 +11,7 @@ from typing import NotRequired, TypedDict
 from ruleout.case.payloads.parts import (
     AssumptionFacts,
     CheckFacts,
+    Copied,
     HypothesisFacts,
     ReplayRow,
     Solved,
@@ -48,6 +49,7 @@ class Event(StrEnum):
     WAIVED = "waived"
     ACCEPTED = "accepted"
     CLOSED = "closed"
+    MERGED = "merged"
     REDACTED = "redacted"
     OTHER = "other"  # a raw write that is like none of these, or a record that is damaged
 
@@ -65,6 +67,9 @@ class Envelope(TypedDict, total=False):
     ruleout: Hidden[object]  # the attribute that holds all but the protocol's own
     solved: Hidden[Solved]  # the solver's verdict, if the record changed its inputs
     reopens: list[str]  # the conditions of an accepted case that the record broke
+    copied: V2[Copied]
+    unseen: V2[list[str]]  # earlier records, which the copy of the case that wrote it lacked
+    under: Hidden[V2[str | None]]  # the model that was in force in that copy
 
 
 class Attributes(TypedDict, total=False):

@@ -76,6 +76,15 @@ class Solved(VerdictParts):
     unlisted: bool
 
 
+class Copied(TypedDict):
+    """Where a record that came by a merge was first written. It keeps its time and its writer."""
+
+    label: str
+    record: str  # its hash there
+    key: NotRequired[str]  # that signed the bundle in which it came
+    mentions: NotRequired[dict[str, str]]  # the labels in its prose that are others here
+
+
 class ReplayRow(TypedDict):
     replay: str
     production: str

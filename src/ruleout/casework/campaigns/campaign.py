@@ -191,7 +191,7 @@ class Campaign:
 
     def _record(self) -> Written:
         assert self._rig
-        look, ground = self._prober.look, self._ground
+        look, ground = self._ground.look, self._ground
         ground.notes += filter(None, [self._rig.recovered])
         self._note_muting({path: "test" for path in self._rig.rewritten if ground.is_test(path)})
         facts = self._so_far()

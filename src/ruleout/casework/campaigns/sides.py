@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from ruleout.calls import Call, call
 from ruleout.case.facts import Cause, Evidence
 from ruleout.case.payloads.proofs import SwitchDetails
-from ruleout.case.probe import probe_of
+from ruleout.case.probe import instrument, looks, probe_of
 from ruleout.case.proofs.experiments import experiment_on, is_a_fix, recorded, switch_of
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
-from ruleout.case.vocabulary import is_live
+from ruleout.case.vocabulary import PRESENT, is_live
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.cases import Case
@@ -44,6 +45,7 @@ class Ground:
     """The files as they were when the probe first showed the symptom, and as they are now."""
 
     def __init__(self, project: Project, state: State, tree: Tree, look: Evidence):
+        look = _kept_look(project, state, tree, look)
         self.project, self.state, self.tree, self.look = project, state, tree, look
         then = look.flags.get("tree")
         self.baseline = then if then and tree.has(then) else None
@@ -105,11 +107,17 @@ class Ground:
         """The baseline and the present files, for a change that cannot do without them."""
         if self.baseline and self.now:
             return self.baseline, self.now
-        self.tree.snapshot()  # outside git, this says so
+        now = self.tree.snapshot()  # outside git, this says so
+        since = None
+        for commit in _commits(self.look):
+            with suppress(RuleoutError):
+                edited = self.tree.changed(self.tree.at_commit(commit, now), now)
+                since = None if all(map(is_test, edited)) else commit[:12]
+                break
         raise BadInput(
             f"the files on which {self.look.label} showed the symptom are not kept here. Show it"
-            " again; if your fix is already written, add --since HEAD.",
-            remedy=call("observe", for_="symptom", probe=True, command="COMMAND"),
+            f" again{', without the edits made since' if since else ''}, and then repeat this.",
+            remedy=call("observe", again=self.look.label, since=since),
         )
 
     def edits(self, name: str, paths: Sequence[str]) -> Taken:
@@ -193,6 +201,36 @@ class Ground:
         versions = {self.tree.store.version(side, path) for side in (after, self.snapshots()[1])}
         stays = within(path, self.products) or self.is_test(path) or any(map(is_large, versions))
         return len(versions) > 1 and not stays
+
+
+def _commits(look: Evidence) -> list[str]:
+    commit = look.entry.details.get("commit") or ""
+    return [commit, "HEAD"] if commit.isalnum() else ["HEAD"]
+
+
+def _kept_look(project: Project, state: State, tree: Tree, first: Evidence) -> Evidence:
+    """The first look that showed the symptom on files which this worktree has, or can make again.
+
+    A clone has no snapshots. But a snapshot is named by its content, so making the same files
+    from what is here brings it back.
+    """
+    alike = (e for e in looks(state) if e.symptom == PRESENT and instrument(e) == instrument(first))
+    shown = [e for e in alike if "tree" in e.flags] if "tree" in first.flags else []
+
+    def kept() -> Evidence | None:
+        return next((e for e in shown if tree.has(e.flags["tree"])), None)
+
+    if shown and not kept():
+        with suppress(RuleoutError):
+            places = [tree.snapshot()]
+            for commit in _commits(first):
+                with suppress(RuleoutError):
+                    places.append(tree.at_commit(commit, places[0]))
+            for place in places:
+                for patch in reversed(list(changes.edits_taken(project, state).values())):
+                    with suppress(RuleoutError):
+                        place = tree.apply(place, patch, reverse=True)
+    return kept() or first
 
 
 def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:

@@ -2,27 +2,41 @@
 
 from typing import Annotated
 
-from ruleout.casework.importing import Imported, take_in
+from ruleout.casework.importing import Imported, merge_committed, take_in
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
+from ruleout.errors import BadInput
 from ruleout.project import Project
 from ruleout.text import clip, counted
 
 
 def import_(
     project: Project,
-    path: Annotated[str, Arg("A bundle, a store's file or folder, or .praescientia", local=True)],
+    path: Annotated[
+        str | None, Arg("A bundle, a store's file or folder, or .praescientia", local=True)
+    ] = None,
+    *,
+    merge: Annotated[bool, "Join a case that both sides have gone on with"] = False,
 ) -> Imported:
     """Take in a bundle, a hashharness store, another ruleout store or checkpoint files.
 
     Hashes and times are kept. Everything is verified, and either all of it is added or none.
     Importing again adds only what is new. The source is never written to.
+
+    With --merge, the records that only the other side holds are appended under new labels, with
+    their origin. With no path, that is done for each committed case that needs it, also where git
+    reports a conflict.
     """
-    return take_in(project, path)
+    if path is not None:
+        return take_in(project, path, merge=merge)
+    if not merge:
+        raise BadInput("name what to import, or pass --merge to join the committed cases.")
+    return merge_committed(project)
 
 
 _KINDS = {
     "bundle": "the bundle",
+    "bundles": "the committed cases",
     "hashharness": "a hashharness store",
     "ruleout": "a ruleout store",
     "checkpoints": "checkpoint files",
@@ -32,11 +46,11 @@ _KINDS = {
 def render(result: Imported, paint: Paint) -> str:
     source = _KINDS[result.kind] + (f" of {clip(result.case, 200)}" if result.case else "")
     already = f" {result.present:,} already here." if result.present else ""
-    lines = [
-        f"{paint('Imported', 'good')} {counted(result.added, 'record')} from {source}.{already}"
-    ]
+    done = paint("Merged" if result.merged else "Imported", "good")
+    lines = [f"{done} {counted(result.added, 'record')} from {source}.{already}"]
     if result.key:
         lines.append(f"signed by: {result.key}")
     lines += [paint(clip(note, 300), "warn") for note in result.notes]
     following = "checkpoint list" if result.kind == "checkpoints" else "list"
-    return "\n".join([*lines, f"next: ruleout {following}"])
+    first, *later = result.next or [f"ruleout {following}"]
+    return "\n".join([*lines, f"next: {first}", *(f"then: {step}" for step in later)])

@@ -7,10 +7,12 @@ from itertools import chain
 from shlex import quote
 from typing import Annotated, NamedTuple
 
+from ruleout.case.entries import identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
 from ruleout.casework import sealing
 from ruleout.casework.cases import load, load_to_write
+from ruleout.casework.following import erase_originals
 from ruleout.casework.publishing import write_views
 from ruleout.checkpoints.links import after_redaction
 from ruleout.commands.arguments import Arg
@@ -70,10 +72,13 @@ def redact(
     ledger.ensure_types({REDACTION: {}})
     with ledger.transaction(case):
         state = replay(case, ledger.records(case))
+        # A hash may name a record that a merge has retired. Its copy stands for it.
+        entry = next(e for e in state.entries if identity(e.record) == identity(target))
+        target = ledger.by_record(entry.hash) or target
         notice = ledger.redact(
             target, mask(project, reason), state.next_label("N"), project._writer
         )
-    entry = state.by_hash[target.record_sha256]
+        erase_originals(ledger, case)
     label = record if entry.event is Event.OTHER and not entry.native else entry.label
     try:
         rewritten = _rewrite_copies(project, target)

@@ -10,6 +10,7 @@ from ruleout.case.replay import replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case, check_all_readable
+from ruleout.casework.following import news
 from ruleout.casework.rejudging import Rejudged, rejudge
 from ruleout.casework.views import view_faults
 from ruleout.commands.arguments import Arg
@@ -21,6 +22,7 @@ from ruleout.ledger.signing.notes import PRIVATE, Key
 from ruleout.ledger.signing.seals import Seal, leaf
 from ruleout.ledger.verification import verify_store
 from ruleout.project import Project, case_folder, has_store, location, path, root, shown, store
+from ruleout.project.copies import is_ahead
 from ruleout.text import clip, counted, listed
 
 
@@ -165,7 +167,7 @@ def _project(project: Project, ledger: Store | None) -> Iterator[Finding]:
         try:
             yield from _folder(project, ledger, folder)
         except Damage as error:
-            yield Problem(error.message, os.path.basename(folder))
+            yield Problem(error.message, os.path.basename(folder), next=error.remedy)
 
 
 def _store(project: Project, ledger: Store) -> Iterator[Problem]:
@@ -197,7 +199,11 @@ def _folder(project: Project, ledger: Store | None, folder: str) -> Iterator[Fin
     if case_folder(project, case) != folder:
         home = shown(project, case_folder(project, case))
         raise Damage(f"{shown(project, folder)} holds the seal of {case}, which belongs in {home}.")
-    if ledger and (records := ledger.records(case)):
+    records = ledger.records(case) if ledger else []
+    # What a pull has brought is no loss, if the spare copy shows that the store never held it.
+    if records and is_ahead(project, case) is False and (pulled := news(project, case, records)[0]):
+        yield from _alone(project, pulled, bundle_file)
+    elif records:
         yield from _against_store(project, seal, records, bundle_file)
     elif bundle := sealing.committed_bundle(project, case):
         yield from _alone(project, bundle, bundle_file)
@@ -213,21 +219,25 @@ def _against_store(
             with bundle.store:
                 copies = bundle.store.records(case)
     except Damage as error:
-        yield Problem(error.message, case, next=None if fault else _seal_command(case))
+        yield Problem(
+            error.message, case, next=error.remedy or (None if fault else _seal_command(case))
+        )
     # A root tells only that something differs. The bundle tells which record.
     pairs = list(zip(copies, records, strict=False))
     if fault is None:
-        yield CheckedSeal(case, *sealing.info_of(seal), unsealed=len(records) - seal.size)
+        yield CheckedSeal(case, *sealing.info_of(seal), unsealed=max(len(records) - seal.size, 0))
         for copy, stored in pairs:
-            if copy.writer != stored.writer:
+            if copy.record_sha256 == stored.record_sha256 and copy.writer != stored.writer:
                 message = f"its writer was {copy.writer} when sealed, and is now {stored.writer}."
                 yield Problem(message, case, copy.record_sha256, _label(copy))
         yield from _views(project, seal, records, os.path.dirname(bundle_file))
+    elif (remedy := sealing.remedy_for(project, seal, records)) == sealing.MERGE:
+        yield Problem(fault, case, next=remedy)
     elif changed := next((copy for copy, stored in pairs if leaf(copy) != leaf(stored)), None):
         message = f"{fault} This is the first sealed record that the store does not have in place."
-        yield Problem(message, case, changed.record_sha256, _label(changed))
+        yield Problem(message, case, changed.record_sha256, _label(changed), remedy)
     elif copies:
-        lost, remedy = copies[len(records)], sealing.import_command(project, case)
+        lost = copies[len(records)]
         message = f"{fault} This is the first one missing."
         yield Problem(message, case, lost.record_sha256, _label(lost), remedy)
     else:

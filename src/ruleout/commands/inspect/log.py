@@ -10,7 +10,7 @@ from ruleout.casework.cases import load
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import STATUS_TONES, Paint
 from ruleout.errors import BadInput
-from ruleout.project import Project
+from ruleout.project import Project, has_store
 from ruleout.text import clip, listed
 
 
@@ -46,7 +46,7 @@ def log(
         events.append(
             (entry.position, Event(entry.label, entry.record.type, entry.record.created_at, *said))
         )
-    for point in of_case(project, case.id):
+    for point in of_case(project, case.id) if has_store(project) else ():
         summary = f"Checkpoint ({point.confidence:g}): {clip(point.task, 160)}"
         fault = f"tainted: {point.taint_reason}" if point.tainted else ""
         events.append(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.case.describing import caveat, gist
+from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, named
 from ruleout.case.payloads import Event
 from ruleout.case.readings import assumption_status
@@ -11,6 +12,7 @@ from ruleout.case.standings import statuses
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework.cases import Case, load
+from ruleout.casework.sealing import MERGE
 from ruleout.commands.paint import PLAIN, STATUS_TONES, Paint
 from ruleout.gate.advice.steps import next_steps as ranked_steps
 from ruleout.gate.audit import Result, audit, name_of
@@ -52,6 +54,9 @@ class Overview(NamedTuple):
     steps: list[Step]
     unsealed: bool = False  # accepted, and the tree holds no seal of it
     proof: Sequence[str] = ()  # of an accepted cause: experiment, accounting, elimination
+    doubts: Sequence[str] = ()  # of the last note
+    plans: Sequence[str] = ()  # its next steps
+    diverged: str | None = None  # why it needs merging with the committed case
 
 
 def status(project: Project) -> Overview:
@@ -65,6 +70,9 @@ def status_of(case: Case) -> Overview:
     model = state.model or next(reversed(state.standing_models), None)
     verdict = state.current_verdict
     steps = ranked_steps(inquiry, 3)
+    if case.apart:
+        steps = [Step(MERGE, "it joins both, and loses nothing"), *steps[:2]]
+    last = _last_notes(state)
     closed = state.decision if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE) else None
     note = closed or next((n for n in reversed(state.standing(Event.NOTED)) if n.content), None)
     return Overview(
@@ -91,7 +99,19 @@ def status_of(case: Case) -> Overview:
         steps,
         unsealed=case.is_unsealed(),
         proof=[str(proof) for proof in proofs_of(inquiry)],
+        doubts=[line for entry in last for line in entry.details.get("doubts", ())],
+        plans=[line for entry in last for line in entry.details.get("next", ())],
+        diverged=case.apart,
     )
+
+
+def _last_notes(state: State) -> list[Entry]:
+    """The last note or, if that came by a merge, the last one of each side."""
+    notes = state.standing(Event.NOTED)
+    if not (notes and "copied" in notes[-1].facts):
+        return notes[-1:]
+    starts = [e for e in state.of(Event.MERGED) if e.position < notes[-1].position]
+    return [*[n for n in notes if starts and n.position < starts[-1].position][-1:], notes[-1]]
 
 
 def _brief(state: State, evidence: Evidence) -> str:
@@ -161,6 +181,9 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         "unsealed": "restore its seal from git, or: ruleout seal" if result.unsealed else "",
         "fix": clip((result.fix or "").removeprefix("The fix "), 100),
         "note": clip(result.note or "", budget),
+        "doubts": _fit([clip(line, budget - 2) for line in result.doubts], budget, "; "),
+        "plans": _fit([clip(line, budget - 2) for line in result.plans], budget, "; "),
+        "diverged": result.diverged,
     }
     lines += [f"{heading}: {text}" for heading, text in rest.items() if text]
     first, *later = result.steps

@@ -8,6 +8,7 @@ from ruleout.case.payloads import NotedDetails
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, report_step, report_version
+from ruleout.casework.publishing import publish, stage_command
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
@@ -23,7 +24,11 @@ def note(
     doubt: Annotated[Sequence[str], Arg("A remaining uncertainty", metavar="TEXT")] = (),
     next: Annotated[Sequence[str], Arg("A next step", metavar="TEXT")] = (),
 ) -> Receipt:
-    """Write a new version of the report: the narrative so far, remaining doubts, next steps."""
+    """Write a new version of the report: the narrative so far, remaining doubts, next steps.
+
+    It also seals the case and writes its views, so that its folder is ready to commit. Whoever
+    pulls that carries on from `ruleout status`.
+    """
     if not (text or doubt or next):
         raise BadInput("the note is empty. Give its text, --doubt or --next.")
     content = inputs.prose(project, text, "the note") if text else ""
@@ -37,4 +42,10 @@ def note(
         noted = events.NOTED({"next": bool(next)}, details)
         return report_version(state, noted, "Note", report_step(state))._replace(content=content)
 
-    return commit(load_to_write(project), build).receipt("noted")
+    written = commit(load_to_write(project), build)
+    case = written.case
+    if case.state.decision:  # every write to a decided case publishes it
+        return written.receipt("noted")
+    ready = f"To hand the case over, commit its folder: {stage_command(project, case.id)}"
+    published = publish(case)
+    return written.receipt("noted", *published.problems or [ready], path=published.report)

@@ -79,6 +79,13 @@ def versions_of(store: Store, used: Iterable[str | None]) -> list[Json]:
     return list({each["record_sha256"]: each for chain in histories for each in chain}.values())
 
 
+def versions_to_restore(store: Store, records: Iterable[Record]) -> list[Json]:
+    """What another store needs for these records. The head goes last, so `restore` knows it."""
+    chain = store.schema_history()
+    used = versions_of(store, (record.schema_sha256 for record in records))
+    return [version for version in used if version not in chain] + chain
+
+
 def _line(entry: Json) -> str:
     # ASCII survives any editor, and keeps U+2028 from looking like a line end.
     return json.dumps(entry, separators=(",", ":"))

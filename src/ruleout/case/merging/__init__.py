@@ -1,0 +1,1 @@
+"""Two copies of one case: how they compare, and what a merge leaves in doubt."""

@@ -1,0 +1,129 @@
+"""Keeping the store in step with a case that others go on with.
+
+A clone or a pull brings a bundle that holds more than the store. A command that only reads takes
+the case from that bundle. One that writes first brings the store up to it. If a colleague has
+merged this store's records into theirs, the originals here are retired for that history, which
+holds a copy of each. From then on both stores give the same records, labels and seal.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout.case.entries import identity
+from ruleout.case.replay import check_readable
+from ruleout.casework import sealing
+from ruleout.errors import BadInput, Conflict, Damage
+from ruleout.ledger import Record, Store
+from ruleout.ledger.records import RETIRED
+from ruleout.project import Project, root, store
+from ruleout.text import listed
+
+if TYPE_CHECKING:
+    from ruleout.ledger.signing.bundles import Bundle
+
+_END_BYTES = 8192
+_HASH_KEY = b'"record_sha256":"'
+
+
+class News(NamedTuple):
+    """What the committed files have to say to the store."""
+
+    bundle: "Bundle | None" = None  # to follow
+    apart: str | None = None  # why the two need a merge
+
+
+def news(project: Project, case: str, records: Sequence[Record]) -> News:
+    """Outside git nothing is pulled, so there a store that lacks sealed records has lost them."""
+    if not may_have_news(project, case, records) or not os.path.exists(f"{root(project)}/.git"):
+        return News()
+    from ruleout.case.merging.comparing import Relation, compare
+    from ruleout.project import copies
+
+    try:
+        bundle = sealing.committed_bundle(project, case)
+    except (BadInput, Damage) as error:
+        return News(apart="git left a conflict in its files" if error.code == "conflict" else None)
+    if bundle is None:
+        return News()
+    found = compare(case, records, bundle.store.records(case))
+    if found.relation is Relation.BEHIND and not copies.is_ahead(project, case):
+        if can_follow(store(project), bundle.store.records(case)[found.fork :]):
+            return News(bundle)
+        found = found._replace(relation=Relation.DIVERGED)
+    bundle.store.close()
+    apart = "the store and the committed case have gone on separately"
+    return News(apart=apart if found.relation is Relation.DIVERGED else None)
+
+
+def may_have_news(project: Project, case: str, records: Sequence[Record]) -> bool:
+    """Every command asks, so only the bundle's end is read: is its last record in the store?"""
+    try:
+        with open(sealing.files_of(project, case)[1], "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
+            end = file.read()
+    except OSError:
+        return False
+    last = end.rpartition(_HASH_KEY)[2][:64].decode("latin-1")
+    return b"\n>>>>>>>" in end or all(last != record.record_sha256 for record in records)
+
+
+def can_follow(ledger: Store, records: Sequence[Record]) -> bool:
+    """A store holds each text once, and two people can write the very same: an acceptance, say."""
+    return not any(ledger.by_text(record.text_sha256) for record in records)
+
+
+def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -> list[str]:
+    """Make the source's history of a case the store's. It must hold all of `ours`.
+
+    Gives what the user should know of the labels of their own records.
+    """
+    from ruleout.case.merging.comparing import compare
+    from ruleout.ledger.restoring import restore
+    from ruleout.ledger.signing.bundles import versions_to_restore
+    from ruleout.project import copies
+
+    theirs = source.records(case)
+    check_readable(case, theirs)
+    fork = compare(case, ours, theirs).fork
+    linked = [record for record in source.scan() if record.work_package_id != case]
+    new = sorted([*linked, *theirs[fork:]], key=lambda record: record.position)
+    versions = versions_to_restore(source, new)
+    heads = {(n, kind): sha for n in source.packages() for kind, sha in source.heads(n).items()}
+    writers = {record.record_sha256: record.writer for record in new}
+    ledger = store(project, create=True)
+    with ledger.db.transaction(None):
+        now = [record.record_sha256 for record in ledger.records(case)]
+        if now[: len(theirs)] == [record.record_sha256 for record in theirs]:
+            return []  # another process has just done the same
+        if now != [record.record_sha256 for record in ours]:
+            raise Conflict(f"{case} was written to meanwhile. Nothing was imported; try again.")
+        if ours[fork:]:
+            ledger.retire(list(ours[fork:]))
+        items = [record.item() for record in new]
+        restore(ledger, versions, items, heads, writers, continuing=case)
+        erase_originals(ledger, case)
+    if ours[fork:]:
+        copies.refresh(project, case)
+    copies.keep(project, case)
+    return _moved(ours[fork:], theirs)
+
+
+def erase_originals(ledger: Store, case: str) -> None:
+    """A text that was redacted must not stay behind in a record that is retired."""
+    every = ledger.every_record(case)
+    erased = {identity(record) for record in every if record.text is None}
+    for record in every:
+        if record.text is not None and identity(record) in erased:
+            ledger.redact(record, "its copy was redacted", RETIRED)
+
+
+def _moved(ours: Sequence[Record], theirs: Sequence[Record]) -> list[str]:
+    there = {identity(record): record for record in theirs}
+    moved = []
+    for record in ours:
+        with suppress(KeyError):
+            was, now = (r.attributes["ruleout"]["label"] for r in (record, there[identity(record)]))
+            moved += [f"{was} is {now}"] if was != now else []
+    return [f"A merge renumbered your records: {listed(moved)}."] if moved else []

@@ -1,0 +1,1 @@
+"""Joining two copies of a case that have diverged."""
