@@ -10,7 +10,7 @@ import pytest
 import ruleout as api
 from ruleout.casework import sealing
 from ruleout.commands.archive.verify import verify
-from ruleout.errors import BadInput, Damage, NotFound, Unavailable
+from ruleout.errors import BadInput, Damage, Unavailable
 from ruleout.ledger import Draft
 from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.notes import Signer, unverified_text
@@ -163,13 +163,11 @@ def test_export_replaces_only_a_bundle(project, folder, scratch):
     assert verify(project).ok
 
 
-def test_a_clone_exports_the_signers_bundle_and_is_told_how_to_seal(folder, scratch):
+def test_a_clone_exports_the_signers_bundle_and_needs_no_import_to_seal(folder, scratch):
     with Project(store="absent.db", case="kiln") as clone:
         api.export(clone, "out.jsonl")
-        with pytest.raises(NotFound) as refusal:
-            api.seal(clone)
+        assert api.seal(clone).size == 5
     assert (scratch / "out.jsonl").read_text() == (folder / "case.jsonl").read_text()
-    assert refusal.value.remedy == "ruleout import investigations/kiln/case.jsonl"
 
 
 def test_verify_never_passes_for_want_of_anything_to_check():

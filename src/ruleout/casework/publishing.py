@@ -72,9 +72,11 @@ def report_path(case: Case) -> str:
 
 
 def stage_command(project: Project, case_id: str) -> str:
-    from shlex import quote
+    from shlex import join
 
-    return f"git add {quote(shown(project, case_folder(project, case_id)))}"
+    folder = case_folder(project, case_id)
+    paths = filter(os.path.exists, (folder, f"{os.path.dirname(folder)}/.gitattributes"))
+    return join(["git", "add", *(shown(project, path) for path in paths)])
 
 
 def write_folder(folder: str, views: dict[str, str]) -> None:

@@ -60,6 +60,8 @@ def _plain(text: str) -> str:
 
 
 def clear(db: Database) -> None:
+    with suppress(Unavailable):  # a garbled index cannot even be dropped, until it reads as empty
+        db.run("UPDATE trigrams_data SET block = zeroblob(7) WHERE id = 10")
     db.run("DROP TABLE IF EXISTS trigrams")
     db.run("UPDATE ledger SET number = 0 WHERE name = 'indexed'")
 

@@ -104,11 +104,11 @@ class Copier:
         return found | ({"unseen": unseen} if unseen and their.event not in ASIDES else {})
 
     def _title(self, their: Entry) -> str:
-        """A title is made of fixed words, labels and names. The first word is a fixed one."""
         title = their.record.title
         if their.event is Event.TAINTED:
             return re.sub(LABEL, lambda m: self.translation.references.get(m[0], m[0]), title)
-        for name in (*their.facts.get("cause", ()), *filter(None, [their.facts.get("name")])):
+        own = (their.facts.get("accounting") or their.facts).get("name")
+        for name in (*their.facts.get("cause", ()), *filter(None, [own])):
             here = self.translation.names.get(name, name)
             title = re.sub(rf"(?<!\S){re.escape(name)}(?![\w.-])", here, title, count=1)
         return title

@@ -12,7 +12,7 @@ from ruleout.calls import call
 from ruleout.case import events, schema
 from ruleout.case.entries import Entry, identity
 from ruleout.case.merging.comparing import Relation, compare
-from ruleout.case.replay import replay
+from ruleout.case.replay import check_readable, replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case
@@ -46,6 +46,7 @@ def join(
     """Without `merge`, copies that have diverged are refused. `path` names the source."""
     ours = store(project).records(case) if has_store(project) else []
     theirs = source.records(case)
+    check_readable(case, theirs)
     found = compare(case, ours, theirs)
     if found.relation is Relation.AHEAD:
         return Joined(0, [])

@@ -230,7 +230,9 @@ def _against_store(
             if copy.record_sha256 == stored.record_sha256 and copy.writer != stored.writer:
                 message = f"its writer was {copy.writer} when sealed, and is now {stored.writer}."
                 yield Problem(message, case, copy.record_sha256, _label(copy))
-        yield from _views(project, seal, records, os.path.dirname(bundle_file))
+        # After a merge, the files of an older commit speak of the records by their older labels.
+        shown_ones = records if all(leaf(a) == leaf(b) for a, b in pairs) else copies
+        yield from _views(project, seal, shown_ones, os.path.dirname(bundle_file))
     elif (remedy := sealing.remedy_for(project, seal, records)) == sealing.MERGE:
         yield Problem(fault, case, next=remedy)
     elif changed := next((copy for copy, stored in pairs if leaf(copy) != leaf(stored)), None):
