@@ -2,17 +2,31 @@
 
 import random
 from pathlib import Path
+from shlex import quote
 from unittest.mock import patch
 
-from ruleout.casework.campaigns.campaign import Campaign
+from ruleout.casework.campaigns.rig import Rig
+from ruleout.casework.observing.probing import Run
+from ruleout.methods.experiment import decode
 from tests.proof.bugs import CHAIN, edit, opened, write
 from tests.reports.cases import LINES, MARKUP
 
 
 def tried(story, line, sequence):
     """A real `try`, but for its runs: thousands of them take no time, and are always the same."""
-    with patch.object(Campaign, "_run", lambda self, allowance, note: note(sequence.encode())):
-        return story(["try", *line] if isinstance(line, list) else f"try {line}", None)
+    runs = decode(sequence)
+    results = (Run(seen, None, "it crashed", "", 0.0, str, None) for _, seen in runs)
+
+    def take_turns(tally, run, *_):
+        for side, _ in runs:
+            run(side)
+
+    with (
+        patch("ruleout.casework.campaigns.campaign.take_turns", take_turns),
+        patch.object(Rig, "run", lambda *_: next(results)),
+    ):
+        reply = story(["try", *line] if isinstance(line, list) else f"try {line}", None)
+    assert "result" in reply, reply
 
 
 def drawn(runs, as_was, changed, broken=0.0):
@@ -73,7 +87,7 @@ def hostile(story):
     write("<canary>`.txt", f"{LINES}\n-- a comment\ndiff --git a b\n" + "a line\n" * 1200)
     Path("blob").write_bytes(bytes(range(256)) * 40)
     tried(story, ["fix", "--edits", "--chain", " -> ".join([MARKUP] * 4)], REMOVES)
-    words = ["--env", f"V={MARKUP}", "--args", MARKUP, "--do", MARKUP, "--undo", MARKUP]
+    words = ["--env", f"V={MARKUP}", "--args", quote(MARKUP), "--do", MARKUP, "--undo", MARKUP]
     tried(story, ["words", *words, "--chain", " -> ".join([MARKUP] * 4)], REMOVES)
     story("accept fix")
 

@@ -1,6 +1,7 @@
 """An experiment in the page and in the Markdown views."""
 
 from pathlib import Path
+from shlex import quote
 
 import pytest
 
@@ -166,7 +167,7 @@ def test_a_patch_and_commands_stay_text(story, tab):
     assert_sound(tab)
     added = texts(tab, "#x-E2 .added")
     assert added[0] == f"+{cases.MARKUP}" and "+diff --git a b" in added
-    assert texts(tab, "#x-E3 .switch code")[1:] == [cases.MARKUP] * 3
+    assert texts(tab, "#x-E3 .switch code")[1:] == [quote(cases.MARKUP), *[cases.MARKUP] * 2]
     assert "Also removed by: words (E3)." in texts(tab, "#notices p")
     found = views()
     assert f"+{cases.MARKUP}\n+```\n+# canary" in found[REPORT].text

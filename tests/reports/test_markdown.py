@@ -98,7 +98,8 @@ def test_a_reopening_rewrites_the_views(story):
     report = read_views()[REPORT]
     assert report.lines[2:4] == [
         "In the lead: queue. Not ruled out: lock. Verdict: open.",
-        "T1 reopened the case by withdrawing E4: the replica was an hour behind.",
+        "T1 reopened the case by withdrawing E4: the replica was an hour behind."
+        " What keeps it open: lock is weakened, not rejected.",
     ]
     assert "revived: lock" in report.text
     assert "Size the queue" in report.lines and "Checkpoints" in report.headings()

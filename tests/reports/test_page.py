@@ -68,7 +68,7 @@ def test_qualifiers_and_the_fix_stand_beside_the_verdict(story, tab):
         "no-model (by elimination)",
     ]
     assert texts(tab, "#notices .bad") == ["The fix C1 did not work: E4 still shows the symptom."]
-    assert texts(tab, "#r-E3 .pill") == ["direct, reported"]
+    assert texts(tab, "#record-E3 .pill") == ["direct, reported"]
 
 
 def test_a_large_support_is_drawn_in_part_and_listed_whole(story, tab):

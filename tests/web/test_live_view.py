@@ -52,15 +52,19 @@ def test_from_no_case_to_a_search_and_a_record(story, server, tab):
 def test_a_case_updates_and_keeps_the_readers_place(story, server, tab):
     cases.under_way(story)
     tab.goto(home(server) + "case?id=drops")
-    tab.click("#r-M1 > summary")
-    tab.click("#r-E1 > summary")
+    tab.click("#record-M1 > summary")
+    tab.click("#record-E1 > summary")
     tab.evaluate("scrollBy(0, document.getElementById('r-M1').getBoundingClientRect().top - 200)")
     story.run_all().reviewed()("accept")
     expect(tab.locator("h1")).to_have_text("Root cause: queue")
     expect(tab.locator("#seal")).to_contain_text("covers the whole case")
     assert tab.locator("#r-M1").bounding_box()["y"] == pytest.approx(200, abs=2)
     is_open = "(id) => document.getElementById(id).open"
-    assert [tab.evaluate(is_open, f"r-{id}") for id in ("M1", "E1", "E5")] == [True, False, True]
+    assert [tab.evaluate(is_open, f"record-{id}") for id in ("M1", "E1", "E5")] == [
+        True,
+        False,
+        True,
+    ]
     story('taint E4 --reason "a lagging replica"')
     expect(tab.locator("#notices")).to_contain_text("T1 reopened the case")
     expect(tab.locator("#seal")).to_contain_text("covers the whole case")
@@ -80,12 +84,12 @@ def test_the_readers_place_survives_a_list_being_folded(story, server, tab):
     story.confirmed()
     cases.append_raw("drops", [("Evidence", "a row", {})] * 99)
     tab.goto(home(server) + "case?id=drops")
-    tab.click("#r-E50 > summary")
-    top = tab.locator("#r-E50").bounding_box()["y"]
+    tab.click("#record-E50 > summary")
+    top = tab.locator("#record-E50").bounding_box()["y"]
     story.look()
     expect(tab.locator("#evidence-2")).to_contain_text("E101")
     assert tab.locator("#r-E50 pre").is_visible()
-    assert tab.locator("#r-E50").bounding_box()["y"] == pytest.approx(top, abs=2)
+    assert tab.locator("#record-E50").bounding_box()["y"] == pytest.approx(top, abs=2)
 
 
 def test_markup_stays_text_in_names_searches_and_updates(story, server, tab):
@@ -119,7 +123,7 @@ def test_signing_in_by_form_and_losing_the_token(story, scratch, tab):
     with serving(scratch, "serve", "--port", "0", "--require-token") as server:
         for path in ("/", "/?q=webhooks", "/case?id=drops", f"/case?id=drops&token={secret}"):
             refused = get(server, path)
-            assert refused.status == 401 and b"webhooks" not in refused.body
+            assert refused.status == 401 and b"never become orders" not in refused.body
         assert get(server, "/", Cookie="ruleout_token=wrong").status == 401
         assert get(server, "/", Authorization=f"Bearer {secret}").status == 200
 
@@ -174,7 +178,8 @@ def test_it_only_reads_and_answers_bad_addresses_plainly(story, server, scratch)
         "/?q=%00": 400,
         "/?q=%25%5C%22(": 200,
         "/elsewhere": 404,
-        "/sign-in": 405,
+        "/sign-in": 303,
+        "/sign-out": 405,
     }.items():
         assert get(server, path).status == status, path
     assert b"Did you mean drops?" in get(server, "/case?id=drips").body

@@ -23,6 +23,7 @@ class CaseSummary(NamedTuple):
     current: bool
     fix: str | None = None  # whether the latest one worked
     proof: Sequence[str] = ()
+    reopened: bool = False  # it is open, and had been decided
 
 
 def summary_of(case: Case) -> CaseSummary:
@@ -39,6 +40,7 @@ def summary_of(case: Case) -> CaseSummary:
         case.id == current_case(case.project),
         fix_result(state),
         [str(proof) for proof in proofs_of(case.inquiry())],
+        state.decision is None and bool(state.reopenings),
     )
 
 

@@ -29,7 +29,8 @@ from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, verdict_of
 from ruleout.reports.experiments import Sheet, reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of
-from ruleout.text import counted, listed
+from ruleout.reports.reopening import why_reopened
+from ruleout.text import clip, counted, listed
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
 DECLARED = "Declared: these rest on how the evidence was labelled, or on what was stated"
@@ -156,16 +157,20 @@ class Dossier:
         result = latest_fix(self.state)
         return result and result.outcome
 
-    @property
+    @cached_property
     def reopening(self) -> str:
-        """Why a case that was decided is open again."""
-        if self.state.phase is not Phase.OPEN or not self.state.reopenings:
-            return ""
-        entry = self.state.reopenings[-1]
-        said = f"{entry.label} reopened the case"
-        if entry.event is Event.TAINTED:
-            said += f" by withdrawing {listed(entry.facts['targets'])}: {entry.content}"
-        return said.removesuffix(".") + "."
+        reopened = self.state.phase is Phase.OPEN and self.state.reopenings
+        return why_reopened(self.state, self.conditions) if reopened else ""
+
+    @property
+    def no_model(self) -> str:
+        """Why no model is in force."""
+        state = self.state
+        for model in reversed(state.models):
+            if model.diagnoses and (taint := state.tainted.get(model.label)):
+                reason = clip(taint.content, 600).removesuffix(".")
+                return f"The model {model.label} was withdrawn by {taint.label}: {reason}."
+        return "No diagnosis model is in force."
 
     @property
     def closing(self) -> str:

@@ -12,9 +12,6 @@ _MOST_NODES = 12
 _FINDINGS = {
     "bears out": ("borne out", "cause"),
     "shows": ("seen", "premise"),
-    "is a witness for": ("witnessed", "cause"),
-    "lists": ("listed", "premise"),
-    "sets aside": ("set aside", "premise"),
     "tests": ("assumption tested", "premise"),
     "rules out": ("ruled out", "rival"),
 }

@@ -60,6 +60,8 @@ class Page:
         )
         self.evidence = [e.entry for e in state.evidence.values()]
         self.others = [entry for entry in state.entries if entry.label not in state.evidence]
+        fallen = (e for e in state.evidence.values() if e.label in state.tainted)
+        self.withdrawn = {e.check: e.label for e in fallen if e.check}
         standing = list(filter(state.stands, state.evidence))
         self.reopeners = [label for label in standing if breaks.get(label)]
         self.spare = [label for label in case.roles if breaks.get(label) == []]
@@ -106,9 +108,9 @@ def tone_of(verdict: str) -> str:
     return {CONFIRMED: "good", Phase.OPEN: "open"}.get(verdict, "warn")
 
 
-def verdict_words(verdict: str, proofs: Sequence[str]) -> list[str]:
+def verdict_words(verdict: str, proofs: Sequence[str], reopened: bool) -> list[str]:
     """A badge for each qualifier. The last also names the proof."""
-    *others, last = verdict.split(", ")
+    *others, last = ("reopened" if reopened else verdict).split(", ")
     return [*others, in_words(last, proofs)]
 
 

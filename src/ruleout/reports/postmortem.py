@@ -292,7 +292,7 @@ def _coverage(case: Dossier, refer: References) -> Iterator[str]:
         unseen = plain(listed(name for name in model.checks if name not in seen))
         yield f"{said}. Not observed: {unseen}." if unseen else f"{said}, and all were observed."
     else:
-        yield "No diagnosis model is in force, so the solver set no status."
+        yield f"{refer.prose(case.no_model)} So no status comes from the solver."
     yield table(
         ("Assumption", "Claim", "Status", "Evidence"),
         (

@@ -18,15 +18,16 @@ _MOST_MATCHES = 50
 _KEPT_PAGES = 8
 
 _TEMPLATES = html.environment("ruleout.web")
-_SCRIPT = html.asset("ruleout.web", "live.js")
+_SCRIPTS = {name: html.asset("ruleout.web", f"{name}.js") for name in ("live", "sign_in")}
 POLICY = (
-    f"{_TEMPLATES.globals['base_policy']}; script-src {html.allowed(_SCRIPT)};"
+    f"{_TEMPLATES.globals['base_policy']};"
+    f" script-src {' '.join(map(html.allowed, _SCRIPTS.values()))};"
     " connect-src 'self'; form-action 'self'"
 )
 
 
 def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(values, policy=POLICY, script=_SCRIPT)
+    return _TEMPLATES.get_template(template).render(values, policy=POLICY, scripts=_SCRIPTS)
 
 
 def case_page(project: Project, name: str, **frame: Any) -> str:

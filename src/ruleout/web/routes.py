@@ -1,6 +1,6 @@
 """The live view's addresses. None of them writes to the store."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from urllib.parse import parse_qsl, urlencode
 
@@ -17,6 +17,8 @@ from ruleout.web import pages
 COOKIE = "ruleout_token"
 _FORM_BYTES = 4096
 _QUERY_CHARACTERS = 500
+_WRONG = "That token is not valid here."
+_REVOKED = "You are signed out: your token was revoked, or is not one of this server's."
 _HEADERS = {
     "Content-Security-Policy": f"{pages.POLICY}; frame-ancestors 'none'",
     "Cache-Control": "no-store",
@@ -35,6 +37,7 @@ def routes(open_project: OpenProject, authorized: Authorized) -> list[Route]:
     return [
         Route("/", view.cases),
         Route("/case", view.case),
+        Route("/sign-in", _onward),
         Route("/sign-in", view.sign_in, methods=["POST"]),
         Route("/sign-out", view.sign_out, methods=["POST"]),
     ]
@@ -62,9 +65,10 @@ class _View:
         make: Callable[..., str],
     ) -> Response:
         """The page, or nothing if the browser has this version of it."""
-        if refusal := self._refusal(_secret(request), request.query_params.get("id", "")):
-            return refusal
         signed_in = COOKIE in request.cookies
+        why = _REVOKED if signed_in else ""
+        if refusal := self._refusal(_secret(request), request.query_params, why):
+            return refusal
         try:
             if "\0" in subject:
                 raise BadInput("the address holds a NUL character.")
@@ -81,14 +85,14 @@ class _View:
             return _problem(error)
         return _page(text)
 
-    def _refusal(self, secret: str | None, wanted: str, *, tried: bool = False) -> Response | None:
+    def _refusal(self, secret: str | None, wanted: Mapping[str, str], why: str) -> Response | None:
         try:
             if self._authorized(secret):
                 return None
         except RuleoutError:
             # The cause may name the database, which is not for a stranger to read.
             return _problem(Unavailable("the store is unavailable, so tokens cannot be checked."))
-        form = _page(pages.render("sign_in.html", wanted=wanted, refused=tried), 401)
+        form = _page(pages.render("sign_in.html", query=_query(wanted), refused=why), 401)
         form.headers["WWW-Authenticate"] = 'Bearer realm="ruleout"'
         return form
 
@@ -97,10 +101,10 @@ class _View:
             form = await _form(request)
         except BadInput as error:
             return _problem(error)
-        secret, wanted = form.get("token", "").strip(), form.get("id", "")
-        if refusal := await run_in_threadpool(self._refusal, secret, wanted, tried=True):
+        secret, wanted = form.get("token", "").strip(), {**request.query_params, **form}
+        if refusal := await run_in_threadpool(self._refusal, secret, wanted, _WRONG):
             return refusal
-        response = _redirect(f"case?{urlencode({'id': wanted})}" if wanted else "./")
+        response = _redirect(_address(wanted))
         # Behind a proxy that ends TLS, only the browser's Origin says that it is in use.
         secure = request.headers.get("origin", "").startswith("https:")
         if secret.isascii() and secret.isprintable():
@@ -111,6 +115,21 @@ class _View:
         response = _redirect("./")
         response.delete_cookie(COOKIE, httponly=True)
         return response
+
+
+def _query(wanted: Mapping[str, str]) -> str:
+    """The case or the search that a visitor asked for. Nothing else is carried past the form."""
+    kept = urlencode({key: wanted[key] for key in ("id", "q") if wanted.get(key)})
+    return kept and f"?{kept}"
+
+
+def _address(wanted: Mapping[str, str]) -> str:
+    return ("case" if wanted.get("id") else "./") + _query(wanted)
+
+
+def _onward(request: Request) -> Response:
+    """After a wrong token the browser is at the form's own address, and may ask for it again."""
+    return _redirect(_address(request.query_params))
 
 
 def _secret(request: Request) -> str | None:

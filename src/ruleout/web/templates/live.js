@@ -2,6 +2,8 @@
 (() => {
   const main = document.querySelector("main");
   const pulse = document.getElementById("pulse");
+  // In milliseconds. A late answer is still taken, since a large page is slow to make.
+  const PAUSE = 1000, LONGEST_PAUSE = 3000, LATE = 4000, LOST = 60000;
 
   // Changing nodes in place keeps what the reader has opened, scrolled, focused or selected.
   function morph(old, fresh) {
@@ -64,7 +66,8 @@
 
   async function look() {
     const headers = { "X-Ruleout-Version": main.dataset.version };
-    const reply = await fetch(location.href, { headers, cache: "no-store" });
+    const signal = AbortSignal.timeout(LOST);
+    const reply = await fetch(location.href, { headers, cache: "no-store", signal });
     if (reply.status === 401) return location.reload();
     if (!reply.ok) throw new Error(reply.statusText);
     if (reply.status === 200) {
@@ -77,11 +80,14 @@
 
   async function watch() {
     const start = performance.now();
-    if (!document.hidden) await look().catch(() => say("not updating", "bad"));
+    const stalled = () => say("not updating", "bad");
+    const late = setTimeout(stalled, LATE);
+    if (!document.hidden) await look().catch(stalled);
+    clearTimeout(late);
     // A page that is slow to make is asked for less often.
-    setTimeout(watch, Math.max(1000, 2 * (performance.now() - start)));
+    setTimeout(watch, Math.min(LONGEST_PAUSE, Math.max(PAUSE, 2 * (performance.now() - start))));
   }
 
   say("live", "good");
-  setTimeout(watch, 1000);
+  setTimeout(watch, PAUSE);
 })();
