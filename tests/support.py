@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,15 @@ def ruleout(*words, cwd=None, env=None, stdin=None, timeout=120):
         text=True,
         timeout=timeout,
     )
+
+
+@cache
+def loaded_by_python_itself():
+    """What typing and argparse bring in. It differs between versions of Python."""
+    script = (
+        "import argparse, sys, typing\n"
+        "class Row(typing.NamedTuple):\n    cell: int\n"
+        "argparse.ArgumentParser().parse_args()\n"
+        "print(*sys.modules)"
+    )
+    return set(subprocess.check_output([sys.executable, "-S", "-c", script], text=True).split())

@@ -60,9 +60,15 @@ def test_program(): require("found", "a program")
 @given(strategies.none())
 def test_property(nothing): pass
 """
+IMPORTS = """
+import pytest
+@pytest.fixture
+def unmeasured(): pass
+def test_imports(unmeasured): pass
+"""
 
 
-def test_only_the_quick_lane_leaves_tests_out(scratch):
+def test_only_a_lane_leaves_tests_out(scratch):
     def run(*flags):
         return subprocess.run(
             [sys.executable, "-m", "pytest", "-q", "-p", "tests.lanes", *flags],
@@ -78,3 +84,7 @@ def test_only_the_quick_lane_leaves_tests_out(scratch):
     assert seconds["test_it.py::test_command"] > seconds["test_it.py::test_broken"] == 0
     cached.write_text(json.dumps(seconds | {"test_it.py::test_long": 1000}))
     assert "1 failed, 1 passed, 2 skipped, 2 deselected" in run("--quick")
+    long = {"test_it.py::test_long": 1000, "test_it.py::test_imports": 1000}
+    cached.write_text(json.dumps(seconds | long))
+    (scratch / "test_it.py").write_text(LANES + IMPORTS)
+    assert "1 failed, 5 passed, 1 deselected" in run("--sample")

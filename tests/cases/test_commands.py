@@ -14,6 +14,7 @@ from ruleout.case.vocabulary import CLASSES
 from ruleout.cli.parsing import all_parsers, parse
 from ruleout.commands.catalog import OPS
 from tests.story import BASE, CHAIN, MODEL, rival
+from tests.support import loaded_by_python_itself
 from tests.support import ruleout as command
 
 SECRET = "ghp_" + "a1B2" * 9
@@ -310,7 +311,7 @@ def test_the_common_path_loads_nothing_heavy(story, line):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     heavy = {"z3", "jinja2", "mcp", "cryptography", "psycopg", "re2", "dataclasses", "inspect"}
-    assert heavy.isdisjoint(loaded.stdout.split())
+    assert not heavy & set(loaded.stdout.split()) - loaded_by_python_itself()
 
 
 def test_a_failing_test_is_one_step_from_being_the_symptom(story):

@@ -15,7 +15,7 @@ from ruleout.errors import BadInput
 from ruleout.project import Project
 from tests.diagnosis.alloy_cases import as_alloy, require_alloy
 from tests.diagnosis.known_answers import LAMP, pigeons
-from tests.support import REPO, ruleout, shared
+from tests.support import REPO, loaded_by_python_itself, ruleout, shared
 
 
 @pytest.fixture
@@ -69,7 +69,8 @@ def test_a_table_loads_no_solver_and_no_regex_engine(lamp):
         "solve(Project(), sys.argv[1], why=True, plan=True);"
         "print(*{'z3', 're2', 'ast', 'decimal', 'dataclasses'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script, lamp], text=True) == "\n"
+    loaded = subprocess.check_output([sys.executable, "-c", script, lamp], text=True)
+    assert set(loaded.split()) <= loaded_by_python_itself()
 
 
 def test_an_interrupt_inside_z3_is_not_taken_for_a_timeout():

@@ -49,9 +49,10 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     try:
-        given = parser().parse_args(argv)
-        reply = _answer(given.event)
-        if reply or given._json:
+        # A hook runs at every prompt and edit, and from Python 3.14 on a parser is slow to make.
+        plain = len(argv) == 1 and argv[0] in EVENTS
+        reply = _answer(argv[0] if plain else parser().parse_args(argv).event)
+        if reply or "--json" in argv:
             print(json.dumps(reply or {}))
     except Exception as error:
         cause = error.message if isinstance(error, RuleoutError) else repr(error)

@@ -84,7 +84,8 @@ class Agents:
     def codex(self, *steps, prompt="Go on.", flags=(), env=None, trusted=None):
         trust = f'\n[projects.{json.dumps(str(trusted or Path.cwd()))}]\ntrust_level = "trusted"\n'
         self._save(".codex/config.toml", CODEX_CONFIG + trust)
-        words = ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", *flags, prompt]
+        sandbox = [] if "-s" in flags else ["-s", "workspace-write"]
+        words = ["exec", *sandbox, "--dangerously-bypass-hook-trust", *flags, prompt]
         return self._run("codex", words, steps, "exec_command", "cmd", env or {})
 
     def gemini(self, *steps, prompt="Go on.", flags=(), env=None):

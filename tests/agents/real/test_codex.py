@@ -4,7 +4,9 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from tests.agents.real import scripted
 from tests.agents.released import set_up_by_the_release
+from tests.agents.test_hooks import PROPOSAL
 from tests.proof import bugs
 
 OPEN = 'ruleout open total --symptom "the total is wrong" -- bash app.sh'
@@ -75,6 +77,16 @@ def test_in_a_linked_worktree_the_remedy_is_named_and_works(story, agents, scrat
     assert "confirmed by experiment" in run.results[1]
 
 
+def test_a_closed_project_and_a_store_out_of_reach_are_named_with_their_remedy(agents):
+    bugs.plant()
+    env = {"RULEOUT_STORE": f"postgresql://nobody@127.0.0.1:{scripted.PORT}/ledger"}
+    [said] = agents.codex("ruleout list", flags=["-s", "read-only"], env=env).results
+    flags = said.partition("start it as: codex ")[2].split()
+    assert flags == ["-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"]
+    reach = f"touch mine && echo > /dev/tcp/127.0.0.1/{scripted.PORT} && echo reached"
+    assert agents.codex(reach, flags=flags).results[0].endswith("reached\n")
+
+
 def test_the_shell_and_the_server_share_a_ledger_once_setup_has_run_again(story, agents, scratch):
     bugs.plant()
     set_up_by_the_release("codex")
@@ -94,3 +106,18 @@ def test_a_teammate_without_ruleout_is_not_blocked(story, agents):
     story("setup codex")
     agents.uninstall_ruleout()
     assert "a=bad" in agents.codex("cat settings").results[0]
+
+
+def test_the_status_and_the_user_s_consent_arrive_and_a_patch_is_held(story, agents):
+    bugs.plant()
+    story("setup codex --hold-edits")
+    story.confirmed()(PROPOSAL)
+    patch = "*** Begin Patch\n*** Add File: new.txt\n+a\n*** End Patch\n"
+    run = agents.codex(
+        'ruleout skip-model --reply "yes, skip the model"',
+        f"apply_patch <<'END'\n{patch}END",
+        prompt="yes, skip the model",
+    )
+    assert "drops: open" in str(run.requests[0])
+    assert story.condition("TC28")["basis"] == "computed"
+    assert "is held" in run.results[1] and not Path("new.txt").exists()

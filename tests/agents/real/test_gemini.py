@@ -1,5 +1,7 @@
 """Gemini CLI itself, in a project that `ruleout setup` has prepared."""
 
+from pathlib import Path
+
 from tests.agents.released import set_up_by_the_release
 from tests.agents.test_hooks import PROPOSAL
 
@@ -14,17 +16,19 @@ def test_a_teammate_without_ruleout_is_not_blocked_once_setup_has_run_again(stor
     assert "Successfully created" in run.results[0]
 
 
-def test_the_skill_the_status_the_tools_and_the_user_s_consent_all_arrive(story, agents):
-    story("setup gemini")
+def test_the_skill_the_status_the_tools_and_consent_arrive_and_an_edit_is_held(story, agents):
+    story("setup gemini --hold-edits")
     story.confirmed()(PROPOSAL)
     run = agents.gemini(
         'ruleout skip-model --reply "yes, skip the model"',
         ("mcp_ruleout_status", {"action": "log"}),
+        ("write_file", {"file_path": "new.txt", "content": "a"}),
         prompt="yes, skip the model",
     )
     assert "skills/ruleout/SKILL.md" in run.context
-    assert "<hook_context>A ruleout case is open" in run.context
+    assert "<hook_context>" in run.context and "drops: open" in str(run.requests[0])
     assert "skips the model" in run.results[0]
     assert "Model skipped" in run.results[1]
+    assert "is held" in run.results[2] and not Path("new.txt").exists()
     assert "Agent execution blocked" in run.printed  # by the stop hook, once
     assert story.condition("TC28")["basis"] == "computed"

@@ -52,6 +52,7 @@ def test_observed_ordinary_text_is_stored_whole(story, text):
     assert text in shown(story, text)
 
 
+@pytest.mark.usefixtures("unmeasured")
 def test_plain_text_loads_no_further_rules():
     script = (
         "import sys; from ruleout.probes.masking import Masker;"
