@@ -102,7 +102,8 @@ def test_a_mend_that_keeps_the_outcome_clears_the_verdict(
 
 
 def test_a_mend_that_turns_the_outcome_to_the_cause_is_post_hoc(suspect):
-    assert suspect.check("echo 7 of 900", FEW)["outcome"] == "good"
+    reply = suspect.check("echo 7 of 900", FEW)
+    assert (reply["outcome"], reply["next"]) == ("good", ["ruleout show E3"])
     assert (
         suspect.check("echo 7 of 900", FEW + "\nextract = { match = '^(\\d+) of' }")["outcome"]
         == "bad"
@@ -170,6 +171,16 @@ def test_in_codexs_sandbox_a_live_source_is_doubtful(suspect, story, monkeypatch
     monkeypatch.delenv(SANDBOX)
     story("run look")
     assert suspect.qualifiers() == []
+
+
+def test_an_experiment_and_an_accounting_say_that_they_ran_there(story, monkeypatch):
+    monkeypatch.setenv(SANDBOX, "1")
+    story("open local --symptom wrong -- 'test -n \"$MENDED\"'")
+    tried = story(f"try mend --env MENDED=1 --chain '{CHAIN}'")
+    assert "ran: in Codex's sandbox" in story.text(f"show {tried['id']}")
+    assert story("accept")["qualifiers"] == []
+    assert story("open live --symptom lost --source production-db --lists -- seq 30")["doubt"]
+    assert "outside the sandbox" in story.text(f"account all --chain '{CHAIN}' -- seq 1 1 31")
 
 
 def test_a_symptom_that_was_only_seen_in_doubt_qualifies_the_verdict(suspect, story, monkeypatch):

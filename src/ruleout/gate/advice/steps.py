@@ -7,7 +7,7 @@ from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
-from ruleout.case.readings import unused_leave
+from ruleout.case.readings import observed, unused_leave
 from ruleout.case.standings import surplus
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
@@ -110,6 +110,9 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
         return
     if state.current_verdict and state.current_verdict.state == "unknown":
         yield remedies.solve_again(state, "give it longer, or simplify it", timeout="SECONDS")
+    for e in observed(state).values() if not case.candidates else ():
+        if e.doubtful:
+            yield Step(call("show", e.label), "nothing fits, so first settle its doubt, as it says")
     yield from _remedies(case, _FIRST)
     yield from agenda.groundwork(state)
     yield from _remedies(case, _PREMISES)
