@@ -51,6 +51,7 @@ bench: dev
 	$(BIN)/python -m bench.checkpoints
 	$(BIN)/python -m bench.diagnosis
 	$(BIN)/python -m bench.growth
+	$(BIN)/python -m bench.masking
 	$(BIN)/python -m bench.alloy
 	$(BIN)/python -m bench.statistics
 	$(BIN)/python -m bench.searches

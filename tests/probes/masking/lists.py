@@ -1,4 +1,4 @@
-"""The lists by which masking is judged. `python -m tests.probes.masking.lists` prints the rates.
+"""The lists by which masking is judged. `python -m bench.masking` prints the rates.
 
 A list holds no secret, so that scanners leave it alone. Where one belongs it has a slot, which is
 filled at random: `«h32»` with 32 characters of the alphabet `h`, `«g»` with a UUID, `«p»` with a
@@ -63,9 +63,3 @@ def faults(name):
     is_wrong = leaks if "secrets" in name else is_touched
     draws = {line: [random.Random(f"{n}{line}") for n in range(DRAWS)] for line in lines}
     return lines, [one for one in lines if any(is_wrong(*filled(one, rng)) for rng in draws[one])]
-
-
-if __name__ == "__main__":
-    for file in sorted(Path(__file__).parent.glob("*.txt")):
-        lines, wrong = faults(file.stem)
-        print(f"{file.stem}: {len(wrong)} of {len(lines)} wrong", *wrong, sep="\n    ")

@@ -25,11 +25,11 @@ def shown(story, text):
 @pytest.mark.parametrize(
     "place",
     [
-        "STRIPE_KEY=VALUE",
-        "DBPASS=VALUE",
-        '{"name":"DB_PASSWORD","value":"VALUE"}',
-        "root:VALUE@tcp(db:3306)/app",
-        "client-key-data: VALUE",
+        "MAILGUN_KEY=VALUE",
+        "PGPASS=VALUE",
+        '{"name":"SMTP_PASSWORD","value":"VALUE"}',
+        "shop:VALUE@tcp(mysql:3306)/orders",
+        "    client-key-data: VALUE",
     ],
 )
 def test_an_observed_secret_is_not_stored(story, place):
@@ -39,10 +39,10 @@ def test_an_observed_secret_is_not_stored(story, place):
 @pytest.mark.parametrize(
     "text",
     [
-        "test_reset_password: PASSED",
-        "secret: not found",
-        "tests_pass=1234",
-        "find /var/lib/mysql -name x -print",
+        "test_change_password: PASSED",
+        "secret: not set",
+        "checks_pass=5678",
+        "find /srv/mysql -type f -print",
         "+    token = lexer.next()",
         '-    password = form["password"]',
         "+    rows.sort(key=lambda x: x.id)",
