@@ -63,7 +63,7 @@ def test_a_stricter_gate_only_advises_on_an_older_acceptance(old, stricter):
     assert ruleout.accept(old).qualifiers == []
     ruleout.report(old, html="page.html")
     for view in (Path("page.html"), *Path("investigations").glob("*/investigation-report.md")):
-        assert "X99: Lacks." in view.read_text()
+        assert f"X99 {RULES['X99'].slug}: Lacks." in view.read_text()
 
 
 def test_later_records_are_judged_by_the_accepting_edition(old, stricter):

@@ -15,6 +15,7 @@ from ruleout.casework.merging.conflicts import sides_of
 from ruleout.casework.merging.joining import join, only
 from ruleout.casework.publishing import publish, stage_command
 from ruleout.errors import BadInput, Damage
+from ruleout.files import write_file
 from ruleout.ledger import Store, foreign, tokens
 from ruleout.ledger.records import Json
 from ruleout.ledger.restoring import restore
@@ -103,6 +104,8 @@ def _bundle(project: Project, file: str, merge: bool) -> Imported:
         for spoilt in filter(sealing.is_conflicted, files):
             os.unlink(spoilt)  # the store holds both sides now, and so does git
     elif not merged:
+        if case in stored_cases(project) and load(project, case).is_unsealed():
+            write_file(files[0], seal.note)  # the case came with a seal, which goes on guarding it
         return done
     return _published(project, case, done)
 
