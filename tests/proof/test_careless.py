@@ -79,6 +79,12 @@ def test_added_words_cannot_make_another_probe(story):
     assert story(f"""try it --args "'a|b'" {CHAIN}""")["result"] == "removes"
 
 
+def test_added_words_reach_a_probe_inside_a_shell(story):
+    plant('[ "$1" = "a b" ]')
+    story('open total --symptom wrong -- bash -c "cd . && bash app.sh"')
+    assert story(f"""try it --args "'a b'" {CHAIN}""")["result"] == "removes"
+
+
 def test_an_undo_that_takes_nothing_back(story):
     opened(story, "[ -e .git/on ]")
     tried = story(f'try it --do "touch .git/on" --undo true {CHAIN}', 1)

@@ -114,6 +114,21 @@ def test_a_killed_experiment_takes_its_command_back(story, start):
     eventually(lambda: not Path(".git/on").exists())
 
 
+def test_an_undo_never_meets_the_users_own_files(story, start):
+    fixed(story, f"[ -e .git/on ] && touch .git/waiting && sleep 100\n{STEADY}")
+    mine = Path("settings").read_text()
+    undo = "rm .git/on; git show HEAD:settings > settings"
+    process = start("try", "it", "--do", "touch .git/on", "--undo", undo, *CHAINED)
+    eventually(Path(".git/waiting").exists, 120)
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert Path("settings").read_text() == mine and not Path(".git/on").exists()
+
+    change = '--do "echo a=good >> settings" --undo true'
+    assert "--do writes to a file" in story(f"try it {change}", 1)["error"]["message"]
+    assert Path("settings").read_text() == mine
+
+
 def test_killing_an_experiment_hides_no_relapse(story):
     fixed(story, f"[ -e .git/worse ] && exit 1\n{STEADY}")
     story(f"try fix --edits {CHAIN}")

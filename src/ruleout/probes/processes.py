@@ -40,56 +40,43 @@ def run(
     seconds: float,
     sinks: tuple[Sink, Sink, Sink],
     must_stop: Callable[[], bool],
+    leaves: bool = False,
 ) -> Ending:
-    """Feed stdout, stderr and the watcher's reports to `sinks`."""
+    """Feed stdout, stderr and the watcher's reports to `sinks`.
+
+    With `leaves`, what the command starts in the background, such as a server, goes on. The output
+    then goes to files, since a write to a pipe that nobody reads would end that server.
+    """
     with _deferred_signals() as signals, ExitStack() as reading:
         with ExitStack() as writing:
-            pipes = [os.pipe() for _ in sinks]
-            for read_end, write_end in pipes:
+            outlets = [_file() if leaves else os.pipe() for _ in sinks]
+            for read_end, write_end in outlets:
                 reading.callback(os.close, read_end)
                 writing.callback(os.close, write_end)
             orphans.guard.start()
-            process, started = _start(command, folder, overlay, *(end for _, end in pipes))
+            process, started = _start(command, folder, overlay, *(end for _, end in outlets))
             orphans.guard.watch(process.pid)
-        readers = {read_end: sink for (read_end, _), sink in zip(pipes, sinks, strict=True)}
+        readers = {read_end: sink for (read_end, _), sink in zip(outlets, sinks, strict=True)}
+        pipes, files = ({}, readers) if leaves else (readers, {})
         ending = Ending(None)
         try:
-            ending = _pump(process, readers, started, seconds, lambda: bool(signals) or must_stop())
+            ending = _pump(process, pipes, started, seconds, lambda: bool(signals) or must_stop())
         finally:
-            _end(process, thorough=ending.status is None or ending.abandoned)
-        return ending
-
-
-def run_and_leave(
-    command: str,
-    folder: str,
-    overlay: Mapping[str, str | None],
-    seconds: float,
-    sinks: tuple[Sink, Sink, Sink],
-    must_stop: Callable[[], bool],
-) -> Ending:
-    """As `run`, but what the command starts in the background, such as a server, goes on.
-
-    The output goes to files, since a write to a pipe that nobody reads would end that server.
-    """
-    import tempfile
-
-    with _deferred_signals() as signals, ExitStack() as stack:
-        files = [stack.enter_context(tempfile.TemporaryFile()).fileno() for _ in sinks]
-        orphans.guard.start()
-        process, started = _start(command, folder, overlay, *files)
-        orphans.guard.watch(process.pid)
-        ending = Ending(None)
-        try:
-            ending = _pump(process, {}, started, seconds, lambda: bool(signals) or must_stop())
-        finally:
-            if ending.status is None:
-                _end(process, thorough=True)
-            else:
+            if leaves and ending.status is not None:
                 orphans.guard.release(process.pid)
-        for file, sink in zip(files, sinks, strict=True):
+            else:
+                _end(process, thorough=ending.status is None or ending.abandoned)
+        for file, sink in files.items():
             sink(os.pread(file, _LAST_WORDS, max(0, os.fstat(file).st_size - _LAST_WORDS)))
         return ending
+
+
+def _file() -> tuple[int, int]:
+    """Two descriptors, as of a pipe, for a file with no name."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno()), os.dup(file.fileno())
 
 
 def _start(

@@ -72,13 +72,14 @@ def run(trial: Trial) -> Iterator[Ran]:
             errors.add(data)
             error_spool.add(data)
 
-        ending = (processes.run_and_leave if trial.prepares else processes.run)(
+        ending = processes.run(
             trial.command,
             trial.folder,
             trial.environment,
             trial.seconds,
             (take, take_error, reports.add),
             is_full,
+            leaves=trial.prepares,
         )
         timed_out = ending.status is None and not is_full()
         if ending.status is not None:

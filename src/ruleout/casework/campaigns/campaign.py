@@ -133,7 +133,7 @@ class Campaign:
     def why_broken(self) -> list[str]:
         """For each side that had a broken run in this sitting, the reason."""
         return [
-            f"{_SIDES[side]}: {run.why}"
+            f"{_SIDES[side]}, a run was broken: {run.why}"
             for (side, seen), run in self._examples.items()
             if seen is Seen.BROKEN
         ]

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.observing.probing import Run, Runner
-from ruleout.errors import Unavailable
+from ruleout.errors import BadInput, Unavailable
 from ruleout.methods.experiment import Seen
 from ruleout.probes.capture import Captured
-from ruleout.probes.switching import Switch, Tree
+from ruleout.probes.switching import EditedMeanwhile, Switch, Tree
 from ruleout.project import Project, mask
 from ruleout.text import clip
 
@@ -31,7 +31,7 @@ class Rig:
         """Tell the journal what it must run, in this order, should ruleout be killed."""
         folder = self._prober.folder
         for _, undo in reversed([pair for arm in arms for pair in arm.commands]):
-            self._handles[undo] = self._switch.on_restore(undo, folder, on=False)
+            self._handles[undo] = self._switch.on_restore(undo, folder, on=False, early=True)
         if self._prober.setup:
             self._switch.on_restore(self._prober.setup, folder)
 
@@ -61,6 +61,13 @@ class Rig:
             if before:
                 self._watched.add(do)
                 self.rewritten.update(tree.changed(before, tree.snapshot()))
+                try:
+                    self._switch.check()
+                except EditedMeanwhile:
+                    raise BadInput(
+                        "--do writes to a file that is switched, since you have edited it too."
+                        " Make that change with --edits or --patch."
+                    ) from None
         return self._prober.run_setup(arm.environment)
 
     def undo(self, *, half_done: bool = False) -> None:

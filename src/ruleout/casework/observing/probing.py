@@ -1,6 +1,7 @@
 """Running the case's probe, as often as an experiment needs, with no record of a single run."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +18,7 @@ from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
 from ruleout.probes import listing, runners, trial
 from ruleout.probes.capture import Captured, captured
+from ruleout.probes.commands import inner_script
 from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
 from ruleout.project.trust import demand
 from ruleout.text import clip, counted, printable
@@ -80,7 +82,7 @@ class Runner:
         if self._go_flags:
             own = environment.get("GOFLAGS", os.environ.get("GOFLAGS")) or ""
             environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
-        command = f"{self.command.rstrip()} {args}" if args else self.command
+        command = _with_words(self.command, args) if args else self.command
         lists = self.definition.how == "lists"
         with trial.run(
             trial.Trial(
@@ -136,6 +138,13 @@ class Prober(Runner):
         uncounted = first.tests and first.tests._replace(ran=None)
         fewer._reader = Reader(self.definition, first._replace(tests=uncounted))
         return fewer
+
+
+def _with_words(command: str, words: str) -> str:
+    """After `bash -c SCRIPT` they would reach nothing, so they go inside the script."""
+    if inner := inner_script(command):
+        return shlex.join([inner[0], "-c", _with_words(inner[1], words)])
+    return f"{command.rstrip()} {words}"
 
 
 def _no_probe(case: Case) -> Evidence:

@@ -67,8 +67,8 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
         said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
     if tally.reason is Reason.NO_LONGER_SHOWS:
         said.append(_LEFT_ON if campaign.has_commands else _GONE)
+    said += [clip(why, 400) for why in campaign.why_broken()]
     if tally.result is Result.BROKEN:
-        said += [clip(why, 400) for why in campaign.why_broken()]
         shown = campaign.output(Side.CHANGED, Seen.BROKEN) or campaign.output(
             Side.AS_WAS, Seen.BROKEN
         )

@@ -119,6 +119,7 @@ class Journal:
         self.versions: set[tuple[str, str]] = set()  # each path with each version put there
         self.commands: dict[int, tuple[str, str, float]] = {}
         self.due: set[int] = set()
+        self.early: set[int] = set()  # the commands that run while the files are still switched
         self._seconds: dict[tuple[str, int, int], str] = {}
         self._descriptor: int | None = None
 
@@ -166,6 +167,8 @@ class Journal:
                 self._seconds[path, size, second] = version
             case "command", (number, command, folder, seconds):
                 self.commands[number] = command, folder, seconds
+            case "early", (number,):
+                self.early.add(number)
             case "due", (number, due):
                 (self.due.add if due else self.due.discard)(number)
 
@@ -191,12 +194,13 @@ class Journal:
         os.utime(place, ns=(now, now), follow_symlinks=False)
 
     def restore(self, late: bool = False) -> Report:
-        """Put the user's files back, then run the commands that are due.
+        """Put the user's files back, and run the commands that are due.
 
         A file that someone else wrote is moved aside. But `late`, after the watcher died too, it
         may hold days of work: then it stays, and the original is put aside.
         """
         report = Report([], [], [])
+        self._run_all(self.due & self.early, report)
         paths = sorted(self.originals)
         for step, order in ((self._clear, paths[::-1]), (self._put_back, paths)):
             for path in order:
@@ -207,15 +211,18 @@ class Journal:
                     where = f" Yours is safe in {held}." if os.path.lexists(held) else ""
                     report.stuck.append(f"{path} could not be restored: {error.strerror}.{where}")
         if not report.stuck:
-            for number in sorted(self.due):
-                if failure := _run(*self.commands[number]):
-                    report.failed.append(failure)
-                with suppress(OSError):
-                    self.write("due", number, False)
+            self._run_all(self.due - self.early, report)
             with suppress(FileNotFoundError):
                 os.unlink(self.place)
         self.close()
         return report
+
+    def _run_all(self, numbers: set[int], report: Report) -> None:
+        for number in sorted(numbers):
+            if failure := _run(*self.commands[number]):
+                report.failed.append(failure)
+            with suppress(OSError):
+                self.write("due", number, False)
 
     def _clear(self, path: str, late: bool, report: Report) -> None:
         """Take away what the campaign put here, unless the original can simply replace it."""

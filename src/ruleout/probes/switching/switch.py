@@ -71,7 +71,8 @@ class Switch:
                     self.tree.store.prune()
         also = [error.message] if isinstance(error, RuleoutError) else []
         if report.edited:
-            said = " ".join([*report.edited, *report.failed])
+            cause = [] if isinstance(error, EditedMeanwhile) else also
+            said = " ".join([*cause, *report.edited, *report.failed])
             raise EditedMeanwhile(f"{said} Merge what you need, and run this again.") from None
         if report.failed:
             raise Unavailable(" ".join([*also, *report.failed]), code="not-restored") from None
@@ -106,16 +107,21 @@ class Switch:
                     raise _edited(path)
                 self._placed[path] = version, found
 
-    def on_restore(self, command: str, folder: str | None = None, *, on: bool = True) -> int:
+    def on_restore(
+        self, command: str, folder: str | None = None, *, on: bool = True, early: bool = False
+    ) -> int:
         """Have a shell command run once the files are back. The result is for `toggle`.
 
-        Commands run in the order of these calls, in `folder` or else the root.
+        Commands run in the order of these calls, in `folder` or else the root. An `early` one runs
+        before the files are back: an `--undo` must meet the files of its `--do`, not the user's.
         """
         number = len(self._journal.commands)
         folder = os.path.abspath(folder or self.tree.root)
         with disk_errors("write the journal"):
             self._begin()
             self._journal.write("command", number, command, folder, limits.RESTORING_SECONDS)
+            if early:
+                self._journal.write("early", number)
             self.toggle(number, on)
             self._journal.sync()
         return number
