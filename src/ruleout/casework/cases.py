@@ -12,7 +12,7 @@ from ruleout.case.schema import CORE_TYPES
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.following import follow, news
 from ruleout.casework.sealing import bundled, committed_bundle, is_sealed, seal_faults
-from ruleout.errors import NotFound
+from ruleout.errors import Damage, NotFound
 from ruleout.gate.rule import Inquiry, Integrity
 from ruleout.ledger import Record, Store
 from ruleout.project import (
@@ -78,8 +78,14 @@ def stored_cases(project: Project) -> list[str]:
 
 
 def _cases_in(ledger: Store) -> list[str]:
-    firsts = ((name, ledger.first(name)) for name in ledger.packages())
-    return [name for name, first in firsts if first and first.type in CORE_TYPES]
+    def is_case(name: str) -> bool:
+        try:
+            first = ledger.first(name)
+        except Damage:  # it keeps its place in a list, which then says so
+            return True
+        return first is not None and first.type in CORE_TYPES
+
+    return list(filter(is_case, ledger.packages()))
 
 
 def check_all_readable(ledger: Store) -> None:

@@ -1,7 +1,7 @@
 """The single write path: build a record, solve, let the rules look, and append it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ruleout.case import events, schema
@@ -60,6 +60,7 @@ class Receipt(NamedTuple):
     proof: list[str] | None = None
     doubt: str | None = None  # another fair reading would differ, and what settles that
     surplus: list[str] | None = None  # in no candidate, though nothing refutes them
+    similar: Sequence[object] | None = None  # of `open`: earlier cases with a like symptom
 
 
 class Written(NamedTuple):

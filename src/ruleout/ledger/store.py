@@ -281,6 +281,19 @@ class Store:
 
         return search(self.db, query, field, regex, type, attributes, limit)
 
+    def packages_holding(self, needle: str) -> set[str]:
+        """Every package with this lower-case string in a text or title, and perhaps some more."""
+        where, params = self.db.candidates(needle)
+        sql = f"SELECT DISTINCT package FROM records WHERE {where}"
+        return {shown(name) for (name,) in self.db.run(sql, params)}
+
+    def first_texts(self, type: str) -> dict[str, str]:
+        """The start of each package's first text, where that record is of this type."""
+        sql = """SELECT name, substr(text, 1, 2000) FROM packages CROSS JOIN records
+            WHERE position = (SELECT min(position) FROM records WHERE package = name)
+            AND type = ?"""
+        return {shown(name): shown(text or b"") for name, text in self.db.run(sql, (type,))}
+
     def redactions(self, work_package_id: str) -> dict[str, Record]:
         """A package's redactions, by the hash of the record that each one erased."""
         found = self._all("package = ? AND type = ?", (work_package_id, REDACTION))

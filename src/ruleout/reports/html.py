@@ -48,8 +48,9 @@ class Grid(NamedTuple):
 class Page:
     """What the templates ask of a case. `breaks` is from `ops.fragility.single_points`."""
 
-    def __init__(self, case: Dossier, breaks: Mapping[str, list[str]]):
+    def __init__(self, case: Dossier, breaks: Mapping[str, list[str]], whole: str = ""):
         state = self._state = case.state
+        self._uncut = {*case.roles, whole}  # a search may lead to the end of one more output
         self._case = case
         self._share = max(_OUTPUT_BUDGET // len(state.entries), _LEAST_OUTPUT)
         self.breaks = breaks
@@ -93,7 +94,7 @@ class Page:
 
     def output(self, entry: Entry, text: str) -> Output:
         text, cut = text.rstrip("\n"), 0
-        if entry.label not in self._case.roles and len(text) > self._share:
+        if entry.label not in self._uncut and len(text) > self._share:
             text, cut = text[: self._share], len(text) - self._share
         text = printable(text)
         head = "\n".join(text[:_HEAD_CHARACTERS].split("\n")[:_HEAD_LINES])
@@ -157,8 +158,8 @@ def environment(*packages: str) -> Environment:
     return found
 
 
-def context(case: Dossier, breaks: Mapping[str, list[str]]) -> dict[str, Any]:
-    return {"case": case, "state": case.state, "page": Page(case, breaks)}
+def context(case: Dossier, breaks: Mapping[str, list[str]], whole: str = "") -> dict[str, Any]:
+    return {"case": case, "state": case.state, "page": Page(case, breaks, whole)}
 
 
 def report_page(case: Dossier, breaks: Mapping[str, list[str]]) -> str:

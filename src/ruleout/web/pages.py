@@ -9,7 +9,7 @@ from ruleout.casework.cases import load
 from ruleout.casework.fragility import single_points
 from ruleout.casework.publishing import dossier_of
 from ruleout.commands.inspect.list import list_cases
-from ruleout.commands.inspect.search import search
+from ruleout.commands.inspect.search import Match, search
 from ruleout.project import Project
 from ruleout.reports import html
 
@@ -18,7 +18,7 @@ _MOST_MATCHES = 50
 _KEPT_PAGES = 8
 
 _TEMPLATES = html.environment("ruleout.web")
-_SCRIPTS = {name: html.asset("ruleout.web", f"{name}.js") for name in ("live", "sign_in")}
+_SCRIPTS = {name: html.asset("ruleout.web", f"{name}.js") for name in ("live", "found", "sign_in")}
 POLICY = (
     f"{_TEMPLATES.globals['base_policy']};"
     f" script-src {' '.join(map(html.allowed, _SCRIPTS.values()))};"
@@ -30,22 +30,21 @@ def render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(values, policy=POLICY, scripts=_SCRIPTS)
 
 
-def case_page(project: Project, name: str, **frame: Any) -> str:
+def case_page(project: Project, name: str, whole: str, **frame: Any) -> str:
     case = load(project, name)
     dossier = dossier_of(case)
     breaks = single_points(case, dossier, _PREVIEW_SECONDS)
     return render(
-        "case.html", frame="live.html", query="", **html.context(dossier, breaks), **frame
+        "case.html", frame="live.html", query="", **html.context(dossier, breaks, whole), **frame
     )
 
 
 def cases_page(project: Project, query: str, **frame: Any) -> str:
     if query:
-        matches = search(project, query, limit=_MOST_MATCHES).matches
-        rows = [(match.summary, match.hits) for match in matches]
+        _, rows, total = search(project, query, limit=_MOST_MATCHES)
     else:
-        rows = [(summary, []) for summary in list_cases(project).cases]
-    return render("cases.html", rows=rows, query=query, **frame)
+        rows, total = [Match(one.case, one, []) for one in list_cases(project).cases], 0
+    return render("cases.html", rows=rows, total=total, query=query, **frame)
 
 
 class Shelf:

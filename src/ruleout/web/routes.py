@@ -55,7 +55,8 @@ class _View:
 
     def case(self, request: Request) -> Response:
         name = request.query_params.get("id", "")
-        return self._watched(request, name, watching.of_case, pages.case_page)
+        whole = request.query_params.get("record", "")
+        return self._watched(request, name, watching.of_case, pages.case_page, whole)
 
     def _watched(
         self,
@@ -63,6 +64,7 @@ class _View:
         subject: str,
         version_of: Callable[[Project, str], str],
         make: Callable[..., str],
+        *more: str,
     ) -> Response:
         """The page, or nothing if the browser has this version of it."""
         signed_in = COOKIE in request.cookies
@@ -77,9 +79,9 @@ class _View:
                 if request.headers.get("x-ruleout-version") == version:
                     return Response(status_code=204, headers=_HEADERS)
                 text = self._shelf.page(
-                    (make, subject, signed_in),
+                    (make, subject, *more, signed_in),
                     version,
-                    lambda: make(project, subject, version=version, signed_in=signed_in),
+                    lambda: make(project, subject, *more, version=version, signed_in=signed_in),
                 )
         except RuleoutError as error:
             return _problem(error)

@@ -1,21 +1,22 @@
 """`search`: whether a symptom was seen before."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, NamedTuple
 
-from ruleout.case.schema import REPORT
-from ruleout.casework.cases import Case, known_cases, load, stored_cases
+from ruleout import limits
+from ruleout.case.state import State
+from ruleout.casework.cases import known_cases, load
+from ruleout.casework.memory.matching import Query, match
+from ruleout.casework.memory.skimming import skimmed
+from ruleout.casework.sealing import files_of
 from ruleout.casework.summaries import CaseSummary, summary_of, summary_of_unread
 from ruleout.commands.arguments import Arg
 from ruleout.commands.inspect.list import summary_line
 from ruleout.commands.paint import Paint
-from ruleout.errors import BadInput, NeedsUpgrade
-from ruleout.project import Project, store
-from ruleout.text import clip
-
-_MOST_RECORDS = 2000
-_COMMON_WORDS = "a an and are at by for from in is it of on or the to was when with"
+from ruleout.errors import BadInput, Damage, NeedsUpgrade
+from ruleout.project import Project, has_store, store
+from ruleout.text import clip, read_text
 
 
 class Hit(NamedTuple):
@@ -27,77 +28,88 @@ class Match(NamedTuple):
     case: str
     summary: CaseSummary
     hits: list[Hit]
+    withdrawn: Sequence[str] = ()  # those of the hits that no longer count
 
 
 class Matches(NamedTuple):
     query: str
     matches: list[Match]
+    total: int = 0  # how many cases match, shown or not
 
 
 def search(
     project: Project,
-    text: Annotated[str, "An error message, or a symptom in your own words"],
+    text: Annotated[str, 'Words in any order, an error message, or a "phrase in quotes"'],
     *,
     limit: Annotated[int, Arg("The most cases to show", metavar="N")] = 10,
 ) -> Matches:
-    """Find cases that hold this text, or whose symptom shares most of its words.
+    """Find the cases whose records hold these words, or whose symptom has most of them.
 
-    Each is shown with its cause, so that a symptom seen before need not be solved again.
+    The best come first. Each is shown with its cause, so that a symptom seen before need not be
+    solved again. Committed cases are searched too.
     """
-    query = text.strip().lower()
-    if not query or limit < 1:
+    if not text.strip() or limit < 1:
         raise BadInput("give some text to search for, and a --limit above 0.")
-    terms = [w for w in dict.fromkeys(re.findall(r"\w+", query)) if w not in _COMMON_WORDS.split()]
-    stems = [word[:-1] if len(word) > 4 else word for word in terms[:12]]
-    stored = set(stored_cases(project))
-    names = set(known_cases(project)) - stored
-    if stored:
-        found = store(project).search(query, field="all", limit=_MOST_RECORDS)
-        for stem in stems:
-            found += store(project).search(stem, type=REPORT, limit=_MOST_RECORDS)
-        names |= {record.work_package_id for record in found} & stored
-    ranked = []
-    for name in names:
+    query = Query(text)
+    ranked, unread = [], []
+    for name in _candidates(project, query):
         try:
-            case = load(project, name)
-        except NeedsUpgrade as error:
+            state = _state(project, name)
+        except (Damage, NeedsUpgrade) as error:
             # It may well match, so it is named, after those that do.
-            ranked.append((0.0, "", Match(name, summary_of_unread(name, error), [])))
+            unread.append(Match(name, summary_of_unread(name, error), []))
             continue
-        hits = _hits(case, query)
-        symptom = f"{name} {case.state.symptom}".lower()
-        share = sum(stem in symptom for stem in stems) / max(len(stems), 1)
-        if hits or share > 0.5:
-            match = Match(name, summary_of(case), hits)
-            ranked.append((share + bool(hits), match.summary.updated_at, match))
-    ranked.sort(key=lambda row: row[:2], reverse=True)
-    return Matches(text, [match for *_, match in ranked[:limit]])
+        if found := match(state, query):
+            last = state.entries[-1].record.created_at
+            ranked.append((round(found.score, 6), bool(state.cause), last, name))
+    best = [_shown(project, name, query) for *_, name in sorted(ranked, reverse=True)[:limit]]
+    return Matches(text, [*best, *unread][:limit], len(ranked))
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
+def _candidates(project: Project, query: Query) -> list[str]:
+    """The cases that may match, by the store's index and by the bare text of their bundles."""
+    needles = {term.needle for term in query.terms}
+    holders = {n: store(project).packages_holding(n) for n in needles if has_store(project)}
+
+    def may_match(name: str) -> bool:
+        if holders and query.is_met(lambda term: name in holders[term.needle]):
+            return True
+        with suppress(BadInput):
+            text = read_text(files_of(project, name)[1], limits.BUNDLE_BYTES).lower()
+            return query.is_met(lambda term: term.needle in text or not term.needle.isascii())
+        return not needles
+
+    return list(filter(may_match, known_cases(project)))
 
 
-def _hits(case: Case, query: str) -> list[Hit]:
-    hits = []
-    for entry in case.state.entries:
-        said = "\n".join([entry.content, entry.record.title, *_strings(entry.details)])
-        if (at := said.lower().find(query)) >= 0:
-            start = max(said.rfind("\n", 0, at) + 1, at - 40)
-            hits.append(Hit(entry.label, clip(said[start:].split("\n")[0], 140)))
-            if len(hits) == 3:
-                break
-    return hits
+def _state(project: Project, name: str) -> State:
+    if not (has_store(project) and store(project).count(name)):
+        with suppress(BadInput, Damage):  # loading it says what is wrong
+            return skimmed(project, name)
+    return load(project, name).state
+
+
+def _shown(project: Project, name: str, query: Query) -> Match:
+    try:
+        case = load(project, name)
+        summary, found = summary_of(case), match(case.state, query)
+    except (Damage, NeedsUpgrade) as error:
+        return Match(name, summary_of_unread(name, error), [])
+    lines = found.lines if found else []
+    hits = [Hit(line.entry.label, line.excerpt) for line in lines]
+    return Match(name, summary, hits, [line.entry.label for line in lines if not line.stands])
 
 
 def render(result: Matches, paint: Paint) -> str:
     lines = []
-    for match in result.matches:
-        lines.append(summary_line(match.summary, paint))
-        lines += [f"  cause: {clip(chain, 200)}" for chain in match.summary.chains]
-        lines += [f"  {hit.id}: {hit.excerpt}" for hit in match.hits]
+    for one in result.matches:
+        lines.append(summary_line(one.summary, paint))
+        lines += [f"  cause: {clip(chain, 200)}" for chain in one.summary.chains]
+        for hit in one.hits:
+            mark = paint(" (withdrawn)", "warn") if hit.id in one.withdrawn else ""
+            lines.append(f"  {hit.id}{mark}: {hit.excerpt}")
+    if result.total > len(result.matches):
+        lines.append(
+            f"The best {len(result.matches):,} of {result.total:,}. For more, raise --limit."
+        )
     return "\n".join(lines) or "No case matches."

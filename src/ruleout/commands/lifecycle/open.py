@@ -18,6 +18,7 @@ from ruleout.case.vocabulary import (
 from ruleout.case.wording import speaks_of_transport
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.memory.recalling import earlier_cases
 from ruleout.casework.observing.definitions import How, define
 from ruleout.casework.pending import Pending
 from ruleout.casework.writing import Receipt, receipt
@@ -69,6 +70,8 @@ def open_case(
     A command after `--` is the case's probe. Unless a flag says otherwise, the symptom is that it
     fails. A reproduction, the default source, is run until it shows; if it never does, exit 1.
 
+    Up to three earlier cases with a like symptom are named, each with its cause.
+
     A symptom that speaks of DNS, a refused connection, a socket timeout, a 5xx or a failed
     health check is of the kind `transport`; `ruleout kind transport --off` undoes that.
     """
@@ -114,10 +117,14 @@ def open_case(
         inventory.ensure(project)
         make_current(project, slug)
     copies.keep(project, slug)
+    similar = earlier_cases(project, slug, symptom)
+    notes += map(str, similar)
     first, where = case.state.opening, shown(project, target)
     if search and source:
         scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
         seen = search.first_look(load_to_write(project), source)
-        return seen._replace(notes=[*seen.notes, *notes], path=where)
+        return seen._replace(notes=[*seen.notes, *notes], path=where, similar=similar)
     hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
-    return receipt(case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where)
+    return receipt(
+        case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where, similar=similar
+    )
