@@ -40,3 +40,11 @@ def test_a_value_that_reaches_nothing_is_found_out(story):
     opened(story, "false")
     found = story("bisect --over 1,2,3", 1)
     assert found["ending"] == "good-shows" and "$RULEOUT_VALUE" in found["steps"][0]["why"]
+
+
+def test_the_runs_on_one_value_never_count_for_another(story):
+    opened(story, """bash -c '[ "$RULEOUT_VALUE" = 1 ]'""")
+    assert story("bisect --over 1,2")["result"] == "removes"
+    while (found := story("bisect --over 1,3 --runs 2", 1))["experiment"] is None:
+        pass
+    assert found["result"] == "undecided"

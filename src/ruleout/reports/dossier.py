@@ -30,6 +30,7 @@ from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, ve
 from ruleout.reports.experiments import Sheet, reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of
 from ruleout.reports.reopening import why_reopened
+from ruleout.reports.searches import Trail, trails
 from ruleout.text import clip, counted, listed
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
@@ -118,6 +119,10 @@ class Dossier:
         """An acceptance that the record does not support has proved nothing."""
         proofs = [] if self.verdict.startswith(UNSUPPORTED) else self.proofs
         return [grounds_of(self.inquiry, proof) for proof in proofs]
+
+    @cached_property
+    def searches(self) -> list[Trail]:
+        return trails(self.state)
 
     @cached_property
     def experiments(self) -> list[Sheet]:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause, Evidence, named
 from ruleout.case.proofs.experiments import Experiment, bound_of, experiments, need_for
+from ruleout.case.proofs.searches import FOUND_KINDS
 from ruleout.case.state import State
 from ruleout.methods.experiment import Counts, Reason, Result, Side
+from ruleout.reports.searches import sides_found
 from ruleout.text import listed, printable
 
 # Up to this many runs each has a column of its own, which is still two pixels wide on a phone.
@@ -150,12 +152,13 @@ def _switch(name: str, entry: Entry) -> Switch:
         ("Switched on by", details.get("do")),
         ("Switched off by", details.get("undo")),
         ("Includes the edits of", listed(facts.get("includes", ()))),
+        *sides_found(entry),
     )
     settings += [(title, words) for title, words in stated if words]
     patch, lacking = list(_patch_lines(details.get("patch", ""))), ""
     if entry.record.text is None:
         lacking = "The change was redacted."
-    elif facts.get("paths") and not patch:
+    elif facts.get("paths") and not patch and facts["kinds"][0] not in FOUND_KINDS:
         files = listed(facts["paths"])
         lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
     return Switch(name, entry, settings, patch, lacking)

@@ -26,6 +26,7 @@ from ruleout.reports.narrowing import mark_of, narrowing
 from ruleout.reports.particulars import caption
 from ruleout.reports.proofs import CHAIN_IS_AN_ACCOUNT
 from ruleout.reports.references import MENTION
+from ruleout.reports.searches import A_LEAD
 from ruleout.text import clip, counted, listed, printable
 
 _MOST_ROWS, _MOST_COLUMNS = 14, 14
@@ -154,6 +155,7 @@ def environment(*packages: str) -> Environment:
     for function in (caption, caveat, headline, mark_of, provenance, statement, tone_of):
         found.globals[function.__name__] = function
     found.globals |= {"particulars": particulars, "verdict_words": verdict_words}
+    found.globals["a_lead"] = A_LEAD
     found.globals["chain_is_an_account"] = CHAIN_IS_AN_ACCOUNT
     return found
 

@@ -6,6 +6,7 @@ from ruleout.reports.dossier import Dossier
 from ruleout.reports.experiments import STRIP_KEY, Sheet, Switch, strips
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.references import References
+from ruleout.reports.searches import A_LEAD
 from ruleout.text import clip, counted
 
 _MOST_DRAWN = 60  # runs
@@ -33,6 +34,19 @@ def experiments(case: Dossier, refer: References) -> Iterator[str]:
         yield table(("Record", "Change", "Result", *(lane.title for lane in first.lanes)), rows)
     if rest := others[_MOST_OTHERS:]:
         yield f"The evidence log has {len(rest):,} more."
+
+
+def searches(case: Dossier, refer: References) -> Iterator[str]:
+    """The latest in full, and a line for each of the others."""
+    for trail in case.searches:
+        yield f"**{plain(trail.title)}** ({refer.to(trail.label)}). {plain(trail.headline)}."
+        yield bullets(code(clip(line, _LINE_BYTES)) for line in trail.needed)
+        if trail.search.is_bisection and trail is case.searches[0]:
+            rows = (row for row in trail.rows if row.letters or row.role)
+            heads = (trail.search.kind[:-1].capitalize(), "Runs with the symptom", "Is")
+            yield table(heads, ((plain(clip(r.text, 80)), r.said, r.role) for r in rows))
+    if case.searches:
+        yield A_LEAD
 
 
 def _experiment(one: Sheet, refer: References) -> Iterator[str]:

@@ -55,7 +55,10 @@ def postmortem(case: Dossier, refer: References) -> Iterator[str]:
         yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
         yield f"**What that does not show:** {refer.prose(limit)}"
     yield from _chains(case)
-    measurements: tuple[Section, ...] = (("Experiment", measured.experiments),)
+    measurements: tuple[Section, ...] = (
+        ("Experiment", measured.experiments),
+        ("Search", measured.searches),
+    )
     argued: tuple[Section, ...] = (
         ("Conclusion", _conclusion),
         ("Hypothesis History", _history),

@@ -19,7 +19,7 @@ class SwitchFacts(TypedDict):
 
 class SwitchDetails(TypedDict, total=False):
     patch: str
-    shrunk: bool  # a search found that the patch needs each of its parts
+    shrunk: bool  # a search found that it needs each of its parts
     revert: str  # the commit that the patch takes out
     env: dict[str, str]
     unset: list[str]

@@ -14,6 +14,7 @@ class SearchFacts(TypedDict):
     looks: list[int]  # how often the probe had shown the symptom before, and how often not
     ending: NotRequired[str]  # left out while the search is unfinished
     found: NotRequired[str]  # the items that it ended on
+    aside: NotRequired[str]  # later commits that were run, on branches without the culprit
     name: NotRequired[str]  # of the hypothesis that is to prove them
 
 

@@ -196,8 +196,13 @@ def reservations(state: State, own: Experiment) -> Iterator[str]:
         if same and one.still_shows and pool != own.facts["pool"]:
             yield f"In {one.label}, on another probe or other files, it showed with this change."
     for name in own.names:
+        entry = state.hypotheses[name].switch
         if (parts := _parts(state, name)) > 1:
-            yield f"The change of {name} has {parts} parts, switched together: some may be idle."
+            is_shrunk = entry and entry.details.get("shrunk")
+            doubt = "only the search says that each is needed" if is_shrunk else "some may be idle"
+            yield f"The change of {name} has {parts} parts, switched together: {doubt}."
+        if entry and entry.facts["switch"]["kinds"] == ["commit"]:
+            yield f"{name} was tried against the commit before it, and not in today's files."
     if len(pools) >= _MANY_CHANGES:
         yield f"{len(pools)} changes were tried, and one that does nothing can pass once in 100."
 
@@ -205,10 +210,11 @@ def reservations(state: State, own: Experiment) -> Iterator[str]:
 def _parts(state: State, name: str) -> int:
     """The hunks of its patch and each other kind of change, unless all are known to be needed."""
     entry = state.hypotheses[name].switch
-    if entry is None or entry.details.get("shrunk"):
+    if entry is None:
         return 0
     given = entry.details
     hunks = len(re.findall(r"(?m)^@@ ", given.get("patch", "")))
+    hunks += len(given["taken_out"].split("\n")) if "taken_out" in given else 0
     return hunks + sum(kind in given for kind in ("env", "unset", "args", "do"))
 
 

@@ -10,10 +10,13 @@ from itertools import groupby
 from ruleout.calls import Call, call
 from ruleout.case.entries import Entry
 from ruleout.case.payloads import Event
+from ruleout.case.probe import LETTERS
 from ruleout.case.proofs.experiments import Experiment, experiment_on
 from ruleout.case.state import State
 
 Items = tuple[int, ...]
+FOUND_KINDS = ("commit", "value", "lines")  # of the changes that bring both of their sides
+SEEN = {letter: seen for seen, letter in LETTERS.items()}
 
 
 def spans(items: Iterable[int]) -> str:

@@ -6,6 +6,7 @@ without some lines. The hypothesis's change names both, so `try NAME` can go on 
 
 from ruleout.case.facts import Cause
 from ruleout.case.proofs.experiments import switch_of
+from ruleout.case.proofs.searches import FOUND_KINDS
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.campaign import Campaign
 from ruleout.casework.campaigns.sides import Ground
@@ -17,7 +18,6 @@ from ruleout.casework.searching.quest import Lead
 from ruleout.errors import BadInput
 from ruleout.probes.switching import is_test
 
-_FOUND = ("commit", "value", "lines")
 _PATHS_KEPT = 1000
 
 
@@ -34,7 +34,7 @@ def campaign_for(case: Case, prober: Prober, ground: Ground, names: Cause) -> Ca
     """The experiment on these names, whether a search or the user gave their changes."""
     state = case.state
     kinds = {name: s["kinds"][0] for name in names if (s := switch_of(state, name))}
-    found = next((name for name, kind in kinds.items() if kind in _FOUND), None)
+    found = next((name for name, kind in kinds.items() if kind in FOUND_KINDS), None)
     if found is None:
         return Campaign(case, prober, ground, names, ground.arms(state, names))
     if names != (found,):

@@ -47,7 +47,7 @@ def arms_of(ground: Ground, change: SwitchDetails) -> tuple[Arm, Arm]:
     checkouts = Checkouts(ground, change.get("keep", ()))
     after, before = checkouts.at(change["culprit"]), checkouts.at(change["before"])
     if change.get("same_tests"):
-        tests = filter(is_test, ground.tree.changed(before, after))
+        tests = filter(ground.is_test, ground.tree.changed(before, after))
         before = ground.tree.mixed(before, after, tests)
     return Arm(after), Arm(before)
 
@@ -90,7 +90,7 @@ class Commits(Bisecting):
         if self._keep:
             change["keep"] = self._keep
         paths = self.ground.tree.changed(*map(self._checkouts.at, pair))
-        code = [path for path in paths if not is_test(path)]
+        code = [path for path in paths if not self.ground.is_test(path)]
         is_merge = not search.found[1:] and self.parents[pair[0]][1:]
         note = "It is a merge, whose sides are each clean alone." if is_merge else ""
         if code:

@@ -52,7 +52,7 @@ class Edits(Paring):
         return Arm(self._with(trial))
 
     def label(self, item: int) -> str:
-        return f"{self.place(item)}: {' '.join(self.text(item).split())}"
+        return self.place(item)
 
     def place(self, item: int) -> str:
         """The line is that of the file as it is now."""

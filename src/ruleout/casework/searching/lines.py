@@ -138,6 +138,7 @@ class Lines(Paring):
             "in_file": self.file.path,
             "line_numbers": spans(line + 1 for line in out),
             "taken_out": "\n".join(map(self.text, out)),
+            "shrunk": True,
         }
         which = f"line{'s' * (len(out) > 1)} {change['line_numbers']}"
         note = f"The change takes {which} out of the whole file." * (tuple(out) != search.found)

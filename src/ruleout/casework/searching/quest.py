@@ -116,6 +116,13 @@ class Bisecting(Quest):
             "bad-broken": f"the probe is broken at the bad end: {first}",
         }[ending]
 
+    def descendants(self, item: int) -> set[int]:
+        found = {self.points[item]}
+        for point in self.points[item + 1 :]:
+            if not found.isdisjoint(self.parents[point]):
+                found.add(point)
+        return {self._places[point] for point in found}
+
     def pair(self, search: Search) -> tuple[str, str] | None:
         """The culprit and its first parent; for a range, its end and what came before it."""
         if search.ending not in ("culprit", "range") or not search.found[0]:

@@ -13,7 +13,7 @@ from ruleout.calls import Call
 from ruleout.case import events
 from ruleout.case.payloads.searches import SearchedDetails, SearchFacts
 from ruleout.case.probe import symptom_counts
-from ruleout.case.proofs.searches import Items, Search, items_in, searches, spans
+from ruleout.case.proofs.searches import SEEN, Items, Search, items_in, searches, spans
 from ruleout.case.state import State
 from ruleout.casework.campaigns.campaign import Allowance, interruptible
 from ruleout.casework.campaigns.rig import rigged
@@ -22,12 +22,13 @@ from ruleout.casework.observing.probing import Run
 from ruleout.casework.pending import new_record
 from ruleout.casework.searching.quest import Bisecting, Quest
 from ruleout.casework.writing import commit
+from ruleout.errors import RuleoutError
 from ruleout.ledger.hashes import sha256
 from ruleout.methods.experiment import Counts, Seen
+from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import mask, state_folder
 from ruleout.text import clip, counted, printable
 
-_SEEN = {seen[0]: seen for seen in Seen}
 _FINDS = ("culprit", "range", "needed")
 _LABELS_KEPT = 200
 
@@ -53,16 +54,18 @@ class Sitting:
             self._runs += re.findall(r"(?m)^([\d,-]*) ([pab])$", log.read())
         self._quest.start(Counts(*self._looks))
         for trial, letter in self._runs:
-            self._quest.add(items_in(trial), _SEEN[letter])
+            self._quest.add(items_in(trial), Seen(SEEN[letter]))
         if self._last and self._last.ending:
             name = self._name_for(self._last.ending, self._last.found)
             return self._last if name == self._last.name else self._record()
         with interruptible():
             try:
                 self._run(allowance)
-            except BaseException:
+            except BaseException as error:
                 if self._made:
-                    self._record()
+                    with suppress(RuleoutError, OSError):  # the notes keep the runs till next time
+                        label = self._record().label
+                        error.add_note(f"{label} keeps the runs; the same call goes on.")
                 raise
             return self._record()
 
@@ -77,11 +80,12 @@ class Sitting:
     def _run(self, allowance: Allowance) -> None:
         quest, project = self._quest, self.case.project
         with rigged(project, quest.prober, quest.ground.tree, (), quest.ground.products) as rig:
+            quest.ground.notes += filter(None, [rig.recovered])
             while self.left(allowance) and (trial := quest.next()) is not None:
                 began = time.monotonic()
                 project._ticker(lambda: self._progress(trial))
                 got = rig.run(quest.arm(trial))
-                with open(self._log, "a", encoding="ascii") as log:
+                with disk_errors("note a run"), open(self._log, "a", encoding="ascii") as log:
                     log.write(f"{spans(trial)} {got.seen[0]}\n")
                 self._runs.append((spans(trial), got.seen[0]))
                 self._made += 1
@@ -122,6 +126,9 @@ class Sitting:
         items = set(found[:_LABELS_KEPT] + found[-1:])
         if isinstance(quest, Bisecting):
             items |= {0, quest.size - 1, *map(int, facts["trials"])}
+            later = {item for item in items if item > found[-1]} if "name" in facts else set()
+            if aside := later and later - quest.descendants(found[0]):
+                facts["aside"] = spans(sorted(aside))
         asked = {"file": self._again.places[0]} if self._again.places else {}
         details: SearchedDetails = {
             "labels": {str(item): self.shown(quest.label(item), 200) for item in sorted(items)},

@@ -137,7 +137,7 @@ def render(result: Found, paint: Paint) -> str:
     lines = [f"{paint(result.id, 'bold')} after {result.summary}"]
     items = list(zip(result.places or (), result.needed or (), strict=True))
     for place, text in items[:_ITEMS_SHOWN]:
-        first, *rest = [clip(line, 160) for line in text.split("\n")[:7]]
+        first, *rest = [line[:160] + "..." * bool(line[160:]) for line in text.split("\n")[:7]]
         lines += (
             [f"  {place}", *(f"    {line}" for line in (first, *rest))]
             if rest
