@@ -222,6 +222,16 @@ def test_after_a_dead_end_the_same_call_starts_afresh(story, repo, monkeypatch):
     assert story("bisect --good v1")["culprit"] == culprit
 
 
+def test_an_empty_commit_is_never_proved(story, repo, tmp_path_factory):
+    count = tmp_path_factory.mktemp("count") / "count"
+    repo.start(f'echo >> {count}; [ "$(wc -l < {count})" -gt 2 ]').commit({})
+    opened(story)
+    found = story("bisect --good v1", 1)
+    assert (found["name"], found["result"], story.statuses) == (None, None, {})
+    assert found["next"] == ["ruleout bisect --good v1"]
+    assert story(found["next"][0], 1)["ending"] == "bad-is-clean"
+
+
 def test_the_probe_s_build_follows_each_commit(story, repo):
     check = CHECK.replace("./settings", "./built")
     culprit = repo.start(check).regress()

@@ -100,21 +100,24 @@ class Commits(Bisecting):
             only = "It changed only tests. If it just revealed the fault, search again with --keep."
             yield Lead(Taken(change, ["commit"]), paths, note if code else only)
 
-    def remedy(self, ending: str, again: Call) -> Step | None:
+    def remedy(self, ending: str, again: Call) -> Step:
+        if ending in ("culprit", "range"):
+            why = (
+                "it has no parent that runs and differs, so nothing was proved; this starts afresh"
+            )
+            return Step(again, why)
         if ending == "good-shows":
             return Step(again.plus(good="REV"), "name an older commit")
         lacking = self._lacking(self.points[0 if ending == "good-broken" else -1])
-        if lacking and ending != "range":
+        if lacking:
             typed = [shown(self.ground.project, f"{self.ground.tree.root}/{p}") for p in lacking]
             kept = again.flags.get("keep")
             typed[:0] = kept if isinstance(kept, list) else []
             return Step(again.plus(keep=typed), "to run today's test on every commit")
         if ending == "good-broken":
             return Step(again.plus(good="REV"), "name a commit at which the probe runs")
-        if ending.startswith("bad-"):
-            why = "name a commit that shows it; uncommitted edits are set aside"
-            return Step(again.plus(bad="REV"), why)
-        return None
+        why = "name a commit that shows it; uncommitted edits are set aside"
+        return Step(again.plus(bad="REV"), why)
 
     def _lacking(self, commit: str) -> list[str]:
         """What the probe may miss at a commit: new files that it names, else today's tests."""

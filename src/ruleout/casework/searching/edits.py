@@ -86,7 +86,7 @@ class Edits(Paring):
             patch = self.ground.tree.diff(self._before, self._with(search.found))
             yield Lead(Taken({"patch": patch.text, "shrunk": True}, ["edits"]))
 
-    def remedy(self, ending: str, again: Call) -> Step | None:
+    def remedy(self, ending: str, again: Call) -> Step:
         if ending == "never-shows":
             return Step(again, "if the probe runs a build or a server, first give it --setup")
         return Step(again, "once your edits remove the symptom")

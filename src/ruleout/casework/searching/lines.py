@@ -144,7 +144,7 @@ class Lines(Paring):
         note = f"The change takes {which} out of the whole file." * (tuple(out) != search.found)
         yield Lead(Taken(change, ["lines"]), [self.file.path], note)
 
-    def remedy(self, ending: str, again: Call) -> Step | None:
+    def remedy(self, ending: str, again: Call) -> Step:
         if ending == "none-needed":
             return Step(
                 call("shrink", "FILE"), "the cause is elsewhere, or the probe reads another"

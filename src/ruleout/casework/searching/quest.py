@@ -69,9 +69,9 @@ class Quest(ABC):
     def leads(self, search: Search) -> Iterator[Lead]:
         """What to try. A later lead is for when the one before it breaks the probe."""
 
-    def remedy(self, ending: str, again: Call) -> Step | None:
+    @abstractmethod
+    def remedy(self, ending: str, again: Call) -> Step:
         """What to do about an ending that leaves nothing to try."""
-        return None
 
 
 class Bisecting(Quest):

@@ -153,4 +153,4 @@ def _holds(state: State, search: Search) -> bool:
     """Whether to go on from its runs. After a dead end, the user may have mended anything."""
     tried = search.experiment(state)
     is_refuted = tried is not None and tried.result in ("persists", "broken")
-    return search.ending in (None, *_FINDS) and not is_refuted
+    return search.ending is None or (search.name in state.hypotheses and not is_refuted)

@@ -72,7 +72,7 @@ class Values(Bisecting):
         if pair := self.pair(search):
             yield Lead(Taken({"culprit": pair[0], "before": pair[1], **self._change}, ["value"]))
 
-    def remedy(self, ending: str, again: Call) -> Step | None:
+    def remedy(self, ending: str, again: Call) -> Step:
         why = {
             "good-shows": f"start earlier; and see that the set-up or the probe uses ${VARIABLE}",
             "bad-is-clean": "the good value comes first, and the bad one last",

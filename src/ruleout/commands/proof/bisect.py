@@ -52,9 +52,6 @@ def bisect(
         raise BadInput(
             "--bad and --keep go with --good. With --over, the last value is the bad one."
         )
-    if good and setup:
-        remedy = call("observe", again="ID", setup=setup).because("ID is the probe's look")
-        raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
     values = values_in(several(over)) if over else []
     case = load_to_write(project)
     name = found.name_in(case, as_)
@@ -69,6 +66,9 @@ def bisect(
     )
     prober, ground = ground_for(case, trust, again)
     quest: Bisecting
+    if good and setup:
+        remedy = call("observe", again=ground.look.label, setup=setup)
+        raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
     if good:
         quest = Commits(prober, ground, good, bad or "HEAD", in_tree(project, keep))
     else:

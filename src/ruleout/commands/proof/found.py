@@ -103,7 +103,7 @@ def pursue(
         if sitting.broken:
             said = sitting.broken.excerpt().strip().splitlines()[-8:]
             notes += [sitting.broken.why, *(f"  {clip(line, 200)}" for line in said)]
-        steps = list(filter(None, [quest.remedy(search.ending, again)])) or steps
+        steps = [quest.remedy(search.ending, again)]
     result = tried.result if tried else None
     return search, Found(
         result in ("removes", "reduces"),
