@@ -24,6 +24,7 @@ def test_a_long_name_leaves_room_for_the_cells_on_a_phone(story, tab):
     tab.set_viewport_size({"width": 390, "height": 700})
     visit(story, tab, named)
     assert 100 < tab.locator(".matrix tbody th").first.bounding_box()["width"] < 195
+    assert max(head.bounding_box()["width"] for head in tab.locator("thead th").all()) < 195
     assert_sound(tab)
 
 
@@ -31,6 +32,7 @@ def test_a_withdrawn_observation_is_not_called_not_run(story, tab):
     visit(story, tab, cases.reopened)
     assert texts(tab, ".matrix .seen td")[-1] == "withdrawn E4"
     assert texts(tab, ".verdicts .pill") == ["reopened"]
+    assert "lock_seen = yes, and E4 was withdrawn." in texts(tab, "#h-lock")[0]
     tab.click(".matrix .seen td:last-child a")
     assert "the replica was an hour behind" in tab.inner_text("#r-E4")
 
