@@ -1,24 +1,24 @@
 """How the cost of reading a case grows with its matrix of hypotheses and checks."""
 
 import os
-import resource
-import subprocess
 import tempfile
 from itertools import pairwise
 from pathlib import Path
 
 import ruleout
-from bench.commands import RULEOUT, table_model
+from bench.commands import table_model
+from bench.ledger_scale import cost
 
 SIZES = (30, 60, 120)
 ROUNDS = 3
-COMMANDS = {"report --html": ["report", "--html", "page.html"]}
+VERIFY = ["verify", "investigations/bench/case.jsonl"]
+NEEDS_Z3 = '[vars]\nload = { type = "int", min = 0 }\n[rules.causal]\nbounded = "load < 100"\n'
 
 
-def build_case(folder, size):
+def build_case(folder, size, rule=""):
     """An accepted case with `size` hypotheses and as many checks, every one of them run."""
     folder.mkdir()
-    (folder / "model.toml").write_text(table_model(size))
+    (folder / "model.toml").write_text(table_model(size) + rule)
     for n in range(size):
         (folder / f"answer-{n}").write_text("yes\n" if n == size - 1 else "no\n")
     with ruleout.Project(folder) as project:
@@ -32,13 +32,12 @@ def build_case(folder, size):
         ruleout.accept(project)
 
 
-def cpu_seconds(folder, words):
-    def used():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = used()
-    subprocess.run([RULEOUT, *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return used() - before
+def report(name, folders, words):
+    rounds = [[cost(folder, *words) for folder in folders.values()] for _ in range(ROUNDS)]
+    least = [min(costs) for costs in zip(*rounds, strict=True)]
+    each = (f"{s:.2f} s and {mb:.0f} MB at {n}" for (s, mb), n in zip(least, folders, strict=True))
+    growth = " and ".join(f"{b / a:.1f}" for (a, _), (b, _) in pairwise(least))
+    print(f"{name}: {', '.join(each)}. It grows {growth} times, and the matrix 4 times.")
 
 
 def main():
@@ -49,12 +48,12 @@ def main():
         folders = {size: Path(scratch, str(size)) for size in SIZES}
         for size, folder in folders.items():
             build_case(folder, size)
-        for name, words in COMMANDS.items():
-            rounds = [[cpu_seconds(f, words) for f in folders.values()] for _ in range(ROUNDS)]
-            least = [min(times) for times in zip(*rounds, strict=True)]
-            times = ", ".join(f"{s:.2f} s at {n}" for s, n in zip(least, SIZES, strict=True))
-            growth = " and ".join(f"{b / a:.1f}" for a, b in pairwise(least))
-            print(f"{name}: {times}. It grows {growth} times, and the matrix 4 times.")
+        on_z3 = {size: Path(scratch, f"z3-{size}") for size in SIZES[:2]}
+        for size, folder in on_z3.items():
+            build_case(folder, size, NEEDS_Z3)
+        report("report --html", folders, ["report", "--html", "page.html"])
+        report("verify BUNDLE", folders, VERIFY)
+        report("verify BUNDLE, with Z3", on_z3, VERIFY)
         # A page that ran out of time would hide how its cost grows.
         for size, folder in folders.items():
             if 'id="untried"' in (folder / "page.html").read_text():

@@ -38,9 +38,9 @@ def build(folder, size):
     return store
 
 
-def verify(folder):
-    """CPU seconds and peak megabytes."""
-    command = [sys.executable, "-c", MEASURE, RULEOUT, "verify"]
+def cost(folder, *words):
+    """A command's CPU seconds and peak megabytes."""
+    command = [sys.executable, "-c", MEASURE, RULEOUT, *words]
     done = subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True, check=True)
     status, cpu, peak = done.stdout.splitlines()[-1].split()
     if status != "0":
@@ -61,7 +61,7 @@ def rows(root, size):
         few, many = (1000 * median(times) for times in pair)
         ratio = many / few
         yield name, f"{few:.2f} ms", f"{many:.2f} ms", f"{ratio:.2f}x", "1.5x at most", ratio <= 1.5
-    (few, low), (many, high) = map(verify, folders)
+    (few, low), (many, high) = (cost(folder, "verify") for folder in folders)
     ratio = many / few
     cells = f"{few:.1f} s", f"{many:.1f} s", f"{ratio:.1f}x"
     yield "`verify`, CPU time", *cells, "linear (12x at most)", ratio <= 12

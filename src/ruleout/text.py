@@ -41,10 +41,11 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
     """A user's file, however it was saved. Refused if it holds more than `limit` bytes."""
     try:
         with open(path, "rb") as file:
-            data = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe, which only reading can measure
+            data = file.read(limit + 1) if size <= limit else b""
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > limit:
+    if max(size, len(data)) > limit:
         raise BadInput(f"{path} is over the limit of {limit:,} bytes. Use a smaller file.")
     return decode(data)
 

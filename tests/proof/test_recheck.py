@@ -246,6 +246,12 @@ def test_a_trusted_command_does_not_make_a_strangers_case_ours(
     assert story("recheck", 1)["error"]["code"] == "untrusted"
 
 
+def test_a_list_of_trusted_commands_that_came_with_a_commit_allows_nothing(story):
+    fixed(story)
+    git("add", "--force", ".ruleout/trusted")
+    assert story("recheck", 1)["error"]["code"] == "untrusted"
+
+
 def test_changed_takes_the_cases_whose_files_or_fix_were_touched(story):
     fixed(story)
     assert story("recheck --changed HEAD")["cases"][0]["case"] == "total"

@@ -1,6 +1,7 @@
 """The bundle format: what survives, what fails, and that nothing crashes its parser."""
 
 import json
+import tracemalloc
 from itertools import combinations
 
 import pytest
@@ -90,6 +91,20 @@ def test_a_bundle_past_the_limit_is_not_written(monkeypatch):
     monkeypatch.setattr(limits, "BUNDLE_BYTES", 1000)
     with pytest.raises(BadInput, match="limit of 1,000 bytes"):
         write_bundle(STORE, "kiln", SIGNER)
+
+
+@pytest.mark.parametrize("command", ["verify", "import"])
+def test_a_bundle_past_the_limit_is_refused_unread(story, command):
+    with open("large.jsonl", "w") as file:
+        file.write(TEXT)
+        file.truncate(limits.BUNDLE_BYTES + 1)
+    tracemalloc.start()
+    try:
+        error = story(f"{command} large.jsonl", 2)["error"]
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "over the limit" in error["message"] and peak < limits.BUNDLE_BYTES / 4
 
 
 def test_a_linked_package_is_carried_up_to_the_link_and_can_be_completed_later():

@@ -1,6 +1,7 @@
 """Asking the solver about a case, and what is stored of its answer."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, cast
 
 from ruleout import limits
@@ -128,53 +129,60 @@ def resolve_again(final: State) -> list[str]:
     A redacted model cannot be solved, so its verdicts are passed over.
     """
     differences: list[str] = []
-    for state, stored in verdicts(final):
-        label = stored.entry.label
-        if state.model is None:
-            differences.append(f"{label}: it has a verdict, and no model")
-        elif state.model.entry.record.text is not None:
-            try:
-                differences += [f"{label}: {how}" for how in _compare(state, stored)]
-            except BadInput as error:
-                differences.append(f"{label}: {error.message}")
+    solving = None  # the label of the model that `engine` holds
+    with ExitStack() as stack:
+        for state, stored in verdicts(final):
+            label, model = stored.entry.label, state.model
+            if model is None:
+                differences.append(f"{label}: it has a verdict, and no model")
+            elif model.entry.record.text is not None:
+                try:
+                    # One engine serves all of a model's verdicts, and keeps the reasons it found.
+                    if model.label != solving:
+                        stack.close()
+                        solving = None
+                        engine, solving = stack.enter_context(engine_for(model)), model.label
+                    engine.renew()
+                    differences += [f"{label}: {how}" for how in _compare(engine, state, stored)]
+                except BadInput as error:
+                    differences.append(f"{label}: {error.message}")
     return differences
 
 
-def _compare(state: State, stored: facts.Verdict) -> list[str]:
+def _compare(engine: Engine, state: State, stored: facts.Verdict) -> list[str]:
     """Which of several minimal reasons a solver names may vary, so each is only checked to hold."""
     from ruleout.casework.model_facts import differing_facts
 
     model = state.model
     assert model
-    with engine_for(model) as engine:
-        fresh = solve(engine, state)
-        if fresh["state"] == "unknown":
-            raise RuleoutError("the solver ran out of time, so the verdict was not recomputed.")
-        wrong = differing_facts(engine, model) if stored.entry is model.entry else []
-        for key in (
-            "inputs",
-            "state",
-            "candidates",
-            "unlisted",
-            "inseparable",
-            "weak",
-            "set_aside",
-        ):
-            hurried = key == "inseparable" and ("hurried" in fresh or "hurried" in stored.stored)
-            if fresh.get(key) != stored.stored.get(key) and not hurried:
-                wrong.append(key)
-        for part in _REASONS:
-            recorded, found = stored.stored.get(part, {}), fresh.get(part, {})
-            if set(found) != set(recorded):
-                wrong.append(part)
-                continue
-            for name, why in recorded.items():
-                if why[0] != found[name][0] and not _excludes(engine, state, name, why[0]):
-                    wrong.append(f"reason against {name}")
-        if stored.stored.get("unlisted_why", ()) != fresh.get("unlisted_why", ()):
-            cited = stored.why("unlisted_why")
-            if cited is None or not _excludes(engine, state, "", cited.evidence):
-                wrong.append("reason against the unlisted cause")
+    fresh = solve(engine, state)
+    if fresh["state"] == "unknown":
+        raise RuleoutError("the solver ran out of time, so the verdict was not recomputed.")
+    wrong = differing_facts(engine, model) if stored.entry is model.entry else []
+    for key in (
+        "inputs",
+        "state",
+        "candidates",
+        "unlisted",
+        "inseparable",
+        "weak",
+        "set_aside",
+    ):
+        hurried = key == "inseparable" and ("hurried" in fresh or "hurried" in stored.stored)
+        if fresh.get(key) != stored.stored.get(key) and not hurried:
+            wrong.append(key)
+    for part in _REASONS:
+        recorded, found = stored.stored.get(part, {}), fresh.get(part, {})
+        if set(found) != set(recorded):
+            wrong.append(part)
+            continue
+        for name, why in recorded.items():
+            if why[0] != found[name][0] and not _excludes(engine, state, name, why[0]):
+                wrong.append(f"reason against {name}")
+    if stored.stored.get("unlisted_why", ()) != fresh.get("unlisted_why", ()):
+        cited = stored.why("unlisted_why")
+        if cited is None or not _excludes(engine, state, "", cited.evidence):
+            wrong.append("reason against the unlisted cause")
     return [f"the recorded {what} is not what the solver gives" for what in wrong]
 
 

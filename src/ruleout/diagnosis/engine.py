@@ -65,7 +65,7 @@ class Engine:
 
     def __init__(self, model: ModelSpec, seconds: float = limits.SOLVER_SECONDS):
         self.model = model
-        self._seconds = seconds
+        self._seconds = self._allowance = seconds
         self._backend: Backend | None = None
         self._rows: dict[Causes, int] = {}
         self._reasons = _Reasons()
@@ -80,6 +80,10 @@ class Engine:
         if self._backend is not None:
             self._backend.close()
             self._backend = None
+
+    def renew(self) -> None:
+        """Have all of `seconds` again, for a question that a new engine would have had them for."""
+        self._seconds = self._allowance
 
     @contextmanager
     def _solving(self) -> Iterator[Backend]:

@@ -78,6 +78,14 @@ def _fixed(project: Project, folder: str) -> set[str]:
     return set()
 
 
+def holds_our_folder(project: Project) -> bool:
+    """Whether git tracks a file in `.ruleout`. A commit could bring a key and a list to trust."""
+    with suppress(BadInput):  # outside git
+        paths = repository.working_paths(root(project)).items()
+        return any(tracked and path.split("/")[0].lower() == ".ruleout" for path, tracked in paths)
+    return False
+
+
 def verified(project: Project, folder: str) -> Committed:
     """The case with all that `verify` would find wrong with its files."""
     try:

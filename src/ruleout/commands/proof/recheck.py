@@ -96,7 +96,8 @@ def _first_step(case: Committed) -> Plan | Outcome:
 
 def _is_own(project: Project, case: Committed, plan: Plan) -> bool:
     """A stranger's case can name a command that is trusted here, so the seal must be ours too."""
-    return case.key == own_key(project) and all(is_trusted(project, text) for text in plan.trust)
+    is_given = all(is_trusted(project, text) for text in plan.trust)
+    return is_given and case.key == own_key(project) and not committed.holds_our_folder(project)
 
 
 def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> RecheckedCase:
