@@ -7,7 +7,9 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.case.proofs.experiments import counts, experiment_on
+from ruleout.case.proofs.experiments import Experiment, counts, experiment_on
+from ruleout.case.standings import books
+from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.rechecking import committed
 from ruleout.casework.rechecking.committed import Committed
@@ -104,13 +106,12 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
     state, claim = case.state, None
     if state and state.cause:
         inquiry, fix = Inquiry(state, time.time()), fix_of(state)
-        tried = fix or experiment_on(state, state.cause)
         claim = Claim(
             state.symptom,
             list(state.cause),
             {member.name: list(member.steps) for member in inquiry.members if member.chain},
             in_words(", ".join(qualifiers(inquiry)) or CONFIRMED, proofs_of(inquiry)),
-            counts(tried.tally) if tried else None,
+            _counts(state, fix),
             files_of(state, fix),
         )
     return RecheckedCase(
@@ -126,6 +127,13 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
         plan and plan.probe.setup,
         case.key,
     )
+
+
+def _counts(state: State, fix: Experiment | None) -> str | None:
+    if tried := fix or experiment_on(state, state.cause):
+        return f"it showed in {counts(tried.tally)}"
+    accounts = books(state)
+    return accounts.left(state.cause) if accounts and accounts.has(state.cause) else None
 
 
 def _writable(project: Project, given: str) -> str:

@@ -28,7 +28,7 @@ class Claim(NamedTuple):
     cause: list[str]
     chains: dict[str, list[str]]
     verdict: str
-    counts: str | None  # of the experiment on record
+    counts: str | None  # of the experiment or the accounting on record
     files: list[str]  # of the fix
 
 
@@ -121,7 +121,7 @@ def _facts(entry: RecheckedCase) -> Iterator[tuple[str, str | None]]:
         for steps in list(claim.chains.values())[:_MOST_CHAINS]:
             yield "How, as the investigator tells it", _text(" → ".join(steps), 600)
         yield "Fix", listed(map(_text, claim.files), _MOST_FILES)
-        yield "On record", claim.counts and f"it showed in {claim.counts}"
+        yield "On record", claim.counts
     if entry.runs.here.runs:
         yield "Now", f"it showed in {in_words(entry.runs)}"
     yield "Set-up", _text(entry.setup or "")
