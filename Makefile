@@ -56,6 +56,7 @@ bench: dev
 	$(BIN)/python -m bench.alloy
 	$(BIN)/python -m bench.statistics
 	$(BIN)/python -m bench.searches
+	$(BIN)/python -m bench.accounting
 
 clean:
 	rm -rf $(VENV) build dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache

@@ -82,7 +82,6 @@ def _left_by_accounting(case: Inquiry) -> Iterator[str]:
         }
         if len(tries) > 1:
             yield f"{name} was accounted with {len(tries)} different commands. The last counts."
-    yield "The ids show which records were hit. Only the witness speaks for why."
 
 
 def uncertainties(case: Inquiry) -> Iterator[str]:

@@ -21,19 +21,25 @@ Names = Iterable[str]
 
 
 def tabulate(lists: Iterable[Iterable[str]]) -> list[list[int]]:
-    """The table of these lists, the first of which is the symptom's. One is held at a time."""
-    ids: list[str] = []
-    columns: list[list[int]] = []
-    for counts in map(Counter, lists):
-        column = list(map(counts.pop, ids, repeat(0)))
-        for earlier in columns:
-            earlier += repeat(0, len(counts))
-        column += counts.values()
-        columns.append(column)
-        ids += counts
-        counts.clear()
-    rows = Counter(zip(*columns, strict=True))
+    """The table of these lists, the first of which is the symptom's. An id has no line end."""
+    rows: Counter[tuple[int, ...]] = Counter()
+    for part in zip(*map(_parts, lists), strict=True):
+        counts = [Counter(text.split("\n")) for text in part]
+        ids = set().union(*counts) - {""}
+        rows.update(zip(*(map(each.get, ids, repeat(0)) for each in counts), strict=True))
     return [[count, *row] for row, count in sorted(rows.items())]
+
+
+def _parts(ids: Iterable[str]) -> list[str]:
+    """A list dealt out by hash, each part as one text.
+
+    Counting a million ids at once mostly waits for memory, while a part fits the processor's cache.
+    As text, a list also takes a quarter of the room.
+    """
+    parts: list[list[str]] = [[] for _ in range(256)]
+    for id in ids:
+        parts[hash(id) >> 20 & 255].append(id)
+    return ["\n".join(part) for part in parts]
 
 
 def left_over(hit: Iterable[str], predictions: Iterable[Iterable[str]]) -> list[str]:

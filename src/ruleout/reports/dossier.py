@@ -27,6 +27,7 @@ from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, verdict_of
+from ruleout.reports.accounting import Split, split_of
 from ruleout.reports.experiments import Sheet, reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of
 from ruleout.reports.reopening import why_reopened
@@ -128,6 +129,10 @@ class Dossier:
     def experiments(self) -> list[Sheet]:
         return sheets(self.state, self.inquiry.cause)
 
+    @cached_property
+    def accounting(self) -> Split | None:
+        return split_of(self.inquiry)
+
     @property
     def probe(self) -> list[tuple[str, str]]:
         look = probe_of(self.state)
@@ -147,6 +152,8 @@ class Dossier:
             if self.inquiry.cause in left:
                 return f"The change of {' + '.join(self.inquiry.cause)} removes the symptom"
             return "No change is shown to remove the symptom"
+        if self.inquiry.proof is Proof.ACCOUNTING:
+            return self.accounting.answer if self.accounting else "No cause is accounted for yet"
         if state.model and state.verdict and not state.verdict.decided:
             timed_out = state.verdict.state == "unknown"
             return "The solver ran out of time" if timed_out else "The evidence contradicts itself"

@@ -1,4 +1,4 @@
-"""What the postmortem says of experiments."""
+"""What the postmortem says of experiments and accountings."""
 
 from collections.abc import Iterator
 
@@ -81,3 +81,24 @@ def _change(switch: Switch, refer: References) -> Iterator[str]:
         yield block("\n".join(list(shown)[:_MOST_LINES]), "diff")
     if rest := lines[_MOST_LINES:]:
         yield f"{record} has the whole patch: {counted(len(rest), 'more line')}."
+
+
+def accounting(case: Dossier, refer: References) -> Iterator[str]:
+    if not (split := case.accounting):
+        return
+    yield f"{refer.prose(split.lead)} {split.meaning}"
+    yield block(split.as_text())
+    lines = split.lines[:_MOST_OTHERS]
+    rows = (
+        (plain(x.name), x.status, f"{x.explained:,}", f"{x.spared:,}", x.rate, refer.to(x.label))
+        for x in lines
+    )
+    yield table(("Hypothesis", "Status", "Explains", "Predicted in vain", "Hit", "Record"), rows)
+    yield refer.prose(split.usual)
+    for line in lines:
+        if line.is_cause:
+            said = [f"Its ids, from {line.source}: {code(clip(line.command, 2000))}"]
+            for e, seen in line.witnesses:
+                said.append(f"Witness {refer.to(e.label)}, {code(e.command or '')}: {code(seen)}")
+            yield f"For {plain(line.name)}:"
+            yield bullets(said if line.witnesses else [*said, "It has no witness."])

@@ -58,6 +58,7 @@ def postmortem(case: Dossier, refer: References) -> Iterator[str]:
     measurements: tuple[Section, ...] = (
         ("Experiment", measured.experiments),
         ("Search", measured.searches),
+        ("Accounting", measured.accounting),
     )
     argued: tuple[Section, ...] = (
         ("Conclusion", _conclusion),

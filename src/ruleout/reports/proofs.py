@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from ruleout.case.facts import named
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.standings import statuses
+from ruleout.case.proofs.accountings import witnesses
+from ruleout.case.standings import books, statuses
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate.rule import Inquiry
+from ruleout.text import listed
 
 CHAIN_IS_AN_ACCOUNT = "The chain is the investigator's account. No proof tests its steps."
 
@@ -33,11 +35,21 @@ def _by_experiment(case: Inquiry) -> tuple[str, str]:
 
 
 def _by_accounting(case: Inquiry) -> tuple[str, str]:
-    return (
+    how = (
         f"The records that {named(case.cause)} would hit were worked out from its conditions,"
-        " and compared with those that were hit.",
+        " and compared with those that were hit."
+    )
+    if (own := books(case.state)) and own.has(case.cause):
+        labels = listed(own.records[name].label for name in case.cause)
+        how += (
+            f" It explains {own.table.explained(case.cause):,} of {own.table.total:,} ({labels})."
+        )
+    cited = (e.label for name in case.cause for e in witnesses(case.state, name))
+    seen = listed(dict.fromkeys(cited))
+    return how, (
         "That the condition did the harm. Matching records is correlation: nothing was switched,"
-        " and something that goes with the condition would match as well.",
+        " and something that goes with the condition would match as well. "
+        + (f"Only the witness speaks for why ({seen})." if seen else "No witness speaks for why.")
     )
 
 

@@ -21,6 +21,7 @@ from ruleout.errors import BadInput, NotFound, RuleoutError
 from ruleout.ledger import Record
 from ruleout.ledger.records import REDACTION
 from ruleout.ledger.signing.bundles import carried
+from ruleout.project import lists
 from ruleout.project import Project, case_folder, copies, has_store, mask, shown, store
 from ruleout.project.inventory import location as inventory_location
 from ruleout.text import clip, listed
@@ -79,6 +80,8 @@ def redact(
             target, mask(project, reason), state.next_label("N"), project._writer
         )
         erase_originals(ledger, case)
+    if ids := entry.native and entry.facts.get("accounting", entry.facts).get("ids"):
+        lists.erase(project, ids)
     label = record if entry.event is Event.OTHER and not entry.native else entry.label
     try:
         rewritten = _rewrite_copies(project, target)

@@ -108,6 +108,7 @@ def account(
     chain = inputs.chain(project, chain) if chain else None
     source = source and inputs.one_of(source, _SOURCES, "source")
     cited = citing.new_witnesses(state, name, witness)
+    notes = citing.in_the_clear(case, cited)
     if command:
         line = command_line([command] if isinstance(command, str) else command)
         inputs.prose(project, line, "the command")
@@ -115,7 +116,8 @@ def account(
         prediction = Prediction(name, define(project, line, How(lists=True), timeout), last.source)
     elif (witness or chain) and not source and name in counted.predictions(state):
         stated = state_change(case, name, chain, witness=cited)
-        return _reply(stated, name, stated.state.statements[name][-1].label if cited else None)
+        label = stated.state.statements[name][-1].label if cited else None
+        return _reply(stated, name, label, notes=notes)
     else:
         retry = call("account", name, source=source, witness=cited)
         prediction = comparing.repeated(case, name, trust, retry, timeout)
@@ -124,7 +126,7 @@ def account(
     written = comparison.record(state_change(case, name, chain, witness=cited), listed)
     if doubt := written.entry.details.get("doubt"):
         comparison.notes.append(f"Doubtful: {doubt}")
-    notes = [*comparison.notes, *written.notes]
+    notes += [*comparison.notes, *written.notes]
     return _reply(written.case, name, written.entry.label, written.moved, notes)
 
 
