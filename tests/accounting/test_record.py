@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,7 +16,10 @@ from ruleout.casework.cases import load_to_write
 from ruleout.casework.pending import as_evidence, new_record
 from ruleout.casework.writing import commit
 from tests.accounting.incident import counts, events, save
+from tests.agents.test_skills import blocks, follow
+from tests.mcp.harness import serving
 from tests.story import BASE, CHAIN, MODEL, rival
+from tests.support import REPO, require
 
 LOST = events((0, 100))
 
@@ -206,9 +210,9 @@ def test_counts_that_do_not_add_up_fail_in_a_bundle(proved, forged, monkeypatch)
     assert "TC28" in proved.text("verify forged.jsonl", 1)
 
 
-def test_a_clone_lists_the_ids_again_once_it_trusts_the_commands(proved, monkeypatch):
-    shutil.copytree(".", "../clone-of-lost", ignore=shutil.ignore_patterns(".ruleout"))
-    monkeypatch.chdir("../clone-of-lost")
+def test_a_clone_lists_the_ids_again_once_it_trusts_the_commands(proved, monkeypatch, scratch):
+    shutil.copytree(".", f"{scratch}-clone", ignore=shutil.ignore_patterns(".ruleout"))
+    monkeypatch.chdir(f"{scratch}-clone")
     assert proved("status")["verdict"] == "confirmed"
     proved("import investigations/lost/case.jsonl")
     proved("use lost")
@@ -304,3 +308,42 @@ def test_the_python_api(incident):
         reply = ruleout.account(project, "dropped", chain=CHAIN, command=save("some", LOST[1:]))
         assert (reply.explained, reply.unexplained) == (99, 1)
         assert ruleout.account(project, unexplained=True).ids == LOST[:1]
+
+
+def test_a_witness_that_quotes_ids_is_pointed_out_and_can_be_redacted(incident):
+    incident.lost(LOST)
+    reply = incident.account("dropped", LOST, f"--witness {incident.see('dropping evt_000007')}")
+    assert "E2 quotes 1 of the ids" in str(reply["notes"])
+    incident.accepted()
+    incident('redact E2 --reason "it names a customer"')
+    assert "evt_000007" not in Path("investigations/lost/case.jsonl").read_text()
+    assert incident("report")["verdict"] == "confirmed"
+
+
+def test_redacting_a_list_deletes_it(proved):
+    for left, label in zip((2, 1, 0), ("E4", "E3", "E1"), strict=True):
+        proved(f'redact {label} --reason "it is personal"')
+        assert len(os.listdir(".ruleout/ids")) == left
+    assert proved("report --html page.html")["verdict"] == "confirmed"
+    assert "not whole on record" in proved.refused("account dropped", 2)["message"]
+
+
+def test_mcp_shows_an_accounting_and_runs_none(incident):
+    incident.lost(LOST)
+    incident.account("dropped", LOST[:70])
+    with serving(Path.cwd()) as server:
+        assert "dropped explains 70 of 100" in server.text("status")
+        assert "30 of 100 are unexplained" in server.text("status", action="report")
+        assert "Unknown tool" in server.refusal("account", name="dropped")
+        assert "ruleout account dropped" in server.refusal("observe", again="E2")
+        accepted = server.text("accept", partial=True, alternative="never sent")
+        assert "partial, unwitnessed (by accounting)" in accepted
+    assert len(incident("status")["evidence"]) == 2
+
+
+def test_the_skills_example_is_confirmed(story):
+    require(shutil.which("sqlite3"), "sqlite3")
+    (day,) = re.findall(r'(?s)title="day.sh"\n(.*?)```', (REPO / "docs/accounting.md").read_text())
+    subprocess.run(["sh", "-c", day.replace("70000, 900", "900, 900")], check=True)
+    printed = follow(story, *blocks("ruleout/references/accounting.md", "sh"))
+    assert "Accepted full_queue: confirmed by accounting" in printed

@@ -217,3 +217,23 @@ def test_a_list_that_has_grown_must_be_accounted_again(incident):
     assert incident.refusal() == "TC28"
     assert counts(incident("account --again")) == (300, 100, 0, 200)
     assert incident.refusal() == "TC26"
+
+
+def test_a_twin_does_not_fall_to_the_ids_or_to_another_command(incident):
+    incident.lost(LOST)
+    incident.witnessed("over_3s", LOST)
+    incident.account("lock_wait", events((0, 120)))
+    for label in ("E1", "E3", "E4"):
+        assert incident.refused(f"mark lock_wait rejected --evidence {label}")["code"][:4] == "TC35"
+    assert incident("account lock_wait -- true")["status"] == "rejected"
+    assert incident.accepted() == ["post-hoc"]
+
+
+def test_a_probe_that_was_narrowed_to_fit_is_on_the_report(incident):
+    incident.lost(LOST)
+    incident.witnessed("dropped", LOST[:60])
+    incident(f"observe --for symptom --source production-db --lists -- {save('few', LOST[:60])}")
+    assert incident.refusal() == "TC1"
+    assert counts(incident("account dropped")) == (60, 60, 0, 0)
+    incident.accepted()
+    assert "began with a longer list" in incident.text("report")

@@ -74,6 +74,9 @@ def test_it_leads_with_an_experiment_that_refuses_a_decoy():
     assert (first, second[0]) == (("set_order", "experiment"), DEFAULT)
     status = json.loads(ruleout("status", "--json", cwd="ruleout-demo/till").stdout)
     assert status["hypotheses"]["too_soon"] == "rejected"
+    assert "Accepted accents + clean_up: confirmed by accounting" in done.stdout
+    assert "locks explains 0 of 24, with 7 spared" in done.stdout
+    assert verdict("ruleout-demo/sale-day") == ("accepted", ["accents", "clean_up"], [])
     sound = (WORLD / "till.py").read_text().replace("set(sales)", "sorted(sales)")
     assert Path("ruleout-demo/till/till.py").read_text() == sound
 

@@ -40,7 +40,7 @@ def main(argv: list[str]) -> int:
     given = parser().parse_args(argv)
     if given.plant not in BUGS:
         raise unknown("bug", given.plant, list(BUGS))
-    from ruleout.demo import experiment
+    from ruleout.demo import accounting, experiment
     from ruleout.demo.investigation import CASE, HTML, MARKDOWN, investigate
     from ruleout.demo.terminal import Terminal
 
@@ -62,6 +62,8 @@ def main(argv: list[str]) -> int:
     cause = investigate(terminal)
     other = next(name for name in BUGS if name != given.plant)
     terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
+    if given.plant == DEFAULT:
+        accounting.prove(Terminal(folder / accounting.CASE, quiet=given._json))
     terminal.show(f"\nMarkdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
     if given._json:
         paths = {"folder": folder, "path": folder / MARKDOWN, "html": folder / HTML}

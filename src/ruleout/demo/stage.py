@@ -50,26 +50,38 @@ def _claim(folder: Path) -> bool:
 
 
 def furnish(folder: Path, bug: Bug) -> None:
-    """Write the shop, its deployed copy, the traffic, the checks, the model and the till."""
-    world = files("ruleout.demo.world")
-    names = ("shop.py", "traffic.py", "checks.py", "model.toml")
-    texts = {name: (world / name).read_text(encoding="utf-8") for name in names}
-    inventory = (world / "tooling-inventory.md").read_text(encoding="utf-8")
-    texts["investigations/tooling-inventory.md"] = inventory
+    """Write the shop, its model and the till."""
+    furnish_shop(folder, bug)
+    texts = {
+        "model.toml": _world("model.toml"),
+        f"{TILL}/till.py": _world("till.py"),
+        f"{TILL}/test": f"#!/bin/sh\nexec {shlex.join(_PYTHON)} -S till.py\n",
+    }
+    _write(folder, texts)
+
+
+def furnish_shop(folder: Path, *bugs: Bug) -> None:
+    """Write the shop, its deployed copy, the traffic and the checks."""
+    texts = {name: _world(name) for name in ("shop.py", "traffic.py", "checks.py")}
+    texts["investigations/tooling-inventory.md"] = _world("tooling-inventory.md")
     texts["production/shop.py"] = texts["shop.py"]
-    for name in bug.files:
-        texts[name] = texts[name].replace(bug.sound, bug.faulty)
+    for bug in bugs:
+        texts |= {name: texts[name].replace(bug.sound, bug.faulty) for name in bug.files}
     texts["check"] = f'#!/bin/sh\nexec {shlex.join(_PYTHON)} checks.py "$@"\n'
-    texts[f"{TILL}/till.py"] = (world / "till.py").read_text(encoding="utf-8")
-    texts[f"{TILL}/test"] = f"#!/bin/sh\nexec {shlex.join(_PYTHON)} -S till.py\n"
-    texts[".gitignore"] = "*\n"
-    texts[_MARK] = ""
-    for name, text in texts.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
-    for script in ("check", f"{TILL}/test"):
-        (folder / script).chmod(0o755)
+    _write(folder, texts | {".gitignore": "*\n", _MARK: ""})
     (folder / "provider").mkdir()
+
+
+def _world(name: str) -> str:
+    return (files("ruleout.demo.world") / name).read_text(encoding="utf-8")
+
+
+def _write(folder: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape")
+        if text.startswith("#!"):
+            (folder / name).chmod(0o755)
 
 
 def trade(folder: Path) -> str:

@@ -89,10 +89,25 @@ def _post_hoc(case: Inquiry) -> Iterator[str]:
 
     Or a check went against the cause, and agreed only after an edit to it or to its script, or
     after it was withdrawn more than once. A mend that keeps the outcome does not count.
+    Or an accounted rival fitted most of the ids, until its command was changed.
     """
     yield from changed_predictions(case.state)
     if case.state.edition >= 2:
         yield from second_tries(case)
+        yield from _relisted_rivals(case)
+
+
+def _relisted_rivals(case: Inquiry) -> Iterator[str]:
+    """A rival that fitted the ids must not be got rid of by giving it another command."""
+    own = own_books(case)
+    for then in counted.recorded(case.state) if own else ():
+        assert own
+        name = counted.name_in(then)
+        is_down = name in own.judged and name not in (*case.cause, *own.sharp)
+        if is_down and own.records[name].command_key != then.command_key:
+            table = counted.table_in(then)
+            if table.singles_out(name) and 2 * table.explained([name]) >= table.total:
+                yield f"{name} fitted the ids in {then.label}, and then its command was changed"
 
 
 @qualifier("after-change", proofs=ARGUED)

@@ -76,6 +76,10 @@ def _left_by_accounting(case: Inquiry) -> Iterator[str]:
         yield f"That {own.set_aside:,} happen anyway is a count: nothing shows which they are."
     for name in (name for name in own.sharp if name not in cause):
         yield f"{name} explains {own.table.gain(name, cause):,} more, and is not in the cause."
+    before = (counted.look_of(case.state, one) for one in counted.recorded(case.state))
+    longest = max(before, key=lambda look: look.flags["value"])
+    if (count := longest.flags["value"]) > own.table.total:
+        yield f"The accounting began with a longer list: {longest.label} had {count:,.0f} ids."
     for name in own.records:
         tries = {
             one.command_key for one in counted.recorded(case.state) if counted.name_in(one) == name

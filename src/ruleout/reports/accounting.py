@@ -85,7 +85,7 @@ class Split:
         left = self._own.unexplained(self._cause)
         usual = min(left, self._own.set_aside)
         yield Part("happen anyway", usual, "plain", "-")
-        yield Part("unexplained", left - usual, "rest-of", "?")
+        yield Part("unexplained besides" if usual else "unexplained", left - usual, "rest-of", "?")
 
     @property
     def answer(self) -> str:

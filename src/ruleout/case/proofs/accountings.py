@@ -200,10 +200,15 @@ def witnesses(state: State, name: str) -> Sequence[Evidence]:
     return [state.evidence[label] for label in cited if state.stands(label)]
 
 
+def is_a_list(state: State, e: Evidence) -> bool:
+    """Whether it only says which records were hit, or were predicted."""
+    commands = {one.command_key for one in (*recorded(state), *listings(state))}
+    return bool(e.symptom) or e.entry.event is Event.SET_ASIDE or e.command_key in commands
+
+
 def witness_fault(state: State, e: Evidence) -> str | None:
     """Why a piece of evidence cannot show that a mechanism ran, if it cannot."""
-    lists = {one.command_key for one in (*recorded(state), *listings(state))}
-    if e.symptom or e.entry.event is Event.SET_ASIDE or e.command_key in lists:
+    if is_a_list(state, e):
         return "it only says which records were hit or predicted"
     if not e.direct:
         return f"it is {e.reliability}, not direct"

@@ -67,7 +67,7 @@ def set_aside(case: Case, count: int, references: Sequence[str]) -> Written:
 
     def build(now: Case) -> Pending:
         title = f"{count:,} of {total:,} happen anyway, by {', '.join(labels)}"
-        made = new_record(now.state, events.SET_ASIDE(stated), title)
+        made = new_record(now.state, events.SET_ASIDE(stated), title, f"{count:,}")
         return as_evidence(now.state, made, cited[0].source, cited[0].reliability.value)
 
     return commit(case, build)

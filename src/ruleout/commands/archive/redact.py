@@ -21,8 +21,7 @@ from ruleout.errors import BadInput, NotFound, RuleoutError
 from ruleout.ledger import Record
 from ruleout.ledger.records import REDACTION
 from ruleout.ledger.signing.bundles import carried
-from ruleout.project import lists
-from ruleout.project import Project, case_folder, copies, has_store, mask, shown, store
+from ruleout.project import Project, case_folder, copies, has_store, lists, mask, shown, store
 from ruleout.project.inventory import location as inventory_location
 from ruleout.text import clip, listed
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 from ruleout.case.describing import BOOKKEEPING, caveat, provenance, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
+from ruleout.case.proofs.accountings import witnesses
 from ruleout.case.readings import assumption_status, horizon, stale_since, tests_of
 from ruleout.case.standings import standings
 from ruleout.case.state import State
@@ -69,6 +70,7 @@ def _hypothesis(state: State, name: str) -> Shown:
         "predicts": [f"{check} = {' or '.join(outcomes)}" for check, outcomes in predicted.items()],
         "evidence": list(standing.evidence),
         "rules": list(standing.rules),
+        "witness": [e.label for e in witnesses(state, name)],
         **(dict(h.switch.details) if h.switch else {}),
     }
     history = [

@@ -1,6 +1,7 @@
 """Questions put to the shop's database, its log and the provider's records: `./check NAME`.
 
-Each prints what it found, then its answer on the last line. None of them changes anything.
+Each prints what it found, then its answer on the last line, or else lists ids. None of them changes
+anything.
 """
 
 import csv
@@ -110,6 +111,26 @@ def mistaken_ids() -> str:
     return share(mistaken, len(missing))
 
 
+def lost_ids() -> str:
+    return "\n".join(payment["id"] for payment in lost_payments())
+
+
+def locked_ids() -> str:
+    return "\n".join(from_log(r"payment (\w+) NOT SAVED: database is locked"))
+
+
+def accented_ids() -> str:
+    return "\n".join(p["id"] for p in from_provider("statement") if not p["email"].isascii())
+
+
+def staff_like_ids() -> str:
+    return "\n".join(p["id"] for p in from_provider("statement") if "test" in p["email"])
+
+
+def refusals() -> str:
+    return f"{len(from_log('/webhook .* 401'))} webhooks were answered 401"
+
+
 CHECKS = {
     check.__name__: check
     for check in (
@@ -121,6 +142,11 @@ CHECKS = {
         in_common,
         deleted_orders,
         mistaken_ids,
+        lost_ids,
+        locked_ids,
+        accented_ids,
+        staff_like_ids,
+        refusals,
     )
 }
 

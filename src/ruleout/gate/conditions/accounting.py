@@ -185,6 +185,23 @@ def marks_in_order(case: Inquiry) -> Findings:
     yield from (one for one in said if not (isinstance(one, Finding) and one.subject in case.cause))
 
 
+@instead(_BY, "TC35")
+def parted_by_more_than_ids(case: Inquiry) -> Findings:
+    """The lists that could not tell two hypotheses apart are no ground to reject one."""
+    yield from conduct.rejection_grounded(case)
+    state, own = case.state, books(case.state)
+    for name in filter(own.table.singles_out, own.records) if own else ():
+        now = argued_standing(state, name)
+        if now.status is Status.REJECTED and now.mark and now.evidence:
+            label = now.mark.entry.label
+            if all(counted.is_a_list(state, state.evidence[e]) for e in now.evidence):
+                message = f"The rejection of {name} cites only lists of ids, and those fit it."
+                is_new = now.mark.entry is state.entries[-1]
+                remedy = remedies.observe_for(name, "look for what would refute it")
+                remedy = remedy if is_new else remedies.withdraw(label, "then cite other evidence")
+                yield Finding(label, message, remedy, label)
+
+
 @instead(_BY, "X2")
 def no_contradiction(case: Inquiry) -> Findings:
     said = elimination.no_contradiction(case)
