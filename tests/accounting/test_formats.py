@@ -158,3 +158,10 @@ def test_too_many_ways_to_repeat_are_refused(incident, monkeypatch):
     monkeypatch.setattr(limits, "TABLE_ROWS", 20)
     incident.lost([id for times, id in enumerate(LOST) for _ in range(times)])
     assert "finer id" in incident.account("dropped", LOST, code=2)["error"]["message"]
+
+
+def test_a_rival_that_fell_in_doubt_qualifies_the_verdict(incident):
+    incident.lost(LOST)
+    incident.witnessed("dropped", LOST)
+    incident.account("bounced", ["ann@example.com"])
+    assert incident.accepted() == ["doubtful"]
