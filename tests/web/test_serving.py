@@ -85,7 +85,8 @@ def test_the_keyboard_never_ends_under_the_top_bar(story, scratch, tab):
 
 
 @pytest.mark.parametrize(
-    ("address", "shown"), [("?q=webhooks", "#case-drops"), ("case?id=drops#r-D1", "#r-D1 .fields")]
+    ("address", "shown"),
+    [("?q=webhooks", "#case-drops"), ("case?id=drops&record=D1&line=x#r-D1", "#r-D1 .fields")],
 )
 def test_the_address_outlasts_a_wrong_token_and_a_revocation(story, scratch, tab, address, shown):
     cases.accepted(story)

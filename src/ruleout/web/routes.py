@@ -17,6 +17,7 @@ from ruleout.web import pages
 COOKIE = "ruleout_token"
 _FORM_BYTES = 4096
 _QUERY_CHARACTERS = 500
+_ADDRESS_KEYS = ("id", "q", "record", "line")
 _WRONG = "That token is not valid here."
 _REVOKED = "You are signed out: your token was revoked, or is not one of this server's."
 _HEADERS = {
@@ -120,8 +121,8 @@ class _View:
 
 
 def _query(wanted: Mapping[str, str]) -> str:
-    """The case or the search that a visitor asked for. Nothing else is carried past the form."""
-    kept = urlencode({key: wanted[key] for key in ("id", "q") if wanted.get(key)})
+    """The case, line or search that a visitor asked for. Nothing else is carried past the form."""
+    kept = urlencode({key: wanted[key] for key in _ADDRESS_KEYS if wanted.get(key)})
     return kept and f"?{kept}"
 
 
