@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import sys
 import tomllib
 
 import jsonschema
@@ -143,7 +144,11 @@ def test_an_error_names_the_file_the_key_and_the_fix(old, new, start, advice, st
     [
         ("a = 1\nclaim = \u201cx\u201d", "straight quotes"),
         ('match = "\\d+"', "single quotes"),
-        ("predicts = {\n a = 1 }", "one line"),
+        pytest.param(
+            "predicts = {\n a = 1 }",
+            "one line",
+            marks=pytest.mark.skipif(sys.version_info >= (3, 15), reason="TOML 1.1 allows it"),
+        ),
         ("```toml\nformat = 1\n```", "Markdown fence"),
         ('claim = """x', "never closed"),
         ("a = " + "[" * 5000, "too deeply"),

@@ -64,7 +64,7 @@ def test_following_the_suggested_calls_reaches_a_verdict(server):
         "scope": {"layer": "db-row", "query": "cat world/symptom"},
         "observe": {"text": "96"},
         "model": {"text": MODEL},
-        "review": REVIEW,
+        "review": {"alternative": "the provider lies", "rest": "not on this path"},
     }
     reply, used = server.text("open", slug="followed", symptom="webhooks never become orders"), []
     while "Accepted" not in reply:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ruleout.regex import compiled
-
 _WINDOW = 4 * 1024 * 1024
 _OVERLAP = 64 * 1024
 
@@ -37,6 +35,8 @@ def misspelling(pattern: str) -> str:
 
 def matching(patterns: Iterable[str], chunks: Iterable[str]) -> set[str]:
     """The patterns that occur in the output."""
+    from ruleout.regex import compiled
+
     waiting = {pattern: compiled(pattern.encode()) for pattern in patterns}
     found: set[str] = set()
     for window, start, end in _windows(chunks):

@@ -58,7 +58,9 @@ class Snapshots:
         self._doing = f"keep a copy of the files in {folder}"
         with disk_errors(self._doing, sqlite3.Error):
             os.makedirs(folder, 0o700, exist_ok=True)
-            self._database = sqlite3.connect(f"{folder}/snapshots.db", 120, check_same_thread=False)
+            self._database = sqlite3.connect(
+                f"{folder}/snapshots.db", timeout=120, check_same_thread=False
+            )
             self._database.executescript(_SCHEMA)
 
     def __del__(self) -> None:
