@@ -347,3 +347,9 @@ def test_the_skills_example_is_confirmed(story):
     subprocess.run(["sh", "-c", day.replace("70000, 900", "900, 900")], check=True)
     printed = follow(story, *blocks("ruleout/references/accounting.md", "sh"))
     assert "Accepted full_queue: confirmed by accounting" in printed
+
+
+def test_a_recheck_verifies_it_and_gives_its_counts(proved):
+    (entry,) = proved("recheck --summary summary.md")["cases"]
+    assert (entry["result"], entry["claim"]["verdict"]) == ("skipped", "confirmed by accounting")
+    assert "0 of 100 are unexplained" in Path("summary.md").read_text()

@@ -34,7 +34,7 @@ def observations(given):
 def test_the_suite_reaches_each_back_end(load):
     backend = open_backend(load(LAMP), 60)
     backend.close()
-    assert type(backend).__name__ == load.backend
+    assert load.backend in [kind.__name__ for kind in type(backend).__mro__]
 
 
 @pytest.mark.parametrize("model", dict.fromkeys(k.model for k in KNOWN), ids=lambda text: "")

@@ -8,10 +8,11 @@ from itertools import islice
 import pytest
 
 from ruleout.commands.models.solve import solve
-from ruleout.diagnosis.engine import Engine
+from ruleout.diagnosis.engine import Engine, open_backend
 from ruleout.diagnosis.results import Observation
 from ruleout.modelfile.loading import load_model
 from ruleout.project import Project
+from ruleout.solvers.backend import Query
 from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.z3.backend import Z3Backend
 from tests.diagnosis import brute_force as brute
@@ -95,6 +96,32 @@ def test_a_warm_engine_gives_the_reasons_that_a_fresh_one_does(form):
                     rng.shuffle(seen)
                 with Engine(model) as fresh:
                     assert reasons(warm, seen) == reasons(fresh, seen)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_warm_engine_equals_brute_force_as_evidence_comes_and_goes(form):
+    for rng, document, worlds in islice(models(form, "growing"), ROUNDS // 2):
+        given = evidence(rng, document, worlds)
+        steps = [given[:size] for size in range(len(given) + 1)]
+        with Engine(load_model(brute.toml(document), "random", str)) as warm:
+            for seen in (*steps, given[1:], evidence(rng, document, worlds), given):
+                found = warm.diagnose([Observation(f"{c}={o}", c, o) for c, o in seen])
+                expected, bits = brute.solution(document, worlds, seen)
+                for key in ("candidates", "inseparable", "refuted", "outside"):
+                    assert list(getattr(found, key)) == list(expected[key]), (document, seen)
+                assert all(gain.bits == pytest.approx(bits[gain.check]) for gain in found.next)
+
+
+def test_the_only_possible_outcome_is_news_where_none_may_show():
+    text = """
+        vars = { a = "bool", b = "bool" }
+        hypotheses.h = { when = "a", falsifier = "gap" }
+        checks.gap.outcomes = { yes.when = "a and b", no.when = "not a" }
+        checks.other.outcomes = { yes.when = "b", no.when = "not b" }
+    """
+    backend = open_backend(load_model(text, "gap", str), 60)
+    queries = [Query(("h",), exact=True, seen=seen) for seen in ((), (("gap", "yes"),))]
+    assert [("other", "no") in backend.possible(query) for query in queries] == [True, False]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -47,13 +47,13 @@ def open_backend(model: ModelSpec, seconds: float) -> Backend:
 
         return TableBackend(model, seconds)
     try:
-        from ruleout.solvers.z3.backend import Z3Backend
+        from ruleout.solvers.z3.narrowing import NarrowingBackend
     except ImportError as error:
         raise Unavailable(
             f"{model.name} needs Z3, which cannot be loaded: {error}.",
             remedy="pip install z3-solver",
         ) from None
-    return Z3Backend(model, seconds)
+    return NarrowingBackend(model, seconds)
 
 
 class Engine:

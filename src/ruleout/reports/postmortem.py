@@ -14,7 +14,7 @@ from ruleout.case.facts import Hypothesis
 from ruleout.case.payloads import Event
 from ruleout.case.readings import observed
 from ruleout.case.timeline import Moment
-from ruleout.case.vocabulary import Status
+from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate.audit import Result, statement
 from ruleout.reports import measured
 from ruleout.reports.dossier import DECLARED, Account, Dossier
@@ -187,6 +187,9 @@ def _seal(case: Dossier) -> Iterator[str]:
         yield bullets((f"Root: {code(seal.root)}", f"Key: {code(seal.key)}"))
         yield "To check it, with no store:"
         yield block(f"ruleout verify {quote(seal.bundle)}")
+        if Proof.EXPERIMENT in case.state.accepted_by:
+            yield "To test its fix in your own checkout, which runs its probe:"
+            yield block(f"ruleout recheck {quote(case.state.case)} --trust")
 
 
 def _history(case: Dossier, refer: References) -> Iterator[str]:
