@@ -24,7 +24,8 @@ THINGS = "orders invoices webhooks exports sessions uploads refunds emails repor
 TROUBLES = "vanish double stall expire overflow reorder corrupt freeze leak bounce"
 PLACES = "checkout billing gateway scheduler warehouse dashboard importer mobile admin archive"
 COMMANDS = {
-    "`open`, like none": [RULEOUT, "open", "new", "--symptom", "the kiln cools too early"],
+    "`open`, beside one case": [RULEOUT, "open", "new", "--symptom", "the kiln cools too early"],
+    "`open`, like none": [RULEOUT, "open", "new", "--symptom", "UNHEARD"],
     "`open`, like many": [RULEOUT, "open", "new", "--symptom", "refunds double in billing"],
     "`search`": [RULEOUT, "search", "refunds double billing"],
     "python": [sys.executable, "-c", ""],
@@ -68,17 +69,27 @@ def cpu_seconds():
 
 
 def ratios(folder):
-    """The commands take turns. Each `open` is of a new slug, so the cases grow by a few."""
+    """The commands take turns. The first runs in a project of its own, for comparison."""
+    bare = folder.with_name("bare")
     times = {name: [] for name in COMMANDS}
     for round_ in range(ROUNDS):
+        shutil.rmtree(bare, ignore_errors=True)
+        subprocess.run(["git", "init", "-q", bare], check=True)
+        subprocess.run([RULEOUT, "open", "a", "--symptom", "b"], cwd=bare, capture_output=True)
         for at, (name, command) in enumerate(COMMANDS.items()):
             words = [f"new-{os.urandom(4).hex()}" if word == "new" else word for word in command]
+            words = [
+                word.replace("UNHEARD", f"{os.urandom(4).hex()} {os.urandom(4).hex()} fails")
+                for word in words
+            ]
             if name == "`search`" and round_ > 2:
                 continue
             start = cpu_seconds()
-            done = subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True)
+            done = subprocess.run(
+                words, cwd=folder if at else bare, check=True, capture_output=True, text=True
+            )
             times[name].append(cpu_seconds() - start)
-            assert at != 1 or round_ or done.stdout.count("ruleout recheck case-") == 3, done.stdout
+            assert at != 2 or round_ or done.stdout.count("ruleout recheck case-") == 3, done.stdout
     empty = statistics.median(times.pop("python"))
     return {name: statistics.median(seconds) / empty for name, seconds in times.items()}
 

@@ -141,7 +141,7 @@ def load_to_write(project: Project) -> Case:
             raise _no_current_case(known)
         name = known[0]
     records = store(project).records(name) if has_store(project) else []
-    bundle = news(project, name, records).bundle if records else committed_bundle(project, name)
+    bundle = news(project, name, records)[0] if records else committed_bundle(project, name)
     if bundle:
         with bundle.store:
             moved = follow(project, bundle.store, name, records)

@@ -9,7 +9,7 @@ holds a copy of each. From then on both stores give the same records, labels and
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout.case.entries import identity
 from ruleout.case.replay import check_readable
@@ -27,34 +27,32 @@ _END_BYTES = 8192
 _HASH_KEY = b'"record_sha256":"'
 
 
-class News(NamedTuple):
-    """What the committed files have to say to the store."""
+def news(
+    project: Project, case: str, records: Sequence[Record]
+) -> "tuple[Bundle | None, str | None]":
+    """The committed bundle if the store should follow it, and why if the two need a merge.
 
-    bundle: "Bundle | None" = None  # to follow
-    apart: str | None = None  # why the two need a merge
-
-
-def news(project: Project, case: str, records: Sequence[Record]) -> News:
-    """Outside git nothing is pulled, so there a store that lacks sealed records has lost them."""
+    Outside git nothing is pulled, so there a store that lacks sealed records has lost them.
+    """
     if not may_have_news(project, case, records) or not os.path.exists(f"{root(project)}/.git"):
-        return News()
+        return None, None
     from ruleout.case.merging.comparing import Relation, compare
     from ruleout.project import copies
 
     try:
         bundle = sealing.committed_bundle(project, case)
     except (BadInput, Damage) as error:
-        return News(apart="git left a conflict in its files" if error.code == "conflict" else None)
+        return None, "git left a conflict in its files" if error.code == "conflict" else None
     if bundle is None:
-        return News()
+        return None, None
     found = compare(case, records, bundle.store.records(case))
     if found.relation is Relation.BEHIND and not copies.is_ahead(project, case):
         if can_follow(store(project), bundle.store.records(case)[found.fork :]):
-            return News(bundle)
+            return bundle, None
         found = found._replace(relation=Relation.DIVERGED)
     bundle.store.close()
     apart = "the store and the committed case have gone on separately"
-    return News(apart=apart if found.relation is Relation.DIVERGED else None)
+    return None, apart if found.relation is Relation.DIVERGED else None
 
 
 def may_have_news(project: Project, case: str, records: Sequence[Record]) -> bool:

@@ -5,6 +5,7 @@ may have, such as `fails` or `page`, count for little, and never make two alike 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -77,18 +78,17 @@ def _alike(project: Project, case: str, symptom: str) -> Iterator[tuple[float, s
     texts = store(project).first_texts(REPORT)
     texts |= dict(skimming.first_texts(project, but=texts))
     del texts[case]
-    for name, text in texts.items():
-        other = (content_of(text) if text.startswith(f"{name} R1\n") else text)[
-            :_CHARACTERS
-        ].lower()
-        # Cutting a thousand symptoms into words would cost more than the rest of the command.
-        if sum(word in other for word in telling) >= min(2, len(telling) or 2):
-            theirs = _words(other)
-            shared = own & theirs
-            if len(shared - _VAGUE) >= 2 or (telling and telling == theirs - _VAGUE):
-                likeness = _weight(shared) / (weight * _weight(theirs)) ** 0.5
-                if likeness >= _ALIKE:
-                    yield likeness, name
+    # Cutting a thousand symptoms into words would cost more than the rest of the command.
+    lowered = {name: text.lower() for name, text in texts.items()}
+    held = Counter(name for word in telling for name, text in lowered.items() if word in text)
+    for name in (name for name, count in held.items() if count >= min(2, len(telling))):
+        is_native = texts[name].startswith(f"{name} R1\n")
+        theirs = _words((content_of(lowered[name]) if is_native else lowered[name])[:_CHARACTERS])
+        shared = own & theirs
+        if len(shared - _VAGUE) >= 2 or telling == theirs - _VAGUE:
+            likeness = _weight(shared) / (weight * _weight(theirs)) ** 0.5
+            if likeness >= _ALIKE:
+                yield likeness, name
 
 
 def _weight(words: set[str]) -> float:

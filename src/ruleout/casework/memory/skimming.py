@@ -6,7 +6,6 @@ Checking a bundle costs ten times as much as reading it. No verdict is ever show
 import json
 import os
 from collections.abc import Container, Iterator
-from contextlib import suppress
 
 from ruleout import limits
 from ruleout.case.replay import replay
@@ -15,7 +14,7 @@ from ruleout.casework.sealing import BUNDLE, files_of
 from ruleout.errors import Damage
 from ruleout.ledger.records import MANGLED, Record
 from ruleout.project import Project, root
-from ruleout.text import decode, read_text
+from ruleout.text import read_text
 
 _START_BYTES = 8192  # the header and the schemas come to about 2 KB
 
@@ -40,15 +39,18 @@ def first_texts(project: Project, but: Container[str]) -> Iterator[tuple[str, st
     """The text of each committed case's first record, from the start of its bundle."""
     top, reader = os.path.join(root(project), "investigations"), json.JSONDecoder()
     for name in os.listdir(top) if os.path.isdir(top) else ():
-        if name not in but:
-            with suppress(OSError, ValueError):
-                file = os.open(f"{top}/{name}/{BUNDLE}", os.O_RDONLY | os.O_NONBLOCK)
-                try:
-                    start = os.read(file, _START_BYTES)
-                finally:
-                    os.close(file)
-                at = start.index(b'"text":"') + 7
-                end = start.find(b',"links":', at)
-                # A symptom that runs past what was read is cut there, perhaps inside an escape.
-                quoted = start[at:end] if end > 0 else start[at:].rpartition(b" ")[0] + b'"'
-                yield name, reader.raw_decode(decode(quoted))[0]
+        if name in but:
+            continue
+        try:
+            file = os.open(f"{top}/{name}/{BUNDLE}", os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                start = os.read(file, _START_BYTES)
+            finally:
+                os.close(file)
+            at = start.index(b'"text":"') + 7
+            end = start.find(b',"links":', at)
+            # A symptom that runs past what was read is cut there, perhaps inside an escape.
+            quoted = start[at:end] if end > 0 else start[at:].rpartition(b" ")[0] + b'"'
+            yield name, reader.raw_decode(quoted.decode("ascii"))[0]
+        except (OSError, ValueError):
+            continue
