@@ -88,8 +88,9 @@ def probed(team):
 def test_edits_can_be_tried_in_a_clone(team, probed):
     _, bob = team.pair()
     edit("a=bad", "a=good")
-    assert bob.refused(f"try fix --edits {CHAIN}")["code"] == "untrusted"
-    assert bob(f"try fix --edits {CHAIN} --trust")["result"] == "removes"
+    refusal = bob.refused(f"try fix --edits {CHAIN}")
+    assert refusal["code"] == "untrusted"
+    assert bob(refusal["next"])["result"] == "removes"
     assert bob("accept")["qualifiers"] == []
 
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+from ruleout.casework.cases import load
+from ruleout.project import Project
+from tests.accounting.incident import WEIGHED, events, save
 from tests.proof.bugs import CHAIN, SETTINGS, STEADY, edit, write
 from tests.story import MODEL, rival
 
@@ -46,6 +49,24 @@ def test_an_acceptance_is_made_again_over_evidence_that_it_had_not_seen(ready, m
     assert one("status")["state"] == "open"
     assert any("D1 was decided without" in line for _, line in one.lines())
     assert one("accept")["qualifiers"] == []
+
+
+def test_two_acceptances_of_one_cause_merge_and_are_made_once_more(ready):
+    ann, bob = ready
+    ann("accept"), bob("accept")
+    assert meet(ann, bob, "bob")("accept")["qualifiers"] == []
+
+
+@either
+def test_a_review_does_not_cover_a_rival_that_its_writer_never_saw(team, merger):
+    team.ann.by_hand()('hypothesis early --chain "a -> b -> c -> d"')
+    ann, bob = team.pair()
+    ann('review --equivalence "each predicts something else"')
+    bob('hypothesis late --chain "a -> b -> c -> d"')
+    meet(ann, bob, merger).here()
+    with Project() as project:
+        compared = list(load(project).state.compared.values())[-1]
+    assert compared == {"early"}
 
 
 @either
@@ -168,3 +189,19 @@ def test_so_it_does_on_other_files(team, merger):
     assert bob(f"try fix --env A=good {CHAIN} --trust")["result"] == "persists"
     reply = meet(ann, bob, merger)("accept fix", None)
     assert not reply["ok"] or "unordered" in reply["qualifiers"]
+
+
+@either
+def test_an_accounting_is_not_confirmed_over_a_rival_that_it_never_met(team, merger):
+    ann = team.ann.here()
+    lost = events((0, 100))
+    ann(f'open drops --symptom "lost" --source production-db --lists -- {save("lost", lost)}')
+    save("same", lost), save("twin", lost)
+    ann, bob = team.pair()
+    bob("observe --again E1 --trust")
+    for person, name in ((ann, "same"), (bob, "twin")):
+        seen = person(f"observe --source production-logs -- echo {name} ran")["id"]
+        person(f"account {name} {CHAIN} --witness {seen} --trust -- cat {name}.txt")
+    one = meet(ann, bob, merger)
+    replies = [one(f"accept {name} {WEIGHED}", None) for name in ("same", "twin")]
+    assert all(not reply["ok"] or "unordered" in reply["qualifiers"] for reply in replies)

@@ -14,6 +14,11 @@ _TRANSPORT = (
     r"|\b5[0-9][0-9] (errors?|responses?|status|internal)"
     r"|health[ -]?checks? (\w+ ){0,2}fail|fail\w* (\w+ ){0,2}health[ -]?checks?"
 )
+# Whatever that matches holds one of these. Compiling it is a twentieth of what `open` costs.
+_CUES = (
+    *("dns", "nxdomain", "name", "getaddrinfo", "enotfound", "resolve", "conn", "socket"),
+    *("etimedout", "5", "gateway", "unavailable", "internal", "health"),
+)
 _DEAD_TARGET = r"never (start|came up)|crash|exit(s|ed)\b|not running|is down|fail\w* to start"
 # Consent is a whole clause of this form. Anything freer could as well be an objection.
 _YES = (
@@ -36,7 +41,8 @@ _RESERVATION = (
 
 
 def speaks_of_transport(symptom: str) -> bool:
-    return re.search(_TRANSPORT, symptom.lower()) is not None
+    said = symptom.lower()
+    return any(cue in said for cue in _CUES) and re.search(_TRANSPORT, said) is not None
 
 
 def speaks_of_a_dead_target(chain: str) -> bool:

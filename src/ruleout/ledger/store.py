@@ -292,7 +292,7 @@ class Store:
         sql = """SELECT name, substr(text, 1, 2000) FROM packages CROSS JOIN records
             WHERE position = (SELECT min(position) FROM records WHERE package = name)
             AND type = ?"""
-        return {shown(name): shown(text or b"") for name, text in self.db.run(sql, (type,))}
+        return {shown(name): shown(text) for name, text in self.db.run(sql, (type,)) if text}
 
     def redactions(self, work_package_id: str) -> dict[str, Record]:
         """A package's redactions, by the hash of the record that each one erased."""

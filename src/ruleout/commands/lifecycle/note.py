@@ -46,6 +46,6 @@ def note(
     case = written.case
     if case.state.decision:  # every write to a decided case publishes it
         return written.receipt("noted")
-    ready = f"To hand the case over, commit its folder: {stage_command(project, case.id)}"
     published = publish(case)
+    ready = f"To hand the case over, commit its folder: {stage_command(project, case.id)}"
     return written.receipt("noted", *published.problems or [ready], path=published.report)

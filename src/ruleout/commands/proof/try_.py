@@ -70,7 +70,9 @@ def try_(
     given = [inputs.measured_name(case.state, name) for name in inputs.split(names)]
     chain = inputs.chain(project, chain) if chain else None
     subject = _subject(case.state, given, chain, has_change)
-    retry = call("try", *given)
+    paths = None if edits is None else list(_several(edits)) or True
+    stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
+    retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
     prober, ground = ground_for(case, trust, retry)
     change = None
     if subject and has_change:
