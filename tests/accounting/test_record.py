@@ -221,7 +221,8 @@ def test_a_clone_lists_the_ids_again_once_it_trusts_the_commands(proved, monkeyp
         error = proved.refused(f"account {asking}")
         assert (error["code"], error["next"][:23]) == ("no-lists", "ruleout account --again")
     error = proved.refused("account --again")
-    assert error["code"] == "untrusted" and "cat lost.txt" in error["message"]
+    assert error["code"] == "untrusted"
+    assert all(f"cat {name}.txt" in error["message"] for name in ("lost", "dropped", "deploy"))
     assert counts(proved(error["next"])) == (100, 100, 20, 0)
     assert proved("status")["verdict"] == "confirmed"
     assert proved("account --unexplained")["ids"] == []

@@ -88,7 +88,8 @@ def run(case: Case, prediction: Prediction) -> Listed:
     got = probing.Runner(project, definition, None).run()
     kept = got.kept()
     if got.seen is Seen.BROKEN:
-        said = f"\n  {clip(kept.stderr, 400)}" if kept.stderr.strip() else ""
+        said = clip(kept.stderr.strip().removeprefix("ruleout:"), 400)
+        said = "" if said in got.why else f"\n  {said}"
         message = f"the command gives no list of ids: {got.why}{said}"
         raise Refused(message, code="broken-list", remedy=again)
     details: ObservedDetails = {

@@ -13,7 +13,7 @@ from ruleout.casework.accounting import citing, comparing
 from ruleout.casework.accounting.comparing import Comparison, Prediction
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case, load, load_to_write
-from ruleout.casework.observing.definitions import How, define
+from ruleout.casework.observing.definitions import How, define, recorded
 from ruleout.casework.writing import Written
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import STATUS_TONES, Paint
@@ -24,6 +24,7 @@ from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.probes.commands import command_line
 from ruleout.project import Project
+from ruleout.project.trust import demand, is_trusted
 from ruleout.text import suggestion
 
 Text = str | None
@@ -150,8 +151,11 @@ def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     from ruleout.casework.observing.looks import Look
 
     retry, look = call("account", again=True), comparing.symptom_look(case)
-    probing.Prober(case, trust, retry)
     names = counted.predictions(case.state)
+    commands = [probing.commands_of(recorded(look)), *(e.command or "" for e in names.values())]
+    unknown = [line for line in commands if line and not is_trusted(case.project, line)]
+    if unknown and not trust:  # --trust will allow them all, so all are shown
+        demand(case.project, "\n  ".join(unknown), trust, retry)
     predictions = [comparing.repeated(case, name, trust, retry, timeout) for name in names]
     seen = seeking.repeat(Look(case, {}, (), None), look, trust, None, None)
     case = load_to_write(case.project)
