@@ -217,7 +217,7 @@ def test_a_clone_lists_the_ids_again_once_it_trusts_the_commands(proved, monkeyp
     proved("import investigations/lost/case.jsonl")
     proved("use lost")
     assert proved.refused("account dropped")["code"] == "untrusted"
-    for asking in ("--unexplained", f'late --chain "{CHAIN}" -- cat deploy.txt'):
+    for asking in ("--unexplained", f'late --chain "{CHAIN}" -- echo evt_000001'):
         error = proved.refused(f"account {asking}")
         assert (error["code"], error["next"][:23]) == ("no-lists", "ruleout account --again")
     error = proved.refused("account --again")
