@@ -1,15 +1,15 @@
 """`bisect` over real histories."""
 
-import json
 import os
 import random
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import ruleout
+from ruleout.case.proofs.searches import searches
+from ruleout.casework.cases import load
 from tests.proof.bugs import CHAIN
 from tests.searching.histories import BAD, CHECK, GOOD, UNBUILT, opened
 from tests.support import RULEOUT
@@ -29,8 +29,25 @@ def test_three_commands_prove_a_commit(story, repo):
     assert story("status")["verdict"] == "confirmed"
     assert story("verify investigations/total/case.jsonl")["ok"]
     assert culprit in story.text("show H1") and culprit[:12] in story.text("show F1")
-    records = map(json.loads, Path("investigations/total/case.jsonl").read_text().splitlines())
-    assert '"sequence": "pa' in json.dumps(list(records))
+    with ruleout.Project() as project:
+        (search,) = searches(load(project, "total").state)
+    assert len(search.runs) == found["runs"]
+    assert all(seen == "pa"[int(place) < 6] for place, seen in search.runs)
+
+
+def test_a_commit_is_no_fix_and_the_fix_can_follow(story, repo):
+    repo.start().regress(1, 1)
+    opened(story)
+    story("bisect --good v1")
+    (record_fix,) = story(f"accept {CHAIN}")["next"]
+    assert story("recheck")["cases"][0]["result"] == "skipped"
+    repo.write(GOOD)
+    story(record_fix.replace("...", "the setting is back"))
+    story("observe --again E1")
+    assert story("recheck")["cases"][0]["result"] == "absent"
+    story(f"try fix --edits {CHAIN}")
+    assert story("accept fix")["qualifiers"] == []
+    assert story("recheck")["cases"][0]["result"] == "holds"
 
 
 def test_a_search_alone_proves_nothing(story, repo):

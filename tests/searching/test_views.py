@@ -1,6 +1,9 @@
 """A search in the page and in the Markdown views."""
 
+from playwright.sync_api import expect
+
 from tests.browser import assert_sound, browser, tab  # noqa: F401
+from tests.mcp.harness import serving
 from tests.proof.bugs import CHAIN
 from tests.reports.cases import MARKUP
 from tests.reports.reading import (
@@ -66,6 +69,18 @@ def test_the_subsets_that_were_tried(story, repo, tab):  # noqa: F811
     assert "input:6: <script>" in tab.inner_text("#searches")
     story("materialize")
     assert "needs 1 of 8 lines of input" in report()
+
+
+def test_the_live_view_follows_a_search(story, repo, tab):  # noqa: F811
+    repo.start().regress(2, 2)
+    opened(story)
+    with serving(repo.root) as server:
+        tab.goto(f"http://{server.address}/")
+        tab.click("#cases b a")
+        story("bisect --good v1 --runs 9", 1)
+        expect(tab.locator(".trail .found")).to_contain_text("culprit", timeout=60_000)
+        assert_sound(tab)
+        tab.goto("about:blank")
 
 
 def test_an_unfinished_search_and_a_redacted_one(story, repo, tab):  # noqa: F811

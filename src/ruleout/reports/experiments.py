@@ -10,7 +10,6 @@ from typing import NamedTuple
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause, Evidence, named
 from ruleout.case.proofs.experiments import Experiment, bound_of, experiments, need_for
-from ruleout.case.proofs.searches import FOUND_KINDS
 from ruleout.case.state import State
 from ruleout.methods.experiment import Counts, Reason, Result, Side
 from ruleout.reports.searches import sides_found
@@ -158,7 +157,7 @@ def _switch(name: str, entry: Entry) -> Switch:
     patch, lacking = list(_patch_lines(details.get("patch", ""))), ""
     if entry.record.text is None:
         lacking = "The change was redacted."
-    elif facts.get("paths") and not patch and facts["kinds"][0] not in FOUND_KINDS:
+    elif facts.get("paths") and not patch:
         files = listed(facts["paths"])
         lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
     return Switch(name, entry, settings, patch, lacking)

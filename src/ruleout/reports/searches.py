@@ -71,7 +71,8 @@ class Trail:
         places = sorted({0, last, *found[:1], *found[-1:], *nearest[:_MOST_ROWS]})
         for before, place in pairwise([-1, *places]):
             if gap := place - before - 1:
-                yield Row(counted(gap, noun))
+                hidden = sum(len(runs) for at, runs in letters.items() if before < int(at) < place)
+                yield Row(counted(gap, noun) + f", with {counted(hidden, 'run')}" * bool(hidden))
             text = self.search.label_of(place)
             yield Row(text, letters.get(str(place), ""), roles.get(place, ""))
 

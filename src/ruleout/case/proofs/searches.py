@@ -15,7 +15,6 @@ from ruleout.case.proofs.experiments import Experiment, experiment_on
 from ruleout.case.state import State
 
 Items = tuple[int, ...]
-FOUND_KINDS = ("commit", "value", "lines")  # of the changes that bring both of their sides
 SEEN = {letter: seen for seen, letter in LETTERS.items()}
 
 

@@ -6,7 +6,6 @@ without some lines. The hypothesis's change names both, so `try NAME` can go on 
 
 from ruleout.case.facts import Cause
 from ruleout.case.proofs.experiments import switch_of
-from ruleout.case.proofs.searches import FOUND_KINDS
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.campaign import Campaign
 from ruleout.casework.campaigns.sides import Ground
@@ -18,13 +17,12 @@ from ruleout.casework.searching.quest import Lead
 from ruleout.errors import BadInput
 from ruleout.probes.switching import is_test
 
+_FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000
 
 
 def state_lead(case: Case, ground: Ground, name: str, lead: Lead) -> Case:
     facts, details = changes.for_the_record(case.project, ground.tree, lead.taken)
-    if lead.paths:
-        facts["paths"] = list(lead.paths[:_PATHS_KEPT])
     if tests := [path for path in lead.paths if is_test(path)]:
         facts["tests"] = tests[:_PATHS_KEPT]
     return state_change(case, name, None, (facts, details))
@@ -34,7 +32,7 @@ def campaign_for(case: Case, prober: Prober, ground: Ground, names: Cause) -> Ca
     """The experiment on these names, whether a search or the user gave their changes."""
     state = case.state
     kinds = {name: s["kinds"][0] for name in names if (s := switch_of(state, name))}
-    found = next((name for name, kind in kinds.items() if kind in FOUND_KINDS), None)
+    found = next((name for name, kind in kinds.items() if kind in _FOUND_KINDS), None)
     if found is None:
         return Campaign(case, prober, ground, names, ground.arms(state, names))
     if names != (found,):

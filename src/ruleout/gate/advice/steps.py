@@ -136,6 +136,8 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     elif not fix or failed_before:
         each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
         direct = dict.fromkeys(labels[-1] for labels in each if labels)
+        if own := experiment_on(state, state.cause):
+            direct[own.label] = None
         done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
         yield Step(done, "once the fix is made")
     elif fix.outcome is Outcome.FAILED:
