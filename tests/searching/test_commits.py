@@ -249,6 +249,16 @@ def test_an_empty_commit_is_never_proved(story, repo, tmp_path_factory):
     assert story(found["next"][0], 1)["ending"] == "bad-is-clean"
 
 
+def test_a_lock_file_that_old_builds_rewrite(story, repo):
+    culprit = repo.start(lock="stale\n", notes="0\n").regress(1, 1)
+    repo.commit({"lock": repo.read("notes")})
+    opened(story, flags='--setup "cp notes lock"')
+    with repo.left_alone():
+        remedy = story("bisect --good v1", None)["error"]["next"]
+        assert remedy.startswith("ruleout bisect --good v1 --keep PATH")
+        assert story("bisect --good v1 --keep lock")["culprit"] == culprit
+
+
 def test_the_probe_s_build_follows_each_commit(story, repo):
     check = CHECK.replace("./settings", "./built")
     culprit = repo.start(check).regress()

@@ -15,6 +15,7 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import Found, in_tree, render, several
 from ruleout.errors import BadInput
+from ruleout.probes.switching import EditedMeanwhile
 from ruleout.project import Project, mask
 
 __all__ = ["bisect", "render"]
@@ -73,7 +74,11 @@ def bisect(
         quest = Commits(prober, ground, good, bad or "HEAD", in_tree(project, keep))
     else:
         quest = Values(prober, ground, values, setup)
-    search, result = found.pursue(case, prober, quest, again, name, allowance)
+    try:
+        search, result = found.pursue(case, prober, quest, again, name, allowance)
+    except EditedMeanwhile as error:
+        error.remedy = again.plus(keep=[*several(keep), "PATH"]).because("if a build writes it")
+        raise
     points = [mask(project, quest.points[item]) for item in search.found]
     if search.ending == "culprit":
         return result._replace(culprit=points[0])
