@@ -176,7 +176,7 @@ def test_a_signed_verdict_that_the_solver_does_not_give_fails():
 
 def test_a_signed_acceptance_that_the_record_does_not_support_fails():
     faults = forged(lambda own, draft: own["label"] != "V1" and draft)
-    assert faults[0].startswith("it is accepted, yet TC7 does not pass")
+    assert faults[0].startswith("it is accepted, yet TC7 alternative-weighed does not pass")
 
 
 @pytest.mark.parametrize("odd", [None, 7, "x", [], {"a": []}], ids=json.dumps)
