@@ -197,7 +197,7 @@ def test_every_command_flag_and_link_exists(page):
         command = " ".join(words[: 1 + nested])
         assert command in known, call
         assert {word for word in words if word.startswith("--")} <= known[command], call
-    anywhere = set().union(*known.values())
+    anywhere = {"--add-dir"}.union(*known.values())  # that one is Codex's
     assert set(re.findall(r"[` ](--[a-z][a-z-]*)", re.sub(r"(?s)```.*?```", "", text))) <= anywhere
     for link in re.findall(r"\]\(([^)#:]+)[)#]", text):
         assert (page.parent / link).exists(), link
