@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+from tests.proof.bugs import SETTINGS, STEADY, write
 from tests.story import Story
 
 FOLDER = "investigations/drops"
@@ -64,6 +65,14 @@ class Person(Story):
         self.push(note=None)
         assert self("verify")["ok"]
         return said
+
+    def probing(self, script=STEADY):
+        """Commit a bug, and open the case with a probe that shows it."""
+        self.here()
+        write("settings", SETTINGS)
+        write("app.sh", f". ./settings\n{script}\n")
+        self.commit(note=None)('open drops --symptom "the total is wrong" -- bash app.sh')
+        return self
 
     def saw(self, text, flags=""):
         return self(f'observe --source production-logs --text "{text}" {flags}')["id"]

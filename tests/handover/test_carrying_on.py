@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.handover.team import BUNDLE, FOLDER
-from tests.proof.bugs import CHAIN, SETTINGS, STEADY, edit, write
+from tests.proof.bugs import CHAIN, edit, write
 
 
 def test_a_note_leaves_the_case_ready_to_commit_and_a_clone_sees_where_it_stands(team):
@@ -77,12 +77,7 @@ def test_git_clean_loses_no_record_that_the_pulled_bundle_lacks(team):
 
 @pytest.fixture
 def probed(team):
-    ann = team.ann.here()
-    write("settings", SETTINGS)
-    write("app.sh", f". ./settings\n{STEADY}\n")
-    ann.commit(note=None)
-    ann('open drops --symptom "the total is wrong" -- bash app.sh')
-    return ann
+    return team.ann.probing()
 
 
 def test_edits_can_be_tried_in_a_clone(team, probed):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -216,6 +217,15 @@ def test_a_redaction_of_a_shared_record_comes_along(team):
     bob.saw("harmless")
     bob.merge()
     assert b"quince" not in bob.bytes_kept()
+
+
+def test_the_spare_copy_follows_a_merged_history(apart):
+    ann, bob = apart
+    bob.merge(), ann.pull(), ann.saw("not yet handed over")
+    before = ann.lines()
+    shutil.rmtree(ann.folder / ".ruleout")
+    assert ann.lines() == before
+    assert ann("verify")["ok"]
 
 
 def test_cases_that_were_opened_separately_are_not_merged(team):

@@ -134,11 +134,7 @@ def test_a_kind_that_one_side_switched_on_stays_on(team, merger):
 @pytest.fixture
 def trying(team):
     """Both have the fix, and its first four runs. In a clone with `.git/odd` it does not work."""
-    ann = team.ann.here()
-    write("settings", SETTINGS)
-    write("app.sh", f". ./settings\n[ -e .git/odd ] && a=bad\n{STEADY}\n")
-    ann.commit(note=None)
-    ann('open drops --symptom "the total is wrong" -- bash app.sh')
+    ann = team.ann.probing(f"[ -e .git/odd ] && a=bad\n{STEADY}")
     edit("a=bad", "a=good")
     ann(f"try fix --edits {CHAIN} --runs 4", 1)
     return team.pair()

@@ -16,7 +16,7 @@ from ruleout.case.replay import check_readable
 from ruleout.casework import sealing
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import Record, Store
-from ruleout.ledger.records import RETIRED
+from ruleout.ledger.records import REDACTION, RETIRED
 from ruleout.project import Project, root, store
 from ruleout.text import listed
 
@@ -102,7 +102,7 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
         items = [record.item() for record in new]
         restore(ledger, versions, items, heads, writers, continuing=case)
         erase_originals(ledger, case)
-    if ours[fork:]:
+    if any(record.type == REDACTION for record in new):
         copies.refresh(project, case)
     copies.keep(project, case)
     return _moved(ours[fork:], theirs)

@@ -16,7 +16,7 @@ from ruleout.errors import RuleoutError, Unavailable
 from ruleout.files import write_atomically, write_file
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import sha256
-from ruleout.ledger.records import REDACTION
+from ruleout.ledger.records import REDACTION, RETIRED
 from ruleout.project import (
     NOTICE,
     Project,
@@ -45,8 +45,8 @@ def keep(project: Project, case: str) -> None:
         with open(_file(place, case), "a+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             last = ledger.by_record(_last_hash(file))
-            new = ledger.records(case, after=last.position if last else 0)
-            if last is None or any(record.type == REDACTION for record in new):
+            new = ledger.every_record(case, after=last.position if last else 0)
+            if last is None or any(record.type in (REDACTION, RETIRED) for record in new):
                 file.truncate(0)
                 last, new = None, ledger.records(case)
             file.write(b"".join(_lines(ledger, last, new)))

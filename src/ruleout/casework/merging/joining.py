@@ -53,8 +53,9 @@ def join(
     if found.relation is Relation.UNRELATED:
         raise Conflict(
             f"{case} in {path} is no copy of the store's: the two were opened separately, or a"
-            " record of one was altered. Nothing was imported. To read it, set RULEOUT_STORE to a"
-            " new file and import it there.",
+            " record of one was altered. Nothing was imported. To read it, import it with"
+            " RULEOUT_STORE set to a new file. Only one of two cases can keep the slug, so in a git"
+            " conflict keep one folder (git checkout --ours), and open the other case again.",
             remedy=call("verify"),
         )
     fits = not ours or can_follow(store(project), theirs[found.fork :])
