@@ -125,6 +125,17 @@ def test_a_probe_from_elsewhere_runs_only_when_trusted(opened, story, prober):
     assert prober(trust=True).run().seen == "present"
 
 
+def test_a_list_of_trusted_commands_that_came_with_a_commit_allows_nothing(opened, story):
+    opened("exit 1")
+    git("init")
+    commit()
+    story("observe --again E1")
+    git("add", "--force", ".ruleout/trusted")
+    commit()
+    assert story.refused("observe --again E1")["code"] == "untrusted"
+    story("observe --again E1 --trust")
+
+
 def test_a_probe_runs_from_a_bundle_and_leaves_no_store(opened, story):
     from ruleout.casework.cases import load
     from ruleout.casework.observing.probing import Prober

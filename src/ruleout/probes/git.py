@@ -70,6 +70,12 @@ def head_commit(root: str) -> str | None:
     return None
 
 
+def is_committed(file: str) -> bool:
+    """Whether the commit that is checked out holds this file. It starts `git`."""
+    folder, name = os.path.split(os.path.realpath(file))
+    return _ask_git(folder, f"HEAD:./{name}") is not None
+
+
 def _upward(folder: str) -> Iterator[str]:
     while True:
         yield folder
@@ -138,12 +144,12 @@ def _packed(common: str, ref: str) -> str:
     return next((line.split()[0] for line in lines if line.endswith(f" {ref}")), "")
 
 
-def _ask_git(root: str) -> str | None:
+def _ask_git(root: str, name: str = "HEAD") -> str | None:
     import subprocess
 
     try:
         done = subprocess.run(
-            ["git", "rev-parse", "--quiet", "--verify", "HEAD"],
+            ["git", "rev-parse", "--quiet", "--verify", name],
             cwd=root,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -6,24 +6,30 @@ from collections.abc import Iterable
 from ruleout.calls import Call
 from ruleout.errors import Refused
 from ruleout.ledger.hashes import sha256
+from ruleout.probes.git import is_committed
 from ruleout.project import Project, copies, state_folder
 
 
 def _token(project: Project, command: str) -> str:
-    # Bound to the folder, so that a list which came with a clone allows nothing.
+    # Bound to the folder, so that a list which was copied from elsewhere allows nothing.
     return sha256(f"{os.path.realpath(state_folder(project))}\0{command}")
+
+
+def _list(project: Project) -> str:
+    return os.path.join(state_folder(project), "trusted")
 
 
 def _granted(project: Project) -> set[str]:
     try:
-        with open(os.path.join(state_folder(project), "trusted"), encoding="latin-1") as file:
+        with open(_list(project), encoding="latin-1") as file:
             return set(file.read().split())
     except FileNotFoundError:
         return set()
 
 
 def is_trusted(project: Project, command: str) -> bool:
-    return _token(project, command) in _granted(project)
+    # In CI the folder is predictable, so a commit could bring a list that was made for it.
+    return _token(project, command) in _granted(project) and not is_committed(_list(project))
 
 
 def grant(project: Project, commands: Iterable[str]) -> None:
