@@ -81,9 +81,18 @@ def test_causes_that_are_needed_together(story):
     for name in "ab":
         edit(f"{name}=bad", f"{name}=good")
         assert story(f"try {name} --edits {CHAIN}")["result"] == "persists"
-    assert "ruleout try a b" in story("next")["next"]
+    assert story("next")["next"][0] == "ruleout try a b"
     assert story("try a b")["result"] == "removes"
     assert story("accept")["summary"].startswith("Accepted a + b: confirmed by experiment")
+
+
+def test_a_change_that_only_alters_the_failure_shows_how(story):
+    noisy = 'echo "took $RANDOM$RANDOM ms"; echo "at line $((noise + 7))"'
+    opened(story, f'{noisy}; echo "a is $a"; [ "$a$b" = goodgood ]', BOTH)
+    edit("noise=0", "noise=1")
+    assert "differently" not in story.text(f"try decoy --edits {CHAIN}")
+    edit("a=bad", "a=good")
+    assert "a part of the fix:\n  a is good\n" in story.text(f"try a --edits {CHAIN}")
 
 
 def test_each_of_three_members_must_be_shown_to_be_needed(story):

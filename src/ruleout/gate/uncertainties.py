@@ -63,7 +63,11 @@ def _left_by_experiment(case: Inquiry) -> Iterator[str]:
         yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     if own := tried.experiment_on(state, case.cause):
         yield from tried.reservations(state, own)
-        yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
+        if own.tally.as_was.absent or own.still_shows:
+            yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
+        else:
+            steady = "The symptom was steady, so only a second, flaky cause could remain."
+            yield f"{steady} {tried.bound_of(own.tally)}"
 
 
 def _left_by_accounting(case: Inquiry) -> Iterator[str]:

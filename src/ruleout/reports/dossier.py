@@ -224,7 +224,13 @@ class Dossier:
         results = Counter(c.result for c in self.conditions)
         passed = [c.basis for c in self.conditions if c.result is Result.PASS]
         parts = [f"{passed.count('computed')} pass as computed"]
-        parts.append(f"{passed.count('declared')} as declared")
+        declared = [
+            c.rule.slug
+            for c in self.conditions
+            if c.result is Result.PASS and c.basis == "declared"
+        ]
+        which = f" ({declared[0]})" if len(declared) == 1 else ""
+        parts.append(f"{len(declared)} as declared{which}")
         others = (Result.FAIL, Result.UNCHECKED, Result.WAIVED)
         parts += [f"{results[result]} {result}" for result in others if results[result]]
         apply = results.total() - results[Result.NOT_APPLICABLE]

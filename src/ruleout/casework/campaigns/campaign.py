@@ -5,6 +5,7 @@ Every run is also noted in a file as it ends, so that not even `kill -9` lets an
 """
 
 import os
+import re
 import signal
 import threading
 import time
@@ -49,6 +50,8 @@ from ruleout.text import clip
 # Asked again about a decided pool, a sitting makes this many runs before it believes the answer.
 _SECOND_LOOK = 10
 _VALUES_KEPT = 500
+_RUNS_COMPARED = 3
+_LINE_NUMBER = r"(?:line |:)\d+"
 _SIDES = {Side.AS_WAS: "As it was", Side.CHANGED: "With the change"}
 
 
@@ -91,6 +94,7 @@ class Campaign:
         self._arms = dict(zip(Side, arms, strict=True))
         self._examples: dict[tuple[Side, Seen], Run] = {}
         self._outputs: dict[tuple[Side, Seen], str] = {}
+        self._failures: dict[Side, list[list[str]]] = {side: [] for side in Side}
         self._doubt = ""
         self._rig: Rig | None = None
         state = case.state
@@ -141,6 +145,16 @@ class Campaign:
     def output(self, side: Side, seen: Seen) -> str:
         return self._outputs.get((side, seen), "")
 
+    def new_lines(self) -> list[str]:
+        """What failing runs print only with the change, and every time, which timings do not."""
+        was, now = (self._failures[side] for side in Side)
+        if not was or len(now) < _RUNS_COMPARED:
+            return []
+        # An edit moves the lines below it, which is no news.
+        usual = {re.sub(_LINE_NUMBER, "", line) for lines in was for line in lines}
+        steady = (line for line in now[0] if all(line in lines for lines in now))
+        return [line for line in steady if re.sub(_LINE_NUMBER, "", line) not in usual]
+
     def conduct(self, allowance: Allowance) -> Written:
         """However it ends, the runs that were made are recorded."""
         if allowance.below is not None:
@@ -185,6 +199,8 @@ class Campaign:
         if (side, got.seen) not in self._examples:
             self._examples[side, got.seen] = got
             self._outputs[side, got.seen] = got.excerpt()
+        if got.seen is Seen.PRESENT and len(self._failures[side]) < _RUNS_COMPARED:
+            self._failures[side].append(got.excerpt().splitlines())
         if got.value is not None:
             self._values.setdefault(side.value, []).append(got.value)
         self._doubt = self._doubt or got.doubt

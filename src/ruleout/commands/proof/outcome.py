@@ -68,6 +68,9 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
     if tally.reason is Reason.NO_LONGER_SHOWS:
         said.append(_LEFT_ON if campaign.has_commands else _GONE)
     said += [clip(why, 400) for why in campaign.why_broken()]
+    if tally.result is Result.PERSISTS and (lines := campaign.new_lines()):
+        said.append("But it fails differently, so the change may be a part of the fix:")
+        said += [f"  {clip(line.strip(), 200)}" for line in lines[:3]]
     if tally.result is Result.BROKEN:
         shown = campaign.output(Side.CHANGED, Seen.BROKEN) or campaign.output(
             Side.AS_WAS, Seen.BROKEN

@@ -31,10 +31,10 @@ def experiments_ahead(state: State) -> Iterator[Step]:
     together = tried.outermost(state, reducing)
     if len(together) > 1 and not tried.experiment_on(state, together):
         yield remedies.experiment_with(state, together, "each helps, so try them together")
-    yield remedies.experiment_with(state)
     edits = tried.outermost(state, (n for one in done for n in one.names if one.still_shows))
     if len(edits) > 1 and not tried.experiment_on(state, edits):
         yield remedies.experiment_with(state, edits, "they may be needed together")
+    yield remedies.experiment_with(state)
     yield from searches_to_start(state)
     if best and not best.removes:
         partly = call("accept", *best.names, partial=True)
