@@ -161,7 +161,7 @@ def test_any_member_can_be_added_or_dropped(members, data):
         ("claude", ".mcp.json", "[]", "does not hold an object"),
         ("claude", ".mcp.json", '{"mcpServers": null}', "mcpServers is not an object"),
         ("claude", ".claude/ruleout-setup.json", "<<<<<<< HEAD", "damaged"),
-        ("cursor", ".cursor/hooks.json", "[" * 50_000, "nested too deeply"),
+        ("cursor", ".cursor/hooks.json", "[" * 500_000, "nested too deeply"),
         ("gemini", ".gemini/settings.json", '{"a": 1 /* open', "line 1"),
         ("codex", ".codex/config.toml", "model = o3", "line 1"),
         ("codex", ".codex/config.toml", 'mcp_servers = { db = { command = "x" } }', "table"),
