@@ -82,7 +82,7 @@ def test_causes_that_are_needed_together(story):
         edit(f"{name}=bad", f"{name}=good")
         assert story(f"try {name} --edits {CHAIN}")["result"] == "persists"
     assert story("next")["next"][0] == "ruleout try a b"
-    assert story("try a b")["result"] == "removes"
+    assert "With the change, the probe exits 0." in story("try a b")["notes"]
     assert story("accept")["summary"].startswith("Accepted a + b: confirmed by experiment")
 
 

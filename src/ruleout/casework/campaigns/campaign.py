@@ -145,6 +145,10 @@ class Campaign:
     def output(self, side: Side, seen: Seen) -> str:
         return self._outputs.get((side, seen), "")
 
+    def passes_with_the_change(self) -> bool:
+        clean = self._examples.get((Side.CHANGED, Seen.ABSENT))
+        return clean is not None and clean.kept().exit_code == 0
+
     def new_lines(self) -> list[str]:
         """What failing runs print only with the change, and every time, which timings do not."""
         was, now = (self._failures[side] for side in Side)
