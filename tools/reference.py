@@ -25,9 +25,12 @@ all, and each failure comes with the command that mends it.
 | `waived` | All its findings were waived with a reason |
 | `unchecked` | It cannot be decided yet, most often because several candidates survive |
 
-The basis is `computed` where the tool saw it, and `declared` where it rests on a label or a
-statement. **The cause** is the candidate to be accepted. **The support** is the evidence that the
-cause and the rejection of its rivals rest on, the tests of the assumptions included.
+An [experiment](experiments.md) or an [accounting](accounting.md) meets many of them by what it
+measured, so you will mostly need this list for [elimination](elimination.md).
+
+The basis of a result is `computed` where the tool saw it, and `declared` where it rests on a label
+or a statement. **The cause** is the candidate to be accepted, and **the support** includes the
+tests of the assumptions. [Cases](cases.md#words) defines the other words.
 """
 
 COMMANDS = """\
@@ -93,7 +96,8 @@ def _section(name, summary, parser, depth):
             value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
             shown = " ".join([*action.option_strings[-1:], value]).strip()
             required = " (required)" * bool(action.option_strings and action.required)
-            rows.append(f"| `{_cell(shown)}` | {_cell(action.help or '')}{required} |")
+            meaning = (action.help or "").replace("%(default)s", str(action.default))
+            rows.append(f"| `{_cell(shown)}` | {_cell(meaning)}{required} |")
     if rows:
         lines += ["| Argument | Meaning |", "|---|---|", *rows, ""]
     if parser.epilog:

@@ -14,9 +14,9 @@ from ruleout.text import unknown
 def parser() -> argparse.ArgumentParser:
     made = Parser(
         "ruleout demo",
-        "Prove the causes of two real bugs in a small shop, with the ordinary commands: a flaky\n"
-        "test, and orders lost in a day of traffic. The shop listens on loopback only, for about\n"
-        "a second.",
+        "Prove the causes in three cases from a small shop, with the ordinary commands: a flaky\n"
+        "test by experiment, lost orders by elimination, and a sale day's losses by accounting.\n"
+        "The shop listens on loopback only, and briefly.",
         "ruleout demo --plant lock_timeout",
     )
     made.add_json()
@@ -31,7 +31,8 @@ def parser() -> argparse.ArgumentParser:
         "--plant",
         default=DEFAULT,
         metavar="NAME",
-        help=f"The bug to put in the shop: {', '.join(sorted(BUGS))}",
+        help=f"The second case's bug: {', '.join(sorted(BUGS))}. "
+        f"With any but {DEFAULT}, the third case is left out",
     )
     return made
 
@@ -47,7 +48,8 @@ def main(argv: list[str]) -> int:
     folder = stage.fresh_folder(Path(given.folder))
     stage.furnish(folder, BUGS[given.plant])
     till, terminal = (Terminal(at, quiet=given._json) for at in (folder / stage.TILL, folder))
-    till.show("# A small shop has two real bugs. The first shows in a checkout.", "dim")
+    count = "three" if given.plant == DEFAULT else "two"
+    till.show(f"# Here are {count} cases from a small shop. The first shows in a checkout.", "dim")
     till.show(f"$ cd {shlex.quote(str(till.folder))}", "bold")
     if till.start_git():
         experiment.prove(till)

@@ -23,7 +23,7 @@ environment (each name starts with HASHHARNESS_):
 def parser() -> argparse.ArgumentParser:
     made = Parser(
         "ruleout hashharness",
-        "Stand in for `python3 -m hashharness.mcp_server`.",
+        "Stand in for `python3 -m hashharness.mcp_server`, a ledger server for agents.",
         "HASHHARNESS_MCP_TRANSPORT=http HASHHARNESS_DATA_DIR=data ruleout hashharness",
         notes=_VARIABLES,
     )

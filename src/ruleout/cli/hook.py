@@ -23,7 +23,7 @@ Answer a coding agent's hook, whose JSON comes on standard input. `ruleout setup
   start   Add the open case's status to the context
   prompt  Keep the user's reply to a proposal to skip the model
   stop    Say once what still blocks a case that was worked on
-  edit    Refuse a file edit until `ruleout change` gives leave
+  edit    Refuse a file edit until `ruleout change` allows it
 
 With no open case it prints nothing. A failure exits 1, which blocks nothing."""
 

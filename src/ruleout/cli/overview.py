@@ -5,7 +5,7 @@ from ruleout.commands.catalog import GROUPS, OPS
 # These have a module of their own under cli, with `parser` and `main`.
 PROGRAMS = {
     "checkpoint": "Keep checkpoints of a long task, and recover from a wrong belief.",
-    "demo": "Investigate a real buggy service, end to end.",
+    "demo": "Watch three cases in a small shop go from symptom to verdict.",
     "setup": "Install the skills and the MCP server for a coding agent.",
     "hook": "Answer a coding agent's hook.",
     "mcp": "Serve MCP on standard input and output.",

@@ -35,7 +35,7 @@ def parser() -> argparse.ArgumentParser:
     made.add_argument(
         "--hold-edits",
         action="store_true",
-        help="While a case is open, refuse file edits until `ruleout change` gives leave",
+        help="While a case is open, refuse file edits until `ruleout change` allows them",
     )
     made.add_argument(
         "--remove",

@@ -110,7 +110,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         Op(
             "review",
             "lifecycle",
-            "Take the last look before accepting.",
+            "Before accepting, say what else it could be, and why not.",
             '--alternative "the provider under-reports" --rest "none is on this path"',
             tool="review",
         ),
@@ -120,7 +120,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         Op(
             "show",
             "inspect",
-            "Show one record or hypothesis, and why it stands.",
+            "Show one record or hypothesis, and the reason for its status.",
             "E3",
             tool="status",
         ),
@@ -165,7 +165,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
         Op(
             "change",
             "revise",
-            "Ask leave to intervene, or record a change that happened.",
+            "Ask before you change the system, or record a change that happened.",
             '"raise the queue cap" --kind fix --evidence E4',
             tool="change",
         ),
@@ -219,7 +219,7 @@ GROUPS: dict[str, tuple[Op, ...]] = {
     ),
     "Ledger": (
         Op("verify", "archive", "Verify the store, or a bundle.", "case.jsonl"),
-        Op("seal", "archive", "Sign the case's records as they stand.", ""),
+        Op("seal", "archive", "Sign the case's records so far.", ""),
         Op("export", "archive", "Write the case as one bundle.", "case.jsonl"),
         Op(
             "import",

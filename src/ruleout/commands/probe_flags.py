@@ -25,7 +25,8 @@ Setup = Annotated[
     str | None, Arg("Builds or restarts, before the probe runs", metavar="COMMAND", local=True)
 ]
 Since = Annotated[
-    str | None, Arg("Look with the edits since this commit taken out", metavar="REV", local=True)
+    str | None,
+    Arg("Run the probe with the edits since this commit taken out", metavar="REV", local=True),
 ]
 Budget = Annotated[
     float | None, Arg("The time for all runs, 90 by default", metavar="SECONDS", local=True)

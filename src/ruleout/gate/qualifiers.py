@@ -58,7 +58,7 @@ def _reported(case: Inquiry) -> Iterator[str]:
 
 @qualifier("preference", proofs=ARGUED)
 def _preference(case: Inquiry) -> Iterator[str]:
-    """A rival fell to a preference."""
+    """A rival was rejected by preference, with `mark --priority`, and not by evidence."""
     for name, standing in standings(case.state).items():
         if standing.status is Status.REJECTED and standing.mark and standing.mark.by_preference:
             yield f"{name} fell to a preference ({standing.mark.priority}), not to evidence"
@@ -85,11 +85,11 @@ def _no_model(case: Inquiry) -> Iterator[str]:
 
 @qualifier("post-hoc", proofs=ARGUED)
 def _post_hoc(case: Inquiry) -> Iterator[str]:
-    """A prediction, an outcome's matcher or an `otherwise` changed after its check was seen.
+    """Something was adjusted after its result was known: a prediction, a matcher or an `otherwise`.
 
-    Or a check went against the cause, and agreed only after an edit to it or to its script, or
-    after it was withdrawn more than once. A mend that keeps the outcome does not count.
-    Or an accounted rival fitted most of the ids, until its command was changed.
+    It also applies if a check went against the cause, and agreed only after it was edited or was
+    withdrawn more than once. In an accounting, it applies if a rival fitted most of the ids until
+    its command was changed.
     """
     yield from changed_predictions(case.state)
     if case.state.edition >= 2:
@@ -112,9 +112,10 @@ def _relisted_rivals(case: Inquiry) -> Iterator[str]:
 
 @qualifier("after-change", proofs=ARGUED)
 def _after_change(case: Inquiry) -> Iterator[str]:
-    """A check was first observed after your own change, with the symptom not seen again since.
+    """A check may describe a system that no longer had the symptom.
 
-    Or it was observed only while the symptom had been seen gone, whatever made it go.
+    It was first observed after your own change, and the symptom has not been seen since. Or it was
+    observed only while the symptom was known to be gone.
     """
     state = case.state
     gone = made_while_gone(state) if state.edition >= 2 else {}
@@ -209,7 +210,7 @@ def _closed_model(case: Inquiry) -> Iterator[str]:
 
 @qualifier("doubtful", since=2)
 def _doubtful(case: Inquiry) -> Iterator[str]:
-    """Some of the support, or every sighting of the symptom, has another fair reading.
+    """Some of the support, or every sighting of the symptom, could fairly be read another way.
 
     The reply to that observation says what settles it. Mend the check, and run it again.
     """
@@ -234,9 +235,9 @@ def in_doubt(case: Inquiry) -> list[Evidence]:
 
 @qualifier("partial", since=2)
 def _partial(case: Inquiry) -> Iterator[str]:
-    """Accepted with `--partial`: the best change only reduces the symptom.
+    """It was accepted with `--partial`, and the change only reduces the symptom.
 
-    Or, by accounting, over 5% is unexplained, or the cause does not single out its ids.
+    In an accounting, over 5% is unexplained, or most ids that the cause predicts were not hit.
     """
     if books := own_books(case):
         if not books.suffices(case.cause):
@@ -250,7 +251,7 @@ def _partial(case: Inquiry) -> Iterator[str]:
 
 @qualifier("small-sample", since=2)
 def _small_sample(case: Inquiry) -> Iterator[str]:
-    """Every run of the experiment agrees, and they are too few: by `--partial` or `--below`.
+    """The experiment's runs all agree, but `--partial` or `--below` settled for too few of them.
 
     Or an accounting has under 20 distinct ids, or its cause explains under 10.
     """

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def seal(project: Project) -> Sealed:
-    """Sign the case's records as they stand.
+    """Sign the case's records so far.
 
     Writes `seal` and `case.jsonl` in the case's folder. Commit both: `ruleout verify` then
     detects a rewritten or rolled-back store, and works in a clone that has no store.

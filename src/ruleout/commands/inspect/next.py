@@ -29,7 +29,7 @@ def next_steps(
         bool, "Show the checks ahead as a decision tree, with its expected cost"
     ] = False,
 ) -> NextSteps:
-    """Rank the next steps. Checks go by the bits that they are expected to give, per cost."""
+    """Rank the next steps. The check that is expected to tell most for its cost comes first."""
     case = load(project)
     steps = ranked_steps(case.inquiry(), 8)
     tree = None

@@ -38,7 +38,7 @@ def show(
     project: Project,
     record: Annotated[str, Arg("A label, a name, or the start of a hash", metavar="ID")],
 ) -> Shown:
-    """Show one record, hypothesis, assumption or check, and why it stands where it does."""
+    """Show one record, hypothesis, assumption or check, and the reason for its status."""
     case = load(project)
     state, model = case.state, case.state.model
     name = state.name_of(record)

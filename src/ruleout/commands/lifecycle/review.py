@@ -36,7 +36,7 @@ def review(
         Text, Arg("One reason for all the classes that nothing covers yet", metavar="TEXT")
     ] = None,
 ) -> Receipt:
-    """Take the last look before accepting: what else could it be? Calls add up.
+    """Before accepting, say what else it could be, and why it is not. Calls add up.
 
     The classes that `--rest` covers are shown as dismissed together.
     """

@@ -19,11 +19,11 @@ Text = str | None
 def scope(
     project: Project,
     *,
-    layer: Annotated[str, Arg("The sharpest layer that shows the symptom", choices=LAYERS)],
+    layer: Annotated[str, Arg("The most exact layer that shows the symptom", choices=LAYERS)],
     query: Annotated[str, Arg("The query or command that shows it", metavar="TEXT")],
     gap: Annotated[Text, Arg("What cannot be seen today", metavar="TEXT")] = None,
 ) -> Receipt:
-    """Claim the symptom, and name the observability ceiling. The query is noted, not run."""
+    """Say where the symptom can be seen most exactly today. The query is noted, not run."""
     layer = inputs.one_of(layer, LAYERS, "layer")
     query = inputs.prose(project, query, "--query")
     details: ScopedDetails = {"gap": inputs.prose(project, gap, "--gap")} if gap else {}

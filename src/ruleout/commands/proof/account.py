@@ -66,7 +66,9 @@ def account(
     command: Annotated[
         Sequence[str], Arg("Prints the ids that the cause would hit", trailing=True)
     ] = (),
-    usual: Annotated[int | None, Arg("Set aside so many that happen anyway", metavar="N")] = None,
+    usual: Annotated[
+        int | None, Arg("Set aside this many, which happen anyway", metavar="N")
+    ] = None,
     evidence: Annotated[Sequence[str], Arg("What shows that count", metavar="ID")] = (),
     unexplained: Annotated[bool, "Print the ids that no cause explains, and nothing else"] = False,
     again: Annotated[bool, "Run the probe and every accounting once more"] = False,

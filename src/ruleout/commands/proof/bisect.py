@@ -44,7 +44,7 @@ def bisect(
     """Find the commit or the value that brought the symptom, and prove it by experiment.
 
     The symptom may be flaky, and some commits broken. Files are switched in place, and end as
-    they began; HEAD never moves. The exit code is 0 once the experiment bears out the answer.
+    they began; HEAD never moves. The exit code is 0 once the experiment confirms the answer.
     """
     allowance = allowance_of(budget, runs, None)
     if bool(good) == bool(over):

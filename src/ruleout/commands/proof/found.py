@@ -27,7 +27,7 @@ from ruleout.project import Project, path, root
 from ruleout.text import clip, counted
 
 Name = Annotated[str | None, Arg("The name for what is found", flag="as", metavar="NAME")]
-Budget = Annotated[float, Arg("Stop after this long; the same call goes on", metavar="SECONDS")]
+Budget = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
 Runs = Annotated[int | None, Arg("Stop after this many runs", metavar="N")]
 Trust = Annotated[bool, "Run a probe that was recorded elsewhere"]
 _ITEMS_SHOWN = 20

@@ -44,7 +44,7 @@ def recheck(
     names: Annotated[Sequence[str], Arg("The cases. The default is all", metavar="SLUG")] = (),
     *,
     changed: Annotated[
-        str | None, Arg("Only those whose files, or whose fix's, changed since this", metavar="REV")
+        str | None, Arg("Only cases whose folder or fix changed since this commit", metavar="REV")
     ] = None,
     summary: Annotated[
         str | None, Arg("Write Markdown for a pull request", metavar="FILE", local=True)

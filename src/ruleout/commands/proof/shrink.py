@@ -29,7 +29,11 @@ def shrink(
     *,
     edits: Annotated[
         Sequence[str] | None,
-        Arg("Your edits since the symptom showed, or those to these", metavar="PATH", spread=True),
+        Arg(
+            "Your edits since the symptom showed; with paths, only to those",
+            metavar="PATH",
+            spread=True,
+        ),
     ] = None,
     out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
     as_: found.Name = None,
@@ -40,7 +44,7 @@ def shrink(
     """Find the lines of FILE that the symptom needs, or the edits that a fix needs, and prove it.
 
     The symptom may be flaky, and lines may be needed together. Files are switched in place, and
-    end as they began. The exit code is 0 once the experiment bears out the answer.
+    end as they began. The exit code is 0 once the experiment confirms the answer.
     """
     allowance = allowance_of(budget, runs, None)
     if (file is None) == (edits is None):

@@ -37,7 +37,11 @@ def try_(
     chain: Annotated[Text, "condition -> mechanism -> state change -> symptom"] = None,
     edits: Annotated[
         Sequence[str] | None,
-        Arg("Your edits since the symptom showed, or those to these", metavar="PATH", spread=True),
+        Arg(
+            "Your edits since the symptom showed; with paths, only to those",
+            metavar="PATH",
+            spread=True,
+        ),
     ] = None,
     patch: Annotated[Text, Arg("A patch to apply", metavar="FILE")] = None,
     revert: Annotated[Text, Arg("A commit to take out", metavar="COMMIT")] = None,
@@ -47,11 +51,11 @@ def try_(
     do: Annotated[Text, Arg("A command that makes the change", metavar="CMD")] = None,
     undo: Annotated[Text, Arg("The command that takes it back", metavar="CMD")] = None,
     budget: Annotated[
-        float, Arg("Stop after this long; the same call goes on", metavar="SECONDS")
+        float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")
     ] = limits.CAMPAIGN_SECONDS,
     runs: Annotated[int | None, Arg("Stop after this many runs", metavar="N")] = None,
     below: Annotated[
-        Text, Arg("The rate to rule out, such as 1%, not a fifth of today's", metavar="RATE")
+        Text, Arg("The rate to rule out, such as 1%; by default a fifth of today's", metavar="RATE")
     ] = None,
     trust: Annotated[bool, "Run a probe or a change that was recorded elsewhere"] = False,
 ) -> Tried:

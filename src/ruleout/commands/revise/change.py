@@ -47,11 +47,12 @@ def change(
         ),
     ] = (),
 ) -> Receipt:
-    """Ask leave to intervene or, with --done, record a change that happened.
+    """Ask whether you may change the system or, with --done, record a change that happened.
 
-    Leave needs fresh direct evidence of the state to be changed. A change that is done is always
-    recorded, and makes earlier direct evidence stale until it is observed again. An
-    `observability` change needs no leave, and makes nothing stale.
+    A change can destroy evidence, so the go-ahead, called leave, needs fresh direct evidence of
+    the state to be changed. A change that is done is always recorded, and makes earlier direct
+    evidence stale until it is observed again. An `observability` change, such as a new log line,
+    needs no leave and makes nothing stale.
     """
     what = inputs.prose(project, text, "the change")
     kind = kind and inputs.one_of(kind, words.CHANGE_KINDS, "kind")

@@ -31,7 +31,7 @@ def taint(
     """Withdraw a record, or a whole source, and undo exactly what rested on it.
 
     Nothing is deleted. Hypotheses come back, an accepted case may reopen, and evidence that did
-    not rest on it stands. Withdrawing a taint restores what it withdrew.
+    not rest on it still counts. Withdrawing a taint restores what it withdrew.
     """
     from ruleout.checkpoints import links as checkpoint_links
 

@@ -56,7 +56,7 @@ def whole_chain(case: Inquiry) -> Findings:
 
 @rule("TC3", "has-falsifier", of_cause=True)
 def has_falsifier(case: Inquiry) -> Findings:
-    """The cause has a falsifier.
+    """The cause has a falsifier: an observation that would show it false.
 
     An explanation that fits every observation explains none.
     """
@@ -88,7 +88,7 @@ def _unobservable(case: Inquiry, member: Hypothesis, *, in_production: bool) -> 
 def falsifier_observable(case: Inquiry) -> Findings:
     """The cause's falsifier can be observed with today's telemetry.
 
-    If it cannot, add the missing log line: an `observability` change needs no leave.
+    If it cannot, add the missing log line, and record that with `change --kind observability`.
     """
     for member in case.members:
         yield from _unobservable(case, member, in_production=False)
@@ -98,9 +98,9 @@ def falsifier_observable(case: Inquiry) -> Findings:
 def falsifier_sought(case: Inquiry) -> Findings:
     """The falsifier was looked for in production and not found, having been predicted first.
 
-    A check is known by its command as well as its name. The symptom's own command is no
-    falsifier, and an assumption's own check does not make its negation the cause. Only the
-    timing can be waived.
+    Renaming a check does not make it new. The symptom's own command does not count as a falsifier.
+    A hypothesis that negates an assumption needs a check besides that assumption's own. A waiver
+    covers only the order of prediction and observation.
     """
     for member in case.members:
         if not member.modelled:

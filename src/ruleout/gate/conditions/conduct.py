@@ -69,7 +69,8 @@ def status_order(case: Inquiry) -> Findings:
 def change_had_leave(case: Inquiry) -> Findings:
     """Each of the investigator's own changes had leave, or cites earlier direct evidence.
 
-    An intervention can destroy the only evidence of the cause.
+    Leave is the go-ahead that `change --evidence` gives. A change can destroy the only evidence of
+    the cause.
     """
     state = case.state
     own = [c for c in disturbances(state) if not c.outside and c.entry.position < horizon(state)]
@@ -102,7 +103,7 @@ def _groundless(state: State, mark: Mark) -> str | None:
 
 @rule("TC35", "rejection-grounded", refuses=(Event.MARKED,))
 def rejection_grounded(case: Inquiry) -> Findings:
-    """Every standing rejection cites evidence of this case, or a priority with a rationale.
+    """Every rejection in force cites evidence of this case, or a priority with a rationale.
 
     The evidence must be direct or inferred. The priorities are Occam, BlastRadius, Severity,
     RecencyOfDeploy, Reproducibility and FixCost; any other needs the user's consent.
@@ -123,10 +124,10 @@ def rejection_grounded(case: Inquiry) -> Findings:
 
 @rule("X3", "nothing-on-taint")
 def nothing_on_taint(case: Inquiry) -> Findings:
-    """No standing decision rests on a tainted record.
+    """No decision in force rests on a withdrawn record.
 
-    Statuses fall with their evidence by themselves. This catches what cannot: leave for a
-    change, and an acceptance that another client wrote.
+    A status is recomputed when its evidence is withdrawn. This covers the two things that are not:
+    leave for a change, and an acceptance that another client wrote.
     """
     state = case.state
     decisions = [(leave.entry.label, leave.evidence) for leave in unused_leave(state)]

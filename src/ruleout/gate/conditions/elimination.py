@@ -111,7 +111,7 @@ def one_candidate(case: Inquiry) -> Findings:
 def no_twin(case: Inquiry) -> Findings:
     """No unrejected rival predicts the same as the cause.
 
-    Between two that predict the same, the likelier is a guess. Deepen the model instead.
+    To pick the likelier of two would be a guess. Add a check on which they differ.
     """
     state = case.state
     if not all(member.modelled for member in case.members):
@@ -167,10 +167,9 @@ def _settle(case: Inquiry, rival: Hypothesis) -> Step:
 def rivals_rejected(case: Inquiry) -> Findings:
     """Every hypothesis outside the cause is rejected.
 
-    A rival that cannot be the sole cause may still be one of several. It stays weakened until
-    its falsifiers are observed, so that the first of three true causes does not win alone. If
-    they come out as it predicts, or cannot be observed, it stays undistinguished: that another
-    cause suffices does not refute it.
+    A rival that cannot be the sole cause may still be one of several. It stays weakened until its
+    falsifiers are observed. If they come out as it predicts, or cannot be observed, it stays
+    undistinguished, even if another cause is enough to explain the symptom.
     """
     state = case.state
     if not all(h.modelled for h in state.hypotheses.values()):
@@ -278,8 +277,8 @@ def _outlived(case: Inquiry) -> Findings:
 def no_contradiction(case: Inquiry) -> Findings:
     """No observations contradict each other, the model or the cause.
 
-    A different outcome after a recorded change is that change's effect, and no contradiction. But
-    if the change was a fix and the symptom outlasted it, the outcome must still fit the cause.
+    If an outcome differs after a recorded change, the change is taken to explain that. But if the
+    change was a fix and the symptom is still there, the new outcome must fit the cause too.
     """
     state, verdict = case.state, case.state.verdict
     yield from _unweighed_repeats(state)

@@ -39,8 +39,8 @@ def not_stale(case: Inquiry) -> Findings:
     """No support is stale.
 
     A change makes earlier direct evidence stale, for the sources that it affects, until that
-    evidence is observed again. So is one run of a `reproduction` check, once the symptom has proved
-    flaky.
+    evidence is observed again. A single run of a `reproduction` check also goes stale
+    once the symptom proves flaky.
     """
     state = case.state
     for e in case.support:
@@ -89,7 +89,7 @@ def graded_by_source(case: Inquiry) -> Findings:
 
 @rule("TC24", "absence-complete", of_cause=True)
 def absence_complete(case: Inquiry) -> Findings:
-    """Every absence in the support was sought in all its sources."""
+    """Where the support says that something is absent, every place for it was searched."""
     absences = [e for e in case.support if "absence_sources" in e.flags]
     yield Note.DECLARED if absences else Note.NOT_APPLICABLE
     for e in absences:
@@ -122,7 +122,7 @@ def no_snapshot(case: Inquiry) -> Findings:
 def confident(case: Inquiry) -> Findings:
     """The support's joint confidence, after decay, is 0.7 or more.
 
-    It is the product over the support. Decay stops at the acceptance.
+    It is the product of each observation's `--confidence`. Decay stops at the acceptance.
     """
     state, now = case.state, case.now
     doubtful = [e for e in case.support if "confidence" in e.flags or "decay" in e.flags]

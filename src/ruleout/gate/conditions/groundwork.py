@@ -106,10 +106,10 @@ def model_solved(case: Inquiry) -> Findings:
 
 @rule("TC37", "ceiling-named", refuses=_MODELLING)
 def ceiling_named(case: Inquiry) -> Findings:
-    """The observability ceiling is named, and the symptom was confirmed at that layer.
+    """The most exact layer that shows the symptom is named, and the symptom was seen there.
 
-    A ceiling of `report` or `description` leaves a gap, which must be stated. Every stated gap
-    is carried into the report as something that may hide the cause.
+    That layer is the ceiling, and `scope` names it. If it is only `report` or `description`, say
+    with `--gap` what cannot be seen. The report lists each gap as a place where the cause may hide.
     """
     yield Note.DECLARED
     state, scope = case.state, case.state.scope
