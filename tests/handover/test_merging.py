@@ -300,7 +300,8 @@ def test_any_exchange_between_three_people_converges_and_loses_nothing(team, see
                 one('change "restarted it" --done', None)
             case _:
                 give(one, other)
-    for other in (*people[1:], *people[1:]):
+    # One who cannot adopt a history merges it afresh, which the others then take in a later round.
+    for other in people[1:] * 4:
         give(other, people[0]), give(people[0], other)
     assert people[0].lines() == people[1].lines() == people[2].lines()
     seen = [line.partition(" (")[0] for _, line in people[0].lines() if line.startswith("sight")]
