@@ -127,7 +127,9 @@ def test_each_diagnosis_reaches_a_verdict_in_a_case(story, name, outcomes, cause
     story.reviewed()("accept")
     status = story("status")
     assert (status["state"], status["candidates"]) == ("accepted", [[cause]])
-    assert status["qualifiers"] == ["reported-evidence"]
+    # Deep groups are seen, but only that model's own list of faults says that they cause the 403.
+    closed = ["closed-model"] if name == "permissions.toml" else []
+    assert status["qualifiers"] == ["reported-evidence", *closed]
 
 
 def test_the_race_is_recorded_and_its_trace_reaches_the_page(story, tmp_path):
