@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from ruleout.probes.commands import narrows
 from tests.accounting.incident import counts, events, save
 from tests.story import CHAIN
 
@@ -237,3 +238,65 @@ def test_a_probe_that_was_narrowed_to_fit_is_on_the_report(incident):
     assert counts(incident("account dropped")) == (60, 60, 0, 0)
     incident.accepted()
     assert "began with a longer list" in incident.text("report")
+
+
+ROWS = "".join(f"evt_{n:06} {'lost' if n < 100 else 'kept'} {n // 100}\n" for n in range(300))
+
+
+def by_rows(incident, condition):
+    """The probe picks the lost rows of a table, and the cause those that meet this condition."""
+    save("rows", ROWS.splitlines())
+    opening = "open lost --symptom lost --source production-db --lists"
+    incident(f"""{opening} -- awk '$2 == "lost" {{print $1}}' rows.txt""")
+    stating = f'account deploy --chain "{CHAIN}" --witness {incident.see("deployed")}'
+    return incident(f"{stating} -- awk '{condition} {{print $1}}' rows.txt")
+
+
+def test_a_condition_that_is_added_to_the_symptoms_own_is_doubtful(incident):
+    reply = by_rows(incident, '$3 < 2 && $2=="lost"')
+    assert reply["next"] == ["ruleout account deploy -- COMMAND"]
+    assert incident.accepted() == ["doubtful"]
+    incident("account --again")
+    assert incident("status")["qualifiers"] == ["doubtful"]
+
+
+def test_a_cause_that_predicts_exactly_is_confirmed_with_a_warning(incident):
+    warning = "deploy lists exactly the symptom's ids"
+    assert warning in str(by_rows(incident, "$3 == 0")["notes"])
+    assert incident.accepted() == []
+    assert warning in incident.text("accept") and warning in incident.text("report")
+
+
+def test_the_symptoms_terms_are_no_doubt_where_ids_are_spared(incident):
+    assert by_rows(incident, '$2 == "lost" || $3 == 1')["spared"] == 100
+    assert incident.accepted() == []
+
+
+def test_a_rival_that_fell_for_listing_nothing_is_on_the_report(incident):
+    incident.lost(LOST)
+    assert "lists no id" in str(incident.account("mistyped", [])["notes"])
+    incident.witnessed("deploy", events((0, 150)))
+    assert "The command of mistyped lists no id" in incident.text("accept")
+
+
+FAILED = "sqlite3 db \"select distinct id from t where status = 'failed' order by id\""
+
+
+@pytest.mark.parametrize(
+    ("probe", "command", "expected"),
+    [
+        (FAILED, "sqlite3 db \"SELECT id FROM t WHERE n>1 AND status='failed'\"", True),
+        (FAILED, "sqlite3 db \"select o.id from t o where o.status='failed' and o.n=1\"", True),
+        (FAILED, "sqlite3 db \"select id from t where status='new' and mail='failed'\"", False),
+        (FAILED, 'sqlite3 db "select id from t where n > 1"', False),
+        ("psql -Atc 'select id from dead'", "psql -Atc 'select id from dead where n=1'", True),
+        ("jq -r 'select(.lost).id' f", "jq -r 'select(.lost and .n>1).id' f", True),
+        ("grep -o 'evt_.*' errors.log", "grep full errors.log | grep -o 'evt_.*'", True),
+        ("grep -o 'evt_.*' errors.log", "grep -o 'evt_.*' queue.log", False),
+        ("cat lost.txt", "grep -Ff lost.txt all.txt", True),
+        ("cat lost.txt", "cat queue/lost.txt", False),
+        ("python ids.py db | sort", "python ids.py --too-long db | sort", False),
+    ],
+)
+def test_which_commands_narrow_the_probe(probe, command, expected):
+    assert narrows(command, probe) is expected

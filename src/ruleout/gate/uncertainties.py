@@ -74,6 +74,9 @@ def _left_by_accounting(case: Inquiry) -> Iterator[str]:
     own, cause = own_books(case), case.cause
     if own is None:
         return
+    for name in own.records:
+        if name in cause or not own.table.predicted([name]):
+            yield from own.cautions(name)
     if own.unexplained(cause):
         yield f"{own.left(cause)}."
     if own.usual and own.usual.label in case.roles:

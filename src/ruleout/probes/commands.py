@@ -15,6 +15,8 @@ _TOKEN = (
 _PIECE = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)|([^'"\\]+|.)"""
 # Marks a character that the shell acts on, so that `$x` and `'$x'` stay different.
 _ACTIVE = "\0"
+# These pass a list on or arrange it, and say nothing of what is on it.
+_NO_FILTER = {"cat", "sort", "uniq", "-u", "distinct", "order", "by", "asc", "desc"}
 
 
 def command_line(words: Sequence[str]) -> str:
@@ -44,6 +46,27 @@ def includes(command: str, part: str) -> bool:
         and words[at + len(wanted)].startswith(_ACTIVE)
         for at in range(1, len(words) - len(wanted))
     )
+
+
+def narrows(command: str, wide: str) -> bool:
+    """Whether the command has every term of `wide`, as when a condition is added to its query.
+
+    More arguments alone are no sign of that: they may ask the same program another question.
+    """
+    ours, theirs = _normal(command), _normal(wide)
+    if set(theirs) <= set(ours) and ours.count(_ACTIVE + "|") == theirs.count(_ACTIVE + "|"):
+        return False
+    terms = _terms(ours)
+    terms |= {re.sub(r"^\w+\.", "", term) for term in terms}  # a column, less its table's alias
+    wanted = _terms(theirs) - _NO_FILTER
+    return bool(wanted) and wanted <= terms
+
+
+def _terms(words: Sequence[str]) -> set[str]:
+    """Names and values. A comparison is one term, however it is spaced and quoted."""
+    text = re.sub("['\"\0]", "", " ".join(words).lower())
+    text = re.sub(r" ?([<>=!]+) ?", r"\1", " ".join(text.split()))
+    return set(re.findall(r"[\w./<>=!-]*\w", text))
 
 
 def inner_script(command: str) -> tuple[str, str] | None:

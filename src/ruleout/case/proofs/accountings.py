@@ -131,6 +131,18 @@ class Books:
         """The cause to accept, if nobody names one."""
         return self.sharp if self.sharp and self.suffices(self.sharp) else self.leaders
 
+    def cautions(self, name: str) -> list[str]:
+        """What counts cannot settle: a true prediction and a mistaken command both give these."""
+        predicted = self.table.predicted([name])
+        if not predicted:
+            return [f"The command of {name} lists no id. If it should, mend it."]
+        if predicted == self.table.explained([name]) == self.table.total:
+            return [
+                f"{name} lists exactly the symptom's ids, as a restated symptom would too."
+                " Check that its command goes by what was so before the failure."
+            ]
+        return []
+
     def too_few(self, cause: Cause) -> str | None:
         """Why the counts could agree by chance, if they could."""
         if self.table.distinct < FEWEST_IDS:

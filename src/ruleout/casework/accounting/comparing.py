@@ -22,9 +22,11 @@ from ruleout.gate.remedies import ACCOUNT_AGAIN
 from ruleout.methods.accounting import Table, left_over, tabulate
 from ruleout.methods.experiment import Seen
 from ruleout.probes import listing
-from ruleout.probes.commands import command_key, includes
+from ruleout.probes.commands import command_key, includes, narrows
 from ruleout.project import Project, lists, mask
 from ruleout.text import clip
+
+_ALL_HIT = 0.95  # a list that is still growing spares a few ids even of a filter on itself
 
 
 class Prediction(NamedTuple):
@@ -147,12 +149,21 @@ class Comparison:
         self._rows = rows
         columns = {name: self._lists.index(own, 1) - 1 for name, own in self._digests.items()}
         self._table = Table(rows, columns)
-        self._doubts = {name: doubt for name in self._new if (doubt := self._suspect(name))}
+        self._doubts = {
+            one.prediction.name: self._circular(one) or self._suspect(one.prediction.name)
+            for one in new
+        }
+
+    def _circular(self, listed: Listed) -> str:
+        """Neither sign is enough alone: a true cause may well spare nothing."""
+        if self._table.rate(listed.prediction.name) >= _ALL_HIT and narrows(
+            listed.details["command"], self.look.command or ""
+        ):
+            return "its command repeats the probe's own condition, so it would fit any cause."
+        return ""
 
     def _suspect(self, name: str) -> str:
         """With no id in common, suspect the format first. Gives the doubt that remains."""
-        if not self._table.predicted([name]):
-            self.notes.append(f"The command of {name} lists no id. If it should, mend it.")
         if self._table.explained([name]) or not self._table.predicted([name]):
             return ""
         hit, predicted = (_ids(self.project, one) for one in (self._lists[0], self._new[name]))

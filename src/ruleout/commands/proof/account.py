@@ -129,6 +129,8 @@ def account(
     written = comparison.record(state_change(case, name, chain, witness=cited), listed)
     if doubt := written.entry.details.get("doubt"):
         comparison.notes.append(f"Doubtful: {doubt}")
+    elif (own := books(written.case.state)) and name in own.records:
+        comparison.notes += own.cautions(name)
     notes += [*comparison.notes, *written.notes]
     return _reply(written.case, name, written.entry.label, written.moved, notes)
 

@@ -22,6 +22,10 @@ def accountings_ahead(case: Inquiry, mending: list[Step]) -> Iterator[Step]:
     is_short = not own.suffices(cause)
     if own.newer_look():
         yield remedies.ACCOUNT_AGAIN
+    for name in cause:
+        if own.records[name].doubtful:
+            why = f"{own.records[name].label} is doubtful: go by the conditions of {name} alone"
+            yield Step(call("account", name, command="COMMAND"), why)
     if is_short:
         yield remedies.UNEXPLAINED
         yield remedies.account_for()
