@@ -354,3 +354,6 @@ def test_a_recheck_verifies_it_and_gives_its_counts(proved):
     (entry,) = proved("recheck --summary summary.md")["cases"]
     assert (entry["result"], entry["claim"]["verdict"]) == ("skipped", "confirmed by accounting")
     assert "0 of 100 are unexplained" in Path("summary.md").read_text()
+    assert "of `the symptom`, by `cat lost.txt`" in Path("summary.md").read_text()
+    assert "`ruleout account --again --case lost`" in Path("summary.md").read_text()
+    assert proved("account --again --case lost")["unexplained"] == 0

@@ -78,11 +78,14 @@ def parse(op: Op, words: list[str]) -> dict[str, Any]:
     # Intermixed parsing lets a flag stand before an optional positional, and cannot take `--`.
     read = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
     found, extra = read(words)
-    if extra and extra[0].startswith("-"):
+    if unknown := [word for word in extra if word.startswith("-")]:
         flags = [flag for flag in parser._option_string_actions if flag.startswith("--")]
-        given = extra[0].split("=")[0]
+        given = unknown[0].split("=")[0]
         raise BadInput(f"ruleout {op.name} has no flag {given}. {suggestion(given, flags)}")
-    if extra:
+    text = next((p.name for p in parameters(op.function()) if p.positional and p.arg.spread), None)
+    if text:
+        setattr(found, text, " ".join([getattr(found, text), *extra]))
+    elif extra:
         hint = "A command to run goes after --" if trailing else "Quote text that has spaces"
         parser.error(f"unexpected {extra[0]!r}. {hint}")
     return vars(found) | command

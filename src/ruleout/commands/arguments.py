@@ -14,7 +14,7 @@ class Arg(NamedTuple):
     choices: Sequence[str] = ()
     local: bool = False  # it runs a command or names a path, so MCP never offers it
     trailing: bool = False  # on the command line, the words after `--`
-    spread: bool = False  # on the command line, one flag takes several values
+    spread: bool = False  # on the command line, one flag, or one text, takes several words
     verbatim: bool = False  # on the command line, its value may start with a dash
     cli: bool = True
 

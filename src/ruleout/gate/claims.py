@@ -5,7 +5,11 @@ from typing import NamedTuple
 from ruleout.case.facts import Cause
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.proofs.accountings import lists_occurrences, was_stated_by_accounting
+from ruleout.case.proofs.accountings import (
+    lists_occurrences,
+    lost_its_list,
+    was_stated_by_accounting,
+)
 from ruleout.case.standings import books, candidates
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, is_live
@@ -54,7 +58,8 @@ def _accounted(state: State, named: Cause, argued: Cause) -> Cause | None:
     """
     own = books(state)
     by_hand = not all(was_stated_by_accounting(state, name) for name in state.hypotheses)
-    only_counted = lists_occurrences(state) and not (state.standing_models or by_hand)
+    is_listed = lists_occurrences(state) or lost_its_list(state)
+    only_counted = is_listed and not (state.standing_models or by_hand)
     if own is None:
         return named if only_counted else None
     is_ahead = own.sharp or only_counted or not argued

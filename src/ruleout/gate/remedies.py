@@ -3,11 +3,11 @@
 from ruleout.calls import BLANK, Call, Value, call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.probe import defining_look
-from ruleout.case.proofs.accountings import name_in, witness_fault
+from ruleout.case.proofs.accountings import lost_its_list, name_in, witness_fault
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State, derived
 from ruleout.case.streaks import runs_disagree
-from ruleout.case.vocabulary import SOURCE_OF_LAYER
+from ruleout.case.vocabulary import SOURCE_OF_LAYER, is_live
 from ruleout.gate.claims import can_experiment
 from ruleout.gate.rule import REGISTRY, Step
 from ruleout.text import clip, listed
@@ -97,9 +97,9 @@ def observe_symptom(state: State, why: str) -> Step:
         command = call("observe", again=last.label, ok_exit=code)
         return Step(command, "if that failure is the symptom; else mend the command")
     if tried := defining_look(state):
-        command = call(
-            "observe", for_="symptom", source=tried.source, probe=True, command="COMMAND"
-        )
+        # Without --lists, the ids that it prints would be recorded.
+        how = {"lists": True} if _is_meant_to_list(tried) else {"probe": True}
+        command = call("observe", for_="symptom", source=tried.source, **how, command="COMMAND")
         return Step(command, f"mend the probe, or give it more runs with --again {tried.label}")
     scope = state.scope
     source = SOURCE_OF_LAYER.get(scope.facts["layer"] or "", "SOURCE") if scope else "SOURCE"
@@ -109,7 +109,15 @@ def observe_symptom(state: State, why: str) -> Step:
     elif source in ("SOURCE", "production-logs"):
         source = "SOURCE"
         why += "; SOURCE is reproduction in this checkout, else such as production-logs"
-    return Step(call("observe", for_="symptom", source=source, command="COMMAND"), why)
+    look = call("observe", for_="symptom", source=source, lists=lost_its_list(state))
+    return Step(look.plus(command="COMMAND"), why)
+
+
+def _is_meant_to_list(look: Evidence) -> bool:
+    """Said so, or it printed one word a line from production and no way to read it was given."""
+    how, lines = look.flags["probe"]["how"], look.output.split("\n")
+    is_column = len(look.output.split()) == sum(map(bool, lines)) > 1
+    return how == "lists" or (how == "fails" and is_live(look.source) and is_column)
 
 
 def withdraw(label: str, why: str) -> Step:

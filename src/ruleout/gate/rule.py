@@ -76,10 +76,12 @@ class Inquiry:
         self.partial = partial or bool(state.decision and state.decision.facts.get("partial"))
         self.proof, self.cause, self.candidates = claim_of(state, self.named, partial=self.partial)
 
-    def by_elimination(self) -> "Inquiry":
-        """The same cause, judged as if nothing had been measured."""
+    def by(self, proof: Proof) -> "Inquiry":
+        """The same cause, judged by that proof alone."""
         other = Inquiry(self.state, self.now, self.cause, self.integrity)
-        other.proof, other.candidates = Proof.ELIMINATION, candidates(self.state, self.cause)
+        is_argued = proof is Proof.ELIMINATION
+        other.proof = proof
+        other.candidates = candidates(self.state, self.cause) if is_argued else [self.cause]
         return other
 
     @cached_property

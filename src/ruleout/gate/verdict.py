@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate.audit import Result, audit
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.conditions.accounting import own_books
+from ruleout.gate.qualifiers import ARGUED, qualifiers
 from ruleout.gate.rule import Inquiry
 
 CONFIRMED = "confirmed"
@@ -24,18 +25,25 @@ def verdict_of(case: Inquiry) -> str:
 
 
 def proofs_of(case: Inquiry) -> list[Proof]:
-    """How the cause is proved: by the proof that it is judged by, and by elimination as well if
-    that held when it was accepted and still does. A case with no accepted cause has none."""
+    """How the cause is proved: by the proof that it is judged by, and by each other that held when
+    it was accepted and still does. A case with no accepted cause has none."""
     first, others = case.state.accepted_by[:1], case.state.accepted_by[1:]
-    return first + [p for p in others if p is not Proof.ELIMINATION or eliminates_too(case)]
+    return first + [proof for proof in others if _holds_too(case, proof)]
 
 
-def eliminates_too(case: Inquiry) -> bool:
-    """Whether a cause that was measured would also be plainly confirmed with no measurement."""
-    if case.state.model is None or case.proof is Proof.ELIMINATION:
+def further_proofs(case: Inquiry) -> list[Proof]:
+    """Each other proof by which the cause would be plainly confirmed as well."""
+    return [proof for proof in ARGUED if _holds_too(case, proof)]
+
+
+def _holds_too(case: Inquiry, proof: Proof) -> bool:
+    if proof is case.proof or case.proof is Proof.ELIMINATION:
         return False
-    other = case.by_elimination()
-    return not (any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other))
+    other = case.by(proof)
+    is_attempted = case.state.model if proof is Proof.ELIMINATION else own_books(other)
+    return bool(is_attempted) and not (
+        any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other)
+    )
 
 
 def in_words(verdict: str, proofs: Sequence[str]) -> str:

@@ -28,6 +28,12 @@ def lists_occurrences(state: State) -> bool:
     return look is not None and look.flags["probe"]["how"] == "lists"
 
 
+def lost_its_list(state: State) -> bool:
+    """Whether the last look at the symptom was a list, and every look has been withdrawn."""
+    last = next((e for e in reversed(state.evidence.values()) if e.symptom), None)
+    return last is not None and "ids" in last.flags and not looks(state)
+
+
 def name_in(accounting: Evidence) -> str:
     return accounting.entry.facts["accounting"]["name"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ruleout.calls import BLANK, call
+from ruleout.calls import call
 from ruleout.case import events
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Event, SetAside
@@ -17,7 +17,6 @@ from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Refused
 from ruleout.gate import remedies
 from ruleout.gate.rule import advice
-from ruleout.project import lists
 
 
 def new_witnesses(state: State, name: str, references: Sequence[str]) -> list[str]:
@@ -28,20 +27,6 @@ def new_witnesses(state: State, name: str, references: Sequence[str]) -> list[st
             remedy = advice(remedies.find_witness(state, name))
             raise Refused(f"{e.label} is no witness: {fault}.", code="witness", remedy=remedy)
     return [e.label for e in cited if e not in counted.witnesses(state, name)]
-
-
-def in_the_clear(case: Case, labels: Sequence[str]) -> list[str]:
-    """A warning for each witness that quotes ids, since evidence is kept whole."""
-    hit = lists.read(case.project, symptom_look(case).flags["ids"]) if labels else None
-    said = []
-    for label in labels:
-        output = case.state.evidence[label].output
-        # A short number in a log is more likely a count or a time.
-        words = {word for word in re.findall(r"[\w@.+-]*\w", output) if len(word) > 4}
-        if count := len(words.intersection(hit or ())):
-            erasing = call("redact", label, reason=BLANK)
-            said.append(f"{label} quotes {count:,} of the ids. If they are personal: {erasing}")
-    return said
 
 
 def set_aside(case: Case, count: int, references: Sequence[str]) -> Written:

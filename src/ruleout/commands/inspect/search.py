@@ -39,7 +39,9 @@ class Matches(NamedTuple):
 
 def search(
     project: Project,
-    text: Annotated[str, 'Words in any order, an error message, or a "phrase in quotes"'],
+    text: Annotated[
+        str, Arg('Words in any order, an error message, or a "phrase in quotes"', spread=True)
+    ],
     *,
     limit: Annotated[int, Arg("The most cases to show", metavar="N")] = 10,
 ) -> Matches:

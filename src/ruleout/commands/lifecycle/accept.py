@@ -21,7 +21,7 @@ from ruleout.gate.advice.steps import in_order, next_steps
 from ruleout.gate.audit import Condition, audit, refusal
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Finding, Inquiry
-from ruleout.gate.verdict import eliminates_too
+from ruleout.gate.verdict import further_proofs
 from ruleout.project import Project
 from ruleout.text import listed
 
@@ -74,8 +74,7 @@ def accept(
             "edition": EDITION,
         }
         if inquiry.proof is not Proof.ELIMINATION:
-            also = [Proof.ELIMINATION] if eliminates_too(inquiry) else []
-            facts["proof"] = [proof.value for proof in (inquiry.proof, *also)]
+            facts["proof"] = [proof.value for proof in (inquiry.proof, *further_proofs(inquiry))]
         if partial:
             facts["partial"] = True
         attributes: Attributes = {
@@ -93,7 +92,9 @@ def _is_accepted_as(case: Case, proposed: Cause, partial: bool) -> bool:
     state = case.state
     if not state.cause or set(proposed) not in (set(), set(state.cause)):
         return False
-    return _as_if_open(case, state.cause, partial).proof in (*state.accepted_by, Proof.ELIMINATION)
+    inquiry = _as_if_open(case, state.cause, partial)
+    is_known = inquiry.proof in (*state.accepted_by, Proof.ELIMINATION)
+    return is_known and set(further_proofs(inquiry)) <= set(state.accepted_by)
 
 
 def _with_chain(case: Case, cause: Cause, chain: str) -> Case:

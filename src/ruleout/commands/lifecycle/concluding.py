@@ -3,6 +3,7 @@
 from ruleout.case.facts import named
 from ruleout.case.proofs.experiments import other_switches
 from ruleout.case.vocabulary import Phase, Status
+from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.writing import Receipt, Written
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.uncertainties import fix_result, uncertainties
@@ -40,5 +41,6 @@ def conclude(written: Written) -> Receipt:
             notes.append(
                 "An accepted case needs no closing. To restore the verdict: ruleout accept"
             )
+    notes += in_the_clear(case)
     where = published.report
     return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, proof=proof, path=where)

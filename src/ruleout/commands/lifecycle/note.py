@@ -6,6 +6,7 @@ from typing import Annotated
 from ruleout.case import events
 from ruleout.case.payloads import NotedDetails
 from ruleout.casework import inputs
+from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, report_step, report_version
 from ruleout.casework.publishing import publish, stage_command
@@ -48,4 +49,5 @@ def note(
         return written.receipt("noted")
     published = publish(case)
     ready = f"To hand the case over, commit its folder: {stage_command(project, case.id)}"
-    return written.receipt("noted", *published.problems or [ready], path=published.report)
+    said = [*in_the_clear(case), *(published.problems or [ready])]
+    return written.receipt("noted", *said, path=published.report)

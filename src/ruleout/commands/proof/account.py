@@ -11,6 +11,7 @@ from ruleout.case.vocabulary import SOURCES, Reliability, Status
 from ruleout.casework import inputs
 from ruleout.casework.accounting import citing, comparing
 from ruleout.casework.accounting.comparing import Comparison, Prediction
+from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case, load, load_to_write
 from ruleout.casework.observing.definitions import How, define, recorded
@@ -111,7 +112,7 @@ def account(
     chain = inputs.chain(project, chain) if chain else None
     source = source and inputs.one_of(source, _SOURCES, "source")
     cited = citing.new_witnesses(state, name, witness)
-    notes = citing.in_the_clear(case, cited)
+    notes = in_the_clear(case, cited)
     if command:
         line = command_line([command] if isinstance(command, str) else command)
         inputs.prose(project, line, "the command")
@@ -131,6 +132,7 @@ def account(
         comparison.notes.append(f"Doubtful: {doubt}")
     elif (own := books(written.case.state)) and name in own.records:
         comparison.notes += own.cautions(name)
+    notes += in_the_clear(written.case, [written.entry.label])
     notes += [*comparison.notes, *written.notes]
     return _reply(written.case, name, written.entry.label, written.moved, notes)
 

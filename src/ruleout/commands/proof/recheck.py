@@ -26,6 +26,7 @@ from ruleout.commands.proof.recheck_reply import (
     render,
 )
 from ruleout.errors import BadInput, Refused
+from ruleout.gate.conditions.accounting import own_books
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry
 from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of
@@ -113,6 +114,7 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
             in_words(", ".join(qualifiers(inquiry)) or CONFIRMED, proofs_of(inquiry)),
             _counts(state, fix),
             files_of(state, fix),
+            _lists(inquiry),
         )
     return RecheckedCase(
         case.name,
@@ -134,6 +136,15 @@ def _counts(state: State, fix: Experiment | None) -> str | None:
         return f"it showed in {counts(tried.tally)}"
     accounts = books(state)
     return accounts.left(state.cause) if accounts and accounts.has(state.cause) else None
+
+
+def _lists(inquiry: Inquiry) -> list[tuple[str, str]]:
+    """A reviewer must read these commands: no count shows that one restates the symptom."""
+    own = own_books(inquiry)
+    records = (
+        [("the symptom", own.look), *((n, own.records[n]) for n in inquiry.cause)] if own else []
+    )
+    return [(whose, record.command or "(redacted)") for whose, record in records]
 
 
 def _writable(project: Project, given: str) -> str:

@@ -30,6 +30,7 @@ class Claim(NamedTuple):
     verdict: str
     counts: str | None  # of the experiment or the accounting on record
     files: list[str]  # of the fix
+    lists: list[tuple[str, str]]  # of an accounting: whose ids, and the command that gave them
 
 
 class RecheckedCase(NamedTuple):
@@ -122,13 +123,18 @@ def _facts(entry: RecheckedCase) -> Iterator[tuple[str, str | None]]:
             yield "How, as the investigator tells it", _text(" → ".join(steps), 600)
         yield "Fix", listed(map(_text, claim.files), _MOST_FILES)
         yield "On record", claim.counts
+        for whose, command in claim.lists[: 1 + _MOST_CHAINS]:
+            yield "Ids", f"of {_text(whose)}, by {_text(command)}"
     if entry.runs.here.runs:
         yield "Now", f"it showed in {in_words(entry.runs)}"
     yield "Set-up", _text(entry.setup or "")
     yield "Probe", _text(entry.probe or "")
     yield from (("Note", _text(note)) for note in entry.notes[:_MOST_NOTES])
     yield "Signed by", _text(entry.key or "")
-    yield "To repeat it", _text(call("recheck", entry.case, trust=True))
+    again = call("recheck", entry.case, trust=True)
+    if entry.result is Result.SKIPPED and claim and claim.lists:
+        again = call("account", again=True, case=entry.case)
+    yield "To repeat it", _text(again)
 
 
 def _text(text: str, width: int = 300) -> str:

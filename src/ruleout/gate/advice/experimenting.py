@@ -44,8 +44,6 @@ def experiments_ahead(state: State) -> Iterator[Step]:
 def other_paths(state: State) -> Iterator[Step]:
     """The proofs that need no model, for a case that has not chosen one."""
     seen = [e for e in confirmations(state) if e.captured]
-    if lists_occurrences(state):
-        yield remedies.account_for()
     if can_experiment(state):
         yield from search_under_way(state)
         yield remedies.experiment_with(state)

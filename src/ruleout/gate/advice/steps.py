@@ -8,7 +8,7 @@ from ruleout.case.fixes import Outcome, latest_fix, witness
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import observed, unused_leave
-from ruleout.case.standings import surplus
+from ruleout.case.standings import surplus, survivors
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
@@ -17,6 +17,7 @@ from ruleout.gate.advice.experimenting import experiments_ahead, other_paths
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.qualifiers import in_doubt
 from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.verdict import further_proofs
 from ruleout.text import listed
 
 _FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
@@ -105,6 +106,8 @@ def _by_experiment(case: Inquiry) -> Iterator[Step]:
 def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     state = case.state
     if not state.standing_models:
+        if lists_occurrences(state):
+            yield remedies.account_for(next(iter(survivors(state)), None))
         yield from _remedies(case, _FIRST[:4])
         yield from other_paths(state)
         return
@@ -128,6 +131,10 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
 def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     state = case.state
     assert state.decision
+    tried = experiment_on(state, state.cause)
+    holding = [Proof.EXPERIMENT] if tried and tried.removes else []
+    if new := [p for p in (*holding, *further_proofs(case)) if p not in state.accepted_by]:
+        yield Step(call("accept"), f"{named(state.cause)} is proved by {new[0]} as well")
     fix = latest_fix(state)
     look = fix and fix.look
     failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
@@ -136,8 +143,8 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
     elif not fix or failed_before:
         each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
         direct = dict.fromkeys(labels[-1] for labels in each if labels)
-        if own := experiment_on(state, state.cause):
-            direct[own.label] = None
+        if tried:
+            direct[tried.label] = None
         done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
         yield Step(done, "once the fix is made")
     elif fix.outcome is Outcome.FAILED:

@@ -92,7 +92,7 @@ def decided_again(case: Inquiry) -> Findings:
             message = f"The counts of {one.label} are not what the tables on record give."
             yield Finding(one.label, message, remedies.withdraw(one.label, "then account again"))
     if own and (newer := own.newer_look()):
-        message = f"{newer.label} lists other ids than {own.look.label}, which was accounted for."
+        message = f"{newer.label} is a later list than {own.look.label}, which was accounted for."
         yield Finding(newer.label, message, remedies.ACCOUNT_AGAIN)
     yield from _met(case, "The table of {} was decided again.")
 

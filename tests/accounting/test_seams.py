@@ -1,0 +1,82 @@
+"""Where an accounting meets an experiment, a taint, other evidence and a search."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.accounting.incident import WEIGHED, events, save
+from tests.story import CHAIN
+
+LOST = events((0, 100))
+
+
+@pytest.mark.parametrize("first", ["accounting", "experiment"])
+def test_each_proof_that_holds_is_listed_whichever_came_first(incident, first):
+    listing = f'test -n "$OFF" || {save("lost", LOST)}'
+    incident(f"open lost --symptom lost --lists -- '{listing}'")
+    witness = incident("observe --source reproduction -- echo dropping")["id"]
+
+    def accounting():
+        incident.account("everything", events((0, 900)))
+        return incident.account("queue", LOST, f"--witness {witness}")
+
+    def experiment():
+        return incident(f'try queue --chain "{CHAIN}" --env OFF=1')
+
+    before, after = (accounting, experiment) if first == "accounting" else (experiment, accounting)
+    before()
+    assert incident("accept")["proof"] == [first]
+    assert after()["next"] == ["ruleout accept"]
+    assert incident("accept")["proof"] == ["experiment", "accounting"]
+    assert "confirmed by experiment and accounting" in incident.text("status")
+    assert "ruleout accept" not in incident("status")["next"]
+    incident("audit --strict --require accounting")
+    incident(f"taint {witness} --reason wrong")
+    assert "accounting" not in incident("status")["proof"]
+
+
+def test_a_withdrawn_list_leads_to_another_that_is_not_recorded(incident):
+    incident.lost(LOST)
+    incident.witnessed("queue", LOST)
+    incident.accepted()
+    (step,) = incident('taint E1 --reason "a stale replica"')["next"]
+    assert step == "ruleout observe --for symptom --source production-db --lists -- COMMAND"
+    assert "model-solved" not in incident.text("status")
+    incident(step.replace("COMMAND", save("fresh", LOST)))
+    incident("account queue")
+    assert incident.accepted() == []
+    assert LOST[0] not in Path("investigations/lost/case.jsonl").read_text()
+
+
+def test_a_probe_that_listed_nothing_is_mended_as_a_list(incident):
+    opening = "open lost --symptom lost --source production-db --lists -- true"
+    assert "--lists" in incident(opening, 1)["next"][0]
+
+
+def test_any_record_that_quotes_ids_is_pointed_out_before_a_commit(incident):
+    forgetful = f"open lost --symptom lost --source production-db -- {save('lost', LOST)}"
+    (step,) = incident(forgetful, 1)["next"]
+    assert "--lists" in step
+    incident(step.replace("COMMAND", "cat lost.txt"))
+    typed = incident(f'account few --chain "{CHAIN}" -- echo {LOST[0]}')
+    assert "E3 quotes 1 of the ids" in str(typed["notes"])
+    incident.witnessed("queue", LOST)
+    for line in ("note handover", f"accept {WEIGHED}"):
+        assert "E1 quotes 100 of the ids" in incident.text(line)
+    for label in ("E1", "E3"):
+        incident(f"redact {label} --reason personal")
+    assert "quotes" not in incident.text("accept")
+    assert LOST[0] not in Path("investigations/lost/case.jsonl").read_text()
+
+
+def test_a_list_leads_to_accounting_for_a_hypothesis_by_hand(incident):
+    incident.lost(LOST)
+    reply = incident(f'hypothesis queue --chain "{CHAIN}" --falsifier "it is never full"')
+    assert reply["next"] == ["ruleout account queue -- COMMAND"]
+
+
+def test_words_to_search_for_need_no_quotes(incident):
+    incident.lost(LOST)
+    found = incident("search lost --limit 3 events")
+    assert (found["query"], found["total"]) == ("lost events", 1)
+    assert "no flag --limt" in incident.refused("search lost events --limt 3", 2)["message"]
