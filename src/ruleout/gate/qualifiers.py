@@ -148,7 +148,10 @@ def _saw_first(later: Evidence, earlier: Evidence) -> bool:
 
 @qualifier("withdrawn")
 def _withdrawn(case: Inquiry) -> Iterator[str]:
-    """Withdrawn evidence contradicts the cause, and its check was not observed again."""
+    """Withdrawn evidence contradicts the cause, and its check was not observed again.
+
+    In an experiment, the symptom showed with the change in runs that were then withdrawn.
+    """
     state = case.state
     yield from _withdrawn_runs(case)
     if case.proof is Proof.EXPERIMENT:
@@ -253,7 +256,8 @@ def _partial(case: Inquiry) -> Iterator[str]:
 def _small_sample(case: Inquiry) -> Iterator[str]:
     """The experiment's runs all agree, but `--partial` or `--below` settled for too few of them.
 
-    Or an accounting has under 20 distinct ids, or its cause explains under 10.
+    `--below` does so if it lets over a third of the symptom's rate remain. It also applies if an
+    accounting has under 20 distinct ids, or its cause explains under 10.
     """
     if (books := own_books(case)) and (few := books.too_few(case.cause)):
         yield few
