@@ -1,9 +1,14 @@
 """Where an accounting meets an experiment, a taint, other evidence and a search."""
 
+import html
+import re
+import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from ruleout.probes.commands import command_key, command_line
 from tests.accounting.incident import WEIGHED, events, save
 from tests.story import CHAIN
 
@@ -80,3 +85,27 @@ def test_words_to_search_for_need_no_quotes(incident):
     found = incident("search lost --limit 3 events")
     assert (found["query"], found["total"]) == ("lost events", 1)
     assert "no flag --limt" in incident.refused("search lost events --limt 3", 2)["message"]
+
+
+@pytest.mark.parametrize("word", ["cur='JPY' and n=*", "'$HOME' `id`", 'it\'s \\ "so"!', "'\n'"])
+def test_a_word_with_apostrophes_reaches_the_program_whole(word):
+    words = ["printf", "%s", word]
+    line = command_line(words)
+    assert subprocess.check_output(["sh", "-c", line], text=True) == word
+    assert command_key(line) == command_key(shlex.join(words))
+
+
+def test_the_page_shows_the_probe_and_each_query_as_they_were_typed(incident):
+    incident.lost(LOST)
+    incident(f"""account queue --chain "{CHAIN}" -- grep -v "cur='JPY'" lost.txt""")
+    incident("report --html page.html")
+    card = re.search(r'(?s)<section id="accounting">.*?</section>', Path("page.html").read_text())
+    shown = re.findall(r'<pre class="command">(.*?)</pre>', html.unescape(card[0]))
+    assert shown == ["cat lost.txt", """grep -v "cur='JPY'" lost.txt"""]
+
+
+def test_a_key_in_a_query_is_masked(incident):
+    incident.lost(LOST)
+    incident(f"""account queue --chain "{CHAIN}" -- grep -v "api_key='Hunter2abc9Xq'" lost.txt""")
+    incident("note handover")
+    assert "Hunter2abc9Xq" not in Path("investigations/lost/case.jsonl").read_text()

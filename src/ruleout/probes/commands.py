@@ -25,9 +25,14 @@ def command_line(words: Sequence[str]) -> str:
         raise BadInput("the command is empty. Put it after `--`.")
     if len(words) == 1 and not os.path.isfile(words[0]):
         return words[0]
-    import shlex
+    return " ".join(map(_quoted, words))
 
-    return shlex.join(words)
+
+def _quoted(word: str) -> str:
+    """A reviewer must read a query, and shlex spells each apostrophe in it with five quotes."""
+    from shlex import quote
+
+    return f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else quote(word)
 
 
 def command_key(command: str) -> str:

@@ -59,6 +59,7 @@ class Split:
         self.parts = [part for part in self._parts() if part.size]
         left = own.left(cause) if own.unexplained(cause) else "None is unexplained"
         self.lead = f"{own.look.label} lists {counted(self.total, 'occurrence')}. {left}."
+        self.command = own.look.command or "(redacted)"
         self.usual = f"{own.usual.label}: {own.usual.entry.record.title}." if own.usual else ""
 
     def _line(self, name: str) -> Line:
