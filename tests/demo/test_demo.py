@@ -72,6 +72,8 @@ def test_it_leads_with_an_experiment_that_refuses_a_decoy():
     first, second = re.findall(r"Accepted (\w+): confirmed by (\w+)", done.stdout)
     assert not FALSE_ALARM.search(done.stdout)
     assert (first, second[0]) == (("set_order", "experiment"), DEFAULT)
+    pages = re.findall(r"(?m)^(?:Another case|HTML report): +(.*)", done.stdout)
+    assert [Path(page).is_file() for page in pages] == [True] * 3
     status = json.loads(ruleout("status", "--json", cwd="ruleout-demo/till").stdout)
     assert status["hypotheses"]["too_soon"] == "rejected"
     assert "Accepted accents + clean_up: confirmed by accounting" in done.stdout

@@ -295,6 +295,13 @@ def test_production_is_never_switched(story):
     assert story.refused(f"try it --env A=1 {CHAIN}")["code"] == "production"
 
 
+def test_a_probe_in_production_leads_to_accounting_before_a_model(story):
+    opened = story(
+        "open lost --symptom lost --source production-db --match 96 -- cat world/symptom"
+    )
+    assert "--lists" in opened["next"][0] and "ruleout model" in story("next")["next"]
+
+
 @pytest.mark.parametrize(
     ("line", "said"),
     [

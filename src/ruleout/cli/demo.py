@@ -48,11 +48,13 @@ def main(argv: list[str]) -> int:
     folder = stage.fresh_folder(Path(given.folder))
     stage.furnish(folder, BUGS[given.plant])
     till, terminal = (Terminal(at, quiet=given._json) for at in (folder / stage.TILL, folder))
+    others: list[Path] = []
     count = "three" if given.plant == DEFAULT else "two"
     till.show(f"# Here are {count} cases from a small shop. The first shows in a checkout.", "dim")
     till.show(f"$ cd {shlex.quote(str(till.folder))}", "bold")
     if till.start_git():
         experiment.prove(till)
+        others.append(till.folder / f"investigations/{experiment.CASE}/report.html")
     else:
         till.say("Proving it by experiment needs git, which does not run here.")
     terminal.say(
@@ -66,7 +68,9 @@ def main(argv: list[str]) -> int:
     terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
     if given.plant == DEFAULT:
         accounting.prove(Terminal(folder / accounting.CASE, quiet=given._json))
-    terminal.show(f"\nMarkdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
+        others.append(folder / f"{accounting.CASE}/investigations/{accounting.CASE}/report.html")
+    terminal.show("".join(f"\nAnother case:    {path}" for path in others))
+    terminal.show(f"Markdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
     if given._json:
         paths = {"folder": folder, "path": folder / MARKDOWN, "html": folder / HTML}
         print(json.dumps({"ok": True, "case": CASE, "cause": [cause], **paths}, default=str))

@@ -21,6 +21,7 @@ def prove(terminal: Terminal) -> None:
     terminal.edit("till.py", "join(set(sales))", "join(sorted(sales))")
     _try(terminal, "set_order", "a resend is reordered -> its key differs -> it is posted again")
     terminal.ruleout("accept")
+    terminal.ruleout(f"report --html investigations/{CASE}/report.html")
 
 
 def _try(terminal: Terminal, name: str, chain: str) -> None:

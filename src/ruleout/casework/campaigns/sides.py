@@ -240,7 +240,8 @@ def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:
     shown = look or next(reversed(confirmations(state)), None)
     if shown and is_live(shown.source):
         raise Refused(
-            f"{shown.label} saw the symptom in {shown.source}, where nothing may be switched.",
+            f"{shown.label} saw the symptom in {shown.source}, where nothing may be switched."
+            " If the records that it hit can be listed, see `ruleout account --help`.",
             code="production",
             remedy=advice(define_probe("make it show in this checkout; or rule out its rivals")),
         )

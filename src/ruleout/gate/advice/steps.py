@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import observed, unused_leave
@@ -108,6 +109,8 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     if not state.standing_models:
         if lists_occurrences(state):
             yield remedies.account_for(next(iter(survivors(state)), None))
+        elif probe_of(state) and not state.hypotheses:
+            yield from other_paths(state)
         yield from _remedies(case, _FIRST[:4])
         yield from other_paths(state)
         return
