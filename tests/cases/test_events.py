@@ -8,7 +8,7 @@ import pytest
 
 import ruleout
 from ruleout.case import events, schema
-from ruleout.case.describing import BOOKKEEPING
+from ruleout.case.describing import bookkeeping
 from ruleout.case.events import EVENTS
 from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.shapes import V2, Ignorable, fields_of, version_needed
@@ -78,8 +78,8 @@ def test_a_record_takes_the_lowest_version_that_has_its_fields():
 
 
 def test_bookkeeping_comes_from_the_payloads():
-    assert {"signature", "solved", "problem"} <= BOOKKEEPING
-    assert not {"chain", "stderr", "cause"} & BOOKKEEPING
+    assert {"signature", "solved", "problem"} <= bookkeeping()
+    assert not {"chain", "stderr", "cause"} & bookkeeping()
 
 
 def first(table):

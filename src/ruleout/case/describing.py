@@ -8,10 +8,10 @@ from ruleout.case.readings import after_failed_fix, is_current, readings
 from ruleout.case.state import State
 from ruleout.text import clip
 
-# Keys of a native record that only the code reads.
-BOOKKEEPING = frozenset(
-    name for kind in (Facts, Details) for name, field in fields_of(kind).items() if field.hidden
-)
+
+def bookkeeping() -> set[str]:
+    """The keys of a native record that only the code reads."""
+    return {name for kind in (Facts, Details) for name, f in fields_of(kind).items() if f.hidden}
 
 
 def says_something(value: object) -> bool:

@@ -5,12 +5,11 @@ package of five that loses its fifth still says five. Every record is written th
 row and the records change together.
 """
 
-import hashlib
 import json
 from typing import Any
 
 from ruleout.ledger.database import Database
-from ruleout.ledger.hashes import canonical, entry_hash
+from ruleout.ledger.hashes import canonical, entry_hash, sha256
 from ruleout.ledger.records import COLUMNS, MANGLED, Json, Row, damage, key_hashes, shown
 
 _PACKAGE_COLUMNS = "name, size, entry_sha256, heads, state_sha256"
@@ -52,7 +51,7 @@ class Package:
 
     def _state(self, heads: str) -> bytes:
         state = f"{self.size},{self.entry.hex()},{heads},{self.name}"
-        return hashlib.sha256(state.encode()).digest()
+        return bytes.fromhex(sha256(state))
 
     def add(
         self, db: Database, position: int, item: Json, meta: str, links: str, writer: str | None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ruleout.case.describing import BOOKKEEPING, gist, says_something
+from ruleout.case.describing import bookkeeping, gist, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
 from ruleout.case.state import State
@@ -13,7 +13,7 @@ from ruleout.text import clip, listed
 
 _VALUE_BYTES = 4000
 # Every view shows the others in a place of their own.
-_UNSHOWN = BOOKKEEPING | {
+_UNSHOWN = bookkeeping() | {
     *("command", "stderr", "patch", "values", "evidence", "targets", "target", "supersedes")
 }
 

@@ -28,6 +28,7 @@ def fields_of(*payloads: type) -> dict[str, Field]:
     return {name: _field(hint) for p in payloads for name, hint in p.__annotations__.items()}
 
 
+@cache
 def _field(hint: Any) -> Field:
     marks: list[object] = []
     depth = 0

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from ruleout.case.describing import BOOKKEEPING, caveat, provenance, says_something
+from ruleout.case.describing import bookkeeping, caveat, provenance, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
 from ruleout.case.proofs.accountings import witnesses
@@ -17,7 +17,7 @@ from ruleout.project import Project
 from ruleout.text import listed
 
 Json = dict[str, Any]
-_UNSHOWN = BOOKKEEPING | {"event", "hypothesis_id", "reliability"}
+_UNSHOWN = bookkeeping() | {"event", "hypothesis_id", "reliability"}
 
 
 class Shown(NamedTuple):

@@ -1,7 +1,7 @@
 """`status`: where a case stands."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ruleout.case.describing import caveat, gist
 from ruleout.case.entries import Entry
@@ -22,10 +22,6 @@ from ruleout.gate.uncertainties import fix_result
 from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of, verdict_of
 from ruleout.project import Project
 from ruleout.text import clip
-
-if TYPE_CHECKING:
-    pass
-
 
 _RECENT_EVIDENCE = 8
 
