@@ -8,6 +8,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 from ruleout import limits
@@ -123,6 +124,11 @@ def _salt(project: Project) -> str:
 
 def _file(project: Project, name: str) -> str:
     return os.path.join(state_folder(project, create=True), "changes", name)
+
+
+def erase(project: Project, digest: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(_file(project, os.path.basename(digest)))
 
 
 def on_record(state: State, name: str) -> SwitchDetails | None:

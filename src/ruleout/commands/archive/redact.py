@@ -11,6 +11,7 @@ from ruleout.case.entries import identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
 from ruleout.casework import sealing
+from ruleout.casework.campaigns import changes
 from ruleout.casework.cases import load, load_to_write
 from ruleout.casework.following import erase_originals
 from ruleout.casework.publishing import write_views
@@ -81,6 +82,8 @@ def redact(
         erase_originals(ledger, case)
     if ids := entry.native and entry.facts.get("accounting", entry.facts).get("ids"):
         lists.erase(project, ids)
+    if switch := entry.native and entry.facts.get("switch"):
+        changes.erase(project, switch["digest"])
     label = record if entry.event is Event.OTHER and not entry.native else entry.label
     try:
         rewritten = _rewrite_copies(project, target)

@@ -103,7 +103,9 @@ class Patch:
             codec = encoding_of(text)
             text = text.decode(codec, "surrogateescape" if "8" in codec else "replace")
         text = text.removeprefix("\ufeff")
-        if re.search(r"(?m)^(diff --git |@@ -).*\r$", text) and not re.search(r"(?<!\r)\n", text):
+        # No tool ends these lines with CR, so an editor has, and the files' own lines too.
+        own = r"(?m)^(diff --git .*|index \w+\.\.[\w ]+|new file mode \d+|@@ -[\d,+ ]+@@)\r$"
+        if re.search(own, text) or not re.search(r"(?<!\r)\n", text):
             text = text.replace("\r\n", "\n")
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
         hunks = tuple(_Reader(lines).hunks())
