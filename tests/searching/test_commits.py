@@ -39,7 +39,8 @@ def test_a_commit_is_no_fix_and_the_fix_can_follow(story, repo):
     repo.start().regress(1, 1)
     opened(story)
     story("bisect --good v1")
-    (record_fix,) = story(f"accept {CHAIN}")["next"]
+    story(f"accept {CHAIN}")
+    record_fix = story("next")["next"][1]
     assert story("recheck")["cases"][0]["result"] == "skipped"
     repo.write(GOOD)
     story(record_fix.replace("...", "the setting is back"))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ruleout.case.facts import Change, Evidence
 from ruleout.case.probe import counts_like, instrument, is_flaky, looks, probe_of, runs_of
-from ruleout.case.proofs.experiments import experiment_on, is_a_fix
+from ruleout.case.proofs.experiments import experiment_on, is_a_fix, other_fixes
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof
@@ -64,8 +64,11 @@ def latest_fix(state: State) -> FixResult | None:
 
 def _proven_edits(state: State) -> FixResult | None:
     """Edits that remove the symptom are the fix, and their experiment has shown that it works."""
-    own = experiment_on(state, state.cause) if Proof.EXPERIMENT in state.accepted_by else None
-    if not (own and own.removes and is_a_fix(state, state.cause)):
+    if Proof.EXPERIMENT not in state.accepted_by:
+        return None
+    tried = [experiment_on(state, state.cause), *other_fixes(state)]
+    own = next((one for one in tried if one and one.removes and is_a_fix(state, one.names)), None)
+    if own is None:
         return None
     fix = Change(own.evidence.entry, True, False, "fix", (own.label,), (), None)
     unfixed = state.evidence[own.evidence.flags["rests_on"][0]].flags.get("tree")

@@ -34,7 +34,8 @@ def fix_result(state: State) -> str | None:
         return None
     fix, look = f"The fix {result.change.entry.label}", result.look
     if result.change.entry.event is Event.TRIED:
-        fix = f"The fix (the edits of {named(state.cause)})"
+        edits = result.change.entry.facts["experiment"]["switches"]
+        fix = f"The fix (the edits of {named(tuple(edits))})"
     if look is None:
         return f"{fix} is not verified: the symptom was not looked at again."
     word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""

@@ -199,6 +199,7 @@ class ObservedDetails(TypedDict, total=False):
     extract: str
     setup: str
     without_edits_since: str
+    checkout: Hidden[str]  # the worktree, if the probe names it by its full path
     timeout: Hidden[float]  # of an accounting's command
     doubt: str
     ran: str  # where, if that limits what a command can see

@@ -181,6 +181,11 @@ def proved(state: State) -> list[Experiment]:
     return sorted(found, key=lambda one: is_a_fix(state, one.names))
 
 
+def other_fixes(state: State) -> list[Experiment]:
+    """What may be the fix of another cause. No qualifier would tell that it silences the probe."""
+    return [one for one in reversed(proved(state)) if not one.mutings]
+
+
 def other_switches(state: State) -> str | None:
     """Other changes that each remove the symptom, as a trigger and a fault both do."""
     others = [one for one in proved(state) if set(one.names) != set(state.cause)]

@@ -24,7 +24,7 @@ from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
 from ruleout.probes.switching import Patch, Tree, combined, is_test, own_edits
 from ruleout.probes.switching.paths import within
-from ruleout.probes.switching.repository import working_paths
+from ruleout.probes.switching.repository import changed_by_others, working_paths
 from ruleout.probes.switching.snapshots import is_large
 from ruleout.project import Project
 from ruleout.text import listed
@@ -134,6 +134,12 @@ class Ground:
                 f"Too large to switch, or unreadable, so the same on both sides:"
                 f" {listed(large, 4)}. Use --do and --undo for those."
             )
+        if pulled := [] if paths else sorted(self._pulled() & set(patch.paths)):
+            raise BadInput(
+                f"other people's commits have changed {listed(pulled, 4)} since {self.look.label}"
+                f" showed the symptom, and would pass for {name}. Name your files after --edits,"
+                " or `.` for all. First see that the symptom still shows without your edits."
+            )
         if patch:
             return Taken({"patch": patch.text}, ["edits"], includes)
         said = [f"there is no edit for {name} to take, since {self.look.label} showed the symptom."]
@@ -145,6 +151,11 @@ class Ground:
             "Edit the files first. Files that git ignores are not seen: use --do for those."
         )
         raise BadInput(" ".join([*said, *self.notes]))
+
+    def _pulled(self) -> set[str]:
+        with suppress(RuleoutError):  # a shallow clone may lack the commit
+            return changed_by_others(self.tree.root, _commits(self.look)[0])
+        return set()
 
     def patch(self, patch: Patch) -> Taken:
         """As it applies here, so that what is on record is what ran."""

@@ -130,14 +130,22 @@ class Prober(Runner):
         self.look = probe_of(case.state) or _no_probe(case)
         definition = recorded(self.look)
         allow(case.project, definition, trust, retry or call("observe", again=self.look.label))
-        super().__init__(case.project, definition, showing_in(self.look))
+        self._first = showing_in(self.look)
+        super().__init__(case.project, definition, self._first)
 
     def with_fewer_tests(self) -> "Prober":
         """For runs that leave out tests on purpose, and never the one that failed."""
-        first, fewer = showing_in(self.look), copy(self)
-        uncounted = first.tests and first.tests._replace(ran=None)
-        fewer._reader = Reader(self.definition, first._replace(tests=uncounted))
-        return fewer
+        tests = self._first.tests
+        return self._reading(self._first._replace(tests=tests and tests._replace(ran=None)))
+
+    def exact(self) -> "Prober":
+        """For a search, which would else follow a test that fails for some other reason."""
+        return self._reading(self._first._replace(is_exact=True))
+
+    def _reading(self, first: Showing) -> "Prober":
+        other = copy(self)
+        other._first, other._reader = first, Reader(self.definition, first)
+        return other
 
 
 def _with_words(command: str, words: str) -> str:

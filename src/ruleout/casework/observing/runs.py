@@ -43,6 +43,7 @@ class Showing(NamedTuple):
     fault: str  # the line that says that some code was not found, parsed or built
     errors: set[str]  # the kinds of exception that it names
     complained: bool  # on stderr, so that an error there is nothing new
+    is_exact: bool = False  # the same test failing with another exception is another failure
 
 
 def showing_in(look: Evidence) -> Showing:
@@ -57,14 +58,17 @@ def showing_in(look: Evidence) -> Showing:
 
 
 def _errors(said: str) -> set[str]:
-    return set(re.findall(r"(?m)^(?:\w+\.)*(\w+(?:Error|Exception))(?:$|:| \[)", said))
+    """Pytest puts a mark before an exception, and gives a failed `assert` no name."""
+    mark = r"(?m)^(?:E +|FAILED \S+ - )"
+    named = re.findall(rf"{mark}?(?:\w+\.)*(\w+(?:Error|Exception))(?:$|:| \[)", said)
+    return {*named, *["AssertionError"] * bool(re.search(f"{mark}assert ", said))}
 
 
 def other_failure(said: str, first: Showing | None) -> str:
     """Why a failure is plainly not the symptom, if it is so."""
     tests, known = runners.tally(said), first.tests if first else None
     if tests and known and known.failed and set(tests.failed) & set(known.failed):
-        return ""
+        return other_error(said, first) if first and first.is_exact else ""
     if fault := runners.never_started(said):
         # A test that fails for want of a module is a symptom like any other.
         in_a_test = tests and any("_FailedTest" not in name for name in tests.failed)
@@ -76,8 +80,11 @@ def other_failure(said: str, first: Showing | None) -> str:
         return f"another test failed: {listed(tests.failed, 3)}, not {listed(known.failed, 3)}."
     if known and not known.is_green and (tests is None or tests.is_green):
         return "it failed, and no test did, as one had when the symptom showed."
-    errors = _errors(said) if tests is None and first and first.errors else None
-    if first and errors and not errors & first.errors:
+    return other_error(said, first) if first and tests is None else ""
+
+
+def other_error(said: str, first: Showing) -> str:
+    if first.errors and (errors := _errors(said)) and not errors & first.errors:
         return f"it failed with {listed(sorted(errors))}, not {listed(sorted(first.errors))}."
     return ""
 

@@ -81,6 +81,11 @@ class Search:
         if not definitions.is_whole(self.shown):
             self._notes.append("The probe holds a secret, so it cannot run again. Use a variable.")
         ok = first is not None or got.facts["symptom"] == Seen.PRESENT
+        if "checkout" in got.details and like is None:
+            self._notes.append("For `recheck` to work in a clone, the probe needs relative paths.")
+        if not (ok or self.since) and "tree" in facts and got.facts["symptom"] == Seen.ABSENT:
+            again = f"ruleout observe --again {receipt.id} --since HEAD"
+            self._notes.append(f"If the fix is already written, look without it: {again}")
         return receipt._replace(ok=ok, notes=[*receipt.notes, *self._notes])
 
     def _most_runs(self, look: Look, first: Evidence | None) -> int:
@@ -142,6 +147,9 @@ class Search:
         }
         if self.shown.ok_exit:
             facts["ok_exit"] = list(self.shown.ok_exit)
+        top = root(self.project)
+        if re.search(rf"{re.escape(top)}(?![\w.-])", probing.commands_of(self.shown)):
+            details["checkout"] = top
         if self.since:
             details["without_edits_since"] = mask(self.project, printable(self.since))
         if not runs:

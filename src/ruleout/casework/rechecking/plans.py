@@ -36,6 +36,8 @@ class Plan(NamedTuple):
     patches: list[Patch]
     why_none: str  # why there is no patch to take out
     is_claimed: bool  # else a patch was tried, and only the files can say whether it was kept
+    is_last_fix: bool  # no other fix has replaced the patches, so they belong in the files
+    checkout: str  # where the probe was given, if it names that folder by its full path
     trust: list[str]  # what must have been given on this machine, to run without `--trust`
 
 
@@ -43,7 +45,7 @@ def fix_of(state: State) -> Experiment | None:
     """The experiment whose files are the fix: the cause's own, or else another that is proved."""
     own = tried.experiment_on(state, state.cause)
     found = [own] if own and (own.removes or own.is_promising) else []
-    found += reversed(tried.proved(state)) if state.cause else []
+    found += tried.other_fixes(state) if state.cause else []
     with_files = [one for one in found if files_of(state, one)]
     return min(with_files, key=lambda one: not tried.is_a_fix(state, one.names), default=None)
 
@@ -63,7 +65,8 @@ def plan_for(state: State) -> Plan | str:
     if is_live(look.source):
         return "its probe looks at production, and not at this tree."
     switches = [s for name in (fix.names if fix else ()) if (s := tried.switch_of(state, name))]
-    is_claimed = bool(latest_fix(state) or (fix and tried.is_a_fix(state, fix.names)))
+    latest, is_edits = latest_fix(state), bool(fix and tried.is_a_fix(state, fix.names))
+    is_claimed = bool(latest or is_edits)
     if not (is_claimed or (fix and all(_FILE_KINDS.issuperset(s["kinds"]) for s in switches))):
         return NO_FIX
     try:
@@ -83,6 +86,8 @@ def plan_for(state: State) -> Plan | str:
         patches,
         why_none,
         is_claimed,
+        bool(latest and fix and latest.change.entry == fix.evidence.entry),
+        look.entry.details.get("checkout", ""),
         [commands_of(probe), *(f"change {s['digest']}" for s in switches if patches)],
     )
 

@@ -17,15 +17,17 @@ from typing import NamedTuple
 
 from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.observing.definitions import FAILS
 from ruleout.casework.observing.probing import Run, Runner, tree_of
+from ruleout.casework.observing.runs import other_error
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
-from ruleout.probes.switching import Tree
+from ruleout.probes.switching import Tree, combined
 from ruleout.probes.switching.unpicking import unpicked
-from ruleout.project import Project, state_folder, trees_folder
+from ruleout.project import Project, root, state_folder, trees_folder
 from ruleout.text import counted
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS
@@ -61,13 +63,14 @@ class Outcome(NamedTuple):
 
 def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
     with _borrowed_tree(project) as tree:
-        now, without, why_none = None, None, plan.why_none
+        now, without, why_none, is_out = None, None, plan.why_none, False
         if plan.patches:
             try:
                 now = tree.snapshot()
                 without = unpicked(tree, now, plan.patches)
             except BadInput as error:
                 why_none = f"The fix does not come out cleanly: {error.message}"
+                is_out = bool(now and plan.is_last_fix and _applies(tree, now, plan))
         if not (without or plan.is_claimed):
             return Outcome(Result.SKIPPED, NO_FIX, (why_none,) if plan.why_none else ())
         runner = Runner(project, plan.probe, plan.first)
@@ -76,20 +79,33 @@ def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
         arms = {_HERE: Arm(now), _WITHOUT: Arm(without)}
         with rigged(project, runner, tree, arms.values(), ()) as rig:
             sitting = _Sitting(project, plan, rig, arms, budget)
-            outcome = sitting.decide(why_none)
+            outcome = sitting.decide(_IS_OUT if is_out else why_none)
+    if plan.checkout not in ("", root(project)) and outcome.result is not Result.HOLDS:
+        outcome = outcome._replace(notes=(*outcome.notes, _ELSEWHERE.format(plan.checkout)))
+        if outcome.result in (Result.ABSENT, Result.NOT_SHOWN):
+            return outcome._replace(result=Result.BROKEN, reason=_BROKEN)
+    if is_out and outcome.result is Result.ABSENT and outcome.runs.here.absent >= sitting.needed:
+        return outcome._replace(result=Result.NOT_SHOWN, reason=_NOT_SHOWN)
     if plan.is_claimed or not outcome.result.passes:
         return outcome
     unguarded = f"No fix is on record, so losing this one would give `skipped`. {RECORD_THE_FIX}"
     return outcome._replace(notes=(*outcome.notes, unguarded))
 
 
+def _applies(tree: Tree, now: str, plan: Plan) -> bool:
+    """If the whole fix could be made again, then these files are already without it."""
+    with suppress(BadInput):
+        return combined(tree, now, plan.patches) != now
+    return False
+
+
 class _Sitting:
     def __init__(
         self, project: Project, plan: Plan, rig: Rig, arms: dict[Side, Arm], budget: float
     ):
-        self._project, self._rig, self._arms = project, rig, arms
+        self._project, self._plan, self._rig, self._arms = project, plan, rig, arms
         self._below = rate_to_exclude(plan.looks.rate, plan.below)
-        self._needed = clean_runs_needed(plan.looks.rate, plan.below)
+        self.needed = clean_runs_needed(plan.looks.rate, plan.below)
         self._tally = Tally(self._below, plan.looks)
         self._counts = dict.fromkeys(Side, NO_RUNS)
         self._last: dict[tuple[Side, Seen], Run] = {}
@@ -110,21 +126,21 @@ class _Sitting:
             without = counts[_WITHOUT]
             if tally.result is Decision.REMOVES:
                 return self._ended(Result.HOLDS, _HOLDS)
-            if without.absent >= self._needed and not without.present:
+            if without.absent >= self.needed and not without.present:
                 return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
             if without.broken >= ALL_BROKEN and not without.sound:
                 why = self._last[_WITHOUT, Seen.BROKEN].why
                 why_none = f"Without the fix, the probe measures nothing: {why}"
-        while counts[_HERE].absent < self._needed and self._goes_on():
+        while counts[_HERE].absent < self.needed and self._goes_on():
             self._run(_HERE)
         if shown := self._last.get((_HERE, Seen.PRESENT)):
             return self._ended(Result.REGRESSED, "the symptom shows here.", told=shown)
         if self._is_broken() or not counts[_HERE].sound:
             run = self._last[_HERE, Seen.BROKEN]
-            return self._ended(Result.BROKEN, "the probe measures nothing here.", run.why, told=run)
+            return self._ended(Result.BROKEN, _BROKEN, run.why, told=run)
         if tally.reason is Reason.NO_LONGER_SHOWS and not counts[_WITHOUT].present:
             return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
-        is_short = not why_none or counts[_HERE].absent < self._needed
+        is_short = not why_none or counts[_HERE].absent < self.needed
         ran_out = "The budget ended before the runs decided. Raise --budget." if is_short else ""
         return self._ended(Result.ABSENT, _ABSENT, why_none, ran_out)
 
@@ -141,6 +157,11 @@ class _Sitting:
         self._project._ticker(lambda: in_words(self._sides()))
         began = time.monotonic()
         run = self._rig.run(self._arms[side])
+        if (side, run.seen, self._plan.probe.how) == (_WITHOUT, Seen.PRESENT, FAILS):
+            # Later code may lean on the fix, and then the same test fails for want of it.
+            got = run.kept()
+            if why := other_error(f"{got.stdout}\n{got.stderr}", self._plan.first):
+                run = run._replace(seen=Seen.BROKEN, why=why)
         self._longest = max(self._longest, time.monotonic() - began)
         self._counts[side] = self._counts[side].plus(run.seen)
         self._last[side, run.seen] = run
@@ -153,11 +174,20 @@ class _Sitting:
     def _ended(self, result: Result, reason: str, *notes: str, told: Run | None = None) -> Outcome:
         said = tuple(filter(None, (*notes, self._doubt and f"Doubtful: {self._doubt}")))
         output = told.excerpt() if told else ""
-        return Outcome(result, reason, said, self._sides(), self._needed, output)
+        return Outcome(result, reason, said, self._sides(), self.needed, output)
 
 
 _HOLDS = "the symptom is absent here, and returns when the fix is taken out."
 _ABSENT = "the symptom is absent here, and no more is known."
+_BROKEN = "the probe measures nothing here."
+_IS_OUT = (
+    "The fix is not in these files. If another has replaced it, record that:"
+    " ruleout change TEXT --kind fix --done"
+)
+_ELSEWHERE = (
+    "The probe names {}, so it may not look at these files. Give it with relative paths:"
+    " ruleout observe --probe --since REV -- COMMAND"
+)
 _NOT_SHOWN = (
     "the symptom does not come back without the fix. Something else holds it off, or the probe no"
     " longer sees it."

@@ -21,6 +21,8 @@ from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.snapshots import File
 from ruleout.text import BOM, counted, encoding_of, printable
 
+_TRIED_ALONE = 5
+
 
 class Lined:
     """A file as it is now, cut into lines that keep their bytes. Git may ignore it."""
@@ -124,8 +126,8 @@ class Lines(Paring):
         }[ending]
 
     def name(self, found: Items) -> str:
-        first = next(line for line in found if line not in self._tests)
-        return f"{os.path.basename(self.file.path)[:40]}_line_{first + 1}"
+        last = max(line for line in found if line not in self._tests)  # the first may be a header
+        return f"{os.path.basename(self.file.path)[:40]}_line_{last + 1}"
 
     def leads(self, search: Search) -> Iterator[Lead]:
         """The whole file, less the needed lines. One that the probe cannot do without stays."""
@@ -134,6 +136,12 @@ class Lines(Paring):
         needed = [line for line in search.found if line not in self._tests]
         clean = {trial for trial, letter in search.runs if letter == "a"}
         out = [n for n in needed if spans(m for m in search.found if m != n) in clean] or needed
+        yield self._lead(out, search)
+        # Without a header, a few lines may be clean though the whole file is broken.
+        for line in out[::-1][:_TRIED_ALONE] if out[1:] else ():
+            yield self._lead([line], search)
+
+    def _lead(self, out: list[int], search: Search) -> Lead:
         change: SwitchDetails = {
             "in_file": self.file.path,
             "line_numbers": spans(line + 1 for line in out),
@@ -142,7 +150,7 @@ class Lines(Paring):
         }
         which = f"line{'s' * (len(out) > 1)} {change['line_numbers']}"
         note = f"The change takes {which} out of the whole file." * (tuple(out) != search.found)
-        yield Lead(Taken(change, ["lines"]), [self.file.path], note)
+        return Lead(Taken(change, ["lines"]), [self.file.path], note)
 
     def remedy(self, ending: str, again: Call) -> Step:
         if ending == "none-needed":

@@ -71,9 +71,9 @@ def bisect(
         remedy = call("observe", again=ground.look.label, setup=setup)
         raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
     if good:
-        quest = Commits(prober, ground, good, bad or "HEAD", in_tree(project, keep))
+        quest = Commits(prober.exact(), ground, good, bad or "HEAD", in_tree(project, keep))
     else:
-        quest = Values(prober, ground, values, setup)
+        quest = Values(prober.exact(), ground, values, setup)
     try:
         search, result = found.pursue(case, prober, quest, again, name, allowance)
     except EditedMeanwhile as error:

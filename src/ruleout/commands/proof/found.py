@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from ruleout.calls import Call
+from ruleout.calls import Call, call
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
 from ruleout.casework.campaigns.campaign import Allowance
@@ -21,6 +21,7 @@ from ruleout.commands.proof.outcome import Tried, outcome_of
 from ruleout.commands.receipts import next_line
 from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import next_steps
+from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.probes.switching.paths import checked
 from ruleout.project import Project, path, root
@@ -52,8 +53,11 @@ class Found(NamedTuple):
     places: list[str] | None = None  # where each of those is, as PATH:LINE
 
 
-def several(given: Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+def several(given: Sequence[str] | Literal[True]) -> list[str]:
+    """From Python, one word or path may stand for a list, and True for a flag with no word."""
+    if given is True:
+        return []
+    return [str(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def in_tree(project: Project, given: Sequence[str]) -> list[str]:
@@ -99,6 +103,9 @@ def pursue(
     if tried and tried.result == "persists":
         notes.append(quest.doubt)
     steps = next_steps(case.inquiry(), 1)
+    if tried and tried.result == "broken" and quest.kind == "lines":
+        editing = call("try", "NAME", edits=True, chain=CHAIN)
+        steps = [Step(editing, "if the probe cannot do without those lines, change them instead")]
     if search.ending and not leads:
         if sitting.broken:
             said = sitting.broken.excerpt().strip().splitlines()[-8:]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from ruleout import limits
@@ -49,6 +50,7 @@ def shrink(
     allowance = allowance_of(budget, runs, None)
     if (file is None) == (edits is None):
         raise BadInput("give either a FILE that the probe reads, or --edits.")
+    file, out = file and os.fspath(file), out and os.fspath(out)
     target = _target(project, file, out)
     case = load_to_write(project)
     name = found.name_in(case, as_)
@@ -59,7 +61,9 @@ def shrink(
     if file is None:
         quest = Edits(prober, ground, in_tree(project, edits or ()))
     else:
-        quest = Lines(prober, ground, *in_tree(project, [os.path.realpath(path(project, file))]))
+        quest = Lines(
+            prober.exact(), ground, *in_tree(project, [os.path.realpath(path(project, file))])
+        )
     search, result = found.pursue(case, prober, quest, again, name, allowance)
     if search.ending not in ("needed", "none-needed"):
         return result
@@ -84,4 +88,12 @@ def _target(project: Project, file: str | None, out: str | None) -> str | None:
     is_special = os.path.exists(target) and not os.path.isfile(target)
     if is_special or not os.access(f"{os.path.dirname(target)}/.", os.W_OK):
         raise BadInput(f"cannot write {out}. Give a file in a folder that exists.")
+    if os.path.exists(target) and _lines(target) - _lines(path(project, file)):
+        raise BadInput(f"{out} holds lines that {file} does not. Delete it, or give another name.")
     return target
+
+
+def _lines(place: str) -> set[bytes]:
+    with suppress(OSError), open(place, "rb") as file:
+        return set(file.read(limits.SHRUNK_BYTES).splitlines())
+    return set()

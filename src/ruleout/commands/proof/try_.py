@@ -17,6 +17,7 @@ from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.closing import campaign_for
 from ruleout.commands.arguments import Arg
+from ruleout.commands.proof.found import several
 from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
 from ruleout.gate.remedies import CHAIN
@@ -66,7 +67,7 @@ def try_(
     `removes`, `reduces` and `persists`, and 1 for `undecided` and `broken`.
     """
     allowance = allowance_of(budget, runs, below)
-    words = changes.from_words(_several(env), _several(unset), args, do, undo)
+    words = changes.from_words(several(env), several(unset), args, do, undo)
     if sum(given is not None for given in (edits, patch, revert)) > 1:
         raise BadInput("give one of --edits, --patch and --revert. Other names can add the rest.")
     has_change = bool(words) or (edits, patch, revert) != (None, None, None)
@@ -74,7 +75,7 @@ def try_(
     given = [inputs.measured_name(case.state, name) for name in inputs.split(names)]
     chain = inputs.chain(project, chain) if chain else None
     subject = _subject(case.state, given, chain, has_change)
-    paths = None if edits is None else list(_several(edits)) or True
+    paths = None if edits is None else several(edits) or True
     stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
     retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
     prober, ground = ground_for(case, trust, retry)
@@ -93,10 +94,6 @@ def try_(
     tried = outermost(case.state, given)
     campaign = campaign_for(case, prober, ground, tried)
     return outcome_of(campaign, campaign.conduct(allowance), ground.notes)
-
-
-def _several(given: Sequence[str]) -> Sequence[str]:
-    return [given] if isinstance(given, str) else given
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:
@@ -129,5 +126,5 @@ def _files(
         return ground.revert(revert)
     if edits is None:
         return Taken({}, [])
-    paths = [os.path.relpath(path(project, given), root(project)) for given in _several(edits)]
+    paths = [os.path.relpath(path(project, given), root(project)) for given in several(edits)]
     return ground.edits(name, [given if given == "." else checked(given) for given in paths])

@@ -8,6 +8,7 @@ from ruleout.case.fixes import Outcome, latest_fix, witness
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
+from ruleout.case.proofs.searches import searches
 from ruleout.case.readings import observed, unused_leave
 from ruleout.case.standings import surplus, survivors
 from ruleout.case.support import evidence_for
@@ -148,6 +149,9 @@ def _after_acceptance(case: Inquiry) -> Iterator[Step]:
         direct = dict.fromkeys(labels[-1] for labels in each if labels)
         if tried:
             direct[tried.label] = None
+        if not fix and any(one.name in state.cause for one in searches(state)):
+            proving = call("try", "NAME", edits=True, chain=remedies.CHAIN)
+            yield Step(proving, "once you have written the fix, so that recheck can test it")
         done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
         yield Step(done, "once the fix is made")
     elif fix.outcome is Outcome.FAILED:

@@ -126,6 +126,15 @@ def changed_since(root: str, commit: str) -> set[str]:
     return {row.split("\t", 2)[2] for row in edited} | {row[2:] for row in untracked}
 
 
+def changed_by_others(root: str, commit: str) -> set[str]:
+    """The files that other authors' commits have changed since this one, as after a pull."""
+    me = _git(root, "config", "--default=", "user.email").strip()
+    log = ("log", "-z", "--no-renames", "--name-only", "--format=%x01%ae", f"{commit}..HEAD", "--")
+    commits = (part.split("\0") for part in _git(root, *log).split("\x01")[1:])
+    theirs = (paths for author, *paths in commits if me and author.lower() != me.lower())
+    return {path.removeprefix("\n") for paths in theirs for path in paths}
+
+
 def has_parent(root: str, commit: str) -> bool:
     """True also where a shallow clone lacks that parent."""
     return "\nparent " in _git(root, "cat-file", "commit", commit).partition("\n\n")[0]
