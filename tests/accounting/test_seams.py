@@ -4,6 +4,7 @@ import html
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,20 @@ def test_a_key_in_a_query_is_masked(incident):
     incident(f"""account queue --chain "{CHAIN}" -- grep -v "api_key='Hunter2abc9Xq'" lost.txt""")
     incident("note handover")
     assert "Hunter2abc9Xq" not in Path("investigations/lost/case.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "qualifiers"),
+    [("'grep -Ff left.txt all.txt | sort'", ["doubtful"]), ("cat same.txt", [])],
+)
+def test_the_saved_unexplained_ids_are_no_prediction(incident, command, qualifiers):
+    incident.lost(LOST)
+    incident.witnessed("queue", LOST[:70])
+    with open("left.txt", "w") as out:
+        words = [sys.executable, "-m", "ruleout", "account", "--unexplained"]
+        subprocess.run(words, stdout=out, check=True)
+    save("all", events((0, 900)))
+    save("same", LOST[70:])
+    assert Path("same.txt").read_text() == Path("left.txt").read_text()
+    incident(f'account size --chain "{CHAIN}" --witness {incident.see("long")} -- {command}')
+    assert incident.accepted() == qualifiers

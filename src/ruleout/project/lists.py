@@ -5,6 +5,7 @@ few short ids would give them away to anyone who tried every number.
 """
 
 import os
+import stat
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -51,3 +52,24 @@ def read(project: Project, digest: str) -> list[str] | None:
 def erase(project: Project, digest: str) -> None:
     with suppress(FileNotFoundError):
         os.unlink(_file(project, digest))
+
+
+def _mark(project: Project, file: os.stat_result, size: int) -> str:
+    return _file(project, f"printed{file.st_dev}x{file.st_ino}x{size}")
+
+
+def note_printing(project: Project, ids: Sequence[str]) -> None:
+    """Remember the file that these are about to be printed to, if the output goes to one.
+
+    Its content would not give it away: a true prediction can be the very same list.
+    """
+    with suppress(OSError):
+        if ids and stat.S_ISREG((out := os.fstat(1)).st_mode):
+            write_atomically(_mark(project, out, len("\n".join(ids).encode()) + 1), b"")
+
+
+def was_printed_to(project: Project, path: str) -> bool:
+    with suppress(OSError, ValueError):
+        found = os.stat(path)
+        return os.path.exists(_mark(project, found, found.st_size))
+    return False

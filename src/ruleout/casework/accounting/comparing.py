@@ -22,8 +22,8 @@ from ruleout.gate.remedies import ACCOUNT_AGAIN
 from ruleout.methods.accounting import Table, left_over, tabulate
 from ruleout.methods.experiment import Seen
 from ruleout.probes import listing
-from ruleout.probes.commands import command_key, includes, narrows
-from ruleout.project import Project, lists, mask
+from ruleout.probes.commands import command_key, includes, narrows, words_of
+from ruleout.project import Project, lists, mask, root
 from ruleout.text import clip
 
 _ALL_HIT = 0.95  # a list that is still growing spares a few ids even of a filter on itself
@@ -156,10 +156,14 @@ class Comparison:
 
     def _circular(self, listed: Listed) -> str:
         """Neither sign is enough alone: a true cause may well spare nothing."""
-        if self._table.rate(listed.prediction.name) >= _ALL_HIT and narrows(
-            listed.details["command"], self.look.command or ""
-        ):
+        command, folder = listed.details["command"], listed.details["folder"]
+        if self._table.rate(listed.prediction.name) < _ALL_HIT:
+            return ""
+        if narrows(command, self.look.command or ""):
             return "its command repeats the probe's own condition, so it would fit any cause."
+        paths = (os.path.join(root(self.project), folder, word) for word in words_of(command))
+        if any(lists.was_printed_to(self.project, path) for path in paths):
+            return "its command reads what --unexplained printed, so it would fit any cause."
         return ""
 
     def _suspect(self, name: str) -> str:

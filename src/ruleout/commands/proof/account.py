@@ -24,7 +24,7 @@ from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.probes.commands import command_line
-from ruleout.project import Project
+from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
 from ruleout.text import suggestion
 
@@ -141,6 +141,7 @@ def _unexplained(case: Case) -> Accounted:
     own = books(case.state)
     look = own.look if own else comparing.symptom_look(case)
     ids = comparing.unexplained_ids(case, look, own.leaders if own else ())
+    lists.note_printing(case.project, ids)
     return _reply(case, None, None)._replace(ids=ids)
 
 
