@@ -130,7 +130,7 @@ def test_a_trigger_and_a_fault_are_both_listed(story):
     assert "Also removed by: trigger (E3)." in story("accept")["notes"]
     assert story.statuses == {"fault": "accepted", "trigger": "compatible"}
     assert story("accept trigger")["qualifiers"] == []
-    assert story("status")["fix"] is None
+    assert story("status")["fix"].startswith("The fix (the edits of fault) worked")
 
 
 @pytest.mark.parametrize(

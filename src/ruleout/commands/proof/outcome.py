@@ -63,8 +63,6 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
         said.append(f"The median is {was:.4g} as it was, and {now:.4g} with the change.")
     if doubt := written.entry.details.get("doubt"):
         said.append(f"Doubtful: {doubt}")
-    if tally.result is Result.REMOVES and campaign.passes_with_the_change():
-        said.append("With the change, the probe exits 0.")
     if experiment.helps:
         said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
     if tally.reason is Reason.NO_LONGER_SHOWS:
@@ -78,7 +76,10 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
             Side.AS_WAS, Seen.BROKEN
         )
         said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
-    receipt = written.receipt(f"{counts(tally)}. {_meaning(tally)}", *said, *notes)
+    said += notes
+    if tally.result is Result.REMOVES and campaign.passes_with_the_change():
+        said.append("With the change, the probe exits 0.")
+    receipt = written.receipt(f"{counts(tally)}. {_meaning(tally)}", *said)
     return Tried(
         tally.result not in (Result.UNDECIDED, Result.BROKEN),
         receipt.id,
