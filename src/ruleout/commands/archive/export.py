@@ -2,7 +2,7 @@
 
 import os
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from ruleout import limits
 from ruleout.casework.sealing import check_sound, files_of, info_of, seal_case
@@ -12,9 +12,6 @@ from ruleout.errors import BadInput
 from ruleout.files import write_file
 from ruleout.project import Project, path, shown
 from ruleout.text import counted, read_text
-
-if TYPE_CHECKING:
-    pass
 
 
 class Exported(NamedTuple):

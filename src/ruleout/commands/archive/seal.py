@@ -1,15 +1,11 @@
 """`seal`: signing a case's records."""
 
 from shlex import quote
-from typing import TYPE_CHECKING
 
 from ruleout.casework.sealing import Sealed, seal_case
 from ruleout.commands.paint import Paint
 from ruleout.project import Project
 from ruleout.text import counted
-
-if TYPE_CHECKING:
-    pass
 
 
 def seal(project: Project) -> Sealed:

@@ -1,7 +1,7 @@
 """`materialize`: rewriting a case's Markdown views."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from ruleout.casework.cases import load
 from ruleout.casework.publishing import dossier_of, write_folder
@@ -15,9 +15,6 @@ from ruleout.project import (
     shown,
 )
 from ruleout.reports import markdown
-
-if TYPE_CHECKING:
-    pass
 
 
 class Materialized(NamedTuple):
