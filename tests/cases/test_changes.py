@@ -80,8 +80,10 @@ def test_a_look_after_the_fix_tells_whether_it_worked(story, count, said):
     story("run queue_seen")
     status = story("status")
     assert status["fix"].startswith(f"The fix C1 {said}")
-    assert (status["state"], status["qualifiers"]) == ("accepted", [])
-    story("audit --strict", 1 if said == "did not work" else 0)
+    # With the queue empty and the symptom still there, the verdict no longer stands.
+    failed = said == "did not work"
+    assert (status["state"], status["qualifiers"]) == ("open" if failed else "accepted", [])
+    story("audit --strict", int(failed))
 
 
 def test_a_failing_test_that_passes_after_the_fix(story):

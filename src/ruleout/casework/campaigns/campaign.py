@@ -147,7 +147,7 @@ class Campaign:
 
     def passes_with_the_change(self) -> bool:
         clean = self._examples.get((Side.CHANGED, Seen.ABSENT))
-        return clean is not None and clean.kept().exit_code == 0
+        return clean is not None and clean.exit_code == 0
 
     def new_lines(self) -> list[str]:
         """What failing runs print only with the change, and every time, which timings do not."""

@@ -43,6 +43,7 @@ class Run(NamedTuple):
     excerpt: Callable[[], str]  # the end of the output
     kept: Callable[[], Captured]  # what a record may hold of it
     ids: Sequence[str] = ()  # all that a `--lists` probe printed. These are not masked
+    exit_code: int | None = None
 
 
 class Runner:
@@ -117,6 +118,7 @@ class Runner:
             lambda: _end(kept(), _EXCERPT_BYTES),
             kept,
             reading.ids,
+            ran.exit_code,
         )
 
     def _shown(self, text: str) -> str:
