@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import shlex
+import tarfile
 from pathlib import Path
 
 from ruleout.cli.main import main
@@ -61,6 +62,15 @@ def world(**files):
     usual = {"symptom": 96, "build": "same", "queue": "yes", "lock": "no"}
     for name, content in (usual | files).items():
         Path("world", name).write_text(f"{content}\n")
+
+
+def unpack(sample, folder):
+    with tarfile.open(sample) as archive:
+        for member in archive:
+            if member.isfile():
+                target = folder / member.name
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(archive.extractfile(member).read())
 
 
 def call(line):
