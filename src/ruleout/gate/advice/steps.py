@@ -1,4 +1,7 @@
-"""What to do next: the conditions' remedies, in the order of the protocol."""
+"""What to do next: the conditions' remedies, in the order of the protocol.
+
+A case takes one path, so each path's own advice is imported only there. That keeps `status` quick.
+"""
 
 from collections.abc import Iterator
 
@@ -14,8 +17,6 @@ from ruleout.case.standings import surplus, survivors
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
-from ruleout.gate.advice.accounting import accountings_ahead
-from ruleout.gate.advice.experimenting import experiments_ahead, other_paths
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.qualifiers import in_doubt
 from ruleout.gate.rule import Inquiry, Step
@@ -64,6 +65,8 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield from _by_experiment(case)
         return
     if case.proof is Proof.ACCOUNTING:
+        from ruleout.gate.advice.accounting import accountings_ahead
+
         yield from accountings_ahead(case, list(_remedies(case, ORDER)))
         return
     spare = agenda.spare_checks(case)
@@ -91,6 +94,8 @@ def _doubts(case: Inquiry) -> str:
 
 
 def _by_experiment(case: Inquiry) -> Iterator[Step]:
+    from ruleout.gate.advice.experimenting import experiments_ahead
+
     state, own = case.state, experiment_on(case.state, case.cause)
     if own and own.removes:
         yield from list(_remedies(case, ORDER)) or [
@@ -108,6 +113,8 @@ def _by_experiment(case: Inquiry) -> Iterator[Step]:
 def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
     state = case.state
     if not state.standing_models:
+        from ruleout.gate.advice.experimenting import other_paths
+
         if lists_occurrences(state):
             yield remedies.account_for(next(iter(survivors(state)), None))
         elif probe_of(state) and not state.hypotheses:
