@@ -41,6 +41,11 @@ def run(loaded: Callable[[], object] = lambda: None) -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 141
+    # Taking the interpreter apart is a twentieth of `status`, and only exit handlers and threads
+    # need it. A command that imported neither has none.
+    if code == 0 and not {"atexit", "threading"} & sys.modules.keys():
+        sys.stderr.flush()
+        os._exit(0)
     gc.freeze()
     sys.exit(code)
 
