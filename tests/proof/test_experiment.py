@@ -276,6 +276,7 @@ def test_a_taint_reopens_what_rested_on_it(story, record):
     proved(story)("accept")
     assert story(f'taint {record} --reason "the wrong checkout"')["state"] == "open"
     assert story.refused("accept")
+    assert (story("next")["next"][0] == "ruleout try fix") is (record == "E2")
 
 
 def test_an_experiment_counts_only_for_its_own_probe_and_change(story):

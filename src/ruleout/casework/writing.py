@@ -22,6 +22,7 @@ from ruleout.gate.audit import audit, check_write, may_refuse, name_of
 from ruleout.gate.conditions.elimination import conflict
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.ledger import Record
+from ruleout.text import listed
 
 Solver = Callable[[State], Solved]
 _SOLVER_RESULTS = {"unknown": "timeout", "contradiction": "unsat", "nothing-fits": "unsat"}
@@ -133,7 +134,7 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
     entry = case.extend(record)
     state = case.state
     if phase is not Phase.OPEN and state.phase is Phase.OPEN:
-        broken = ", ".join(map(name_of, entry.facts.get("reopens", ())))
+        broken = listed(map(name_of, entry.facts.get("reopens", ())), 4)
         notes.append("The case is open again" + (f": it now fails {broken}." if broken else "."))
     if phase is not Phase.OPEN and entry is not state.decision:
         from ruleout.casework.publishing import publish

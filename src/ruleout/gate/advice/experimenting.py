@@ -26,6 +26,9 @@ def experiments_ahead(state: State) -> Iterator[Step]:
         names = done[-1].names
         again = {"edits": True} if len(names) == 1 and tried.is_a_fix(state, names) else {}
         yield Step(call("try", *names, **again), "once you have mended that")
+    for name in state.hypotheses:
+        if tried.switch_of(state, name) and not any(name in one.names for one in done):
+            yield remedies.experiment_with(state, (name,), "no runs of its change count yet")
     # Causes that add up each reduce the symptom, and those that act together each leave it.
     reducing = [name for one in done if one.result == "reduces" for name in one.names]
     together = tried.outermost(state, reducing)

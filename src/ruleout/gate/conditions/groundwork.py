@@ -15,7 +15,10 @@ from ruleout.text import listed
 
 _MODELLING = (Event.MODELLED, Event.SKIPPED)
 PROPOSE_SKIP = Step(call("skip-model", would_check=BLANK, may_miss=BLANK), "then ask the user")
-_SCOPE = Step(call("scope", layer="LAYER", query=BLANK), f"LAYER is one of {listed(LAYERS)}")
+_SCOPE = Step(
+    call("scope", layer="LAYER", query=BLANK),
+    f"LAYER is one of {listed(LAYERS)}; if a command fails here, just `observe --probe` it",
+)
 
 
 @rule("TC12", "solved-last")
