@@ -92,6 +92,7 @@ def test_a_corrupt_store_is_left_alone_and_its_remedy_works(accepted, story, scr
     story("audit --strict")
 
 
+@pytest.mark.usefixtures("unmeasured")  # coverage could not write its own file either
 def test_a_write_that_does_not_fit_leaves_the_case_as_it_was(accepted, story, scratch):
     before = lasting(scratch)
     done = subprocess.run(
