@@ -1,4 +1,7 @@
-"""What `bisect` and `shrink` share: the search, the experiment after it, and the reply."""
+"""What `bisect` and `shrink` share: the search, the experiment after it, and the reply.
+
+`try` takes some of the same flags.
+"""
 
 import os
 from collections.abc import Sequence
@@ -28,6 +31,14 @@ from ruleout.project import Project, path, root
 from ruleout.text import clip, counted
 
 Name = Annotated[str | None, Arg("The name for what is found", flag="as", metavar="NAME")]
+Edits = Annotated[
+    Sequence[str] | None,
+    Arg(
+        "Your edits since the symptom showed; with paths, only to those",
+        metavar="PATH",
+        spread=True,
+    ),
+]
 Budget = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
 Runs = Annotated[int | None, Arg("Stop after this many runs", metavar="N")]
 Trust = Annotated[bool, "Run a probe that was recorded elsewhere"]

@@ -1,7 +1,6 @@
 """`shrink`: find the lines that the symptom needs, or the edits that a fix needs."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -28,14 +27,7 @@ def shrink(
         str | None, Arg("A file that the probe reads: variables, tests, an input", metavar="FILE")
     ] = None,
     *,
-    edits: Annotated[
-        Sequence[str] | None,
-        Arg(
-            "Your edits since the symptom showed; with paths, only to those",
-            metavar="PATH",
-            spread=True,
-        ),
-    ] = None,
+    edits: found.Edits = None,
     out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
     as_: found.Name = None,
     budget: found.Budget = limits.CAMPAIGN_SECONDS,

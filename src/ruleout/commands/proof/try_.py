@@ -17,6 +17,7 @@ from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.closing import campaign_for
 from ruleout.commands.arguments import Arg
+from ruleout.commands.proof import found
 from ruleout.commands.proof.found import several
 from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
@@ -36,14 +37,7 @@ def try_(
     names: Annotated[Sequence[str], Arg("A new hypothesis, or known ones", metavar="NAME")],
     *,
     chain: Annotated[Text, "condition -> mechanism -> state change -> symptom"] = None,
-    edits: Annotated[
-        Sequence[str] | None,
-        Arg(
-            "Your edits since the symptom showed; with paths, only to those",
-            metavar="PATH",
-            spread=True,
-        ),
-    ] = None,
+    edits: found.Edits = None,
     patch: Annotated[Text, Arg("A patch to apply", metavar="FILE")] = None,
     revert: Annotated[Text, Arg("A commit to take out", metavar="COMMIT")] = None,
     env: Annotated[Sequence[str], Arg("A variable to set", metavar="NAME=VALUE")] = (),
@@ -51,10 +45,8 @@ def try_(
     args: Annotated[Text, Arg("Words to add to the probe", metavar="WORDS", verbatim=True)] = None,
     do: Annotated[Text, Arg("A command that makes the change", metavar="CMD")] = None,
     undo: Annotated[Text, Arg("The command that takes it back", metavar="CMD")] = None,
-    budget: Annotated[
-        float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")
-    ] = limits.CAMPAIGN_SECONDS,
-    runs: Annotated[int | None, Arg("Stop after this many runs", metavar="N")] = None,
+    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    runs: found.Runs = None,
     below: Annotated[
         Text, Arg("The rate to rule out, such as 1%; by default a fifth of today's", metavar="RATE")
     ] = None,
