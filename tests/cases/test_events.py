@@ -1,8 +1,7 @@
 """The table of events is whole, and what it does not know is an upgrade error."""
 
-import json
 from copy import deepcopy
-from typing import NotRequired, TypedDict, get_type_hints
+from typing import get_type_hints
 
 import pytest
 
@@ -11,7 +10,6 @@ from ruleout.case import events, schema
 from ruleout.case.describing import bookkeeping
 from ruleout.case.events import EVENTS
 from ruleout.case.payloads import Details, Event, Facts
-from ruleout.case.payloads.shapes import V2, Ignorable, fields_of, version_needed
 from ruleout.casework.cases import load
 from ruleout.casework.pending import Pending
 from ruleout.errors import NeedsUpgrade
@@ -20,13 +18,10 @@ from ruleout.ledger.records import REDACTION
 from ruleout.ledger.signing.bundles import write_bundle
 from ruleout.ledger.signing.notes import Signer
 from ruleout.project import Project, store
-from tests.released.test_stored import EVENTS as RELEASED_EVENTS
 from tests.support import REPO
 from tests.support import ruleout as command
 
 SAMPLE = str(REPO / "tests/sealing/format-1.jsonl")
-# Every fact that version 1 has, by the type that declares it. Never add to this file.
-VERSION_1 = json.loads((REPO / "tests/cases/fields-of-version-1.json").read_text())
 
 
 def test_every_event_has_a_row_and_a_ledger_type():
@@ -35,46 +30,15 @@ def test_every_event_has_a_row_and_a_ledger_type():
     assert types <= {*schema.TYPES, REDACTION}
 
 
-def test_only_the_released_events_are_of_version_1():
-    assert {e for e, row in EVENTS.items() if row.version == 1} == RELEASED_EVENTS | {"other"}
-
-
 @pytest.mark.parametrize("row", EVENTS.values(), ids=list(EVENTS))
 def test_what_an_event_writes_can_be_read_with_the_same_type(row):
     for written, read in ((row.facts, Facts), (row.details, Details)):
         assert get_type_hints(written).items() <= get_type_hints(read).items()
 
 
-def unmarked(payload):
-    for name, field in fields_of(payload).items():
-        if field.version is None:
-            yield payload.__name__, name
-            yield from unmarked(field.holds) if field.holds else ()
-
-
-def test_a_new_field_of_an_old_event_is_marked_v2_or_ignorable():
-    old = [kind for row in EVENTS.values() if row.version == 1 for kind in row.declared]
-    released = {(kind, name) for kind, names in VERSION_1.items() for name in names.split()}
-    assert {pair for kind in old for pair in unmarked(kind)} == released
-
-
-def test_a_record_takes_the_lowest_version_that_has_its_fields():
-    def version(payload):
-        return Pending(*payload, "X1", "").draft("case").attributes["ruleout"]["v"]
-
-    facts = {"cause": ["a"], "evidence": [], "qualifiers": []}
-    assert version(events.ACCEPTED(facts)) == 1
-    assert version(events.ACCEPTED(facts | {"edition": 2})) == 2
-
-    class Inner(TypedDict):
-        decisive: NotRequired[V2[int]]
-        aside: NotRequired[Ignorable[int]]
-
-    class Outer(TypedDict):
-        rows: dict[str, Inner]
-
-    assert version_needed({"rows": {"a": {"aside": 1}}}, Outer) == 1
-    assert version_needed({"rows": {"a": {}, "b": {"decisive": 1}}}, Outer) == 2
+def test_every_record_is_of_the_current_version():
+    noted = Pending(*events.NOTED({"next": False}), "R2", "")
+    assert noted.draft("case").attributes["ruleout"]["v"] == 3
 
 
 def test_bookkeeping_comes_from_the_payloads():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.released.breaks import unplanned
 from tests.released.calling import FROZEN, REVIEW, ask, call, do, world
 from tests.released.comparing import differences
 
@@ -39,8 +40,10 @@ def broken(answers):
         code, printed = call(line)
         now = {"exit": code, "reply": json.loads(printed)}
         accepted = then["reply"].get("state") == "accepted"
+        if not accepted and "edition" in then["reply"]:  # an open case meets the current one
+            now["reply"]["edition"] = then["reply"]["edition"]
         found += differences(then, now, f"{line}: ", None if accepted else CONDITIONS)
-    return found
+    return unplanned(found)
 
 
 def only(case, *commands):

@@ -12,7 +12,7 @@ from typing import Any, Protocol, cast
 
 from ruleout.case.payloads import Details, Event, Facts
 
-EVENT_VERSION = 2  # the newest record version that this ruleout reads
+EVENT_VERSION = 3  # the record version that this ruleout writes, and the newest that it reads
 REDACTED = "[redacted]"
 LABEL = r"\b[A-Z][0-9]+(?:\.[0-9]+)?\b"
 

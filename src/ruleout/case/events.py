@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 from ruleout.case import payloads as p
 from ruleout.case import schema
 from ruleout.case.describing import gist, provenance
-from ruleout.case.entries import EVENT_VERSION, Entry
+from ruleout.case.entries import Entry
 from ruleout.case.facts import Change, Evidence, Mark, Model
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import SwitchDetails
@@ -217,7 +217,6 @@ class Row(Generic[F, D]):
         facts: type[F],
         details: type[D],
         *,
-        version: int = EVENT_VERSION,
         fold: Callable[[State, Entry], None] = _nothing,
         headline: Callable[[State, Entry, int], str] = _title_and_text,
         moves: bool = False,
@@ -228,7 +227,6 @@ class Row(Generic[F, D]):
         self.letter = letter  # of its label, as in E4
         self.facts = facts
         self.details = details
-        self.version = version  # the first record version that has the event
         self.fold = fold
         self.headline = headline
         self.moves = moves  # it can change a hypothesis's status with no word from the solver
@@ -240,20 +238,17 @@ class Row(Generic[F, D]):
         return Payload(self.event, cast(p.Facts, facts), cast(p.Details, details or {}))
 
 
-OPENED = Row(Event.OPENED, schema.REPORT, "R", p.Kinds, p.OpenedDetails, version=1)
-KINDS = Row(Event.KINDS, schema.REPORT, "R", p.Kinds, p.Nothing, version=1, headline=_title)
-NOTED = Row(Event.NOTED, schema.REPORT, "R", p.Noted, p.NotedDetails, version=1)
-CLOSED = Row(
-    Event.CLOSED, schema.REPORT, "R", p.Closed, p.Nothing, version=1, fold=_closed, moves=True
-)
-SCOPED = Row(Event.SCOPED, schema.HYPOTHESIS_EVENT, "H", p.Scoped, p.ScopedDetails, version=1)
+OPENED = Row(Event.OPENED, schema.REPORT, "R", p.Kinds, p.OpenedDetails)
+KINDS = Row(Event.KINDS, schema.REPORT, "R", p.Kinds, p.Nothing, headline=_title)
+NOTED = Row(Event.NOTED, schema.REPORT, "R", p.Noted, p.NotedDetails)
+CLOSED = Row(Event.CLOSED, schema.REPORT, "R", p.Closed, p.Nothing, fold=_closed, moves=True)
+SCOPED = Row(Event.SCOPED, schema.HYPOTHESIS_EVENT, "H", p.Scoped, p.ScopedDetails)
 OBSERVED = Row(
     Event.OBSERVED,
     schema.EVIDENCE,
     "E",
     p.Observed,
     p.ObservedDetails,
-    version=1,
     fold=_observed,
     headline=_what_was_seen,
     resumes=lambda facts: "check" in facts,
@@ -264,7 +259,6 @@ TRIED = Row(
     "E",
     p.Tried,
     p.ExperimentDetails,
-    version=2,
     fold=_tried,
     headline=_what_was_seen,
     moves=True,
@@ -276,7 +270,6 @@ ACCOUNTED = Row(
     "E",
     p.Accounted,
     p.ObservedDetails,
-    version=2,
     fold=_tried,
     headline=_what_was_seen,
     moves=True,
@@ -288,20 +281,18 @@ SET_ASIDE = Row(
     "E",
     p.SetAside,
     p.ObservedDetails,
-    version=2,
     fold=_tried,
     headline=_what_was_seen,
     moves=True,
     resumes=_always,
 )
-SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails, version=2)
+SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails)
 MODELLED = Row(
     Event.MODELLED,
     schema.MODEL_CHANGE,
     "M",
     p.Modelled,
     p.ModelledDetails,
-    version=1,
     fold=_modelled,
     headline=_title,
     moves=True,
@@ -313,7 +304,6 @@ PROPOSED = Row(
     "P",
     p.Nothing,
     p.ProposedDetails,
-    version=1,
     headline=_title_and_aside,
 )
 SKIPPED = Row(
@@ -322,7 +312,6 @@ SKIPPED = Row(
     "M",
     p.Skipped,
     p.Nothing,
-    version=1,
     fold=_modelled,
     resumes=_always,
 )
@@ -332,7 +321,6 @@ ASSUMED = Row(
     "A",
     p.Assumed,
     p.Nothing,
-    version=1,
     fold=_assumed,
     headline=_title_and_aside,
     resumes=_always,
@@ -343,7 +331,6 @@ STATED = Row(
     "H",
     p.Stated,
     SwitchDetails,
-    version=1,
     fold=_stated,
     headline=_title_and_aside,
     moves=True,
@@ -355,7 +342,6 @@ MARKED = Row(
     "S",
     p.Marked,
     p.Nothing,
-    version=1,
     fold=_marked,
     headline=_new_status,
     moves=True,
@@ -367,7 +353,6 @@ REVIEWED = Row(
     "V",
     p.Reviewed,
     p.ReviewedDetails,
-    version=1,
     fold=_reviewed,
     headline=_title_and_aside,
 )
@@ -377,28 +362,22 @@ ACCEPTED = Row(
     "D",
     p.Accepted,
     p.Nothing,
-    version=1,
     fold=_accepted,
     headline=_title,
     moves=True,
 )
-CHANGED = Row(Event.CHANGED, schema.CHANGE, "C", p.Changed, p.Nothing, version=1, fold=_changed)
-TAINTED = Row(
-    Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing, version=1, fold=_tainted, moves=True
-)
-WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing, version=1)
+CHANGED = Row(Event.CHANGED, schema.CHANGE, "C", p.Changed, p.Nothing, fold=_changed)
+TAINTED = Row(Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing, fold=_tainted, moves=True)
+WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing)
 MERGED = Row(
     Event.MERGED,
     schema.EXCEPTION,
     "J",
     p.Nothing,
     p.Nothing,
-    version=2,
     moves=True,
     resumes=lambda facts: "reopens" in facts,
 )
 # The ledger itself writes a redaction, and no command writes the last.
-REDACTED = Row(
-    Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing, version=1, headline=_what_was_erased
-)
-OTHER = Row(Event.OTHER, "", "N", p.Nothing, p.Nothing, version=1)
+REDACTED = Row(Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing, headline=_what_was_erased)
+OTHER = Row(Event.OTHER, "", "N", p.Nothing, p.Nothing)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 # The gate's edition. Raise it in a release that judges any case more strictly than the last did.
-EDITION = 2
+EDITION = 3
 
 
 class Status(StrEnum):

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from ruleout.case import schema
-from ruleout.case.entries import Entry, compose
+from ruleout.case.entries import EVENT_VERSION, Entry, compose
 from ruleout.case.events import EVENTS, Payload
 from ruleout.case.payloads import Attributes, Details, Envelope, Event, Facts
-from ruleout.case.payloads.shapes import version_needed
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -31,10 +30,8 @@ class Pending(NamedTuple):
         return self._replace(facts=cast(Facts, {**self.facts, **more}))
 
     def draft(self, case: str) -> Draft:
-        """The record gets the lowest version that has its event and all of its fields."""
         row = EVENTS[self.event]
-        needed = version_needed({**self.attributes, **self.facts}, *row.declared)
-        own = {"v": max(row.version, needed), "event": self.event.value, "label": self.label}
+        own = {"v": EVENT_VERSION, "event": self.event.value, "label": self.label}
         text = self.text or compose(case, self.label, self.details, self.content)
         links = {name: value for name, value in self.links.items() if value}
         attributes = {**self.attributes, "ruleout": {**own, **self.facts}}

@@ -2,7 +2,7 @@
 
 An event has facts, which replay reads, and may have details, which `redact` can erase. A fact
 that is not declared here makes its record unreadable, with a request to upgrade. To add one,
-write a line such as `retries: NotRequired[V2[int]]`, and leave the key out at its default.
+write a line such as `retries: NotRequired[int]`, and leave the key out at its default.
 """
 
 from enum import StrEnum
@@ -12,6 +12,7 @@ from ruleout.case.payloads.parts import (
     AssumptionFacts,
     CheckFacts,
     Copied,
+    Found,
     HypothesisFacts,
     ReplayRow,
     Solved,
@@ -24,7 +25,7 @@ from ruleout.case.payloads.proofs import (
     TriedDetails,
 )
 from ruleout.case.payloads.searches import Searched, SearchedDetails
-from ruleout.case.payloads.shapes import V2, Hidden, Ignorable
+from ruleout.case.payloads.shapes import Hidden
 
 
 class Event(StrEnum):
@@ -67,9 +68,10 @@ class Envelope(TypedDict, total=False):
     ruleout: Hidden[object]  # the attribute that holds all but the protocol's own
     solved: Hidden[Solved]  # the solver's verdict, if the record changed its inputs
     reopens: list[str]  # the conditions of an accepted case that the record broke
-    copied: V2[Copied]
-    unseen: V2[list[str]]  # earlier records, which the copy of the case that wrote it lacked
-    under: Hidden[V2[str | None]]  # the model that was in force in that copy
+    findings: list[Found]
+    copied: Copied
+    unseen: list[str]  # earlier records, which the copy of the case that wrote it lacked
+    under: Hidden[str | None]  # the model that was in force in that copy
 
 
 class Attributes(TypedDict, total=False):
@@ -168,17 +170,17 @@ class Observed(Flags, _Purpose, total=False):
     failed: bool
     blank: Hidden[bool]
     workspace: dict[str, int]
-    probe: Hidden[V2[ProbeFacts]]
-    runs: V2[str]  # a letter for each, in order: present, absent or broken
-    value: V2[float]  # what the last run measured
-    ids: Hidden[V2[str]]  # the keyed digest of the ids that it listed
-    doubtful: V2[bool]
-    scripts: Hidden[V2[str]]  # a digest of the scripts that the command names
-    shown: V2[dict[str, int]]  # of a repeated check: how many of its runs gave each outcome
-    tree: Hidden[V2[str]]  # the snapshot of the files that the runs began with
-    tree_after: Hidden[V2[str]]
-    products: Hidden[V2[list[str]]]  # the files and new folders that the runs wrote
-    since: Hidden[V2[bool]]  # the edits since some commit were taken out for the runs
+    probe: Hidden[ProbeFacts]
+    runs: str  # a letter for each, in order: present, absent or broken
+    value: float  # what the last run measured
+    ids: Hidden[str]  # the keyed digest of the ids that it listed
+    doubtful: bool
+    scripts: Hidden[str]  # a digest of the scripts that the command names
+    shown: dict[str, int]  # of a repeated check: how many of its runs gave each outcome
+    tree: Hidden[str]  # the snapshot of the files that the runs began with
+    tree_after: Hidden[str]
+    products: Hidden[list[str]]  # the files and new folders that the runs wrote
+    since: Hidden[bool]  # the edits since some commit were taken out for the runs
 
 
 class ObservedDetails(TypedDict, total=False):
@@ -275,8 +277,8 @@ class Stated(TypedDict, total=False):
     observable: str
     unobservable: bool
     liveness: bool
-    switch: V2[Hidden[SwitchFacts]]
-    witness: V2[list[str]]  # `account` always writes it, even empty
+    switch: Hidden[SwitchFacts]
+    witness: list[str]  # `account` always writes it, even empty
 
 
 class Marked(TypedDict):
@@ -291,7 +293,7 @@ class Reviewed(TypedDict):
     classes: list[str]
     alternative: NotRequired[bool]
     equivalence: NotRequired[bool]
-    together: NotRequired[Ignorable[list[str]]]  # those of the classes that share one reason
+    together: NotRequired[list[str]]  # those of the classes that share one reason
 
 
 class ReviewedDetails(TypedDict, total=False):
@@ -328,9 +330,9 @@ class Accepted(TypedDict):
     cause: list[str]
     evidence: list[str]
     qualifiers: list[str]
-    edition: NotRequired[V2[int]]
-    proof: NotRequired[V2[list[str]]]  # none stored means elimination
-    partial: NotRequired[V2[bool]]  # the cause may be only a part, or only likely
+    edition: NotRequired[int]
+    proof: NotRequired[list[str]]  # none stored means elimination
+    partial: NotRequired[bool]  # the cause may be only a part, or only likely
 
 
 Closed = TypedDict("Closed", {"as": str})

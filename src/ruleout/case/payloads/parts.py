@@ -2,8 +2,6 @@
 
 from typing import NotRequired, TypedDict
 
-from ruleout.case.payloads.shapes import V2
-
 # The evidence and then the rules that something follows from.
 StoredWhy = list[list[str]]
 # An observation's label, with the candidates that it would exclude.
@@ -59,7 +57,7 @@ class VerdictParts(TypedDict, total=False):
     weakened: dict[str, StoredWhy]
     unlisted_why: StoredWhy
     unlisted_checks: list[str]
-    unlisted_assumed: V2[bool]  # only the model's own rules keep the unlisted cause out
+    unlisted_assumed: bool  # only the model's own rules keep the unlisted cause out
     together: list[str]
     conflict: StoredWhy
     violated: list[str]
@@ -83,6 +81,14 @@ class Copied(TypedDict):
     record: str  # its hash there
     key: NotRequired[str]  # that signed the bundle in which it came
     mentions: NotRequired[dict[str, str]]  # the labels in its prose that are others here
+
+
+class Found(TypedDict):
+    """What a check found. Any check stores this shape, so a new one needs no record version."""
+
+    kind: str  # a kind that this ruleout does not know still qualifies a verdict
+    where: str
+    why: str
 
 
 class ReplayRow(TypedDict):

@@ -1,4 +1,4 @@
-"""The marks that a payload's field can carry, and a payload's type read at run time."""
+"""The mark that a payload's field can carry, and a payload's type read at run time."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -7,17 +7,11 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, is
 T = TypeVar("T")
 _HIDDEN = "hidden"
 
-# A field that the first release did not have takes one of these two marks.
-# Ignoring it could change a verdict, so a record that has it is of version 2.
-V2 = Annotated[T, 2]
-# A reader may ignore it. The first release cannot do so inside a check or an assumption.
-Ignorable = Annotated[T, 1]
 # Only the code reads it, so `show` and the reports leave it out.
 Hidden = Annotated[T, _HIDDEN]
 
 
 class Field(NamedTuple):
-    version: int | None  # None where it is as old as its event
     hidden: bool
     holds: type | None  # the payload type inside it
     depth: int  # how many lists or tables lie around that type
@@ -39,8 +33,7 @@ def _field(hint: Any) -> Field:
         elif origin in (list, dict):
             depth += 1
         hint = arguments[1] if origin is dict else arguments[0]
-    version = next((mark for mark in marks if isinstance(mark, int)), None)
-    return Field(version, _HIDDEN in marks, hint if is_typeddict(hint) else None, depth)
+    return Field(_HIDDEN in marks, hint if is_typeddict(hint) else None, depth)
 
 
 @cache
@@ -68,9 +61,3 @@ def unknown_field(value: Mapping[str, Any], *payloads: type) -> str | None:
         if not table.keys() <= known.keys():
             return path + min(table.keys() - known.keys())
     return None
-
-
-def version_needed(value: Mapping[str, Any], *payloads: type) -> int:
-    """The lowest record version that has every field in the value."""
-    used = (known[name] for _, table, known in _tables(value, payloads) for name in table)
-    return max((field.version or 1 for field in used), default=1)
