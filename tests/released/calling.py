@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import shlex
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ruleout.cli.main import main
 
 FROZEN = Path(__file__).with_name("frozen")
 CHAIN = "a condition -> a mechanism -> a change of state -> no order"
+WHY = f'--chain "{CHAIN}"'
 CLASSES = (
     "concurrency,shared-state,lifecycle,caching,async-boundaries,external-systems,"
     "partial-observability,config,data-migration,tenant-isolation,auth-state,deployment-drift,"
@@ -64,11 +66,19 @@ def world(**files):
         Path("world", name).write_text(f"{content}\n")
 
 
+def commit():
+    author = ["-c", "user.name=sample", "-c", "user.email=sample@example.com"]
+    for words in (["add", "-A"], [*author, "commit", "-qm", "Work", "--allow-empty"]):
+        subprocess.run(["git", *words], check=True)
+
+
 def unpack(sample, folder):
     with tarfile.open(sample) as archive:
         for member in archive:
-            if member.isfile():
-                target = folder / member.name
+            target = folder / member.name
+            if member.isdir():
+                target.mkdir(parents=True, exist_ok=True)
+            elif member.isfile():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(archive.extractfile(member).read())
 

@@ -11,11 +11,10 @@ import sys
 import tarfile
 from pathlib import Path
 
-from tests.released.calling import CHAIN, MODEL, REVIEW, do, world
+from tests.released.calling import MODEL, REVIEW, WHY, do, world
 from tests.released.make import anonymous, answers, inside
 
 SAMPLE = Path(__file__).with_name("version-2.tar.xz")
-WHY = f'--chain "{CHAIN}"'
 
 
 def experiment():

@@ -14,7 +14,7 @@ from unittest import mock
 import ruleout
 from ruleout import checkpoint
 from ruleout.cli.main import main
-from tests.released.calling import CHAIN, CLASSES, LOOK, MODEL, REVIEW, call, world
+from tests.released.calling import CHAIN, CLASSES, LOOK, MODEL, REVIEW, WHY, call, commit, world
 from tests.support import RULEOUT
 
 
@@ -132,6 +132,28 @@ TOUR = (
     "checkpoint confidence --initial 0.9 --decay-rate 0.1 --age-minutes 5",
     "checkpoint confidence-chain 0.9 0.8",
     "demo",
+    # A line that starts with `$` is for the shell.
+    "$ echo 10 > limit; printf 'a\\nbad\\n' > lines; echo 1 > rate",
+    "COMMIT",
+    "open tried --symptom refused -- grep -q 100 limit",
+    "$ echo 100 > limit",
+    f"try limit --edits limit {WHY}",
+    "show limit",
+    "status",
+    "accept",
+    "observe --again E1",
+    "$ echo 2 > rate",
+    "COMMIT",
+    "recheck tried --trust",
+    "open found --symptom doubled -- grep -qx 1 rate",
+    "bisect --good HEAD~1",
+    "open shrunk --symptom lost --match bad -- cat lines",
+    "shrink lines",
+    "open counted --symptom lost --source production-db --lists -- seq 101 140",
+    f"account queue {WHY} -- seq 101 141",
+    "status",
+    "export counted.jsonl",
+    "import --merge counted.jsonl",
 )
 # Keys that are no promise: the model format's own schema, the names of the files that are
 # installed, and whether this machine's tools have a version or need a remedy.
@@ -163,6 +185,9 @@ def replies():
     _furnish()
     found, latest = [], ""
     for line in TOUR:
+        if line == "COMMIT" or line.startswith("$"):
+            commit() if line == "COMMIT" else subprocess.run(line[2:], shell=True, check=True)
+            continue
         with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(b"{}"))):
             code, printed = call(line.replace("CHECKPOINT", latest))
         reply = json.loads(printed)
@@ -228,6 +253,20 @@ def _python_tour(project):
     yield go("checkpoint.confidence", initial=0.9, decay_rate=0.1, age_minutes=5)
     yield go("checkpoint.confidence_chain", [0.9, 0.8])
     yield go("checkpoint.import_folder", ".praescientia")
+    commit()
+    yield go("open_case", "tried", symptom="lost", command=["grep", "-q", "no", "world/queue"])
+    world(queue="no")
+    yield go("try_", "queue", edits=[], chain=CHAIN)
+    yield go("accept")
+    commit()
+    yield go("recheck", ["tried"], trust=True)
+    yield go("open_case", "found", symptom="lost", command=["grep", "-q", "yes", "world/queue"])
+    yield go("bisect", good="HEAD~1")
+    yield go("open_case", "shrunk", symptom="lost", match="same", command=["cat", "model.toml"])
+    yield go("shrink", "model.toml")
+    listed = {"source": "production-db", "lists": True, "command": ["seq", "101", "140"]}
+    yield go("open_case", "counted", symptom="lost", **listed)
+    yield go("account", "queue", chain=CHAIN, command=["seq", "101", "141"])
 
 
 def _tuples(value, at):

@@ -22,7 +22,8 @@ EVENTS = {
 DIGESTS = {
     "project.tar.xz": "d740bcbe37855e3644c3a02573a2becaa43a623fd1e319004e6f938a135538eb",
     "replies.json.xz": "e746cb31ad4c9e81ca5f1f7311b37d15a801b0bbb38d76649eb5c64463462511",
-    "surface.json": "930535edf58b108926b00756c2a554767abe8e7c80e1ad842c774b84f12e79c6",
+    "bdf9de4-project.tar.xz": "22e3ea69cc02aa6dc63380d26611f475b3878a03fac2f91e9f3229b8d7145d11",
+    "bdf9de4-surface.json": "4a5d7074fa75c493bac11b9088db01ec3c9b574e6cedad06f385558d92037529",
 }
 
 

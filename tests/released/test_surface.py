@@ -8,10 +8,12 @@ import shutil
 import pytest
 
 from tests.released import surface
+from tests.released.breaks import BREAKS, unplanned
 from tests.released.calling import FROZEN
 from tests.released.comparing import differences
+from tests.support import REPO
 
-RELEASED = json.loads((FROZEN / "surface.json").read_text())
+RELEASED = json.loads((FROZEN / "bdf9de4-surface.json").read_text())
 # How many words an argument takes, and the counts that still allow all of those.
 WIDER = {"0": "0", "1": "1?+*", "?": "?*", "+": "+*", "*": "*"}
 
@@ -48,9 +50,11 @@ def test_each_reply_has_its_keys_and_exit_code(monkeypatch):
     # The replies were frozen with no ruleout on PATH, which `setup` remarks on.
     others = [folder for folder in os.get_exec_path() if not shutil.which("ruleout", path=folder)]
     monkeypatch.setenv("PATH", os.pathsep.join(others))
+    found = []
     for then, now in zip(RELEASED["replies"], surface.replies(), strict=True):
-        gone = sorted(set(then["keys"]) - set(now["keys"]))
-        assert (now["call"], now["exit"], gone) == (then["call"], then["exit"], [])
+        found += [f"{then['call']}: {key} is gone" for key in {*then["keys"]} - {*now["keys"]}]
+        found += differences(then["exit"], now["exit"], f"{then['call']}: the exit code")
+    assert unplanned(found) == []
 
 
 @pytest.mark.parametrize("name", RELEASED["signatures"])
@@ -114,3 +118,8 @@ def test_serve_has_its_routes_and_tools(project):
     routes, tools = surface.served()
     assert list(differences(RELEASED["routes"], routes)) == []
     assert_tools_kept("serve", tools)
+
+
+def test_each_deliberate_break_has_its_entry_in_the_changelog():
+    changelog = " ".join((REPO / "CHANGELOG.md").read_text().split())
+    assert [one.entry for one in BREAKS if one.entry not in changelog] == []
