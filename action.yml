@@ -55,10 +55,28 @@ runs:
         echo "::stop-commands::$pause"
         trap 'printf "\n::%s::\n" "$pause"' EXIT
 
+        # Nothing that runs from here on may write to the job's summary or outputs.
+        export GITHUB_{STEP_SUMMARY,OUTPUT,ENV,PATH,STATE}=/dev/null
+
+        # In a container, another user owns the checkout and its submodules.
+        while IFS= read -r -d '' found; do
+          n=${GIT_CONFIG_COUNT:-0}
+          export "GIT_CONFIG_KEY_$n=safe.directory" "GIT_CONFIG_VALUE_$n=${found%/.git}"
+          export GIT_CONFIG_COUNT=$((n + 1))
+        done < <(find "$(cd "${GITHUB_WORKSPACE:-.}" && pwd -P)" -name .git -prune -print0)
+
+        # A case that holds no lines of a file needs the versions that are in git's history.
+        if git grep -qE 'in_git|GIT binary patch' HEAD -- ':/investigations/*/case.jsonl'; then
+          deepen='! "$(git rev-parse --is-shallow-repository)" || git fetch -q --unshallow || true'
+          sh -c "$deepen"
+          git submodule --quiet foreach --recursive "$deepen"
+        fi
+
         if [ -n "$RECHECK_SINCE" ]; then
           base=$(git rev-parse --quiet --verify --end-of-options "$RECHECK_SINCE^{commit}" || true)
           # Only a shallow clone gets --depth, which would cut a whole one short.
-          depth=$(git rev-parse --is-shallow-repository | sed 's/true/--depth=1/; s/false/--quiet/')
+          depth=--quiet
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then depth=--depth=1; fi
           if [ -z "$base" ] && git fetch --quiet --no-tags "$depth" -- origin "$RECHECK_SINCE"; then
             base=$(git rev-parse FETCH_HEAD)
           fi

@@ -49,6 +49,7 @@ class Job:
         git("clone", "-q", "--depth=1", Path.cwd().as_uri(), str(self.clone))
         self.environment = os.environ | {
             "GITHUB_ACTION_PATH": str(REPO),
+            "GITHUB_WORKSPACE": str(self.clone),
             "GITHUB_STEP_SUMMARY": str(self.summary),
             "RUNNER_TEMP": str(self.temp),
             "XDG_CONFIG_HOME": str(home),
@@ -124,9 +125,19 @@ def test_nothing_runs_by_default_or_from_an_input(job):
     assert not list(job.clone.rglob("ran")) and not Path("ran").exists()
 
 
-def test_the_gitlab_job(job):
+def test_a_checkout_that_another_user_owns(job):
+    job.environment |= {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
+    code, log = job.installed().run(RECHECK, trust="true", since="")
+    assert code == 0 and "### `total`: holds" in job.summary.read_text(), log
+
+
+@pytest.mark.parametrize("shallow", ["true", "false"])
+def test_the_gitlab_job(job, shallow):
+    if shallow == "false":
+        git("-C", str(job.clone), "fetch", "-q", "--unshallow")
     script = "\n".join(YAML(typ="safe").load(GITLAB)["recheck"]["script"])
     path = os.pathsep.join([os.path.dirname(RULEOUT), os.environ["PATH"]])
     code, log = job.shell(script, CI_MERGE_REQUEST_DIFF_BASE_SHA=job.base, PATH=path)
     assert code == 0, log
     assert "### `total`: holds" in (job.clone / "recheck.md").read_text()
+    assert git("-C", str(job.clone), "rev-parse", "--is-shallow-repository") == shallow

@@ -1,7 +1,6 @@
 """A committed case, repeated by somebody else."""
 
 import os
-import random
 import shutil
 from pathlib import Path
 
@@ -14,26 +13,6 @@ from tests.story import MODEL
 
 FOLDER = Path("investigations/total")
 FLAKY = f"{COUNTING}\n[ $a = good ] || [ $((n % 4)) != 3 ]"
-
-
-@pytest.fixture(autouse=True)
-def seeded(monkeypatch):
-    coin = random.Random(5)
-    monkeypatch.setattr("ruleout.casework.rechecking.runs.SystemRandom", lambda: coin)
-
-
-@pytest.fixture
-def clone(tmp_path_factory, monkeypatch):
-    """Commit all, and go on as another person, in a shallow clone."""
-
-    def make(*options):
-        commit()
-        home = tmp_path_factory.mktemp("a reviewer")
-        git("clone", "-q", "--depth=1", *options, Path.cwd().as_uri(), str(home / "clone"))
-        monkeypatch.chdir(home / "clone")
-        monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
-
-    return make
 
 
 def fixed(story, script=STEADY, **more):
@@ -108,11 +87,11 @@ def test_each_result(story, clone, file, old, new, result, code):
     assert every_file() == before
 
 
-def test_a_budget_that_ends_shows_no_more_than_absence(story):
+def test_a_budget_that_ends_decides_nothing(story):
     fixed(story)
-    entry = recheck(story, flags="--budget 0.001")
-    assert (entry["result"], entry["runs"]["here"]["absent"]) == ("absent", 1)
-    assert "--budget" in entry["notes"][0]
+    entry = recheck(story, 1, "--budget 0.001")
+    assert (entry["result"], entry["runs"]["here"]["absent"]) == ("undecided", 1)
+    assert "--budget" in entry["reason"]
 
 
 def test_a_flaky_symptom_needs_the_runs_that_its_rate_asks_for(story, clone):
@@ -220,8 +199,8 @@ def test_a_patch_that_masking_kept_out_is_said(story, clone):
     story(f"try fix --edits {CHAIN}")
     story("accept")
     clone()
-    entry = recheck(story)
-    assert entry["result"] == "absent" and "kept out of the record" in entry["notes"][0]
+    entry = recheck(story, 1)
+    assert entry["result"] == "undecided" and "kept out of the record" in entry["notes"][0]
 
 
 def test_nothing_of_a_strangers_runs_without_trust(story, clone):

@@ -45,7 +45,7 @@ def test_a_commit_is_no_fix_and_the_fix_can_follow(story, repo):
     repo.write(GOOD)
     story(record_fix.replace("...", "the setting is back"))
     story("observe --again E1")
-    assert story("recheck")["cases"][0]["result"] == "absent"
+    assert story("recheck", 1)["cases"][0]["result"] == "undecided"
     story(f"try fix --edits {CHAIN}")
     assert story("accept fix")["qualifiers"] == []
     assert story("recheck")["cases"][0]["result"] == "holds"
@@ -206,7 +206,8 @@ def test_an_untracked_file_in_the_way_is_refused(story, repo):
     repo.write({"old": "mine\n"})
     opened(story)
     with repo.left_alone():
-        assert "in the way: old" in story.refused("bisect --good v1", 2)["message"]
+        error = story.refused("bisect --good v1", 2)
+    assert "in the way: old" in error["message"] and "--keep old" in error["next"]
     os.unlink("old")
     assert story("bisect --good v1")["culprit"] == culprit
 

@@ -21,6 +21,7 @@ Sink = Callable[[bytes], None]
 
 _TICK = 0.05
 # What Python puts in its own LC_CTYPE where it starts in the C locale (PEP 538).
+_JOB_FILES = {f"GITHUB_{name}" for name in ("STEP_SUMMARY", "OUTPUT", "ENV", "PATH", "STATE")}
 _COERCED = ("C.UTF-8", "C.utf8", "UTF-8")
 # How long output may trail the shell's exit.
 _GRACE = 0.5
@@ -148,8 +149,12 @@ def _invocation(
 
 
 def callers_environment() -> dict[str, str]:
-    """This process's environment, without the locale that Python adds to it."""
-    environment = dict(os.environ)
+    """This process's environment, without the locale that Python adds to it.
+
+    What a command writes for a CI job's summary or outputs is dropped: half of its runs are on
+    files that nobody committed.
+    """
+    environment = {k: os.devnull if k in _JOB_FILES else v for k, v in os.environ.items()}
     if environment.get("LC_CTYPE") in _COERCED and (given := _locale_at_start()) is not None:
         del environment["LC_CTYPE"]
         environment |= given

@@ -1,20 +1,28 @@
 """The cases under `investigations/`, read from their files alone. The store is never opened."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from ruleout.calls import call
 from ruleout.case.replay import replay
 from ruleout.case.state import State
+from ruleout.case.vocabulary import Phase
 from ruleout.casework import sealing
-from ruleout.casework.rechecking.plans import files_of, fix_of
+from ruleout.casework.auditing import audit_case
+from ruleout.casework.cases import Case
+from ruleout.casework.rechecking.plans import files_of, fix_of, left_by
 from ruleout.casework.rejudging import rejudge
 from ruleout.casework.views import view_faults, views_in
 from ruleout.errors import BadInput, Damage, NotFound
+from ruleout.files import write_atomically
 from ruleout.ledger.records import MANGLED
 from ruleout.ledger.signing.bundles import Bundle
 from ruleout.probes.switching import repository
+from ruleout.probes.switching.paths import checked, parents
 from ruleout.project import Project, case_folder, root, shown
 from ruleout.reports.stamps import states_a_cause
 from ruleout.text import clip, suggestion
@@ -27,20 +35,36 @@ class Committed(NamedTuple):
     faults: list[str]
     state: State | None = None  # unless the bundle itself fails
     key: str | None = None
+    doubts: Sequence[str] = ()  # why its verdict fails `audit --strict`
 
 
-def chosen(project: Project, names: Sequence[str], since: str | None) -> list[str]:
-    """The folders of these cases, or of all. With `since`, only those touched since then."""
+@contextmanager
+def with_every_case(project: Project) -> Iterator[Project]:
+    """The project or, if a sparse checkout leaves out files of a case, a copy that has them."""
+    top, lacking = root(project), set()
+    with suppress(repository.GitFailed):  # each case that needs git will say so
+        skipped = repository.left_out_by_sparse_checkout(top)
+        lacking = {path for path in skipped if path.startswith(f"{_TOP}/")}
+    if not lacking:
+        yield project
+        return
+    head = repository.committed(top, repository.commit_of(top, "HEAD"))
+    with tempfile.TemporaryDirectory() as scratch, Project(scratch) as copy:
+        copy._worktree = project._worktree._replace(root=scratch)
+        if os.path.isdir(f"{top}/{_TOP}"):
+            shutil.copytree(f"{top}/{_TOP}", f"{scratch}/{_TOP}", symlinks=True)
+        for path, file in repository.checked_out(top, {p: head[p] for p in lacking & {*head}}):
+            write_atomically(f"{scratch}/{checked(path)}", file.content)
+        yield copy
+
+
+def chosen(project: Project, names: Sequence[str]) -> list[str]:
+    """The folders of these cases, or of all."""
     top = os.path.join(root(project), _TOP)
     every = sorted(os.listdir(top)) if os.path.isdir(top) else []
     known = [name for name in every if _is_a_case(os.path.join(top, name))]
     folders = [_named(project, name, known) for name in names]
-    folders = list(dict.fromkeys(folders)) or [os.path.join(top, name) for name in known]
-    if since is None:
-        return folders
-    paths = _changed(root(project), since)
-    touched = {path.split("/")[1] for path in paths if path.startswith(f"{_TOP}/")}
-    return [f for f in folders if os.path.basename(f) in touched or paths & _fixed(project, f)]
+    return list(dict.fromkeys(folders)) or [os.path.join(top, name) for name in known]
 
 
 def _is_a_case(folder: str) -> bool:
@@ -58,24 +82,56 @@ def _named(project: Project, name: str, known: list[str]) -> str:
     return folder
 
 
-def _changed(top: str, since: str) -> set[str]:
+def base_of(top: str, since: str) -> str:
+    """The commit at which the work under review began."""
     commit = repository.commit_of(top, since) if since.strip() else None
     if commit is None:
+        depth = " --depth=1" if repository.is_shallow(top) else ""
         raise NotFound(
-            f"git knows no commit {clip(since, 80)!r}. In a shallow clone, fetch it first:"
-            " git fetch --depth=1 origin COMMIT"
+            f"git knows no commit {clip(since, 80)!r}. Check the name, or fetch it first:"
+            f" git fetch{depth} origin COMMIT"
         )
-    return repository.changed_since(top, commit)
+    return repository.parting(top, commit)
 
 
-def _fixed(project: Project, folder: str) -> set[str]:
-    """The files of a case's fix. To edit one of them is to touch the case."""
+def touched(project: Project, folders: Sequence[str], top: str, base: str) -> list[str]:
+    """The folders that changed since the base, or a file of whose fix may have."""
+    paths = repository.changed_since(top, base)
+    places = paths.union(*map(parents, paths))
+    skipped = repository.left_out_by_sparse_checkout(top)
+
+    def is_touched(folder: str) -> bool:
+        fixed, left = _fixed(project, folder)
+        # A file that is gone may live on under any name.
+        is_moved = any(not os.path.lexists(f"{top}/{path}") for path in left - skipped)
+        is_in_a_submodule = any(up in paths for path in fixed for up in parents(path))
+        own = {f"{_TOP}/{os.path.basename(folder)}", *fixed}
+        return bool(places & own or is_in_a_submodule or (paths and is_moved))
+
+    return list(filter(is_touched, folders))
+
+
+def _fixed(project: Project, folder: str) -> tuple[set[str], set[str]]:
+    """The files of a case's fix, and those of them that it did not delete."""
     with suppress(BadInput, Damage, *MANGLED):
         bundle = _bundle(project, folder)
         with bundle.store:
             state = replay(bundle.seal.case, bundle.store.records(bundle.seal.case))
-        return set(files_of(state, fix_of(state)))
-    return set()
+        return set(files_of(state, fix_of(state))), left_by(state, fix_of(state))
+    return set(), set()
+
+
+def is_older(top: str, case: str, files: Sequence[str], base: str | None) -> bool:
+    """Whether the case was committed before the work under review.
+
+    With no base, that work is the uncommitted edits to the fix's files, or else the last commit.
+    """
+    if base is None:
+        if (head := repository.commit_of(top, "HEAD")) is None:
+            return False
+        is_edited = not repository.changed_since(top, head).isdisjoint(files)
+        base = head if is_edited else repository.commit_of(top, "HEAD^") or head
+    return repository.has_path(top, base, f"{_TOP}/{case}/{sealing.BUNDLE}")
 
 
 def holds_our_folder(project: Project) -> bool:
@@ -97,8 +153,17 @@ def verified(project: Project, folder: str) -> Committed:
         _, failures = rejudge(bundle.store, name)
         if failures:
             return Committed(name, failures, key=key)
-        state = replay(name, bundle.store.records(name))
-    return Committed(name, view_faults(project, folder, state, bundle.seal.size), state, key)
+        case = Case(project, name, bundle.store.records(name), bundle.store)
+        faults = view_faults(project, folder, case.state, bundle.seal.size)
+        return Committed(name, faults, case.state, key, [] if faults else _doubts(case))
+
+
+def _doubts(case: Case) -> list[str]:
+    if case.state.phase is not Phase.ACCEPTED or (audit := audit_case(case, strict=True)).ok:
+        return []
+    found = [f"{name}: {reasons[0]}" for name, reasons in audit.reasons.items()]
+    found += filter(None, [audit.failed_fix])
+    return found or [f"See which condition fails: {call('audit', strict=True, case=case.id)}"]
 
 
 def _bundle(project: Project, folder: str) -> Bundle:

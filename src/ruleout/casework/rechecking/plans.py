@@ -20,11 +20,15 @@ from ruleout.casework.observing.probing import commands_of
 from ruleout.casework.observing.runs import Showing, showing_in
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import Counts
-from ruleout.probes.switching import Patch
+from ruleout.probes.switching import Patch, filtered
 from ruleout.probes.switching.paths import checked
 
 RECORD_THE_FIX = "Once the cause is fixed, record that: ruleout change TEXT --kind fix --done"
 NO_FIX = f"no fix is on record. {RECORD_THE_FIX}"
+_KEPT_OUT = (
+    "The fix's patch was kept out of the record, so it cannot be taken out: it held a secret, was"
+    " too large, or was redacted."
+)
 _FILE_KINDS = {"edits", "patch", "revert"}
 
 
@@ -34,6 +38,8 @@ class Plan(NamedTuple):
     looks: Counts  # the runs on record without the fix, which give the symptom's rate
     below: float | None  # the rate that the experiment was asked to rule out
     patches: list[Patch]
+    in_git: list[filtered.Versions]  # the parts of the fix of which the record holds no line
+    files: list[str]  # of the fix
     why_none: str  # why there is no patch to take out
     is_claimed: bool  # else a patch was tried, and only the files can say whether it was kept
     is_last_fix: bool  # no other fix has replaced the patches, so they belong in the files
@@ -53,6 +59,14 @@ def fix_of(state: State) -> Experiment | None:
 def files_of(state: State, fix: Experiment | None) -> list[str]:
     switches = (tried.switch_of(state, name) for name in (fix.names if fix else ()))
     return sorted({path for switch in switches if switch for path in switch.get("paths", ())})
+
+
+def left_by(state: State, fix: Experiment | None) -> set[str]:
+    """The files of the fix, less those that it is known to delete."""
+    patches, in_git, _ = _patches(state, fix)
+    gone = {h.path for patch in patches for h in patch.hunks if "\ndeleted file " in h.header}
+    gone |= {path for versions in in_git for path, (_, new) in versions.items() if not new}
+    return set(files_of(state, fix)) - gone
 
 
 def plan_for(state: State) -> Plan | str:
@@ -77,30 +91,40 @@ def plan_for(state: State) -> Plan | str:
         checked(probe.folder)
     present, absent = symptom_counts(state)
     was = fix.tally.as_was if fix else Counts()
-    patches, why_none = _patches(state, fix)
+    patches, in_git, why_none = _patches(state, fix)
     return Plan(
         probe,
         showing_in(look),
         Counts(present + was.present, absent + was.absent),
         fix.facts.get("below") if fix else None,
         patches,
+        in_git,
+        files_of(state, fix),
         why_none,
         is_claimed,
         bool(latest and fix and latest.change.entry == fix.evidence.entry),
         look.entry.details.get("checkout", ""),
-        [commands_of(probe), *(f"change {s['digest']}" for s in switches if patches)],
+        [commands_of(probe), *(f"change {s['digest']}" for s in switches if not why_none)],
     )
 
 
-def _patches(state: State, fix: Experiment | None) -> tuple[list[Patch], str]:
+def _patches(
+    state: State, fix: Experiment | None
+) -> tuple[list[Patch], list[filtered.Versions], str]:
     if fix is None:
-        return [], "The fix is not on record as a patch, so it cannot be taken out."
-    given = [changes.on_record(state, name) for name in fix.names if _has_files(state, name)]
-    if None in given:
-        why = "it held a secret, was too large, or was redacted"
-        return [], f"The fix's patch was kept out of the record, so it cannot be taken out: {why}."
-    return [changes.patch_of(change) for change in given if change], ""
+        return [], [], "The fix is not on record as a patch, so it cannot be taken out."
+    patches: list[Patch] = []
+    in_git: list[filtered.Versions] = []
+    for name in fix.names:
+        switch = tried.switch_of(state, name)
+        if not (switch and "paths" in switch):
+            continue
+        if (patch := _patch_on_record(state, name)) is None:
+            return [], [], _KEPT_OUT
+        patches += [patch] if patch else []
+    return patches, in_git, ""
 
 
-def _has_files(state: State, name: str) -> bool:
-    return "paths" in (tried.switch_of(state, name) or ())
+def _patch_on_record(state: State, name: str) -> Patch | None:
+    change = changes.on_record(state, name)
+    return None if change is None else changes.patch_of(change)

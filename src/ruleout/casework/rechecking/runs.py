@@ -3,6 +3,7 @@
 `holds` takes what `try` takes for `removes`, with the rate on record setting the number of clean
 runs. One run that shows the symptom here is enough for `regressed`. `not-shown` takes as many
 clean runs without the fix, since this machine may show the symptom less often than the first did.
+`absent` shows nothing of the fix, so it is kept for a case that an earlier review has seen.
 """
 
 import os
@@ -20,15 +21,17 @@ from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.observing.definitions import FAILS
 from ruleout.casework.observing.probing import Run, Runner, tree_of
 from ruleout.casework.observing.runs import other_error
+from ruleout.casework.rechecking.committed import is_older
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, Unavailable
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
-from ruleout.probes.switching import Tree, combined
+from ruleout.probes.switching import DoesNotApply, Patch, Tree, combined, filtered, repository
+from ruleout.probes.switching.paths import parents
 from ruleout.probes.switching.unpicking import unpicked
 from ruleout.project import Project, root, state_folder, trees_folder
-from ruleout.text import counted
+from ruleout.text import counted, listed
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS
 
@@ -37,6 +40,8 @@ class Result(StrEnum):
     HOLDS = "holds"
     ABSENT = "absent"
     SKIPPED = "skipped"
+    UNDECIDED = "undecided"
+    QUALIFIED = "qualified"
     REGRESSED = "regressed"
     NOT_SHOWN = "not-shown"
     BROKEN = "broken"
@@ -61,16 +66,43 @@ class Outcome(NamedTuple):
     output: str = ""  # the end of the run that failed it
 
 
-def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
+def repeat(project: Project, case: str, plan: Plan, budget: float, base: str | None) -> Outcome:
+    """`base` is the commit at which the work under review began, if that is known."""
+    try:
+        outcome = _repeat(project, plan, budget)
+        if outcome.result is not Result.ABSENT:
+            return outcome
+        is_withheld = bool(plan.files and plan.why_none)
+        if not is_withheld and is_older(root(project), case, plan.files, base):
+            return outcome
+    except repository.GitFailed as error:
+        return git_failed(error)
+    notes = (*outcome.notes, _PROVE_AGAIN if plan.files else _PROVE_EDITS)
+    return outcome._replace(result=Result.UNDECIDED, reason=_UNTESTED, notes=notes)
+
+
+def git_failed(error: repository.GitFailed) -> Outcome:
+    return Outcome(Result.BROKEN, "git cannot read this checkout.", (error.message,))
+
+
+def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
     with _borrowed_tree(project) as tree:
         now, without, why_none, is_out = None, None, plan.why_none, False
-        if plan.patches:
+        if not why_none:
             try:
                 now = tree.snapshot()
-                without = unpicked(tree, now, plan.patches)
-            except BadInput as error:
-                why_none = f"The fix does not come out cleanly: {error.message}"
-                is_out = bool(now and plan.is_last_fix and _applies(tree, now, plan))
+                _require_in_sight(tree, now, plan.files)
+                patches = [*plan.patches, *(filtered.patch_between(tree, v) for v in plan.in_git)]
+                try:
+                    without = unpicked(tree, now, patches)
+                except DoesNotApply as error:
+                    why_none = f"The fix does not come out cleanly: {error.message}"
+                    is_out = plan.is_last_fix and _applies(tree, now, patches)
+            except repository.GitFailed:
+                raise
+            except (BadInput, Unavailable) as error:
+                if plan.is_claimed:
+                    return Outcome(Result.BROKEN, _OUT_OF_REACH, (error.message,))
         if not (without or plan.is_claimed):
             return Outcome(Result.SKIPPED, NO_FIX, (why_none,) if plan.why_none else ())
         runner = Runner(project, plan.probe, plan.first)
@@ -84,7 +116,7 @@ def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
         outcome = outcome._replace(notes=(*outcome.notes, _ELSEWHERE.format(plan.checkout)))
         if outcome.result in (Result.ABSENT, Result.NOT_SHOWN):
             return outcome._replace(result=Result.BROKEN, reason=_BROKEN)
-    if is_out and outcome.result is Result.ABSENT and outcome.runs.here.absent >= sitting.needed:
+    if is_out and outcome.result is Result.ABSENT:
         return outcome._replace(result=Result.NOT_SHOWN, reason=_NOT_SHOWN)
     if plan.is_claimed or not outcome.result.passes:
         return outcome
@@ -92,10 +124,26 @@ def repeat(project: Project, plan: Plan, budget: float) -> Outcome:
     return outcome._replace(notes=(*outcome.notes, unguarded))
 
 
-def _applies(tree: Tree, now: str, plan: Plan) -> bool:
+def _require_in_sight(tree: Tree, now: str, files: list[str]) -> None:
+    """A file that this checkout hides must not pass for one that was deleted."""
+    if not (unseen := [path for path in files if not tree.store.version(now, path)]):
+        return
+    skipped = repository.left_out_by_sparse_checkout(tree.root)
+    folders = (p for p in repository.working_paths(tree.root) if os.path.isdir(f"{tree.root}/{p}"))
+    empty = {path for path in folders if not os.listdir(f"{tree.root}/{path}")}
+    for path in unseen:
+        if path in skipped:
+            raise BadInput(f"the sparse checkout leaves out {path}. See `git sparse-checkout add`.")
+        if modules := empty.intersection(parents(path)):
+            raise BadInput(f"{listed(modules)} is empty. Run `git submodule update --init`.")
+        if os.path.isfile(f"{tree.root}/{path}"):
+            raise BadInput(f"git is told to ignore {path}, so it is not switched.")
+
+
+def _applies(tree: Tree, now: str, patches: list[Patch]) -> bool:
     """If the whole fix could be made again, then these files are already without it."""
-    with suppress(BadInput):
-        return combined(tree, now, plan.patches) != now
+    with suppress(DoesNotApply):
+        return combined(tree, now, patches) != now
     return False
 
 
@@ -140,9 +188,9 @@ class _Sitting:
             return self._ended(Result.BROKEN, _BROKEN, run.why, told=run)
         if tally.reason is Reason.NO_LONGER_SHOWS and not counts[_WITHOUT].present:
             return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
-        is_short = not why_none or counts[_HERE].absent < self.needed
-        ran_out = "The budget ended before the runs decided. Raise --budget." if is_short else ""
-        return self._ended(Result.ABSENT, _ABSENT, why_none, ran_out)
+        if not why_none or counts[_HERE].absent < self.needed:
+            return self._ended(Result.UNDECIDED, _RAN_OUT, why_none)
+        return self._ended(Result.ABSENT, _ABSENT, why_none)
 
     def _goes_on(self) -> bool:
         has_time = time.monotonic() + self._longest <= self._deadline
@@ -179,6 +227,11 @@ class _Sitting:
 
 _HOLDS = "the symptom is absent here, and returns when the fix is taken out."
 _ABSENT = "the symptom is absent here, and no more is known."
+_RAN_OUT = "the budget ended before the runs decided. Raise --budget."
+_UNTESTED = "the symptom is absent here, but nothing shows that the fix is why."
+_PROVE_AGAIN = "Prove the fix as it stands in the files: ruleout try NAME --edits"
+_PROVE_EDITS = "If files cure it, prove those: ruleout try NAME --edits"
+_OUT_OF_REACH = "the fix cannot be taken out in this checkout."
 _BROKEN = "the probe measures nothing here."
 _IS_OUT = (
     "The fix is not in these files. If another has replaced it, record that:"

@@ -13,19 +13,23 @@ from ruleout.casework.observing.probing import Prober
 from ruleout.casework.searching.quest import Bisecting, Lead
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
-from ruleout.probes.switching import history, is_test
+from ruleout.probes.switching import history, is_test, repository
 from ruleout.probes.switching.paths import parents, within
 from ruleout.project import shown
 from ruleout.text import listed
 
 SHORT = 12
+_LACKING = (
+    "Older commits have the submodule {0}, which this clone lacks, so they ran without it. To get"
+    " it, check one of them out and run `git submodule update --init`."
+)
 
 
 class Checkouts:
     """The files of any commit, laid over those on which the symptom showed."""
 
     def __init__(self, ground: Ground, keep: Sequence[str]):
-        self._tree, self._keep = ground.tree, keep
+        self._tree, self._keep, self._notes = ground.tree, keep, ground.notes
         baseline, self._now = ground.snapshots()
         # The user may have moved an untracked file out of the way, or written a test to keep.
         differing = self._tree.changed(baseline, self._now)
@@ -40,6 +44,8 @@ class Checkouts:
                 commit, self.onto, self._keep, placed=self._ours
             )
             self._ours.update(self._tree.changed(self._now, made))
+            notes = map(_LACKING.format, repository.lacking_submodules(self._tree.root, commit))
+            self._notes += [note for note in notes if note not in self._notes]
         return self._made[commit]
 
 

@@ -15,8 +15,8 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import Found, in_tree, render, several
 from ruleout.errors import BadInput
-from ruleout.probes.switching import EditedMeanwhile
-from ruleout.project import Project, mask
+from ruleout.probes.switching import EditedMeanwhile, InTheWay
+from ruleout.project import Project, mask, shown
 
 __all__ = ["bisect", "render"]
 
@@ -70,12 +70,16 @@ def bisect(
     if good and setup:
         remedy = call("observe", again=ground.look.label, setup=setup)
         raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
-    if good:
-        quest = Commits(prober.exact(), ground, good, bad or "HEAD", in_tree(project, keep))
-    else:
-        quest = Values(prober.exact(), ground, values, setup)
     try:
+        if good:
+            quest = Commits(prober.exact(), ground, good, bad or "HEAD", in_tree(project, keep))
+        else:
+            quest = Values(prober.exact(), ground, values, setup)
         search, result = found.pursue(case, prober, quest, again, name, allowance)
+    except InTheWay as error:
+        typed = [shown(project, f"{ground.tree.root}/{path}") for path in error.paths]
+        error.remedy = again.plus(keep=[*several(keep), *typed]).because("to use them as they are")
+        raise
     except EditedMeanwhile as error:
         error.remedy = again.plus(keep=[*several(keep), "PATH"]).because("if a build writes it")
         raise

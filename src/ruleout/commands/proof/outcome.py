@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
+from ruleout.case.probe import probe_of
 from ruleout.case.proofs.experiments import Experiment, bound_of, counts
 from ruleout.case.timeline import Move
 from ruleout.casework.campaigns.campaign import Campaign
@@ -25,6 +26,10 @@ _LEFT_ON = "Perhaps --undo does not take the change back. Do so by hand, and giv
 _GONE = (
     "It may have healed, or a change may still be on: in a file that git ignores, or in a build or"
     " a server, for which the probe needs --setup."
+)
+_STALE = (
+    "It may have healed, or the set-up may leave behind what it built with the change, as Maven"
+    " does with a resource. Let --setup clean before it builds."
 )
 
 
@@ -66,7 +71,9 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
     if experiment.helps:
         said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
     if tally.reason is Reason.NO_LONGER_SHOWS:
-        said.append(_LEFT_ON if campaign.has_commands else _GONE)
+        look = probe_of(written.case.state)
+        otherwise = _STALE if look and look.entry.details.get("setup") else _GONE
+        said.append(_LEFT_ON if campaign.has_commands else otherwise)
     said += [clip(why, 400) for why in campaign.why_broken()]
     if tally.result is Result.PERSISTS and (lines := campaign.new_lines()):
         said.append("But it fails differently, so the change may be a part of the fix:")

@@ -14,7 +14,7 @@ from ruleout.casework import inputs
 from ruleout.casework.rechecking import committed
 from ruleout.casework.rechecking.committed import Committed
 from ruleout.casework.rechecking.plans import Plan, files_of, fix_of, plan_for
-from ruleout.casework.rechecking.runs import Outcome, Result, repeat
+from ruleout.casework.rechecking.runs import Outcome, Result, git_failed, repeat
 from ruleout.commands.arguments import Arg
 from ruleout.commands.proof.recheck_reply import (
     HEADING,
@@ -31,7 +31,8 @@ from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry
 from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of
 from ruleout.ledger.records import MANGLED
-from ruleout.project import Project, path, shown
+from ruleout.probes.switching.repository import GitFailed
+from ruleout.project import Project, path, root, shown
 from ruleout.project.keys import own_key
 from ruleout.project.trust import is_trusted
 
@@ -58,23 +59,35 @@ def recheck(
     """Verify each committed case, then run its probe here and with its fix taken out.
 
     It needs no store and makes none, and the files end as they began. The exit code is 0 for
-    `holds`, `absent` and `skipped`, and 1 for `regressed`, `not-shown`, `broken` and `damaged`.
+    `holds`, `absent` and `skipped`, and 1 for any other result.
     """
     seconds = inputs.seconds(budget, "--budget")
     target = None if summary is None else _writable(project, summary)
     given = inputs.split(names)
-    cases = [committed.verified(project, f) for f in committed.chosen(project, given, changed)]
-    steps = [(case, _first_step(case)) for case in cases]
+    base, failure = None, None
+    with committed.with_every_case(project) as source:
+        folders = committed.chosen(source, given)
+        try:
+            if changed is not None:
+                base = committed.base_of(root(project), changed)
+                folders = committed.touched(source, folders, root(project), base)
+        except GitFailed as error:
+            if not folders:
+                raise
+            failure = git_failed(error)
+        cases = [committed.verified(source, folder) for folder in folders]
+    steps = [(case, failure or _first_step(case)) for case in cases]
     plans = [(case, step) for case, step in steps if isinstance(step, Plan)]
     strange = [(c.name, plan) for c, plan in plans if not (trust or _is_own(project, c, plan))]
     entries = []
     for case, step in steps:
         if not isinstance(step, Plan):
-            entries.append(_entry(case, step))
+            entries.append(_entry(case, _qualified(case, step)))
         elif strange:
             entries.append(_entry(case, Outcome(Result.SKIPPED, _UNTRUSTED), step))
         else:
-            entries.append(_entry(case, repeat(project, step, seconds), step))
+            outcome = repeat(project, case.name, step, seconds, base)
+            entries.append(_entry(case, _qualified(case, outcome), step))
     ok = all(entry.result.passes for entry in entries) and not strange
     result = Rechecked(ok, entries, changed, target and shown(project, target))
     if target:
@@ -95,6 +108,15 @@ def _first_step(case: Committed) -> Plan | Outcome:
         # Whoever signs a bundle can put anything in it, under perfectly good hashes.
         return Outcome(Result.DAMAGED, "its probe or its fix is malformed.", (str(error),))
     return Outcome(Result.SKIPPED, plan) if isinstance(plan, str) else plan
+
+
+def _qualified(case: Committed, outcome: Outcome) -> Outcome:
+    """Runs that go well cannot make up for a verdict that was in doubt when it was given."""
+    if not (case.doubts and outcome.result.passes):
+        return outcome
+    notes = (*case.doubts, f"It would else be `{outcome.result}`: {outcome.reason}", *outcome.notes)
+    reason = "its verdict does not pass `audit --strict`."
+    return outcome._replace(result=Result.QUALIFIED, reason=reason, notes=notes)
 
 
 def _is_own(project: Project, case: Committed, plan: Plan) -> bool:

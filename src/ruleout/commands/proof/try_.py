@@ -24,6 +24,7 @@ from ruleout.errors import BadInput
 from ruleout.gate.remedies import CHAIN
 from ruleout.probes.switching import Patch
 from ruleout.probes.switching.paths import checked
+from ruleout.probes.switching.placing import placed
 from ruleout.project import Project, path, root
 from ruleout.text import listed, suggestion
 
@@ -113,7 +114,11 @@ def _files(
     revert: Text,
 ) -> Taken:
     if patch is not None:
-        return ground.patch(Patch.read(path(project, patch)))
+        read, here = (
+            Patch.read(path(project, patch)),
+            os.path.relpath(project.folder, root(project)),
+        )
+        return ground.patch(placed(ground.tree, ground.snapshots()[0], read, here))
     if revert is not None:
         return ground.revert(revert)
     if edits is None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ruleout import limits
 from ruleout.errors import BadInput, NotFound
 
+from . import repository
 from .repository import _git, commit_of, has_parent
 
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow --tags`, or `git fetch --deepen N`."
@@ -20,7 +21,7 @@ class History(NamedTuple):
 
 
 def between(root: str, good: str, bad: str) -> History:
-    is_shallow = _git(root, "rev-parse", "--is-shallow-repository").strip() == "true"
+    is_shallow = repository.is_shallow(root)
     ends = [commit_of(root, rev) for rev in (good, bad)]
     first, last = ends
     if first is None or last is None:

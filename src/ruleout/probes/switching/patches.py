@@ -71,6 +71,19 @@ class Patch:
                     kept.append(hunk)
         return Patch(tuple(kept))
 
+    def moved_to(self, path: str) -> "Patch":
+        """The patch of one file, for that file under another name."""
+        a, b = _quote(f"a/{path}"), _quote(f"b/{path}")
+
+        def move(hunk: Hunk) -> Hunk:
+            rows = {"diff": f"diff --git {a} {b}", "---": f"--- {a}\t", "+++": f"+++ {b}\t"}
+            naming = rf"(?m)^(diff|---|\+\+\+) (?!{_NOTHING}$).*"
+            return Hunk(
+                path, re.sub(naming, lambda row: rows[row[1]], hunk.header), hunk.text, path
+            )
+
+        return Patch(tuple(map(move, self.hunks)))
+
     def with_line_ends(self, ends: dict[str, str]) -> "Patch":
         """The patch as if each of these paths ended its lines as given."""
 
@@ -109,6 +122,8 @@ class Patch:
             text = text.replace("\r\n", "\n")
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
         hunks = tuple(_Reader(lines).hunks())
+        if not hunks and re.search(r"(?m)^\x1b\[[\d;]*m(diff|---) ", text):
+            raise BadInput("this diff has colours in it. Make it with `git diff --no-color`.")
         if text.strip() and not hunks:
             raise BadInput("this is not a unified diff. Make it with `git diff` or `diff -u`.")
         return cls(hunks)

@@ -3,18 +3,28 @@
 Git wants every line of a hunk's context as it was. But a neighbouring line may have been edited
 since, perhaps by another patch of the same fix. So where git declines, each run of changed lines
 is looked for by itself. It comes out if it is there word for word, in one best place, beside some
-of its old context.
+of its old context. A file that is gone is looked for under other names.
 """
 
+import base64
+import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
+from ruleout import limits
+from ruleout.errors import BadInput, Damage
+
+from . import repository
 from .errors import DoesNotApply
+from .journal import version_of
 from .lines import split
 from .patches import Hunk, Patch
+from .paths import is_test
+from .snapshots import EMPTY, is_large
 from .tree import Tree
 
 _EDGE = b"\0"  # stands before a file's first line and after its last
@@ -31,13 +41,20 @@ class _Run(NamedTuple):
 def unpicked(tree: Tree, snapshot: str, patches: Sequence[Patch]) -> str:
     """The snapshot without these patches. Raises `DoesNotApply` if any part will not come out."""
     left: dict[str, list[_Run]] = {}
-    for patch in patches:
-        for path, of_file in groupby(patch.hunks, lambda hunk: hunk.path):
-            part = Patch(tuple(of_file))
+    files = (groupby(patch.hunks, lambda hunk: hunk.path) for patch in patches)
+    parts = [Patch(tuple(of_file)) for each in files for _, of_file in each]
+    # New files go first, since a deleted one may need the name of their folder.
+    for whole in sorted(parts, key=lambda part: not _says(part, "new file mode")):
+        for part in _followed(tree, snapshot, whole):
             with suppress(DoesNotApply):
                 snapshot = tree.apply(snapshot, part, reverse=True)
                 continue
-            left.setdefault(path, []).extend(run for hunk in part.hunks for run in _runs(hunk))
+            text = _as_lines(tree, snapshot, part) if part.binary else part
+            with suppress(DoesNotApply):
+                snapshot = tree.apply(snapshot, text, reverse=True)
+                continue
+            runs = (run for hunk in text.hunks for run in _runs(hunk))
+            left.setdefault(part.hunks[0].path, []).extend(runs)
     for path, runs in left.items():
         content = tree.read(snapshot, path)
         if content is None:
@@ -51,6 +68,79 @@ def unpicked(tree: Tree, snapshot: str, patches: Sequence[Patch]) -> str:
             runs = stuck
         snapshot = tree.with_file(snapshot, path, b"".join(lines[1:-1]))
     return snapshot
+
+
+def _says(part: Patch, fact: str) -> bool:
+    return all(f"\n{fact} " in hunk.header for hunk in part.hunks)
+
+
+def _followed(tree: Tree, snapshot: str, part: Patch) -> list[Patch]:
+    """One file's patch, for that file or else for those that now hold its lines."""
+    path = part.hunks[0].path
+    if tree.store.version(snapshot, path) or _says(part, "deleted file mode"):
+        return [part]
+    text = _as_lines(tree, snapshot, part) if part.binary else part
+    rows = b"".join(map(_encoded, text.hunks)).split(b"\n")
+    lines = {row[1:].strip() for row in rows if row[:1] == b"+"} - {b""}
+    lines = lines or {row[1:].strip() for row in rows if row[:1] == b" "} - {b""}
+
+    def holds(name: str, version: str) -> bool:
+        if is_large(version) or (is_test(name) and not is_test(path)):
+            return False
+        if text.binary or not lines:
+            return bool(text.binary) and version.endswith(_new_hash(part))
+        content = tree.store.file(version).content
+        if all(line in content for line in lines):
+            with suppress(DoesNotApply):
+                return bool(unpicked(tree, snapshot, [text.moved_to(name)]))
+        return False
+
+    found = [
+        name for name, version in tree.store.versions(snapshot).items() if holds(name, version)
+    ]
+    namesakes = [name for name in found if os.path.basename(name) == os.path.basename(path)]
+    if not found:
+        raise DoesNotApply(f"{path} is gone, and no other file holds its lines.")
+    return [text.moved_to(name) for name in namesakes or found]
+
+
+def _as_lines(tree: Tree, snapshot: str, part: Patch) -> Patch:
+    """Text that is not UTF-8 is on record as binary, which fits only the very same bytes."""
+    path, today = part.hunks[0].path, tree.read(snapshot, part.hunks[0].path)
+    if _says(part, "deleted file mode") or b"\0" in (today or b""):
+        return part
+    if (new := _new_content(tree, part, today or b"")) is None:
+        if today is None or not repository.is_shallow(tree.root):
+            return part
+        raise BadInput(f"this clone lacks {path} as the fix left it. Run `git fetch --unshallow`.")
+    old = tree.read(tree.apply(tree.with_file(EMPTY, path, new), part, reverse=True), path)
+    # Latin-1 spells any byte, so git sees lines, and they are then turned back into those bytes.
+    spelled = (side and side.decode("latin-1").encode() for side in (old, new))
+    patch = tree.diff(*(tree.with_file(EMPTY, path, side) for side in spelled))
+    texts = ((h, h.text.encode("latin-1").decode(errors="surrogateescape")) for h in patch.hunks)
+    return part if patch.binary else Patch(tuple(hunk._replace(text=text) for hunk, text in texts))
+
+
+def _new_content(tree: Tree, part: Patch, today: bytes) -> bytes | None:
+    """The file as a binary patch left it."""
+    digest, plain = _new_hash(part), today.replace(b"\r\n", b"\n")
+    known = [plain, plain.replace(b"\n", b"\r\n"), repository.blob(tree.root, digest) or b""]
+    with suppress(Damage):
+        known.append(tree.store.file(f"100644 {digest}").content)
+    if literal := re.match(r"GIT binary patch\nliteral \d+\n((?:.+\n)+)", part.hunks[0].text):
+        with suppress(ValueError, zlib.error):
+            packed = b"".join(base64.b85decode(row[1:]) for row in literal[1].split())
+            known.append(zlib.decompressobj().decompress(packed, limits.SWITCHED_FILE_BYTES))
+    return next((content for content in known if version_of("", content)[1:] == digest), None)
+
+
+def _new_hash(part: Patch) -> str:
+    found = re.search(r"(?m)^index \w+\.\.([0-9a-f]{40})", part.hunks[0].header)
+    return found[1] if found else "0" * 40
+
+
+def _encoded(hunk: Hunk) -> bytes:
+    return hunk.text.encode(errors="surrogateescape")
 
 
 def _runs(hunk: Hunk) -> Iterator[_Run]:
