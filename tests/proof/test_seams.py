@@ -27,6 +27,7 @@ def recheck(story, code=0):
 
 def test_a_reverted_fix_fails_though_the_probe_was_weakened_too(story):
     proved(story)("accept")
+    commit()
     edit("a=good", "a=bad")
     edit("[ $a = good ]", "true", "app.sh")
     entry = recheck(story, 1)
@@ -147,7 +148,9 @@ def test_a_fix_does_not_hold_just_because_later_code_needs_it(story):
     story(f"try fix --edits {CHAIN}")
     story("accept")
     assert recheck(story)["result"] == "holds"
+    commit()
     edit("assert 11 == 21", "NameError: helper", "app.sh")
+    commit()
     entry = recheck(story)
     assert entry["result"] == "absent" and "NameError, not AssertionError" in entry["notes"][0]
 

@@ -155,5 +155,8 @@ def test_the_comparison_allows_additions_and_nothing_else(now, kept):
 
 def test_no_released_case_is_damaged_for_being_written_in_other_words(project):
     shutil.rmtree(".ruleout")
-    found = {entry["case"]: entry["result"] for entry in do("recheck")["cases"]}
-    assert found == dict.fromkeys(CASES, "skipped")
+    found = {entry["case"]: entry["result"] for entry in ask("recheck")["cases"]}
+    assert set(found) == set(CASES) and set(found.values()) == {"skipped", "qualified"}
+    for case, result in found.items():
+        audit = ask(f"audit --strict --case {case}")
+        assert (result == "qualified") == (audit["state"] == "accepted" and not audit["ok"]), case

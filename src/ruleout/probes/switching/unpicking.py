@@ -53,8 +53,8 @@ def unpicked(tree: Tree, snapshot: str, patches: Sequence[Patch]) -> str:
             with suppress(DoesNotApply):
                 snapshot = tree.apply(snapshot, text, reverse=True)
                 continue
-            runs = (run for hunk in text.hunks for run in _runs(hunk))
-            left.setdefault(part.hunks[0].path, []).extend(runs)
+            found = (run for hunk in text.hunks for run in _runs(hunk))
+            left.setdefault(part.hunks[0].path, []).extend(found)
     for path, runs in left.items():
         content = tree.read(snapshot, path)
         if content is None:
