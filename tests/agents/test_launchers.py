@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -79,16 +78,7 @@ def test_both_skills_find_ruleout_the_same_way(plugin):
     assert first.read_text() == second.read_text()
 
 
-def test_the_named_server_comes_first_then_the_usual_one_then_the_store(
-    script, plugin, monkeypatch, tmp_path_factory
-):
-    file = plugin / "skills/ruleout/scripts/_ledger.py"
-    source = file.read_text()
-    assert source.count("8765") == 1
-
-    def make_usual(port):
-        file.write_text(source.replace("8765", str(port)))
-
+def test_a_script_writes_to_the_named_server_or_to_the_store(script, monkeypatch, tmp_path_factory):
     def holders(text, **env):
         script("record_report.py", "--work-package-id", text, "--title", "t", "--text", text, **env)
         found = {
@@ -97,20 +87,14 @@ def test_the_named_server_comes_first_then_the_usual_one_then_the_store(
         }
         return [name for name, done in found.items() if done.returncode == 0]
 
-    folders = {name: tmp_path_factory.mktemp(name) for name in ("usual", "named")} | {"local": "."}
-    with serving(folders["usual"]) as usual, serving(folders["named"]) as named:
-        make_usual(usual.url.split(":")[2].split("/")[0])
-        monkeypatch.delenv("HASHHARNESS_HTTP_URL")
+    folders = {"named": tmp_path_factory.mktemp("named"), "local": "."}
+    monkeypatch.delenv("HASHHARNESS_HTTP_URL", raising=False)
+    with serving(folders["named"]) as named:
         assert holders("one", HASHHARNESS_HTTP_URL=named.url) == ["named"]
-        assert holders("two") == ["usual"]
-        script("audit.py", "two")
-        script("materialize.py", "two", "out")
+        script("audit.py", "one", HASHHARNESS_HTTP_URL=named.url)
+        script("materialize.py", "one", "out", HASHHARNESS_HTTP_URL=named.url)
         assert Path("out/investigation-report.md").exists()
-        assert holders("three", HASHHARNESS_HTTP_URL="") == ["local"]
-    with socket.socket() as silent:
-        silent.bind(("127.0.0.1", 0))  # held, so that nobody else can answer there
-        make_usual(silent.getsockname()[1])
-        assert holders("four") == ["local"]
+        assert holders("two") == ["local"]
 
 
 def plugin_hook(plugin, event, **env):

@@ -5,7 +5,14 @@ import json
 import pytest
 
 from ruleout.mcp_server.paging import PAGE_BYTES
-from tests.mcp.harness import lines, piped, replies, request
+from tests.mcp.harness import lines, piped, replies, request, serving
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """With no cases, between which a checkpoint would have to choose."""
+    with serving(tmp_path_factory.mktemp("served")) as client:
+        yield client
 
 
 def test_the_seven_are_listed():

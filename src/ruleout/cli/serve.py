@@ -21,13 +21,13 @@ def parser() -> argparse.ArgumentParser:
     made.add_argument(
         "--port", type=int, default=8765, help="0 takes a free one (default: %(default)s)"
     )
-    made.add_argument("--require-token", action="store_true", help="Ask for tokens on loopback too")
+    made.add_argument("--require-token", action="store_true", help="Let other users in, by token")
     made.add_argument(
         "--allow-host",
         action="append",
         default=[],
         metavar="NAME",
-        help="Another name that clients or a proxy use for this server; may be repeated",
+        help="With tokens: another name that clients use for this server; may be repeated",
     )
     made.add_argument(
         "--max-inflight",

@@ -20,6 +20,7 @@ from ruleout.mcp_server.tools import (
     offered,
     property_of,
     refuse_unknown,
+    require_one_case,
     text_result,
 )
 from ruleout.project import Project, take_notice
@@ -117,10 +118,14 @@ class _CaseTool:
             project.case = case or project.case
             if op.on_case and project._writer and not project.case:
                 raise BadInput("this server is shared, so name the case: pass `case`.")
+            if op.on_case and not self._group.read_only:
+                require_one_case(project)
             try:
                 result = op.function()(project, **arguments)
             except RuleoutError as error:
                 return text_result(_refusal(error, project.case), failed=True)
+            if command == "open":
+                project.case = result.case
             said = (printable(take_notice(project)), _reply(op, result, project.case))
             return text_result(self._paged("\n".join(filter(None, said)), page))
 

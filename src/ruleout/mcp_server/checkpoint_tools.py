@@ -16,10 +16,11 @@ from ruleout.mcp_server.tools import (
     checker,
     offered,
     refuse_unknown,
+    require_one_case,
     schema_of,
     text_result,
 )
-from ruleout.project import Project
+from ruleout.project import Project, current_case
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "checkpoint_create": checkpoints.create,
@@ -49,6 +50,8 @@ def _tool(name: str, function: Callable[..., Any]) -> Tool:
 
         def run(project: Project) -> Message:
             project.case = case or project.case
+            if function is checkpoints.create and _has_open_case(project):
+                require_one_case(project)
             reply = views.reply(function(project, **arguments))
             if function is checkpoints.list_:
                 shown, pages = page_of(reply["checkpoints"], lambda one: len(_text(one)), page)
@@ -58,6 +61,15 @@ def _tool(name: str, function: Callable[..., Any]) -> Tool:
         return Call(run, writes, slow=function is checkpoints.list_)
 
     return Tool(name, function.__doc__ or "", schema, not writes, bind, _refusal)
+
+
+def _has_open_case(project: Project) -> bool:
+    """Whether a checkpoint that names no case would come to rest on the worktree's current one."""
+    from ruleout.casework.cases import known_cases, load
+
+    if project.case or current_case(project) not in known_cases(project):
+        return False
+    return load(project).state.phase == "open"
 
 
 def _text(reply: object) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from hmac import compare_digest
 from importlib import import_module
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.guards import Hosts, Rejection, bearer
 from ruleout.mcp_server.messages import RpcError
+from ruleout.mcp_server.peers import is_same_user
 from ruleout.mcp_server.tools import CALLER_KEY, LOCAL, Caller
 
 _BODY_SECONDS = 30
@@ -30,6 +32,12 @@ class Settings(NamedTuple):
     max_inflight: int = 64  # 0 for no cap
     retry_after: int = 1
     backlog: int = 128
+    own_token: str | None = None  # stands for the server's user, where the system cannot tell
+
+    def is_own_token(self, secret: str | None) -> bool:
+        return bool(secret and self.own_token) and compare_digest(
+            str(secret).encode(errors="replace"), str(self.own_token).encode()
+        )
 
 
 class Application:
@@ -57,6 +65,12 @@ class Application:
         path, method = scope["path"], scope["method"]
         if path == "/health" and method in ("GET", "HEAD"):
             await _respond(send, 200, b'{"ok":true}')
+        elif not (self._settings.needs_token or is_same_user(scope["client"], scope["server"])):
+            raise Rejection(
+                403,
+                "this server answers only the user who started it. For others, that user makes a"
+                " token with `ruleout token NAME`, and serves with --require-token.",
+            )
         elif path == "/mcp" and method == "POST":
             cap = self._settings.max_inflight
             if cap and self._inflight >= cap:
@@ -95,6 +109,8 @@ class Application:
 
     async def _caller(self, headers: dict[bytes, str]) -> Caller:
         secret = bearer(headers.get(b"authorization"))
+        if self._settings.is_own_token(secret):
+            return LOCAL
         try:
             caller = await self._dispatcher.workers.identify(secret) if secret else None
         except RuleoutError:

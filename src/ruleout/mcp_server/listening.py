@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from secrets import token_urlsafe
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -14,6 +15,7 @@ from ruleout.errors import BadInput, Unavailable
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.guards import is_loopback
 from ruleout.mcp_server.http import Application, Settings
+from ruleout.mcp_server.peers import can_tell_users
 from ruleout.mcp_server.workers import Workers
 from ruleout.project import store
 
@@ -25,8 +27,17 @@ _SWITCH_SECONDS = 0.001
 
 
 def guarded(settings: Settings) -> Settings:
-    """Whoever can reach an address other than loopback must show a token."""
-    return settings._replace(needs_token=settings.needs_token or not is_loopback(settings.host))
+    """With no token, only the server's own user gets in."""
+    if settings.needs_token or not is_loopback(settings.host):
+        return settings._replace(needs_token=True)
+    if settings.allowed_hosts:
+        raise BadInput(
+            "--allow-host lets in whoever can reach the proxy, so it needs --require-token.",
+            remedy="ruleout token NAME",
+        )
+    if can_tell_users():
+        return settings
+    return settings._replace(needs_token=True, own_token=f"ruleout_{token_urlsafe(32)}")
 
 
 def serve(dispatcher: Dispatcher, settings: Settings, *, pages: bool = False) -> None:
@@ -66,23 +77,20 @@ def serve(dispatcher: Dispatcher, settings: Settings, *, pages: bool = False) ->
             url = f"http://{host}:{listener.getsockname()[1]}"
             view = f"  (live view: {url}/ )" if pages else ""
             print(f"Serving MCP at {url}/mcp{view}", flush=True)
+            if settings.own_token:
+                said = "This system cannot tell which user connects, so send this header:"
+                print(f"{said}\nAuthorization: Bearer {settings.own_token}", flush=True)
             server.run([listener])
 
 
 def _check_store(workers: Workers, settings: Settings) -> None:
     with workers.project() as project:
-        if settings.needs_token and not listed(project):
+        if settings.needs_token and not (settings.own_token or listed(project)):
             raise BadInput(
                 f"serving on {settings.host} like this needs tokens, and the store has none.",
                 remedy="ruleout token NAME",
             )
         store(project, create=True)
-    if settings.allowed_hosts and not settings.needs_token:
-        print(
-            "warning: whoever can reach the proxy can write. "
-            "Add --require-token unless the proxy checks who they are.",
-            file=sys.stderr,
-        )
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -105,6 +113,8 @@ def _pages(workers: Workers, settings: Settings) -> ASGIApp:
     from ruleout.web.routes import routes
 
     def authorized(secret: str | None) -> bool:
-        return not settings.needs_token or bool(secret and workers.caller(secret))
+        if not settings.needs_token or settings.is_own_token(secret):
+            return True
+        return bool(secret and workers.caller(secret))
 
     return Router(routes(workers.project, authorized), redirect_slashes=False)

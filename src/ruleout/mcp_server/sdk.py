@@ -14,17 +14,17 @@ from mcp.shared.message import SessionMessage
 from ruleout import __version__, limits
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.messages import Message, RpcError
-from ruleout.mcp_server.tools import CALLER_KEY, LOCAL
+from ruleout.mcp_server.tools import CALLER_KEY, LOCAL, Caller
 
 
-def _server(dispatcher: Dispatcher) -> Server[Any]:
+def _server(dispatcher: Dispatcher, on_stdio: Caller = LOCAL) -> Server[Any]:
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate(dispatcher.listing)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        caller = LOCAL if context.request is None else context.request.scope[CALLER_KEY]
+        caller = on_stdio if context.request is None else context.request.scope[CALLER_KEY]
         try:
             result = await dispatcher.call(params.name, params.arguments or {}, caller)
         except RpcError as error:
@@ -52,9 +52,11 @@ def http_manager(dispatcher: Dispatcher) -> StreamableHTTPSessionManager:
 
 
 @asynccontextmanager
-async def session(dispatcher: Dispatcher) -> AsyncIterator[Callable[[Message], Awaitable[Message]]]:
+async def session(
+    dispatcher: Dispatcher, caller: Caller
+) -> AsyncIterator[Callable[[Message], Awaitable[Message]]]:
     """One client's connection to the SDK, as a function from a request to its reply."""
-    server = _server(dispatcher)
+    server = _server(dispatcher, caller)
     requests, inbox = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outbox, replies = anyio.create_memory_object_stream[SessionMessage]()
 

@@ -14,7 +14,7 @@ from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.framing import Frame, framed, frames
 from ruleout.mcp_server.messages import Cancellation, Message, RpcError
-from ruleout.mcp_server.tools import LOCAL
+from ruleout.mcp_server.tools import LOCAL, Session
 
 _READ_AHEAD = 16
 # Past this much in requests that wait, reading stops. Even an empty one takes some room.
@@ -56,6 +56,7 @@ class _Connection:
     def __init__(self, dispatcher: Dispatcher, sink: BinaryIO):
         self._dispatcher = dispatcher
         self._sink = sink
+        self._caller = LOCAL._replace(session=Session())
         self._stack = AsyncExitStack()
         self._sdk: Callable[[Message], Awaitable[Message]] | None = None
         self._turns: deque[_Turn] = deque()  # the first is being answered
@@ -106,9 +107,10 @@ class _Connection:
         if self._sdk is None and _opens_session(request):
             from ruleout.mcp_server.sdk import session
 
-            self._sdk = await self._stack.enter_async_context(session(self._dispatcher))
+            opened = session(self._dispatcher, self._caller)
+            self._sdk = await self._stack.enter_async_context(opened)
         if self._sdk is None:
-            return await self._dispatcher.answer(request, LOCAL)
+            return await self._dispatcher.answer(request, self._caller)
         return await self._sdk(request)
 
     def _send(self, reply: Message, headed: bool) -> None:

@@ -8,12 +8,19 @@ from ruleout.commands.arguments import Arg, Parameter, parameters
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.messages import Message
 from ruleout.project import Project
-from ruleout.text import unknown
+from ruleout.text import listed, unknown
+
+
+class Session:
+    """What a connection remembers. Only stdio has one: over HTTP each request stands alone."""
+
+    case: str | None = None
 
 
 class Caller(NamedTuple):
     name: str | None  # the token's, which becomes each record's writer
     can_write: bool
+    session: Session | None = None
 
 
 LOCAL = Caller(None, True)
@@ -154,3 +161,11 @@ def data_result(payload: Message) -> Message:
     else:
         text = json.dumps(payload, indent=2, sort_keys=True)
     return {"content": [{"type": "text", "text": text}], "structuredContent": payload}
+
+
+def require_one_case(project: Project) -> None:
+    """A write never goes by the worktree's current case, which another agent may have moved."""
+    from ruleout.casework.cases import known_cases
+
+    if not project.case and len(known := known_cases(project)) > 1:
+        raise BadInput(f"there are several cases, so pass `case`: one of {listed(known, 20)}.")

@@ -12,7 +12,7 @@ from ruleout.commands.admin.token import authenticate
 from ruleout.errors import Unavailable
 from ruleout.mcp_server.appender import Append, Appender
 from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.tools import Call, Caller
+from ruleout.mcp_server.tools import Call, Caller, Session
 from ruleout.project import Project, location
 
 # Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
@@ -106,4 +106,9 @@ class Workers:
     def _run(self, run: Callable[[Project], Message], caller: Caller) -> Message:
         with self.project() as project:
             project._writer = caller.name
-            return run(project)
+            session = caller.session or Session()
+            project.case = session.case or project.case
+            result = run(project)
+            if not result.get("isError"):
+                session.case = project.case
+            return result

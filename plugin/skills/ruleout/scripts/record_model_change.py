@@ -5,6 +5,6 @@ import sys
 
 sys.dont_write_bytecode = True  # leave no cache in the project
 
-from _ledger import on_ledger  # noqa: E402
+from _launch import launch  # noqa: E402
 
-on_ledger("record", "model-change", *sys.argv[1:])
+launch("record", "model-change", *sys.argv[1:])
