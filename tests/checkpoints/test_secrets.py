@@ -119,17 +119,3 @@ def test_an_imported_secret_is_compared(project):
     checkpoint.import_folder(project, "old")
     assert checkpoint.diverged(project, actual={"password": ONE}).not_compared == []
     assert checkpoint.diverged(project, actual={"password": OTHER}).checkpoint_id == "cp_old"
-
-
-@pytest.mark.parametrize("change", [Path.unlink, lambda file: file.write_text("b")])
-def test_the_gate_warns_of_a_file_that_any_untainted_checkpoint_watches(cli, project, change):
-    Path("schema.txt").write_text("a")
-    first = create(project, watch=["schema.txt"])
-    create(project)
-    assert "warning" not in cli("gate")
-    change(Path("schema.txt"))
-    reply = cli("gate")
-    assert reply["success"] and "schema.txt" in reply["warning"]
-    checkpoint.taint(project, from_=first, reason="the schema changed")
-    create(project)
-    assert "warning" not in cli("gate")

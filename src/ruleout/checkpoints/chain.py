@@ -15,24 +15,13 @@ from ruleout.checkpoints.records import (
     read_checkpoint,
     read_taint,
 )
-from ruleout.checkpoints.tree import MAIN_CHAIN, Checkpoint, Summary, Taint, same_words, subtrees
+from ruleout.checkpoints.tree import Checkpoint, Summary, Taint, same_words, subtrees
 from ruleout.errors import BadInput, NotFound
 from ruleout.ledger import Draft, Record, Store
-from ruleout.project import Project
 from ruleout.text import clip, listed
 
 # Asking whether one checkpoint is tainted reads its taint, so a big taint is several records.
 _MOST_IN_A_TAINT = 250
-
-
-def chain_name(project: Project, given: str | None) -> str:
-    """The chain that the caller named, else this worktree's own."""
-    if given is None:
-        worktree = project._worktree.name
-        return f"worktree-{worktree}" if worktree else MAIN_CHAIN
-    if not given.strip() or len(given) > 200 or not given.isprintable():
-        raise BadInput(f"the chain {clip(given, 60)!r} needs a printable name of 1 to 200 letters.")
-    return given.strip()
 
 
 def by_id(store: Store, checkpoint_id: str) -> Checkpoint | None:

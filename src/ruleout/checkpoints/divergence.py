@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ruleout.checkpoints.documents import masked
 from ruleout.checkpoints.hidden import Hidden, Keys, has_mask
-from ruleout.checkpoints.tree import Checkpoint, Json
+from ruleout.checkpoints.tree import GONE, Checkpoint, Json
 
 
 class Difference(NamedTuple):
@@ -32,7 +32,7 @@ def compare(
     unknown: dict[Keys, None] = {}
     for checkpoint in live:
         for path, pinned in checkpoint.content.watched.items():
-            if path not in files and (now := digest(path)) != pinned:
+            if path not in files and ((now := digest(path)) or GONE) != pinned:
                 files[path] = Difference(checkpoint.id, "file", path, pinned, now)
         for keys, expected, found in _pairs(checkpoint.content.external_state or {}, actual, mask):
             same: bool | None = _equal(expected, found)

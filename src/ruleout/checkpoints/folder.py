@@ -3,13 +3,15 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from ruleout.checkpoints.chain import Chain, by_id, chains, resolve
 from ruleout.checkpoints.documents import document
+from ruleout.checkpoints.records import PACKAGE_PREFIX
 from ruleout.checkpoints.tree import Checkpoint, Json, Taint
 from ruleout.errors import Unavailable
 from ruleout.files import write_file
-from ruleout.project import Project, root
+from ruleout.project import Project, copies, root
 
 FOLDER = ".praescientia"
 _MARK = "ruleout/1"
@@ -23,6 +25,7 @@ def folder_of(project: Project) -> str:
 def refresh(project: Project, chain: Chain, changed: Sequence[str] = ()) -> str | None:
     """Show the chain's new records, and these checkpoints again. A failure is only a warning."""
     folder = folder_of(project)
+    copies.keep(project, PACKAGE_PREFIX + chain.name)
     try:
         # The lock keeps a slow writer from putting an old view over a newer one.
         with chain.locked():
@@ -31,6 +34,16 @@ def refresh(project: Project, chain: Chain, changed: Sequence[str] = ()) -> str 
         return f"Recorded, but the views in {folder} are stale: {error.strerror}."
     except Unavailable as error:
         return f"Recorded, but the views are stale: {error.message}"
+
+
+def has_shown(project: Project, name: str) -> bool:
+    """Whether this very worktree last wrote to that chain. Committed views may be anybody's."""
+    from ruleout.probes.git import is_committed
+
+    index = f"{folder_of(project)}/chain.json"
+    with suppress(OSError, ValueError, LookupError, TypeError), open(index, "rb") as file:
+        return json.load(file)["chain"] == name and not is_committed(index)
+    return False
 
 
 def rewrite_log(project: Project, chain: Chain) -> None:

@@ -5,14 +5,15 @@ from itertools import groupby
 
 from ruleout import limits
 from ruleout.checkpoints import records
-from ruleout.checkpoints.chain import Chain, by_id, chain_name
+from ruleout.checkpoints.chain import Chain, by_id
 from ruleout.checkpoints.documents import from_document, parse_object
 from ruleout.checkpoints.folder import folder_of, refresh
 from ruleout.checkpoints.hidden import Hidden
+from ruleout.checkpoints.naming import chain_name
 from ruleout.checkpoints.tree import Checkpoint, Taint
 from ruleout.errors import BadInput, Conflict
 from ruleout.probes.masking.recognising import was_made_from
-from ruleout.project import Project, mask, path, store
+from ruleout.project import Project, copies, mask, path, store
 from ruleout.text import read_text
 
 _File = tuple[Checkpoint, Taint | None]
@@ -34,6 +35,8 @@ def import_folder(project: Project, folder: str) -> int:
                 new = _reconcile(project, chain, own)
                 _add(project, chain, new)
             added += len(new)
+    for name in names:
+        copies.keep(project, records.PACKAGE_PREFIX + name)
     views = os.path.realpath(folder_of(project))
     if os.path.commonpath([views, os.path.realpath(source)]) != views:
         for chain in chains:

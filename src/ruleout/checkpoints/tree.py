@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
+GONE = "gone"  # in place of the digest of a watched file that was deleted
 MAIN_CHAIN = "main"
 
 

@@ -6,11 +6,12 @@ from typing import Annotated, Any, NamedTuple
 
 from ruleout import confidence as numbers
 from ruleout import limits
-from ruleout.checkpoints.chain import Chain, chain_name, resolve
+from ruleout.checkpoints.chain import Chain, resolve
 from ruleout.checkpoints.divergence import Difference, compare
 from ruleout.checkpoints.documents import document, moment, parse_object
 from ruleout.checkpoints.folder import refresh
 from ruleout.checkpoints.hidden import Hidden, has_mask
+from ruleout.checkpoints.naming import chain_name, writing_to
 from ruleout.checkpoints.records import TYPES
 from ruleout.checkpoints.tree import Checkpoint, Content, Json, irreversible_actions
 from ruleout.commands.arguments import Arg
@@ -110,20 +111,18 @@ def create(
         reasoning=_several(reasoning),
         assumptions=_several(assumptions),
         external_state=_state(external_state, "the external state"),
-        watched=pin(project, _several(watch)),
+        watched=pin(project, _several(watch), lambda: _live(project, chain)),
         extra={},
     )
     score = numbers.probability(confidence, "the confidence")
     rate = 0.0 if decay is None else numbers.parse_decay(decay)
     content = Hidden(project).stored(given)
-    name, case = chain_name(project, chain), current_case(project)
-    ledger = store(project, create=True)
+    case, ledger = current_case(project), store(project, create=True)
     ledger.ensure_types(TYPES)
-    own = Chain(ledger, name, project._writer)
     # The case's lock comes first, as in a taint of evidence, which must not slip in between.
-    with ledger.transaction(*filter(None, [case])), own.locked():
+    with ledger.transaction(*filter(None, [case])), writing_to(project, chain) as own:
         basis = basis_in(project, case, _several(rests_on))
-        made = own.add(Checkpoint("", name, 0, 0, "", None, None, score, rate, basis, content))
+        made = own.add(Checkpoint("", own.name, 0, 0, "", None, None, score, rate, basis, content))
     return Created(made.id, made.sequence, made.parent, refresh(project, own))
 
 
@@ -294,7 +293,7 @@ def gate(
     irreversible: Annotated[bool, "The action cannot be undone: ask for 0.85, not 0.7"] = False,
     chain: _ChainName = None,
 ) -> Gate:
-    """Ask whether the newest checkpoint is sound and, after decay, sure enough to act on."""
+    """Ask whether the newest checkpoint is sound, up to date, and sure enough to act on."""
     needed = numbers.TO_ACT_IRREVERSIBLY if irreversible else numbers.TO_ACT
     own = _existing(project, chain)
     if own is None or not (last := own.last(1)):
@@ -307,10 +306,17 @@ def gate(
         error = f"The newest checkpoint is tainted ({found.reason}). Resume from find-valid."
     elif left < needed:
         error = f"Confidence {left:g} is below {needed}. Check again, then create a checkpoint."
-    warning = None
-    if changed := changed_files(project, own.live()):
-        warning = f"Watched files have changed: {listed(changed, 5)}. Run diverged before acting."
-    return Gate(error is None, left, needed, newest.id, error, warning)
+    elif changed := changed_files(project, own.live()):
+        error = (
+            f"Watched files have changed: {listed(changed, 5)}. Read them again, then create a"
+            " checkpoint that watches them."
+        )
+    return Gate(error is None, left, needed, newest.id, error)
+
+
+def _live(project: Project, chain: str | None) -> list[Checkpoint]:
+    own = _existing(project, chain)
+    return own.live() if own else []
 
 
 def _existing(project: Project, chain: str | None) -> Chain | None:

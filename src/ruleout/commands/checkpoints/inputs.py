@@ -2,24 +2,29 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ruleout.checkpoints.tree import Basis, Checkpoint
+from ruleout.checkpoints.tree import GONE, Basis, Checkpoint
 from ruleout.errors import BadInput, Refused
 from ruleout.project import Project, path, root, store
 
 
-def pin(project: Project, files: Sequence[str]) -> dict[str, str]:
-    """Each file's digest, by a path that holds wherever the worktree is moved."""
+def pin(
+    project: Project, files: Sequence[str], earlier: Callable[[], Sequence[Checkpoint]]
+) -> dict[str, str]:
+    """Each file's digest, by a path that holds wherever the worktree is moved.
+
+    A file that an earlier checkpoint watched may be gone, and the new one then has seen that.
+    """
     pinned = {}
     for given in files:
         absolute = path(project, given)
         inside = os.path.relpath(absolute, root(project))
         name = absolute if inside.startswith("../") else inside
         found = digest(project, name)
-        if found is None:
+        if found is None and name not in watched_by(earlier()):
             raise BadInput(f"cannot watch {given}: it is not a file. Check the path.")
-        pinned[name] = found
+        pinned[name] = found or GONE
     return pinned
 
 
@@ -36,19 +41,19 @@ def digest(project: Project, name: str) -> str | None:
 
 
 def changed_files(project: Project, checkpoints: Sequence[Checkpoint]) -> list[str]:
-    """The watched files that are not as each of these checkpoints pinned them."""
-    pins: dict[str, set[str]] = {}
-    for checkpoint in checkpoints:
-        for name, pinned in checkpoint.content.watched.items():
-            pins.setdefault(name, set()).add(pinned)
+    """The watched files that are not as the newest checkpoint to watch each one saw them."""
     changed = []
-    for name, pinned_as in pins.items():
+    for name, pinned in watched_by(checkpoints).items():
         try:
-            if pinned_as != {digest(project, name)}:
+            if pinned != (digest(project, name) or GONE):
                 changed.append(name)
         except BadInput:  # it could be read when it was pinned
             changed.append(name)
     return changed
+
+
+def watched_by(checkpoints: Sequence[Checkpoint]) -> dict[str, str]:
+    return {name: pinned for one in checkpoints for name, pinned in one.content.watched.items()}
 
 
 def basis_in(project: Project, case: str | None, rests_on: Sequence[str]) -> Basis | None:
