@@ -4,12 +4,9 @@ import pytest
 
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import BadInput
-from ruleout.solvers.alloy import java
-from ruleout.solvers.alloy import process as alloy_process
 from ruleout.solvers.alloy.instances import describe
 from ruleout.solvers.alloy.module import Module
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
-from tests.support import require
 
 LIGHT = """
 enum Colour { Red, Green }
@@ -20,16 +17,10 @@ run Turns { eventually Light.shows = Green } expect 1
 """
 
 
-@pytest.fixture(scope="module", params=["jpype", "jdk"])
-def module(request):
-    """One JVM for each host, since the two must answer alike."""
+@pytest.fixture(scope="module")
+def module():
     require_alloy()
-    wanted = (r for r in java.runtimes([]) if bool(r.library) == (request.param == "jpype"))
-    runtime = require(next(wanted, None), request.param)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(alloy_process.java, "runtimes", lambda tried: [runtime])
-        loaded = Module("my model.als", LIGHT)
-    with loaded:
+    with Module("my model.als", LIGHT) as loaded:
         yield loaded
 
 
@@ -115,7 +106,7 @@ def test_each_command_is_held_to_its_expectation():
 def test_a_check_that_passes_for_want_of_any_instance_is_flagged():
     require_alloy()
     proof = check_file("small.als", "sig A {}\nfact { #A = 3 }\ncheck { no A } for 2", 60)
-    assert proof.result == "unsat"
+    assert (proof.result, proof.as_expected) == ("partial", False)
     assert proof.warnings[0].startswith("small.als:3: the facts allow no instance at all for 2")
 
 
@@ -140,3 +131,20 @@ def test_other_files_are_refused():
         check_file("model.tla", "", 60)
     with pytest.raises(BadInput, match="over the limit"):
         check_file("big.als", " " * 3_000_000, 60)
+
+
+def test_no_answer_rests_on_an_overflow():
+    require_alloy()
+    text = """sig Order { size: Int }
+        check CountWraps { #Order <= 7 } for 9
+        check SumWraps { all o: Order | o.size > 0 => o.size.plus[o.size] < 7 or o.size < 4 }
+        check NumberWraps { all o: Order | o.size = 4 => o.size = 20 }
+        check Holds { all o: Order | o.size.plus[1] > o.size }"""
+    found = [line for line in check_file("n.als", text, 120).details if line.startswith("check")]
+    assert [line.endswith("counterexample found") for line in found] == [True, True, True, False]
+
+
+def test_a_number_too_large_for_any_search_is_refused():
+    require_alloy()
+    with pytest.raises(BadInput, match=r"5000 does not fit .* `14 Int`"):
+        check_file("n.als", "sig A { n: Int }\ncheck { all a: A | a.n < 5000 }", 60)

@@ -23,10 +23,15 @@ def real(text, seconds=120):
     return check_file("my model.dfy", text, seconds)
 
 
-def test_a_proof_is_unsat_and_what_it_assumes_is_flagged():
-    proof = real(f"\ufeff// naïve\n{ABS}lemma Trusted()\n  ensures false\n".replace("\n", "\r\n"))
+def test_a_proof_is_unsat():
+    proof = real(ABS)
     assert (proof.result, proof.details, proof.as_expected) == ("unsat", [], True)
     assert proof.summary.endswith("verified, 0 errors")
+
+
+def test_what_is_assumed_is_no_proof():
+    proof = real(f"\ufeff// naïve\n{ABS}lemma Trusted()\n  ensures false\n".replace("\n", "\r\n"))
+    assert (proof.result, proof.details, proof.as_expected) == ("partial", [], False)
     assert proof.warnings[0].startswith("my model.dfy:7: lemma Trusted has no body")
 
 
@@ -56,7 +61,7 @@ def test_code_that_never_ends_proves_anything_and_is_flagged():
     proof = real(
         "method Never()\n  ensures false\n  decreases *\n{\n  while true decreases * {}\n}"
     )
-    assert proof.result == "unsat"
+    assert proof.result == "partial"
     assert proof.warnings[0].startswith("my model.dfy:3: `decreases *`")
 
 

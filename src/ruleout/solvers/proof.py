@@ -9,7 +9,7 @@ class SolverResult(StrEnum):
 
     SAT = "sat"  # a counterexample or an instance exists, or a proof fails
     UNSAT = "unsat"  # none exists, or everything is verified
-    PARTIAL = "partial"  # time ran out after some answers
+    PARTIAL = "partial"  # time ran out after some answers, or a part was only assumed
     TIMEOUT = "timeout"  # time ran out before any
 
 

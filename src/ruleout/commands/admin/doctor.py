@@ -152,8 +152,7 @@ def _java_and_alloy() -> list[Tool]:
     if runtime is None:
         need = f"Alloy needs {java.OLDEST} or later"
         return [Tool("java", "missing", "", need, tuple(java_tried), java.INSTALL), alloy]
-    how = "through JPype" if runtime.library else "as a plain JDK"
-    where = f"{runtime.program} ({runtime.origin}, {how})"
+    where = f"{runtime.program} ({runtime.origin})"
     return [Tool("java", "ok", runtime.version, where, tuple(java_tried)), alloy]
 
 

@@ -36,12 +36,17 @@ def run_commands(name: str, text: str, seconds: float) -> Proof:
             found[command] = xml is not None
             details.append(_verdict(command, xml is not None))
             details += [f"  {line}" for line in describe(xml)] if xml else []
-        warnings = [*module.warnings, *_vacuous(module, found, deadline)]
+        vacuous = _vacuous(module, found, deadline)
+        warnings = [*module.warnings, *vacuous]
+    solver = f"Alloy {module.version}"
+    if vacuous:
+        summary = "no proof, since the facts allow no instance"
+        return Proof(solver, SolverResult.PARTIAL, summary, details, warnings, as_expected=False)
     surprises = [command for command, any_ in found.items() if any_ != _hoped(command)]
     as_expected = not surprises and len(found) == len(commands)
     summary = _summary(commands, found, surprises)
     result = _result(commands, found)
-    return Proof(f"Alloy {module.version}", result, summary, details, warnings, as_expected)
+    return Proof(solver, result, summary, details, warnings, as_expected)
 
 
 def _hoped(command: Command) -> bool:

@@ -1,4 +1,9 @@
-"""Alloy inside Python, through JPype. Run as `host.py LIBJVM JAR JVM-OPTION...`."""
+"""Alloy inside Python, through JPype. Run as `host.py LIBJVM JAR JVM-OPTION...`.
+
+A request is one line of fields: a method of Host, and its arguments. A reply is one line that
+starts with `ruleout:`, since the JVM may print lines of its own, and then holds rows split by `;`.
+Fields are base64, split by commas. Any failure gives the row `error CLASS LINE COLUMN MESSAGE`.
+"""
 
 import re
 import sys
@@ -27,6 +32,7 @@ class Host:
         self.options = alloy("translator.A4Options")()
         # Inferring a partial instance costs a small model ten times what solving it does.
         self.options.inferPartialInstance = False
+        self.options.noOverflow = True
         self.module: Any = None
         self.parsed: dict[str, Any] = {}
 
@@ -63,8 +69,8 @@ class Host:
                 rows.append(("warning", *found.groups()))
         return rows
 
-    def run(self, index: str) -> Rows:
-        solution = self.execute(self.module.getAllCommands().get(int(index)))
+    def run(self, index: str, width: str) -> Rows:
+        solution = self.execute(self.command(index, width))
         if not solution.satisfiable():
             return []
         xml = jpype.JClass("java.io.StringWriter")()
@@ -73,13 +79,13 @@ class Host:
         solution.writeXML(writer, none.emptyList(), none.emptyMap())
         return [("instance", xml)]
 
-    def facts(self, index: str) -> Rows:
-        command = self.module.getAllCommands().get(int(index))
+    def facts(self, index: str, width: str) -> Rows:
+        command = self.command(index, width)
         solution = self.execute(command.change(self.module.getAllReachableFacts()))
         return [("instance",)] if solution.satisfiable() else []
 
-    def solve(self, index: str, facts: str, probes: str) -> Rows:
-        command = self.module.getAllCommands().get(int(index))
+    def solve(self, index: str, width: str, facts: str, probes: str) -> Rows:
+        command = self.command(index, width)
         formula = command.formula
         for fact in facts.splitlines():
             formula = formula.and_(self.expression(fact))
@@ -88,6 +94,17 @@ class Host:
             return []
         truths = [solution.eval(self.expression(probe)) for probe in probes.splitlines()]
         return [("instance", "".join("1" if truth else "0" for truth in truths))]
+
+    def command(self, index: str, width: str) -> Any:
+        """One of the file's commands, with integers of this many bits."""
+        c = self.module.getAllCommands().get(int(index))
+        if int(width) == (4 if c.bitwidth < 0 else c.bitwidth):
+            return c
+        position = c.pos() if callable(c.pos) else c.pos
+        named = (position, c.nameExpr, c.label, c.check)
+        bounds = (c.overall, int(width), c.maxseq, c.minprefix, c.maxprefix)
+        rest = (c.expects, c.scope, c.additionalExactScopes, c.commandKeyword, c.formula, c.parent)
+        return alloy("ast.Command")(*named, *bounds, *rest)
 
     def execute(self, command: Any) -> Any:
         return alloy("translator.TranslateAlloyToKodkod").execute_command(

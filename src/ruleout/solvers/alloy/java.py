@@ -17,12 +17,14 @@ class Java(NamedTuple):
     program: str
     version: str
     origin: str
-    library: str | None  # the JVM to load with JPype; None to compile the worker with this JDK
+    library: str  # the JVM that JPype loads
 
 
 def runtimes(tried: list[str]) -> Iterator[Java]:
-    """Each way to run Alloy, best first. `tried` gains a line for each place that has none."""
-    has_jpype = find_spec("jpype") is not None
+    """Each usable Java, best first. `tried` gains a line for each place that has none."""
+    if find_spec("jpype") is None:
+        tried.append("JPype: not installed")
+        return
     for origin, program, absence in _places():
         if not program or not os.access(program, os.X_OK):
             tried.append(f"{origin}: {absence}")
@@ -36,14 +38,10 @@ def runtimes(tried: list[str]) -> Iterator[Java]:
             tried.append(f"{origin}: {program} is Java {version}, and Alloy needs {OLDEST}")
             continue
         libraries = [os.path.join(home, "lib", "server", f"libjvm.{e}") for e in ("so", "dylib")]
-        library = next(filter(os.path.exists, libraries), None) if has_jpype else None
-        has_compiler = os.path.exists(os.path.join(home, "bin", "javac"))
-        if library:
+        if library := next(filter(os.path.exists, libraries), None):
             yield Java(program, version, origin, library)
-        if has_compiler:
-            yield Java(program, version, origin, None)
-        if not library and not has_compiler:
-            tried.append(f"{origin}: {program} is not a full JDK, and JPype cannot load it")
+        else:
+            tried.append(f"{origin}: {program} has no library that JPype can load")
 
 
 def _places() -> Iterator[tuple[str, str | None, str]]:

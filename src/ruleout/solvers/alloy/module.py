@@ -1,6 +1,7 @@
 """One Alloy source text, loaded in a worker: its commands, its predicates and its answers."""
 
 import re
+import time
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -17,6 +18,8 @@ LIBRARY = tuple(
     )
 )
 _COMMENT_OR_STRING = r'//[^\n]*|--[^\n]*|/\*.*?\*/|(?<![\w"])"(?:\\.|[^"\\\n])*"'
+_SCOPE = r"\bfor\s[\w \t,./]*|\bexpect\s+\d"
+_DEFAULT_BITS, _MOST_BITS = 4, 10  # each bit doubles the atoms
 
 
 class Command(NamedTuple):
@@ -42,6 +45,7 @@ class Module:
         self.commands: list[Command] = []
         self.predicates: dict[str, Predicate] = {}
         self.warnings: list[str] = []
+        self._largest = _largest_number(text)
         self._worker: Worker | None = start_worker()
         self.version = self._worker.version
         try:
@@ -103,20 +107,46 @@ class Module:
 
     def run(self, command: Command, seconds: float) -> str | None:
         """The XML of an instance or counterexample, or None if there is none in scope."""
-        rows = self._ask(seconds, "run", str(command.number), line=command.line)
+        rows = self._find(seconds, "run", command)
         return rows[0][1] if rows else None
 
     def solve(
         self, command: Command, facts: Iterable[str], probes: Iterable[str], seconds: float
     ) -> list[bool] | None:
         """Each probe's truth in some instance of the command with these facts, if it has one."""
-        request = ("solve", str(command.number), "\n".join(facts), "\n".join(probes))
-        rows = self._ask(seconds, *request, line=command.line)
+        rows = self._find(seconds, "solve", command, "\n".join(facts), "\n".join(probes))
         return [bit == "1" for bit in rows[0][1]] if rows else None
 
     def is_consistent(self, command: Command, seconds: float) -> bool:
         """Whether the facts alone have an instance in the command's scope."""
-        return bool(self._ask(seconds, "facts", str(command.number), line=command.line))
+        return bool(self._find(seconds, "facts", command))
+
+    def _find(self, seconds: float, verb: str, command: Command, *more: str) -> list[list[str]]:
+        deadline = time.monotonic() + seconds
+        for width in self._widths(command):
+            request = (verb, str(command.number), str(width), *more)
+            if rows := self._ask(deadline - time.monotonic(), *request, line=command.line):
+                return rows
+        return []
+
+    def _widths(self, command: Command) -> list[int]:
+        """The sizes of integer to search with.
+
+        Alloy's integers have 4 bits, so eight orders count as -8 and `#Order <= 7` always holds.
+        The host drops every instance that overflows, which makes whatever it finds real. To
+        find what that drops, a model that counts is also searched with much wider integers.
+        """
+        own = _DEFAULT_BITS if command.bitwidth < 0 else command.bitwidth
+        if self._largest is None:
+            return [own]
+        needed = self._largest.bit_length() + 1
+        wide = max(own, min(_MOST_BITS, max(own + 4, needed + 3)))
+        if needed > wide:
+            raise BadInput(
+                f"{self.name}:{command.line}: {self._largest} does not fit in integers of {own}"
+                f" bits. Use smaller numbers, or add `{needed} Int` to the scope."
+            )
+        return [wide, own] if needed <= own < wide else [wide]
 
     def _ask(self, seconds: float, *request: str, line: int = 0) -> list[list[str]]:
         assert self._worker, "call wake() after a timeout"
@@ -142,6 +172,14 @@ class Module:
 def code_of(text: str) -> str:
     """The text with its comments and strings blanked, so that all else stays in its place."""
     return re.sub(_COMMENT_OR_STRING, lambda found: " " * len(found[0]), text, flags=re.S)
+
+
+def _largest_number(text: str) -> int | None:
+    """The largest number in the text, or 0. None if nothing but its scopes uses integers."""
+    code = code_of(text)
+    if not re.search(r"#|\b(Int|sum|seq|\d+)\b", re.sub(_SCOPE, "", code)):
+        return None
+    return max(map(int, re.findall(r"\b\d{1,18}\b", code)), default=0)
 
 
 def strings_of(text: str) -> list[str]:

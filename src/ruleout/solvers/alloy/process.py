@@ -11,7 +11,6 @@ from typing import Self
 from ruleout.errors import Unavailable
 from ruleout.solvers.alloy import jar as alloy_jar
 from ruleout.solvers.alloy import java
-from ruleout.solvers.alloy import worker as alloy_worker
 from ruleout.solvers.backend import Undecided
 from ruleout.solvers.tether import Tether
 from ruleout.text import clip
@@ -32,7 +31,7 @@ _JVM_OPTIONS = (
 
 
 class Worker:
-    """A running host (see `worker`). A request that runs out of time ends it."""
+    """A running host (see `host.py`). A request that runs out of time ends it."""
 
     def __init__(self, runtime: java.Java, jar: str):
         self.runtime = runtime
@@ -69,14 +68,11 @@ class Worker:
         return self._receive(seconds)
 
     def _command(self, jar: str) -> list[str]:
-        hosts = os.path.dirname(alloy_worker.__file__)
         folder = self.tether.folder
         options = [*_JVM_OPTIONS, f"-Djava.io.tmpdir={folder}"]
         options.append(f"-Djava.util.prefs.userRoot={folder}")
-        if self.runtime.library:
-            host = os.path.join(hosts, "host.py")
-            return [sys.executable, "-P", host, self.runtime.library, jar, *options]
-        return [self.runtime.program, *options, "-cp", jar, os.path.join(hosts, "Host.java")]
+        host = os.path.join(os.path.dirname(__file__), "host.py")
+        return [sys.executable, "-P", host, self.runtime.library, jar, *options]
 
     def _receive(self, seconds: float) -> list[list[str]]:
         assert self._process.stdout
@@ -85,7 +81,7 @@ class Worker:
         with selectors.DefaultSelector() as selector:
             selector.register(self._process.stdout, selectors.EVENT_READ)
             while True:
-                line, ended, _ = received.partition(alloy_worker.MARK)[2].partition(b"\n")
+                line, ended, _ = received.partition(b"ruleout:")[2].partition(b"\n")
                 if ended:
                     rows = [row.split(b",") for row in line.split(b";") if row]
                     return [[b64decode(field).decode() for field in row] for row in rows]

@@ -92,8 +92,8 @@ def verify(name: str, text: str, seconds: float) -> Proof:
         for line, message in re.findall(_DIAGNOSTIC, printed, re.M)
     ]
     details = list(dict.fromkeys(line for line in said if ": Warning" not in line))
-    warnings = [f"{name}:{line}: {message}" for line, message in unproved(code)]
-    warnings += [line for line in said if ": Warning" in line]
+    trusted = [f"{name}:{line}: {message}" for line, message in unproved(code)]
+    warnings = [*trusted, *(line for line in said if ": Warning" in line)]
     solver = f"Dafny {dafny.version}"
     if exit_code is None:
         summary = f"no verdict within {seconds:g} seconds"
@@ -116,9 +116,13 @@ def verify(name: str, text: str, seconds: float) -> Proof:
     if not ending or not result:
         cause = details[0] if details else clip(printed[-400:], 400)
         raise Unavailable(f"{solver} gave no verdict (exit code {exit_code}): {cause}")
-    if result == SolverResult.UNSAT and ending[1].startswith("0 "):
-        warnings.append(f"{name}: nothing in it needed a proof. State the claim as a lemma.")
-    return Proof(solver, result, ending[1].strip(), details, warnings, result == SolverResult.UNSAT)
+    summary = ending[1].strip()
+    if result == SolverResult.UNSAT and trusted:
+        result, summary = SolverResult.PARTIAL, "no proof, since a part of it is taken on trust"
+    elif result == SolverResult.UNSAT and summary.startswith("0 "):
+        result, summary = SolverResult.PARTIAL, "nothing in it needed a proof"
+        warnings.append(f"{name}: state the claim as a lemma.")
+    return Proof(solver, result, summary, details, warnings, result == SolverResult.UNSAT)
 
 
 def _result(exit_code: int, ending: str) -> SolverResult | None:
