@@ -121,8 +121,8 @@ def test_ids_that_are_words_are_no_header(story, ids):
     ("hit", "predicted", "why"),
     [
         ("ab12", "AB12", "another case"),
-        ("1042", "1042.0", "numbers in another way"),
-        ("1042", "001042", "numbers in another way"),
+        ("1042", "1042.0", "decimals"),
+        ("1042", "001042", "leading zeros"),
         ("1042", "id=1042", "prefix"),
         ("a1b2c3d4", "a1b2-c3d4", "prefix or a suffix"),
     ],
@@ -165,3 +165,34 @@ def test_a_rival_that_fell_in_doubt_qualifies_the_verdict(incident):
     incident.witnessed("dropped", LOST)
     incident.account("bounced", ["ann@example.com"])
     assert incident.accepted() == ["doubtful"]
+
+
+LONG = [str(10**16 + 1013 * n + 7) for n in range(200)]
+PADDED = [f"{n:04}" for n in range(900, 1100)]
+
+
+@pytest.mark.parametrize(
+    ("ids", "spoil", "said"),
+    [
+        (LONG, lambda id: f"{id[:15]}00", "rounded"),
+        (LONG, lambda id: str(int(float(id))), "rounded"),
+        ([str(10**17 + n) for n in range(150)], lambda id: f"{id[:15]}000", "rounded"),
+        (LONG, lambda id: f"{float(id):.2E}", "scientific notation"),
+        (PADDED, lambda id: id.lstrip("0"), "leading zeros"),
+        ([*PADDED[100:], "7"], lambda id: f"{int(id):,}", "separators"),
+    ],
+)
+@pytest.mark.parametrize("spoiled", ["probe", "command"])
+def test_ids_that_a_spreadsheet_spoiled_are_not_judged(story, ids, spoil, said, spoiled):
+    lists = {"probe": ids, "command": ids} | {spoiled: list(map(spoil, ids))}
+    run(story, OPEN, save("hit", lists["probe"]))
+    message = refusal(story, save("predicted", lists["command"]))
+    assert f"the ids of the {spoiled} " in message and said in message
+    hit, predicted = (line.split()[-1] for line in message.splitlines()[-2:])
+    assert hit in lists["probe"] and predicted in lists["command"] and hit != predicted
+
+
+def test_long_ids_that_merely_lie_close_together_are_judged(story):
+    ids = [str(10**17 + n) for n in range(400)]
+    run(story, OPEN, save("hit", ids[:1]))
+    assert counts(run(story, ACCOUNT, save("predicted", ids))) == (1, 1, 399, 0)

@@ -3,7 +3,7 @@
 import pytest
 
 from ruleout.case.vocabulary import TRANSITIONS
-from ruleout.case.wording import agrees_to_skip, speaks_of_transport
+from ruleout.case.wording import agrees_to_skip, hints_at_transport, speaks_of_transport
 from tests.gate.raw import RawClient
 from tests.story import CHAIN
 
@@ -87,25 +87,11 @@ def test_a_skip_takes_a_proposal_and_then_plain_consent(story):
     story.refused('skip-model --would-check a --may-miss b --reply "skip the model"', 2)
     story("skip-model --would-check a --may-miss b")
     story.refused("skip-model --reply ok")
-    assert story('skip-model --reply "Fine, skip the model"')["solver_result"] == "skipped"
+    assert story('skip-model --reply "Yes."')["solver_result"] == "skipped"
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [
-        "yes, skip it",
-        "Skip the model.",
-        "go ahead without the model",
-        "I agree to skip the formal model",
-        "ok, no model for this one",
-        "Yes, skip the model, it is a small bug",
-        "Yes, skip the model, I don't need it",
-        "Yes, skip the model, no time",
-        "Yes, I agree to skip the model",
-        "Yes - go ahead and skip the formal model for this one.",
-        "I approve skipping the model",
-        "Skipping the model is fine",
-    ],
+    "reply", ["yes", " Yes! ", "yes, skip the model", '"Yes. Skip the model."']
 )
 def test_plain_consent(reply):
     assert agrees_to_skip(reply)
@@ -115,7 +101,9 @@ def test_plain_consent(reply):
     "reply",
     [
         "ok",
-        "yes",
+        "yes?",
+        "yes, but not now",
+        "Skip the model and you will get it wrong again.",
         "sure, go on",
         "don't skip it",
         "no, do not skip the model",
@@ -139,19 +127,21 @@ def test_anything_less(reply):
 @pytest.mark.parametrize(
     ("symptom", "transport"),
     [
-        ("DNS look-ups fail", True),
-        ("Connection refused on port 80", True),
-        ("socket timeout talking to billing", True),
-        ("checkout returns 500", True),
-        ("a burst of 503s", True),
-        ("the health check is failing", True),
-        ("500 orders are missing", False),
-        ("the export stops with 512 rows", False),
-        ("queries time out after the migration", False),
+        ("DNS look-ups fail", "is"),
+        ("Connection refused on port 80", "is"),
+        ("socket timeout talking to billing", "is"),
+        ("checkout gives HTTP 502", "is"),
+        ("checkout returns 500", "may be"),
+        ("a 500 euro refund is paid twice", "may be"),
+        ("the DNS settings page shows an old name", "may be"),
+        ("the health check is failing", "may be"),
+        ("the export stops with 512 rows", "is not"),
+        ("queries time out after the migration", "is not"),
     ],
 )
 def test_transport_symptoms(symptom, transport):
-    assert speaks_of_transport(symptom) == transport
+    assert speaks_of_transport(symptom) == (transport == "is")
+    assert transport == "is" or hints_at_transport(symptom) == (transport == "may be")
 
 
 def test_a_whole_raw_case_audits_and_is_never_confirmed(story):

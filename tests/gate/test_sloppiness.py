@@ -201,7 +201,7 @@ def test_a_typed_outcome_cannot_override_a_captured_one(story):
 
 def test_by_hand_the_premise_is_no_falsifier(story):
     story.confirmed()('skip-model --would-check "one rival" --may-miss "others"')
-    story('skip-model --reply "Skip the model."')
+    story('skip-model --reply "Yes, skip the model."')
     story('assume build --claim "production runs this" --falsifier "the hash differs"')
     story("observe --for build --source deployed-config -- echo different")
     story(f'hypothesis old --negates build --chain "{CHAIN}" --falsifier "the same hash"')

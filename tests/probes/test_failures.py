@@ -224,3 +224,18 @@ def test_the_line_is_masked(story):
     token = "ghp_" + "Q7Z" * 12
     reply = story.opened()(f"observe --source reproduction -- 'cd {token} || echo bad'", None)
     assert "[masked:github-token]: No such file" in reply["problem"]
+
+
+@pytest.mark.parametrize(
+    ("script", "is_broken"),
+    [
+        ("echo 'fatal: the total is 3 cents short' >&2; exit 1", False),
+        ("echo 'FATAL: no stock' >&2; exit 2", False),
+        ("git -C gone status", True),
+        ("git init -q . && git log mian || exit 1", True),
+    ],
+)
+def test_only_gits_own_fatal_breaks_a_run(script, is_broken):
+    Path("app.sh").write_text(script)
+    with run(Trial("sh app.sh", ".")) as ran:
+        assert bool(ran.failure) == is_broken

@@ -86,7 +86,12 @@ _SAID = {
         r"Segmentation fault|core dumped|^Unhandled exception|^PHP Fatal error",
         r"^\S+:\d+:in .*Error\)$|^(Syntax|Indentation)Error: ",
     ),
-    FATAL: (r"^(fatal|FATAL): |^(psql|jq): error|^parse error: ",),
+    FATAL: (
+        r"^fatal: (not a git repo|bad (revision|object)|ambiguous argument|detected dubious owner"
+        r"|pathspec '|[Nn]ot a valid object name|invalid (reference|object name)|path '.*' "
+        r"(does not exist|exists on disk)|Unable to create '.*\.lock'|your current branch )",
+        r"^FATAL:  |^(psql|jq): error|^parse error: ",  # PostgreSQL's has two spaces
+    ),
 }
 _TESTS_RAN = (
     r"(?m)^Ran [1-9]\d* tests? in |^=* ?\d+ (failed|passed)\b.* in \d|^\s*--- FAIL: |^test result: "
@@ -142,6 +147,9 @@ def failure_of(
         return Failure(NOT_FOUND, line, hidden=True) if line else None
 
     said = _said(stderr, stdout(), merged=bool(own) and "2>&1" in command)
+    # Any program may begin a message so. It is git's if git ran, or its status came through.
+    if not said and any(part.status == 128 or _runner(part.text) == "git" for part in failed):
+        said = (FATAL, line) if (line := _line("^fatal: ", stderr)) else None
     for part in failed:
         if kind := _kind_of_status(part, command):
             if not (said and (kind == FATAL or said[0] in (kind, USAGE))):

@@ -6,6 +6,8 @@ is mended by guessing, since the guess would decide the verdict. Each gets a mes
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from decimal import Decimal
+from itertools import islice
 
 from ruleout.text import BOM, clip
 
@@ -131,6 +133,51 @@ def mismatch(hit: Collection[str], predicted: Collection[str]) -> str:
             if any(not other.isdisjoint(forms(id[:200])) for id in sample):
                 return message.format(who) + "."
     return ""
+
+
+def _rounded(id: str) -> set[str]:
+    """A spreadsheet keeps 15 digits, and a program that reads the id as a float keeps about 17."""
+    if len(id) <= 15:
+        return set()
+    number, rest = int(id), len(id) - 15
+    cut, near = number - number % 10**rest, round(number + 1, -rest)
+    return {str(one) for one in (cut, near, int(float(id)), int(Decimal(repr(float(id)))))}
+
+
+def _scientific(id: str) -> set[str]:
+    forms = {f"{float(id):.{digits}E}" for digits in (2, 5, 14)} if len(id) > 11 else set()
+    return forms | {re.sub(r"\.?0+E", "E", form) for form in forms}
+
+
+# What a spreadsheet may make of an id that is all digits.
+_DAMAGE: dict[str, Callable[[str], set[str]]] = {
+    "are rounded": _rounded,
+    "are in scientific notation": _scientific,
+    "have lost their leading zeros": lambda id: {id.lstrip("0") or "0"},
+    "have gained separators or decimals": lambda id: {f"{int(id):,}", f"{id}.0", f"{id}.00"},
+}
+
+
+def damaged(hit: Sequence[str], predicted: Sequence[str]) -> tuple[str, str, str] | None:
+    """How a spreadsheet spoiled one list, with an id that was hit and its predicted twin.
+
+    Some ids survive such damage, so the lists may well share a few. The sign is that none of the
+    ids which the damage would alter is in the other list, while an altered form of one is.
+    """
+    for who, whole, other in (("the probe", predicted, hit), ("the command", hit, predicted)):
+        sample = whole[:: max(1, len(whole) // (5 * _SAMPLE))]
+        numbers = [id for id in sample if id.isascii() and id.isdigit() and len(id) < 40]
+        known = set(other) if numbers else set()
+        for how, forms in _DAMAGE.items():
+            altered = {id: made for id in numbers if (made := forms(id)) and id not in made}
+            if not known.isdisjoint(altered):
+                continue
+            pairs = ((id, form) for id, made in altered.items() for form in made & known)
+            for id, form in islice(pairs, 20):
+                if other.count(form) > whole.count(form):
+                    why = f"the ids of {who} {how}, as a spreadsheet leaves them"
+                    return (why, form, id) if other is hit else (why, id, form)
+    return None
 
 
 def look_alike(hit: Sequence[str], predicted: Sequence[str]) -> bool:

@@ -15,6 +15,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from ruleout.text import clip, counted, listed
@@ -263,3 +264,17 @@ def go_flags(command: str, verbose: bool) -> str | None:
     if not re.search(r"\bgo test\b", command):
         return None
     return "-count=1 -v" if verbose else "-count=1"
+
+
+@cache
+def users_go_flags(folder: str, changes: tuple[tuple[str, str | None], ...]) -> str:
+    """The variable GOFLAGS, or else what `go env -w` stored, which setting it would hide."""
+    import subprocess
+
+    environment = {k: v for k, v in (os.environ | dict(changes)).items() if v is not None}
+    try:
+        asked = ["go", "env", "GOFLAGS"]
+        done = subprocess.run(asked, cwd=folder, env=environment, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return environment.get("GOFLAGS", "")
+    return os.fsdecode(done.stdout).strip()

@@ -245,3 +245,17 @@ def test_without_re2_a_pattern_that_python_would_misread_is_refused(monkeypatch)
     assert own(r"CUST-\d+")("CUST-1") == "[masked:custom]"
     with pytest.raises(BadInput, match="install google-re2"):
         own("[[:digit:]]+")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker run --name mongo -p 27017:27017 mongo:7",
+        'docker run --name mongo -u 999 -p "$PORT:27017" mongo:7',
+        "docker run --name mysql -p127.0.0.1:3306:3306/tcp mysql",
+        "docker exec mongo mkdir -p /data/db",
+        "pytest tests/mongo -p no:cacheprovider",
+    ],
+)
+def test_what_else_follows_dash_p_stays(command):
+    assert mask(command) == command

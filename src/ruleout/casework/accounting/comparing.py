@@ -167,18 +167,26 @@ class Comparison:
         return ""
 
     def _suspect(self, name: str) -> str:
-        """With no id in common, suspect the format first. Gives the doubt that remains."""
-        if self._table.explained([name]) or not self._table.predicted([name]):
+        """Where ids fail to match, suspect the format first. Gives the doubt that remains."""
+        if not self._table.spared(name):
             return ""
         hit, predicted = (_ids(self.project, one) for one in (self._lists[0], self._new[name]))
-        one, other = (clip(mask(self.project, ids[0]), 80) for ids in (hit, predicted))
-        samples = f"\n  hit:       {one}\n  predicted: {other}"
+        again = call("account", name, command="COMMAND")
+        if damage := listing.damaged(hit, predicted):
+            message = f"{damage[0]}. Export them again, as text.{self._pair(*damage[1:])}"
+            raise Refused(message, code="id-format", remedy=again)
+        if self._table.explained([name]):
+            return ""
+        samples = self._pair(hit[0], predicted[0])
         if why := listing.mismatch(hit, predicted):
-            again = call("account", name, command="COMMAND")
             raise Refused(f"no id is shared: {why}{samples}", code="id-format", remedy=again)
         self.notes.append(f"No id is shared. Check that both lists have one format:{samples}")
         is_alike = listing.look_alike(hit, predicted)
         return "" if is_alike else "its ids do not look like those that the probe lists."
+
+    def _pair(self, hit: str, predicted: str) -> str:
+        one, other = (clip(mask(self.project, id), 80) for id in (hit, predicted))
+        return f"\n  hit:       {one}\n  predicted: {other}"
 
     def record(self, case: Case, listed: Listed) -> Written:
         (name, _, source), table = listed.prediction, self._table

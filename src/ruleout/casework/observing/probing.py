@@ -81,7 +81,7 @@ class Runner:
         limit = self.seconds
         is_cut_short = seconds is not None and seconds < limit
         if self._go_flags:
-            own = environment.get("GOFLAGS", os.environ.get("GOFLAGS")) or ""
+            own = runners.users_go_flags(self.folder, tuple(environment.items()))
             environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
         command = _with_words(self.command, args) if args else self.command
         lists = self.definition.how == "lists"

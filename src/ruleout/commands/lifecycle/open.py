@@ -15,7 +15,7 @@ from ruleout.case.vocabulary import (
     SEVERITIES,
     SOURCES,
 )
-from ruleout.case.wording import speaks_of_transport
+from ruleout.case.wording import hints_at_transport, speaks_of_transport
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.memory.recalling import earlier_cases
@@ -72,8 +72,8 @@ def open_case(
 
     Up to three earlier cases with a like symptom are named, each with its cause.
 
-    A symptom that speaks of DNS, a refused connection, a socket timeout, a 5xx or a failed
-    health check is of the kind `transport`; `ruleout kind transport --off` undoes that.
+    A symptom with a term such as ECONNREFUSED, NXDOMAIN or HTTP 502 is of the kind `transport`;
+    `ruleout kind transport --off` undoes that.
     """
     slug = inputs.identifier(slug, "the slug")
     symptom = inputs.prose(project, symptom, "--symptom")
@@ -96,6 +96,8 @@ def open_case(
     if "transport" not in kinds and speaks_of_transport(symptom):
         kinds.append("transport")
         notes.append("It reads as a transport symptom. If it is not: ruleout kind transport --off")
+    elif "transport" not in kinds and hints_at_transport(symptom):
+        notes.append("If a service cannot be reached: ruleout kind transport")
     folder = case_folder(project, slug)
     attributes: Attributes = {"version": 1, "step": "0", "severity": severity}
     opened = events.OPENED({"kinds": kinds}, cast(OpenedDetails, details))

@@ -7,7 +7,7 @@ from ruleout import limits
 from ruleout.calls import BLANK, call
 from ruleout.case import events
 from ruleout.case.payloads import Attributes, ProposedDetails
-from ruleout.case.wording import agrees_to_skip
+from ruleout.case.wording import CONSENT, agrees_to_skip
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.consent import reply_file
@@ -33,8 +33,8 @@ def skip_model(
 ) -> Receipt:
     """Skip the model, in two calls: a proposal, and then the user's reply to it.
 
-    The reply must plainly agree to the skip, as "yes, skip the model" does and "ok" does not.
-    The verdict is then qualified.
+    Ask the user to reply "yes, skip the model". Only that or a plain "yes" is consent, and the
+    verdict is then qualified.
     """
     case = load_to_write(project)
     if case.state.model:
@@ -74,7 +74,7 @@ def _consent(case: Case, reply: str) -> Receipt:
             message = f"The user's reply was {clip(heard, 200)!r}. Quote it word for word."
             raise refusal("TC28", Finding("quote", message, ask))
         if not agrees_to_skip(quote):
-            message = 'That reply does not plainly agree, as "yes, skip the model" would.'
+            message = f'Only "{CONSENT}" or a plain "yes" is consent.'
             raise refusal("TC28", Finding("consent", message, ask))
         skipped = events.SKIPPED({"proposal": proposal.label, "reply_heard": heard is not None})
         attributes: Attributes = {

@@ -27,6 +27,11 @@ _QUOTE = r"""\\{0,7}["']"""
 _IS = rf"(?:{_QUOTE})?\]?[ \t]{{0,9}}(?:=>|[:=])[ \t]{{0,9}}\[?(?:b?{_QUOTE})?"
 _WORD = r"""[^\s"'\\`]"""
 _ARGUMENT = rf"""(?:'([^'"\n]+)'|\\?"([^'"\n\\]+)\\?"|({_WORD}+))"""
+# What follows a container's -p: `8080:80`, `127.0.0.1:5432:5432/tcp`, `"$PORT:27017"`.
+_NO_PORT = (
+    r"""(?!["']?(?:[\d.]+:|\[[\da-f:]+\]:)?(?:[\d-]*|\$\{?[\w:-]+\}?)"""
+    r""":[\d-]+(?:/(?:tc|ud)p)?["']?(?!\S))"""
+)
 _LATER = r"\b[^\n|;&]{0,200}?[ \t]"
 _SCHEMES = "bearer|basic|token|bot|negotiate|ntlm|apikey|api-key|key|oauth|splunk|ssws"
 _PEM = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -120,12 +125,16 @@ _SHAPES = (
         "mysql mariadb",
         # Not the folder /var/lib/mysql, nor find's -print, nor a container's port.
         rf"(?:(?<![/\w])|(?<=bin/)|(?<=\./)|(?<=\\n))(?:mysql|mariadb)[a-z]{{0,8}}{_LATER}"
-        rf"-p(?!(?:rint[0f]?|rune|ath|erm|\d+:\d+)\b){_ARGUMENT}",
+        rf"-p(?!(?:rint[0f]?|rune|ath|erm)\b){_NO_PORT}{_ARGUMENT}",
     ),
     _Shape("password", "sshpass", rf"sshpass +-p ?{_ARGUMENT}"),
     _Shape("password", "redis-cli", rf"redis-cli{_LATER}(?:-a|--pass) +{_ARGUMENT}"),
+    _Shape("password", "login", rf"(?:docker|az) login{_LATER}-p +{_NO_PORT}{_ARGUMENT}"),
     _Shape(
-        "password", "login mongo", rf"(?:(?:docker|az) login|mongo(?:sh)?){_LATER}-p +{_ARGUMENT}"
+        "password",
+        "mongo",
+        # A password comes with a user, which `mkdir -p` and `docker run -p` beside it do not.
+        rf"mongo(?:sh)?(?={_LATER}(?:-u|--username)\b){_LATER}-p +{_NO_PORT}{_ARGUMENT}",
     ),
     _Shape(
         "password", "machine", rf"machine \S{{1,256}}\s+login \S{{1,256}}\s+password ({_WORD}+)"
