@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ruleout.errors import BadInput, NotFound
 
 BOM = "\ufeff"
+WITHHELD = "[withheld]"  # the last line of a record's text, in place of its private part
 _ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 

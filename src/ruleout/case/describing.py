@@ -6,7 +6,9 @@ from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.shapes import fields_of
 from ruleout.case.readings import after_failed_fix, is_current, readings
 from ruleout.case.state import State
-from ruleout.text import clip
+from ruleout.text import clip, counted, listed
+
+HOLDS_OUTPUT = "This holds all the output that is on record here. Read it before you pass it on."
 
 
 def bookkeeping() -> set[str]:
@@ -25,12 +27,28 @@ def gist(evidence: Evidence, width: int = 100) -> str:
         return clip(evidence.entry.record.title, 2 * width)
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
+    if size := evidence.entry.withheld:
+        return f"{clip(reading(evidence), width)} [{counted(size, 'byte')} withheld]".lstrip()
     said = evidence.output
     lines = said[-4096:].split("\n")
     # Long output, such as a test run's, starts with a banner and ends with its point.
     if evidence.captured and len(lines) > 3:
         return clip(f"... {lines[-1]}", width)
     return clip(said, width) or "(no output)"
+
+
+def reading(evidence: Evidence) -> str:
+    """What was read from the output, in words that hold none of it."""
+    flags, read = evidence.flags, evidence.entry.details.get("reading", {})
+    code, value = flags.get("exit_code"), flags.get("value")
+    said = (
+        "" if value is None else f"{value:,.10g}" + " ids" * ("ids" in flags),
+        "" if code is None else f"exit {code}",
+        read.get("failed") and f"{listed(read['failed'], 3)} failed",
+        listed(read.get("errors", ()), 3),
+        read.get("places") and f"at {read['places'][-1]}",
+    )
+    return ", ".join(part for part in said if part)
 
 
 def provenance(evidence: Evidence) -> str:
@@ -59,3 +77,17 @@ def caveat(state: State, entry: Entry) -> str:
     if e.check and e in readings(state).effects:
         return "the effect of a change: the earlier outcome stands"
     return ""
+
+
+def output_note(state: State, *, whole: bool) -> str:
+    """What a reader should know of the output in a view or an export, if anything."""
+    lacking = [entry for entry in state.entries if entry.withheld is not None]
+    said = [HOLDS_OUTPUT] if whole else []
+    if lacking:
+        size, label = sum(entry.withheld or 0 for entry in lacking), lacking[0].label
+        said.append(
+            f"The output of {counted(len(lacking), 'record')} ({counted(size, 'byte')}) is"
+            " withheld, and the verdict does not depend on it. Where it was recorded,"
+            f" ruleout show {label} prints it and ruleout seal --share {label} publishes it."
+        )
+    return " ".join(said)

@@ -1,19 +1,25 @@
 """A ledger record as the case reads it.
 
 What the fold needs is in the attributes. Commands, output and prose are in the text, which
-`redact` can erase: a header line, one line of JSON details, and then the content.
+`redact` can erase: a header line, one line of public details in JSON, and then the content. In a
+record that holds anything private, a line of private details comes before the content, and a copy
+may end with `WITHHELD` in place of both.
 """
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from ruleout.case.payloads import Details, Event, Facts
+from ruleout.text import WITHHELD, counted
 
 EVENT_VERSION = 3  # the record version that this ruleout writes, and the newest that it reads
 REDACTED = "[redacted]"
+IN_THE_TEXT = "[in the text]"
+OWN = "_"  # the key, among the details, of what is none: the salt, the prose, what is withheld
 LABEL = r"\b[A-Z][0-9]+(?:\.[0-9]+)?\b"
 
 
@@ -52,25 +58,42 @@ class Entry:
 
     def __init__(self, record: Stored, facts: Facts, *, native: bool):
         self.record = record
-        self.facts = facts
+        self.facts = self.stored = facts  # as the attributes hold them, `stored` has no prose
         self.native = native
         self.label: str = facts["label"]
         self.event = Event(facts["event"])
         self.position = record.position
         self.hash = record.record_sha256
+        if "prose" in facts:
+            self.facts = _worded(facts, self._text.prose)
+        if "parts" in facts and "tree" in facts:
+            self.facts = cast(Facts, {"products": [], **self._text.facts, **self.facts})
+
+    @cached_property
+    def _text(self) -> "_Text":
+        return _parsed(self.record.text if self.native else None)
+
+    @property
+    def withheld(self) -> int | None:
+        """How many bytes of output this copy lacks. None if it lacks nothing, output or other."""
+        return self._text.withheld
 
     @property
     def content(self) -> str:
         text = self.record.text
-        return text if text is not None and not self.native else self._glossed(content_of(text))
+        if text is None or not self.native:
+            return REDACTED if text is None else text
+        if self._text.content is None:
+            size = counted(self.withheld or 0, "byte")
+            return f"[{size} withheld. Where it was recorded: ruleout show {self.label}]"
+        return self._glossed(self._text.content)
 
     @cached_property
     def details(self) -> Details:
-        found: object = None
-        if self.native and self.record.text is not None:
-            with suppress(IndexError, ValueError):
-                found = json.loads(self._glossed(self.record.text.split("\n", 2)[1]))
-        return cast(Details, found if isinstance(found, dict) else {})
+        found = self._text.details
+        if "copied" in self.facts:
+            found = json.loads(self._glossed(json.dumps(found, ensure_ascii=False)))
+        return cast(Details, found)
 
     def _glossed(self, prose: str) -> str:
         """A merge changes nobody's words. Where they cite a label that moved, both are given."""
@@ -99,9 +122,38 @@ def hashes_under(links: dict[str, Any], name: str) -> list[str]:
 
 
 def content_of(text: str | None) -> str:
+    """Of a record that has no private part."""
     return REDACTED if text is None else text.split("\n", 2)[-1]
 
 
-def compose(case: str, label: str, details: Details, content: str) -> str:
-    """A native record's text. The header makes it unique, so one output can be stored twice."""
-    return f"{case} {label}\n{json.dumps(details, ensure_ascii=False)}\n{content}"
+class _Text(NamedTuple):
+    details: dict[str, Any]
+    content: str | None  # None if it is withheld
+    withheld: int | None = None
+    prose: object = None
+    facts: Mapping[str, Any] = {}  # the private ones
+
+
+def _parsed(text: str | None) -> _Text:
+    lines = (text or "").split("\n", 2)
+    with suppress(AttributeError, IndexError, KeyError, TypeError, ValueError):
+        details, rest = dict(json.loads(lines[1]).items()), lines[-1]
+        own = details.pop(OWN, {})
+        if "withheld" not in own:
+            return _Text(details, rest, None, own.get("prose"))
+        if rest == WITHHELD:
+            return _Text(details, own.get("content"), int(own["withheld"]), own.get("prose"))
+        line, _, content = rest.partition("\n")
+        details |= json.loads(line)
+        return _Text(details, content, None, own.get("prose"), details.pop(OWN)["facts"])
+    return _Text({}, lines[-1])
+
+
+def _worded(stored: Any, prose: Any) -> Any:
+    """Facts with their prose put back. Only a stand-in gives way to what the text says."""
+    if isinstance(stored, dict):
+        said = prose if isinstance(prose, dict) else {}
+        return {key: _worded(value, said.get(key)) for key, value in stored.items()}
+    if isinstance(stored, str) and IN_THE_TEXT in stored:
+        return prose if isinstance(prose, str) else stored.replace(IN_THE_TEXT, REDACTED)
+    return stored

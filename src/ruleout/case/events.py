@@ -180,7 +180,7 @@ def _new_status(state: State, entry: Entry, width: int) -> str:
 
 def _what_was_erased(state: State, entry: Entry, width: int) -> str:
     target = state.by_hash.get(entry.facts["target"])
-    reason = clip(entry.facts["reason"], width)
+    reason = clip(entry.content.partition(": ")[2] or entry.content, width)
     return f"Redacted {target.label if target else 'a record'}: {reason}"
 
 

@@ -1,11 +1,12 @@
 """What records state, typed."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from ruleout.case.entries import Entry
+from ruleout.case.entries import REDACTED, Entry, identity
 from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.payloads.parts import AssumptionFacts, HypothesisFacts, Solved
@@ -72,8 +73,23 @@ class Evidence:
 
     def printed(self, content: str, details: ObservedDetails) -> bool:
         """Whether its output was this one, also in what the masks hide, as far as digests tell."""
+        if self.entry.withheld:
+            return False
         own, other = self.entry.details.get("masked_digests", {}), details.get("masked_digests", {})
         return content == self.entry.content and all(other.get(k, v) == v for k, v in own.items())
+
+    @property
+    def first_alike(self) -> str:
+        """Names the first record of the same command that printed the same, which may be this."""
+        reading = self.entry.details.get("reading", {})
+        return reading.get("same_as") or identity(self.entry.record)[:16]
+
+    def is_like(self, other: "Evidence") -> bool:
+        """Whether the same command printed the same, also where either output is withheld."""
+        return self.first_alike == other.first_alike or (
+            self.command_key == other.command_key
+            and self.printed(other.entry.content, other.entry.details)
+        )
 
     @property
     def command(self) -> str | None:
@@ -108,6 +124,13 @@ def chain_steps(chain: str) -> list[str]:
 def is_whole_chain(chain: str) -> bool:
     steps = chain_steps(chain)
     return len(steps) >= 4 and all(any(c.isalnum() for c in step) for step in steps)
+
+
+def likeness(falsifier: str) -> str:
+    """Equal for two falsifiers that say the same, also once either is redacted."""
+    if falsifier.startswith(f"{REDACTED} #"):
+        return falsifier.partition("#")[2]
+    return falsifier and f"{zlib.crc32(falsifier.casefold().encode(errors='replace')) >> 8:06x}"
 
 
 class Assumption(NamedTuple):

@@ -14,6 +14,7 @@ from ruleout.case.facts import (
     Mark,
     Model,
     Verdict,
+    likeness,
 )
 from ruleout.case.payloads import Event
 from ruleout.case.vocabulary import EDITION, Phase, Proof
@@ -198,7 +199,7 @@ class State:
         for entry in self.statements.get(name, ()):
             if self.stands(entry.label):
                 stated = _picked(entry, _STATEMENT_FIELDS)
-                if stated.get("falsifier", found.falsifier) != found.falsifier:
+                if likeness(stated.get("falsifier", found.falsifier)) != likeness(found.falsifier):
                     stated["falsifier_at"] = entry.position
                 classes = (*found.classes, *entry.facts.get("classes", ()))
                 found = found._replace(classes=classes, **stated)

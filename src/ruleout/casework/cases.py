@@ -123,6 +123,10 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
         if has_store(project) and (records := store(project).records(name)):
             bundle, apart = news(project, name, records)
             source = bundle.store if bundle else store(project)
+            if bundle:
+                from ruleout.ledger.withholding import fill
+
+                fill(source, name, (record.text for record in records))
             case = Case(project, name, source.records(name) if bundle else records, source)
             case.apart = apart
             return case

@@ -7,7 +7,7 @@ holds a copy of each. From then on both stores give the same records, labels and
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import Record, Store
 from ruleout.ledger.records import REDACTION, RETIRED
 from ruleout.project import Project, root, store
-from ruleout.text import listed
+from ruleout.text import counted, listed
 
 if TYPE_CHECKING:
     from ruleout.ledger.signing.bundles import Bundle
@@ -80,6 +80,7 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
     from ruleout.case.merging.comparing import compare
     from ruleout.ledger.restoring import restore
     from ruleout.ledger.signing.bundles import versions_to_restore
+    from ruleout.ledger.withholding import fill
     from ruleout.project import copies
 
     theirs = source.records(case)
@@ -102,10 +103,22 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
         items = [record.item() for record in new]
         restore(ledger, versions, items, heads, writers, continuing=case)
         erase_originals(ledger, case)
-    if any(record.type == REDACTION for record in new):
+        filled = fill(ledger, case, (record.text for record in theirs))
+    if filled or any(record.type == REDACTION for record in new):
         copies.refresh(project, case)
     copies.keep(project, case)
     return _moved(ours[fork:], theirs)
+
+
+def fill_from(project: Project, case: str, texts: Iterable[str | None]) -> list[str]:
+    """Take from a fuller copy the output that the store lacks. Says so if there was any."""
+    from ruleout.ledger.withholding import fill
+    from ruleout.project import copies
+
+    if not (filled := fill(store(project), case, texts)):
+        return []
+    copies.refresh(project, case)
+    return [f"It brought the output of {counted(filled, 'record')} of {case}."]
 
 
 def erase_originals(ledger: Store, case: str) -> None:

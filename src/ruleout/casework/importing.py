@@ -10,7 +10,7 @@ from ruleout.calls import call
 from ruleout.case.payloads import Event
 from ruleout.casework import sealing
 from ruleout.casework.cases import check_all_readable, known_cases, load, stored_cases
-from ruleout.casework.following import may_have_news
+from ruleout.casework.following import fill_from, may_have_news
 from ruleout.casework.merging.conflicts import sides_of
 from ruleout.casework.merging.joining import join, only
 from ruleout.casework.publishing import publish, stage_command
@@ -101,8 +101,9 @@ def _bundle(project: Project, file: str, merge: bool) -> Imported:
     done = Imported("bundle", added, max(size - added, 0), case, str(seal.key), tuple(notes))
     files = sealing.files_of(project, case)
     if conflicted and os.path.realpath(file) == os.path.realpath(files[1]):
-        for spoilt in filter(sealing.is_conflicted, files):
-            os.unlink(spoilt)  # the store holds both sides now, and so does git
+        # The bundle stays until it is written over, since it tells which output is shared.
+        if sealing.is_conflicted(files[0]):
+            os.unlink(files[0])  # the store holds both sides now, and so does git
     elif not merged:
         if case in stored_cases(project) and load(project, case).is_unsealed():
             write_file(files[0], seal.note)  # the case came with a seal, which goes on guarding it
@@ -202,6 +203,8 @@ def _copy(project: Project, source: Store, but: Sequence[str]) -> int:
     for name in source.packages():
         if source.redactions(name):
             copies.refresh(project, name)
+    for name in filter(source.count, stored_cases(project)):
+        fill_from(project, name, (record.text for record in source.records(name)))
     return added
 
 

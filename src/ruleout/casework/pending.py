@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from ruleout.case import schema
-from ruleout.case.entries import EVENT_VERSION, Entry, compose
+from ruleout.case.disclosure import for_attributes, parts_of, salt
+from ruleout.case.entries import EVENT_VERSION, Entry
 from ruleout.case.events import EVENTS, Payload
 from ruleout.case.payloads import Attributes, Details, Envelope, Event, Facts
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.ledger import Draft
+from ruleout.ledger.hashes import sha256
 
 
 class Pending(NamedTuple):
@@ -32,9 +34,19 @@ class Pending(NamedTuple):
     def draft(self, case: str) -> Draft:
         row = EVENTS[self.event]
         own = {"v": EVENT_VERSION, "event": self.event.value, "label": self.label}
-        text = self.text or compose(case, self.label, self.details, self.content)
         links = {name: value for name, value in self.links.items() if value}
-        attributes = {**self.attributes, "ruleout": {**own, **self.facts}}
+        given, facts, text = dict(self.attributes), dict(self.facts), self.text
+        if text is None:
+            (given, said), (facts, more) = for_attributes(given), for_attributes(facts)
+            # Without a salt, whoever guessed an erased or withheld text could confirm the guess.
+            beside: dict[str, object] = {"salt": salt()}
+            if said or more:
+                facts["prose"], beside["prose"] = True, said | more
+            parts = parts_of(self.event, self.facts, self.details, self.content, beside)
+            if parts.is_private:
+                facts["parts"] = [sha256(parts.public), sha256(parts.rest)]
+            text = f"{case} {self.label}\n{parts.public}\n{parts.rest}"
+        attributes = given | {"ruleout": own | facts}
         return Draft(row.ledger_type, case, self.title, text, attributes, links)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case
+from ruleout.casework.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
 from ruleout.files import write_file
@@ -47,12 +48,34 @@ def publish(case: Case) -> Published:
 
 
 def write_views(case: Case) -> None:
-    write_folder(case_folder(case.project, case.id), markdown.views(dossier_of(case)))
+    write_folder(case_folder(case.project, case.id), markdown.views(dossier_of(public(case))))
 
 
-def dossier_of(case: Case) -> Dossier:
+def public(case: Case) -> Case:
+    """The case as its committed bundle would show it."""
+    records = to_publish(case.project, case.id, case.records)
+    return Case(case.project, case.id, records, case.source)
+
+
+def dossier_for(case: Case, target: str) -> tuple[Case, Dossier]:
+    """For a file or a folder: without the output under `investigations/`, and whole elsewhere."""
+    whole = not is_committed_place(case.project, target)
+    case = case if whole else public(case)
+    return case, dossier_of(case, whole=whole)
+
+
+def write_page(case: Case, target: str) -> None:
+    from ruleout.casework.fragility import single_points
+    from ruleout.reports.html import report_page
+
+    case, dossier = dossier_for(case, target)
+    write_file(target, report_page(dossier, single_points(case, dossier)))
+
+
+def dossier_of(case: Case, *, whole: bool = False) -> Dossier:
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    return Dossier(case.inquiry(verified=True), surroundings(case.project, case.id), now)
+    around = surroundings(case.project, case.id)._replace(whole=whole)
+    return Dossier(case.inquiry(verified=True), around, now)
 
 
 def surroundings(project: Project, case_id: str) -> Surroundings:

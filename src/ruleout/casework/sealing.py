@@ -1,7 +1,7 @@
 """Anchoring a case outside the store: its seal, and its bundle beside it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,10 +48,15 @@ class Sealed(NamedTuple):
     bundle: str
     key_file: str
     previous_key: str | None  # where the seal that this one replaces was another key's
+    shared: Mapping[str, str] = {}  # by label, the output that `--share` published
 
 
-def seal_case(project: Project, case_id: str) -> Sealed:
-    """Write the case's seal and bundle, unless that would cover up damage."""
+def seal_case(project: Project, case_id: str, share: Collection[str] = ()) -> Sealed:
+    """Write the case's seal and bundle, unless that would cover up damage.
+
+    `share` has the hashes of the records whose output is to be published.
+    """
+    from ruleout.casework.sharing import to_publish
     from ruleout.ledger.signing.bundles import write_bundle
     from ruleout.project.keys import signer
 
@@ -63,7 +68,9 @@ def seal_case(project: Project, case_id: str) -> Sealed:
     # The lock keeps a slower sealer from putting an older seal over a newer one.
     with ledger.transaction(case_id):
         old = check_sound(project, ledger, case_id)
-        text, new = write_bundle(ledger, case_id, key)
+        text, new = write_bundle(
+            ledger, case_id, key, lambda held: to_publish(project, case_id, held, share)
+        )
         write_file(bundle_file, text)
         # An equal seal stays as it is, since others may have added their signatures to it.
         if old is None or info_of(old) != info_of(new):

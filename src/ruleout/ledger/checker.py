@@ -10,6 +10,7 @@ from ruleout.ledger.items import BAD_TIME, read_time
 from ruleout.ledger.records import MANGLED, Json, Row, name_of, shown
 from ruleout.ledger.store import Store
 from ruleout.ledger.versions import version_faults
+from ruleout.ledger.withholding import stands_in
 
 _REMEMBERED = 20_000
 _DECODER = json.JSONDecoder()
@@ -46,6 +47,8 @@ class Checker:
         errors = []
         sha, kind = hex_of(row.record_sha256), shown(row.type)
         text = row.text_sha256 if row.text is None else _digest(row.text)
+        if text != row.text_sha256 and meta and stands_in(shown(row.text), meta.get("attributes")):
+            text = row.text_sha256
         meta_hash, links_hash = _digest(row.meta), _digest(row.links)
         if text != row.text_sha256:
             errors.append("text_sha256 does not match the text")

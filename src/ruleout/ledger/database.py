@@ -50,6 +50,10 @@ class Database(ABC):
         """Write the records' files afresh, so that no old copy of a row is left in them."""
 
     @abstractmethod
+    def allow_filling(self) -> None:
+        """Let this transaction complete withheld texts. An older store's guard forbids that."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def written(self, position: int) -> None:  # noqa: B027

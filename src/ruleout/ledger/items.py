@@ -5,6 +5,7 @@ from typing import Any
 
 from ruleout.ledger.hashes import binding_hash, canonical, is_hash, record_hash, sha256
 from ruleout.ledger.records import MANGLED, Json
+from ruleout.ledger.withholding import stands_in
 
 _HASHES = ("text_sha256", "meta_sha256", "links_sha256", "record_sha256")
 _REQUIRED = ("type", "work_package_id", "title", "text", "created_at", *_HASHES)
@@ -48,6 +49,8 @@ def item_faults(item: Json) -> list[str]:
     faults = []
     try:
         text_hash = item["text_sha256"] if text is None else sha256(text)
+        if text and text_hash != item["text_sha256"] and stands_in(text, item.get("attributes")):
+            text_hash = item["text_sha256"]
         meta_hash, links_hash = sha256(meta_of(item)), sha256(canonical(links))
     except MANGLED:
         return ["the item holds a lone surrogate, or something else that is not JSON"]

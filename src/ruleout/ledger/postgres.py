@@ -11,7 +11,8 @@ from typing import Any
 from ruleout.errors import BadInput, Conflict, RuleoutError, Unavailable
 from ruleout.ledger import database
 from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
-from ruleout.ledger.records import COLUMNS, Row, damage
+from ruleout.ledger.records import COLUMNS, Row, damage, shown
+from ruleout.text import WITHHELD
 
 try:
     import psycopg
@@ -25,6 +26,18 @@ except ImportError:
 _STORE_LOCK = "1380732756, 0"  # two-part keys never collide with the packages' one-part keys
 _NETWORK = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
 _KEPT = [name for name in Row._fields if name != "text"]
+_ONLY_REDACT = f"""
+CREATE OR REPLACE FUNCTION only_redact() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF ({", ".join(f"new.{name}" for name in _KEPT)}) IS NOT DISTINCT FROM
+            ({", ".join(f"old.{name}" for name in _KEPT)})
+        AND (CASE WHEN new.text IS NULL THEN EXISTS (
+            SELECT 1 FROM ruleout.records WHERE package = old.package AND type = 'Redaction'
+            AND position(('"target":"' || encode(old.record_sha256, 'hex'))::bytea IN meta) > 0)
+        ELSE substr(old.text, length(old.text) - {len(WITHHELD) - 1}) = '{WITHHELD}'::bytea END)
+    THEN RETURN new; END IF;
+    RAISE 'the ledger is append-only';
+END $$;"""
 _LAYOUT = f"""
 CREATE TABLE ledger (name bytea PRIMARY KEY, number bigint, hash bytea);
 INSERT INTO ledger (name, number) VALUES ('format', {FORMAT}), ('schemas', 0), ('packages', 0);
@@ -52,17 +65,7 @@ CREATE TABLE tokens (name bytea PRIMARY KEY, digest bytea NOT NULL UNIQUE,
 
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN RAISE 'the ledger is append-only'; END $$;
-CREATE FUNCTION only_redact() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    IF new.text IS NULL
-        AND ({", ".join(f"new.{name}" for name in _KEPT)}) IS NOT DISTINCT FROM
-            ({", ".join(f"old.{name}" for name in _KEPT)})
-        AND EXISTS (SELECT 1 FROM ruleout.records WHERE package = old.package
-            AND type = 'Redaction'
-            AND position(('"target":"' || encode(old.record_sha256, 'hex'))::bytea IN meta) > 0)
-    THEN RETURN new; END IF;
-    RAISE 'the ledger is append-only';
-END $$;
+{_ONLY_REDACT}
 CREATE TRIGGER records_stay BEFORE DELETE OR TRUNCATE ON records EXECUTE FUNCTION refuse();
 CREATE TRIGGER records_hold BEFORE UPDATE ON records FOR EACH ROW EXECUTE FUNCTION only_redact();
 CREATE TRIGGER packages_stay BEFORE DELETE OR TRUNCATE ON packages EXECUTE FUNCTION refuse();
@@ -230,6 +233,11 @@ class Postgres(Database):
         rare = [char for char, plain in (("\u0130", "i"), ("\u212a", "k")) if plain in run]
         holds = f"strpos({lowered}, encode(?, 'escape')) > 0"
         return f"({holds}{f' OR position(? IN {body}) > 0' * len(rare)})", (run, *rare)
+
+    def allow_filling(self) -> None:
+        [(guard,)] = self.run("SELECT prosrc FROM pg_proc WHERE oid = 'only_redact'::regproc")
+        if WITHHELD not in shown(guard):  # only the tables' owner may do this, and once is enough
+            self.run(_ONLY_REDACT)
 
     def _rewrite(self) -> None:
         # A role that may not vacuum gets only a warning, so look for the new file.

@@ -11,6 +11,7 @@ from ruleout.errors import BadInput, Damage, RuleoutError, Unavailable
 from ruleout.ledger import database
 from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage
+from ruleout.text import WITHHELD
 
 APPLICATION_ID = 0x524C4F54  # "RLOT"
 INDEX_EVERY = 500
@@ -21,11 +22,16 @@ _SETTINGS = (
     "wal_autocheckpoint = 4000",
     "journal_size_limit = 67108864",
 )
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+_UNCHANGED = " AND ".join(f"new.{name} IS old.{name}" for name in Row._fields if name != "text")
+_RECORDS_HOLD = f"""CREATE TRIGGER records_hold BEFORE UPDATE ON records
+    WHEN NOT ({_UNCHANGED} AND CASE WHEN new.text IS NULL THEN EXISTS (
+        SELECT 1 FROM records WHERE package = old.package AND type = 'Redaction'
+        AND instr(meta, '"target":"' || lower(hex(old.record_sha256))))
+    ELSE substr(old.text, -{len(WITHHELD)}) IS '{WITHHELD}' END) {_REFUSE}"""
 
 
 def _layout() -> list[str]:
-    refuse = "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
-    unchanged = " AND ".join(f"new.{name} IS old.{name}" for name in Row._fields if name != "text")
     return [
         "CREATE TABLE ledger (name TEXT PRIMARY KEY, number INTEGER, hash BLOB) WITHOUT ROWID",
         f"""INSERT INTO ledger (name, number)
@@ -49,17 +55,15 @@ def _layout() -> list[str]:
             payload TEXT NOT NULL)""",
         """CREATE TABLE tokens (name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE,
             can_write INTEGER NOT NULL, created_at TEXT NOT NULL)""",
-        f"CREATE TRIGGER records_stay BEFORE DELETE ON records {refuse}",
-        f"""CREATE TRIGGER records_hold BEFORE UPDATE ON records
-            WHEN NOT (new.text IS NULL AND {unchanged} AND EXISTS (
-                SELECT 1 FROM records WHERE package = old.package AND type = 'Redaction'
-                AND instr(meta, '"target":"' || lower(hex(old.record_sha256))))) {refuse}""",
-        f"CREATE TRIGGER packages_stay BEFORE DELETE ON packages {refuse}",
-        f"CREATE TRIGGER packages_grow BEFORE UPDATE ON packages WHEN new.size < old.size {refuse}",
-        f"CREATE TRIGGER keys_stay BEFORE DELETE ON keys {refuse}",
-        f"CREATE TRIGGER keys_hold BEFORE UPDATE ON keys {refuse}",
-        f"CREATE TRIGGER schemas_stay BEFORE DELETE ON schemas {refuse}",
-        f"CREATE TRIGGER schemas_hold BEFORE UPDATE ON schemas {refuse}",
+        f"CREATE TRIGGER records_stay BEFORE DELETE ON records {_REFUSE}",
+        _RECORDS_HOLD,
+        f"CREATE TRIGGER packages_stay BEFORE DELETE ON packages {_REFUSE}",
+        f"""CREATE TRIGGER packages_grow BEFORE UPDATE ON packages
+            WHEN new.size < old.size {_REFUSE}""",
+        f"CREATE TRIGGER keys_stay BEFORE DELETE ON keys {_REFUSE}",
+        f"CREATE TRIGGER keys_hold BEFORE UPDATE ON keys {_REFUSE}",
+        f"CREATE TRIGGER schemas_stay BEFORE DELETE ON schemas {_REFUSE}",
+        f"CREATE TRIGGER schemas_hold BEFORE UPDATE ON schemas {_REFUSE}",
         f"PRAGMA application_id = {APPLICATION_ID}",
     ]
 
@@ -231,6 +235,13 @@ class Sqlite(Database):
 
         trigrams.clear(self)
         super().forget_text()
+
+    def allow_filling(self) -> None:
+        from ruleout.ledger import trigrams
+
+        self.run("DROP TRIGGER IF EXISTS records_hold")
+        self.run(_RECORDS_HOLD)
+        trigrams.clear(self)
 
     def _rewrite(self) -> None:
         self.run("VACUUM")

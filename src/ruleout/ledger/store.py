@@ -152,10 +152,9 @@ class Store:
                 raise NotFound(f"Item not found: record_sha256={target}.")
             notice = self.redactions(package).get(target)
             if notice is None:
-                own = {"v": 1, "event": "redacted", "label": label}
-                attributes = {"ruleout": own | {"target": target, "reason": reason}}
+                own = {"v": 3, "event": "redacted", "label": label, "target": target}
                 text = f"{package} {label}\nErased the text of {target}: {reason}"
-                draft = Draft(REDACTION, package, "Redaction", text, attributes, {})
+                draft = Draft(REDACTION, package, "Redaction", text, {"ruleout": own}, {})
                 notice = self.append(draft, writer=writer)
             self.erase(target)
         return notice

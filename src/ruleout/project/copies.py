@@ -28,7 +28,7 @@ from ruleout.project import (
     state_folder,
     store,
 )
-from ruleout.text import listed
+from ruleout.text import WITHHELD, listed
 
 _HASH_BYTES = 64
 _ORPHAN_SECONDS = 30 * 24 * 3600
@@ -164,7 +164,9 @@ def _is_bundled(project: Project, entries: list[dict[str, Any]]) -> bool:
     own = case_folder(project, entries[0]["case"])
     with suppress(OSError, KeyError), open(os.path.join(own, "case.jsonl"), "rb") as file:
         last = f'"record_sha256":"{entries[-1]["record"]["record_sha256"]}"'
-        return last.encode() in file.read() and os.path.exists(os.path.join(own, "seal"))
+        held = file.read()
+        is_whole = last.encode() in held and f'\\n{WITHHELD}"'.encode() not in held
+        return is_whole and os.path.exists(os.path.join(own, "seal"))
     return False
 
 

@@ -3,7 +3,7 @@
 import os
 
 from ruleout import limits
-from ruleout.files import write_file
+from ruleout.files import write_atomically, write_file
 from ruleout.project import Project, root
 from ruleout.reports.markup import code, plain
 from ruleout.text import encoding_of, read_text
@@ -48,13 +48,30 @@ def ensure(project: Project) -> None:
 def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> None:
     """Append a line, in the encoding and with the line ends that the file was saved with."""
     ensure(project)
-    line = f"- {plain(case)}: {layer}, by {code(query)}" + (f". Gap: {plain(gap)}" if gap else "")
+    line = _line(case, layer, query, gap)
     with open(location(project), "r+b") as file:
         saved = file.read()
         encoding = encoding_of(saved)
         end = "\r\n" if "\r\n".encode(encoding) in saved else "\n"
         start = "" if saved.endswith("\n".encode(encoding)) else end
         file.write(f"{start}{line}{end}".encode(encoding))
+
+
+def _line(case: str, layer: str, query: str, gap: str | None) -> str:
+    return f"- {plain(case)}: {layer}, by {code(query)}" + (f". Gap: {plain(gap)}" if gap else "")
+
+
+def erase_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> bool:
+    """Take out what `note_ceiling` added. False if the user has reworded it, or deleted it."""
+    if not os.path.isfile(location(project)):
+        return False
+    with open(location(project), "rb") as file:
+        saved = left = file.read()
+    for end in ("\r\n", "\n", ""):
+        left = left.replace((_line(case, layer, query, gap) + end).encode(encoding_of(saved)), b"")
+    if left != saved:
+        write_atomically(location(project), left)
+    return left != saved
 
 
 def tools(project: Project) -> list[tuple[str, str, str]]:

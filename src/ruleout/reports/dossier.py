@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ruleout.case.describing import output_note
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, Standing
 from ruleout.case.fixes import latest_fix
@@ -76,6 +77,7 @@ class Surroundings(NamedTuple):
     tools: Sequence[tuple[str, str, str]] = ()  # name, direct or inferred, how to reach it
     checkpoints: Sequence[CaseCheckpoint] = ()
     seal: Seal | None = None
+    whole: bool = False  # it is written to a file that is not meant to be committed
 
 
 class Prediction(NamedTuple):
@@ -114,6 +116,7 @@ class Dossier:
         # A case that goes by measurement alone has no use for assumptions and cause classes.
         self.eliminates = Proof.ELIMINATION in (inquiry.proof, *self.proofs)
         self.also_removed = other_switches(self.state)
+        self.output_note = output_note(self.state, whole=around.whole)
 
     @cached_property
     def grounds(self) -> list[Grounds]:

@@ -23,7 +23,7 @@ def fields(entry: Entry) -> list[tuple[str, str]]:
     given = entry.record.attributes if isinstance(entry.record.attributes, dict) else {}
     stated = given
     if entry.native:
-        stated = entry.facts | given | entry.details
+        stated = entry.facts | {k: v for k, v in given.items() if k == "event"} | entry.details
         hidden = _UNSHOWN if "event" in given else _UNSHOWN | {"event"}
         stated = {key: value for key, value in stated.items() if key not in hidden}
     found = [(key, value) for key, value in stated.items() if says_something(value)]

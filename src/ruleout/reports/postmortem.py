@@ -55,6 +55,7 @@ def postmortem(case: Dossier, refer: References) -> Iterator[str]:
         yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
         yield f"**What that does not show:** {refer.prose(limit)}"
     yield from _chains(case)
+    yield plain(case.output_note)
     measurements: tuple[Section, ...] = (
         ("Experiment", measured.experiments),
         ("Search", measured.searches),

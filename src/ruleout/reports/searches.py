@@ -100,6 +100,7 @@ def sides_found(entry: Entry) -> list[tuple[str, str | None]]:
     """The two sides of a change that a search found."""
     details, file = entry.details, entry.details.get("in_file")
     lines = details.get("taken_out", "").split("\n")[:_MOST_FOUND]
+    withheld = f"Withheld. Where it was recorded: ruleout show {entry.label}"
     return [
         ("As it was", details.get("culprit")),
         ("With the change", details.get("before")),
@@ -107,4 +108,5 @@ def sides_found(entry: Entry) -> list[tuple[str, str | None]]:
         ("Installed by", details.get("value_setup")),
         ("Takes lines out of", file and f"{file}:{details.get('line_numbers')}"),
         *(("Takes out", line) for line in lines),
+        ("Their text", withheld if file and entry.withheld is not None else None),
     ]

@@ -79,7 +79,7 @@ def own_runs(state: State, entry: Entry) -> str:
 
 def _statement(state: State, entry: Entry) -> dict[str, Any]:
     """What a record states, wherever it stands."""
-    facts: dict[str, Any] = {key: v for key, v in entry.facts.items() if key not in PLACED}
+    facts: dict[str, Any] = {key: v for key, v in entry.stored.items() if key not in PLACED}
     for part in facts.keys() & {"hypotheses", "assumptions"}:
         facts[part] = {name: spec | {"label": None} for name, spec in facts[part].items()}
     if "experiment" in facts:
@@ -143,7 +143,7 @@ def compare(case: str, ours: Sequence[Stored], theirs: Sequence[Stored]) -> Comp
 def _is_copy(translation: Translation, there: State, their: Entry, here: State, our: Entry) -> bool:
     if their.hash == our.hash:  # past the fork, so a record was taken out or moved
         return False
-    bodies = {body_of(their.record), body_of(our.record)} - {None}
+    bodies = {body_of(e.record) for e in (their, our) if e.withheld is None} - {None}
     try:
         return len(bodies) < 2 and translation.of(_statement(there, their)) == _statement(here, our)
     except (LookupError, TypeError):

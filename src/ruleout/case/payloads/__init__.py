@@ -14,6 +14,7 @@ from ruleout.case.payloads.parts import (
     Copied,
     Found,
     HypothesisFacts,
+    Reading,
     ReplayRow,
     Solved,
 )
@@ -69,6 +70,8 @@ class Envelope(TypedDict, total=False):
     solved: Hidden[Solved]  # the solver's verdict, if the record changed its inputs
     reopens: list[str]  # the conditions of an accepted case that the record broke
     findings: list[Found]
+    parts: Hidden[list[str]]  # digests of the text's public line, and of the private rest
+    prose: Hidden[bool]  # some facts only stand in for words that are in the text
     copied: Copied
     unseen: list[str]  # earlier records, which the copy of the case that wrote it lacked
     under: Hidden[str | None]  # the model that was in force in that copy
@@ -204,6 +207,8 @@ class ObservedDetails(TypedDict, total=False):
     checkout: Hidden[str]  # the worktree, if the probe names it by its full path
     timeout: Hidden[float]  # of an accounting's command
     doubt: str
+    typed: Hidden[bool]  # the content is the user's own sentence, and so public
+    reading: Hidden[Reading]
     ran: str  # where, if that limits what a command can see
 
 
@@ -340,7 +345,7 @@ Closed = TypedDict("Closed", {"as": str})
 
 class Redacted(TypedDict):
     target: str
-    reason: str
+    reason: NotRequired[str]  # since version 3 it is only in the text
 
 
 class Facts(  # type: ignore[misc]  # a field may be required in one event, and not in another

@@ -95,3 +95,17 @@ class ReplayRow(TypedDict):
     replay: str
     production: str
     evidence: NotRequired[str]
+
+
+class Reading(TypedDict, total=False):
+    """What is public of an observation's output, so that later runs can be compared with it."""
+
+    tests: list[int | None]  # how many ran, were skipped and failed
+    failed: list[str]
+    stopped: bool
+    errors: list[str]  # the types of the exceptions
+    places: list[str]  # such as `cart.py:12`
+    never_started: bool
+    complained: bool  # on stderr
+    nothing: bool  # it was blank, or its numbers were all zero
+    same_as: str  # the start of the hash of the first record that printed the same

@@ -35,7 +35,8 @@ class SwitchDetails(TypedDict, total=False):
     last_value: str  # for the set-up, on restoring
     in_file: str
     line_numbers: str  # as `3-5,9`
-    taken_out: str  # the text of those lines
+    taken_out: str  # the text of those lines, which is private
+    file_digest: str  # of the whole file, by which a clone knows them
 
 
 class ExperimentFacts(TypedDict):

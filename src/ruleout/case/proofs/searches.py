@@ -54,7 +54,8 @@ class Search:
         return items_in(self.facts.get("found", ""))
 
     def label_of(self, item: int) -> str:
-        return self.entry.details.get("labels", {}).get(str(item), f"number {item + 1}")
+        unnamed = f"{'line' if self.kind == 'lines' else 'number'} {item + 1}"
+        return self.entry.details.get("labels", {}).get(str(item), unnamed)
 
     @property
     def again(self) -> Call:

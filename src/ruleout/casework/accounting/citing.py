@@ -60,6 +60,8 @@ def set_aside(case: Case, count: int, references: Sequence[str]) -> Written:
 
 def _shows(evidence: Evidence, count: int) -> bool:
     """Whether the count was read from the output. Otherwise it is the investigator's word."""
+    if evidence.entry.withheld:
+        return False
     lines = evidence.output.splitlines()
     numbers = re.findall(r"(?<![\w.:-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w:%-])", evidence.output)
     values = [float(number.replace(",", "")) for number in numbers]

@@ -1,4 +1,4 @@
-"""Ids that have reached a record by another way than a list."""
+"""Ids that have reached a record by being typed into a command."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ruleout.project import lists
 
 
 def in_the_clear(case: Case, labels: Sequence[str] | None = None) -> list[str]:
-    """A warning for these records, or any, that quote ids: commands and output are kept whole."""
+    """A warning for these records, or any, whose command quotes ids: commands are committed."""
     state, found = case.state, counted.listings(case.state)
     labels = list(state.evidence) if labels is None else labels
     # After a merge the latest list may be another copy's, and so not be here.
@@ -30,6 +30,5 @@ def in_the_clear(case: Case, labels: Sequence[str] | None = None) -> list[str]:
 
 
 def _words(e: Evidence) -> set[str]:
-    text = f"{e.command or ''} {e.output} {e.entry.details.get('stderr', '')}"
-    # A short number in a log is more likely a count or a time.
-    return {word for word in re.findall(r"[\w@.+-]*\w", text) if len(word) > 4}
+    # A short number is more likely a count or a time.
+    return {word for word in re.findall(r"[\w@.+-]*\w", e.command or "") if len(word) > 4}

@@ -110,6 +110,8 @@ def _is_fit_to_share(project: Project, tree: Tree, patch: Patch) -> bool:
 
 
 def _digest(change: SwitchDetails, salt: str) -> str:
+    if "file_digest" in change:  # the lines are private, so a guess at them must not be testable
+        change = cast(SwitchDetails, {k: v for k, v in change.items() if k != "taken_out"})
     return sha256(canonical([json.dumps(change, sort_keys=True), salt]))[:24]
 
 
@@ -145,12 +147,17 @@ def whole(project: Project, state: State, name: str) -> SwitchDetails | None:
     facts = switch_of(state, name)
     if (change := on_record(state, name)) is not None or facts is None:
         return change
-    file = os.path.join(state_folder(project), "changes", os.path.basename(facts["digest"]))
+    return kept(project, facts["digest"])
+
+
+def kept(project: Project, digest: str) -> SwitchDetails | None:
+    """The copy beside the store."""
+    file = os.path.join(state_folder(project), "changes", os.path.basename(digest))
     if not os.path.isfile(file):
         return None
     with open(file, encoding="utf-8") as opened:
-        kept: SwitchDetails = json.load(opened)
-    return kept if facts["digest"] in (_digest(kept, _salt(project)), _digest(kept, "")) else None
+        found: SwitchDetails = json.load(opened)
+    return found if digest in (_digest(found, _salt(project)), _digest(found, "")) else None
 
 
 def to_run(project: Project, state: State, name: str, allowed: bool, retry: Call) -> SwitchDetails:

@@ -25,7 +25,9 @@ _LONGEST_LINE = 1000
 def signs(ground: Ground, probe: Definition, before: str, after: str) -> dict[str, Muting]:
     """Each file whose change between two snapshots shows such a sign."""
     tree, look = ground.tree, ground.look
-    said = f"{look.entry.content}\n{look.entry.details.get('stderr', '')}"
+    details = look.entry.details
+    places = details.get("reading", {}).get("places", ()) if look.entry.withheld else ()
+    said = "\n".join([look.entry.content, details.get("stderr", ""), *places])
     pattern = compiled(probe.test) if probe.how == "match" else None
 
     def lines(snapshot: str, path: str) -> list[str]:

@@ -16,7 +16,7 @@ from ruleout.case.replay import check_readable, replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case
-from ruleout.casework.following import can_follow, follow
+from ruleout.casework.following import can_follow, fill_from, follow
 from ruleout.casework.merging.copying import ASIDES, Copier
 from ruleout.casework.pending import new_record
 from ruleout.casework.sealing import divergence
@@ -49,7 +49,7 @@ def join(
     check_readable(case, theirs)
     found = compare(case, ours, theirs)
     if found.relation is Relation.AHEAD:
-        return Joined(0, [])
+        return Joined(0, fill_from(project, case, (record.text for record in theirs)))
     if found.relation is Relation.UNRELATED:
         raise Conflict(
             f"{case} in {path} is no copy of the store's: the two were opened separately, or a"
@@ -77,6 +77,7 @@ def join(
             draft.append(replay(case, ours), None)
         draft.append(replay(case, theirs), key)
         moved = follow(project, scratch, case, ours)
+    moved += fill_from(project, case, (record.text for record in theirs))
     return Joined(found.only_theirs, [*moved, *dict.fromkeys(draft.notes)], merged=True)
 
 

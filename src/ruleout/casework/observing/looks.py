@@ -21,6 +21,7 @@ from ruleout.casework.observing import gathering, sandbox, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
+from ruleout.casework.observing.summarising import reading_of
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
@@ -197,6 +198,12 @@ class Look:
         if got.problem:
             details["problem"] = got.problem
         notes = self._note_workspace(facts, details)
+        # Several lines, an exit code or a client that cannot run commands all mean pasted output.
+        is_pasted = "exit_code" in facts or "file" in details or self.case.project._remote
+        if not (is_pasted or facts.get("captured") or "\n" in got.content.strip()):
+            details["typed"] = True
+        if reading := reading_of(root(self.case.project), state, facts, details, got.content):
+            details["reading"] = reading
         written = commit(self.case, lambda now: _evidence(now.state, facts, details, got.content))
         e = written.case.state.evidence[written.entry.label]
         return written.receipt(

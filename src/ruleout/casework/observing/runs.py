@@ -18,7 +18,7 @@ from ruleout.modelfile.outcomes import read_outcome
 from ruleout.probes import failures, listing, runners
 from ruleout.probes.runners import Tally
 from ruleout.probes.trial import TIMED_OUT, Ran
-from ruleout.text import listed
+from ruleout.text import WITHHELD, listed
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
@@ -47,14 +47,27 @@ class Showing(NamedTuple):
 
 
 def showing_in(look: Evidence) -> Showing:
-    """Read again from the output on record, whose two ends hold a runner's summary."""
-    said = f"{look.entry.content}\n{look.entry.details.get('stderr', '')}"
+    """From the output on record, whose two ends hold a runner's summary, or else its reading."""
+    code, details = look.flags.get("exit_code"), look.entry.details
+    if not look.entry.withheld:
+        return showing_of(code, look.entry.content, details.get("stderr", ""))
+    read, tests = details.get("reading", {}), None
+    if "tests" in read:
+        ran, skipped, failures = read["tests"]
+        failed = tuple(read["failed"])
+        tests = Tally(ran, skipped or 0, failures or 0, failed, stopped=read["stopped"])
+    fault = WITHHELD if read.get("never_started") else ""
+    return Showing(code, tests, fault, set(read.get("errors", ())), read.get("complained", False))
+
+
+def showing_of(code: int | None, stdout: str, stderr: str) -> Showing:
+    said = f"{stdout}\n{stderr}"
     tests = runners.tally(said)
     if tests:  # a name that was masked would equal none in a later run
         tests = tests._replace(failed=tuple(n for n in tests.failed if "[masked:" not in n))
-    complained = doubts.of_stderr(look.entry.details.get("stderr", "")) is not None
+    complained = doubts.of_stderr(stderr) is not None
     fault = runners.never_started(said)
-    return Showing(look.flags.get("exit_code"), tests, fault, _errors(said), complained)
+    return Showing(code, tests, fault, _errors(said), complained)
 
 
 def _errors(said: str) -> set[str]:

@@ -61,6 +61,8 @@ def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, s
     if alike and _is_same(got, earlier):
         return PRESENT, ""
     first, before = showing_in(earlier), earlier.entry.content
+    if earlier.entry.withheld and earlier.entry.details.get("reading", {}).get("nothing"):
+        before = ""
     if alike and code and code == first.exit_code and not _is_zero(got.content):
         why = other_failure(said, first)
         return (UNCLEAR if why else PRESENT), why

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 
 from ruleout import limits
 from ruleout.calls import Call, call
@@ -36,6 +37,7 @@ class Lined:
         if os.path.getsize(place) > limits.SHRUNK_BYTES:
             raise BadInput(over.format(limits.SHRUNK_BYTES, "bytes"))
         self._mode, data = read_file(place)
+        self.digest = sha256(data).hexdigest()[:4]  # too short to confirm a guess at the file
         codec = encoding_of(data)
         self._codec = codec, "surrogateescape" if codec == "utf-8" else "surrogatepass"
         try:
@@ -79,7 +81,11 @@ class Lined:
 def sides_of(prober: Prober, ground: Ground, change: SwitchDetails) -> tuple[Prober, Arm, Arm]:
     file = Lined(ground, change["in_file"])
     out = [number - 1 for number in items_in(change["line_numbers"])]
-    if out[-1] >= file.size or "\n".join(map(file.text, out)) != change["taken_out"]:
+    if out[-1] >= file.size or (
+        "\n".join(map(file.text, out)) != change["taken_out"]
+        if "taken_out" in change
+        else file.digest != change.get("file_digest")
+    ):
         message = f"{file.path} has changed since those lines were found. Put it back, or search."
         raise BadInput(message, remedy=call("shrink", file.path))
     rest = sorted({*range(file.size)} - {*out})
@@ -146,6 +152,7 @@ class Lines(Paring):
             "in_file": self.file.path,
             "line_numbers": spans(line + 1 for line in out),
             "taken_out": "\n".join(map(self.text, out)),
+            "file_digest": self.file.digest,
             "shrunk": True,
         }
         which = f"line{'s' * (len(out) > 1)} {change['line_numbers']}"

@@ -1,10 +1,13 @@
 """`export`: a case as one signed file."""
 
 import os
+from functools import partial
 from shlex import quote
 from typing import Annotated, NamedTuple
 
 from ruleout import limits
+from ruleout.case.describing import output_note
+from ruleout.case.replay import replay
 from ruleout.casework.sealing import check_sound, files_of, info_of, seal_case
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
@@ -21,14 +24,19 @@ class Exported(NamedTuple):
     key: str
     bundle: str
     linked: dict[str, int]  # records of other work packages that the bundle also holds
+    output: str = ""  # in words, whether it holds the output
 
 
 def export(
     project: Project,
     file: Annotated[str, Arg("Where to write the bundle", local=True)],
 ) -> Exported:
-    """Write the case as one signed file, which `ruleout verify FILE` checks with no store."""
-    from ruleout.casework.cases import load
+    """Write the case as one signed file, which `ruleout verify FILE` checks with no store.
+
+    It holds the output too, unless FILE is under investigations/.
+    """
+    from ruleout.casework.cases import load, stored_cases
+    from ruleout.casework.sharing import is_committed_place, to_publish
     from ruleout.ledger.signing.bundles import read_bundle, write_bundle
     from ruleout.project.keys import signer
 
@@ -36,7 +44,9 @@ def export(
     case, ledger = found.id, found.source
     _check_replaceable(project, target)
     bundle_file = files_of(project, case)[1]
-    if ledger is not project._store:  # it came from the committed bundle, whose signature stays
+    whole = not is_committed_place(project, target)
+    # If it came from the committed bundle, and the store adds nothing, that signature stays.
+    if ledger is not project._store and not (whole and case in stored_cases(project)):
         ledger.close()
         text = read_text(bundle_file, limits.BUNDLE_BYTES)
     elif os.path.realpath(target) == os.path.realpath(bundle_file):
@@ -45,12 +55,14 @@ def export(
     else:
         with ledger.snapshot():
             check_sound(project, ledger, case)
-            text, _ = write_bundle(ledger, case, signer(project)[0])
+            held = list if whole else partial(to_publish, project, case)
+            text, _ = write_bundle(ledger, case, signer(project)[0], held)
     made, loaded = read_bundle(text)
     with loaded:
         linked = {name: loaded.count(name) for name in loaded.packages() if name != case}
+        note = output_note(replay(case, loaded.records(case)), whole=whole)
     write_file(target, text)
-    return Exported(case, *info_of(made), shown(project, target), linked)
+    return Exported(case, *info_of(made), shown(project, target), linked, note)
 
 
 def _check_replaceable(project: Project, target: str) -> None:
@@ -71,4 +83,5 @@ def render(result: Exported, paint: Paint) -> str:
         paint(f"It also holds {counted(count, 'record')} of {name}, which it links to.", "warn")
         for name, count in result.linked.items()
     ]
+    lines += [paint(result.output, "warn")] if result.output else []
     return "\n".join([*lines, f"next: ruleout verify {quote(result.bundle)} --key {result.key}"])

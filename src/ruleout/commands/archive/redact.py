@@ -1,20 +1,23 @@
 """Erasing a text that should never have been stored, from the store and from its copies."""
 
 import os
+import re
 from contextlib import suppress
 from glob import escape, glob
 from itertools import chain
-from shlex import quote
 from typing import Annotated, NamedTuple
 
-from ruleout.case.entries import identity
+from ruleout.case.disclosure import for_attributes
+from ruleout.case.entries import Entry, identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
+from ruleout.case.state import State
 from ruleout.casework import sealing
 from ruleout.casework.campaigns import changes
 from ruleout.casework.cases import load, load_to_write
+from ruleout.casework.consent import reply_file
 from ruleout.casework.following import erase_originals
-from ruleout.casework.publishing import write_views
+from ruleout.casework.publishing import write_page, write_views
 from ruleout.checkpoints.links import after_redaction
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
@@ -22,24 +25,24 @@ from ruleout.errors import BadInput, NotFound, RuleoutError
 from ruleout.ledger import Record
 from ruleout.ledger.records import REDACTION
 from ruleout.ledger.signing.bundles import carried
-from ruleout.project import Project, case_folder, copies, has_store, lists, mask, shown, store
-from ruleout.project.inventory import location as inventory_location
+from ruleout.project import (
+    Project,
+    case_folder,
+    copies,
+    has_store,
+    lists,
+    mask,
+    root,
+    shown,
+    store,
+    trees_folder,
+)
+from ruleout.project.inventory import erase_ceiling, location
 from ruleout.text import clip, listed
 
 _HASH_DIGITS = 12
-# The attributes in which ruleout keeps what somebody typed: the protocol's, and its own.
-_TYPED = (
-    "verdict",
-    "computation_method",
-    "last_written",
-    "priority",
-    "rationale",
-    "acknowledgement",
-)
-_OWN_TYPED = (
-    *("claim", "chain", "falsifier", "observable", "consent", "reason"),
-    *("origin", "baseline", "replay"),
-)
+_NAMES = ("origin", "affects", "reason")  # by which records find each other, and an old reason
+_TELLING_LINE = 8  # a shorter one is in too many files to mark a copy
 
 
 class Redacted(NamedTuple):
@@ -51,8 +54,8 @@ class Redacted(NamedTuple):
     title: str  # which stays
     kept: list[str]  # attributes in somebody's own words, which stay and may hold the secret
     rewritten: list[str]
-    pages: list[str]  # HTML reports in the case's folder, which are not rewritten
-    inventory: str | None  # the user's own file, to which `scope` added the erased query
+    pages: list[str]  # HTML files in the case's folder that are not ruleout's to rewrite
+    inventory: str | None  # the user's own file, if the line that `scope` added was reworded
 
 
 def redact(
@@ -61,29 +64,28 @@ def redact(
     *,
     reason: Annotated[str, "Why, without repeating the secret"],
 ) -> Redacted:
-    """Erase a record's text from the store, the views and the committed bundle. It is final.
+    """Erase a record's words and output from the store and from ruleout's copies. It is final.
 
     The hashes stay, so the case still verifies, and a new record says what was erased and why.
-    The title and attributes stay too. Copies made earlier, as in git's history, are not reached.
+    Names and readings stay too. Git's history and files outside the project are not reached.
     """
     if not reason.strip():
         raise BadInput("--reason must say why the text is erased.")
     target = _find(project, record)
     ledger, case = store(project), target.work_package_id
     ledger.ensure_types({REDACTION: {}})
+    # A hash may name a record that a merge has retired. Its copy stands for it.
+    entries = replay(case, ledger.records(case)).entries
+    entry = next(e for e in entries if identity(e.record) == identity(target))
+    _erase_snapshots(project, entry)
     with ledger.transaction(case):
         state = replay(case, ledger.records(case))
-        # A hash may name a record that a merge has retired. Its copy stands for it.
-        entry = next(e for e in state.entries if identity(e.record) == identity(target))
         target = ledger.by_record(entry.hash) or target
         notice = ledger.redact(
             target, mask(project, reason), state.next_label("N"), project._writer
         )
         erase_originals(ledger, case)
-    if ids := entry.native and entry.facts.get("accounting", entry.facts).get("ids"):
-        lists.erase(project, ids)
-    if switch := entry.native and entry.facts.get("switch"):
-        changes.erase(project, switch["digest"])
+    is_noted = entry.native and not _erase_beside(project, case, entry, state)
     label = record if entry.event is Event.OTHER and not entry.native else entry.label
     try:
         rewritten = _rewrite_copies(project, target)
@@ -93,9 +95,6 @@ def redact(
             f"its text: {error.message} Mend that, then redact it again.",
             remedy=error.remedy,
         ) from None
-    folder = case_folder(project, case)
-    inventory = inventory_location(project)
-    is_noted = entry.event is Event.SCOPED and os.path.exists(inventory)
     return Redacted(
         notice.attributes["ruleout"]["label"],
         notice.text_sha256,
@@ -105,8 +104,8 @@ def redact(
         target.title,
         _typed_attributes(target),
         rewritten,
-        [shown(project, page) for page in sorted(glob(f"{escape(folder)}/*.html"))],
-        shown(project, inventory) if is_noted else None,
+        [shown(project, page) for page in _pages(project, case) if not _is_report(page)],
+        shown(project, location(project)) if is_noted else None,
     )
 
 
@@ -127,13 +126,48 @@ def _find(project: Project, reference: str) -> Record:
 
 
 def _typed_attributes(record: Record) -> list[str]:
+    """Before version 3, prose was kept in the attributes too."""
     own = record.attributes.get("ruleout")
     if not isinstance(own, dict):
         return sorted(record.attributes)  # another client's may all be anything
+    names = [name for name in _NAMES if own.get(name)]
+    if "prose" in own:
+        return names
     declared = (own.get(part, {}).values() for part in ("hypotheses", "assumptions"))
-    parts = [own, *chain.from_iterable(declared)]
-    found = [name for name in _TYPED if record.attributes.get(name)]
-    return sorted(found + [name for name in _OWN_TYPED if any(part.get(name) for part in parts)])
+    parts = [record.attributes, own, *chain.from_iterable(declared)]
+    found = {name for part in parts for name in for_attributes(part)[1]}
+    return sorted(found - {"hypotheses", "assumptions"} | {*names})
+
+
+def _erase_snapshots(project: Project, entry: Entry) -> None:
+    """This comes first, since it needs the text, and an experiment under way may refuse it."""
+    from ruleout.probes.switching.forgetting import forget
+
+    if entry.record.text is None:
+        return
+    details, switch = entry.details, entry.facts.get("switch") if entry.native else None
+    change = (switch and changes.kept(project, switch["digest"])) or details
+    changed = re.findall(r"(?m)^[-+](.*)", change.get("patch", ""))
+    texts = (entry.content, details.get("stderr", ""), details.get("taken_out", ""), *changed)
+    lines = {line.strip() for text in texts for line in text.splitlines()}
+    for folder in glob(f"{escape(os.path.dirname(trees_folder(project)))}/*"):
+        forget(root(project), folder, [line for line in lines if len(line) >= _TELLING_LINE])
+
+
+def _erase_beside(project: Project, case: str, entry: Entry, state: State) -> bool:
+    """Erase what lies beside the store. False if the inventory has a line that may be a copy."""
+    facts = entry.facts
+    if ids := facts.get("accounting", facts).get("ids"):
+        lists.erase(project, ids)
+    if switch := facts.get("switch"):
+        changes.erase(project, switch["digest"])
+    if entry.event is Event.SKIPPED:
+        with suppress(FileNotFoundError):
+            os.unlink(reply_file(project, state.by_label[facts["proposal"]]))
+    if entry.event is Event.SCOPED and entry.record.text and os.path.exists(location(project)):
+        gap = entry.details.get("gap")
+        return erase_ceiling(project, case, facts["layer"] or "", entry.content, gap)
+    return True
 
 
 def _rewrite_copies(project: Project, target: Record) -> list[str]:
@@ -151,10 +185,23 @@ def _rewrite_copies(project: Project, target: Record) -> list[str]:
 
 def _rewrite_views(project: Project, case: str) -> list[str]:
     folder = case_folder(project, case)
-    if not glob("*.md", root_dir=folder):
-        return []
-    write_views(load(project, case))
-    return [shown(project, os.path.join(folder, "*.md"))]
+    pages = list(filter(_is_report, _pages(project, case)))
+    for page in pages:
+        write_page(load(project, case), page)
+    if glob("*.md", root_dir=folder):
+        write_views(load(project, case))
+        pages.insert(0, os.path.join(folder, "*.md"))
+    return [shown(project, page) for page in pages]
+
+
+def _pages(project: Project, case: str) -> list[str]:
+    return sorted(glob(f"{escape(case_folder(project, case))}/*.html"))
+
+
+def _is_report(page: str) -> bool:
+    with suppress(OSError), open(page, "rb") as file:
+        return b'<dl class="figures" id="figures">' in file.read()
+    return False
 
 
 def _bundling(project: Project, target: Record) -> list[str]:
@@ -180,10 +227,7 @@ def render(result: Redacted, paint: Paint) -> str:
     if result.rewritten:
         lines.append(f"Rewrote {listed(result.rewritten)}")
     if result.inventory:
-        warning = f"scope also wrote its query and gap in {result.inventory}: delete that line."
+        warning = f"{result.inventory} may hold the query in other words. Look there."
         lines.append(paint(warning, "warn"))
-    reach = "Earlier commits, exports, HTML reports and backups still hold the text."
-    case = quote(result.case)
-    steps = [f"ruleout report --case={case} --html {quote(page)}" for page in result.pages]
-    lines += [paint(reach, "warn"), *(f"next: {step}" for step in steps or ["ruleout verify"])]
-    return "\n".join(lines)
+    others = listed(["earlier commits", "exports", "reports written elsewhere", *result.pages])
+    return "\n".join([*lines, paint(f"Not reached: {others}.", "warn"), "next: ruleout verify"])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from ruleout.calls import call
+from ruleout.case.entries import Entry
 from ruleout.case.replay import replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
@@ -21,6 +22,7 @@ from ruleout.ledger.signing.bundles import Bundle
 from ruleout.ledger.signing.notes import PRIVATE, Key
 from ruleout.ledger.signing.seals import Seal, leaf
 from ruleout.ledger.verification import verify_store
+from ruleout.ledger.withholding import is_withheld
 from ruleout.project import Project, case_folder, has_store, location, path, root, shown, store
 from ruleout.project.copies import is_ahead
 from ruleout.text import clip, counted, listed
@@ -230,6 +232,10 @@ def _against_store(
             if copy.record_sha256 == stored.record_sha256 and copy.writer != stored.writer:
                 message = f"its writer was {copy.writer} when sealed, and is now {stored.writer}."
                 yield Problem(message, case, copy.record_sha256, _label(copy))
+            # No hash covers what stands in for the text of a record from before version 3.
+            if is_withheld(copy) and is_withheld(stored) and _differ_in_text(copy, stored):
+                message = "its text in the store is not the one that the bundle was signed with."
+                yield Problem(message, case, copy.record_sha256, _label(copy))
         # After a merge, the files of an older commit speak of the records by their older labels.
         shown_ones = records if all(leaf(a) == leaf(b) for a, b in pairs) else copies
         yield from _views(project, seal, shown_ones, os.path.dirname(bundle_file))
@@ -244,6 +250,13 @@ def _against_store(
         yield Problem(message, case, lost.record_sha256, _label(lost), remedy)
     else:
         yield Problem(fault, case)
+
+
+def _differ_in_text(copy: Record, stored: Record) -> bool:
+    """Its reading is left aside, since that is made afresh each time the bundle is written."""
+    entries = (Entry(r, r.attributes["ruleout"], native=True) for r in (copy, stored))
+    one, other = (entry.details | {"reading": {}} for entry in entries)
+    return copy.record_sha256 == stored.record_sha256 and one != other
 
 
 def _seal_command(case: str) -> str:

@@ -3,8 +3,9 @@
 import os
 from typing import Annotated, NamedTuple
 
+from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import load
-from ruleout.casework.publishing import dossier_of, write_folder
+from ruleout.casework.publishing import dossier_for, write_folder
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput
@@ -23,6 +24,7 @@ class Materialized(NamedTuple):
     qualifiers: list[str]
     folder: str
     files: list[str]
+    whole: bool = False  # they hold the output
 
 
 def materialize(
@@ -39,12 +41,14 @@ def materialize(
     target = case_folder(project, case.id) if folder is None else path(project, folder)
     if os.path.exists(target) and not os.path.isdir(target):
         raise BadInput(f"{shown(project, target)} is not a folder. Name a folder, or a new one.")
-    dossier = dossier_of(case)
+    _, dossier = dossier_for(case, target)
     views = markdown.views(dossier)
     write_folder(target, views)
     qualifiers = list(dossier.qualifiers)
-    return Materialized(case.id, dossier.verdict, qualifiers, shown(project, target), list(views))
+    where, whole = shown(project, target), dossier.around.whole
+    return Materialized(case.id, dossier.verdict, qualifiers, where, list(views), whole)
 
 
 def render(result: Materialized, paint: Paint) -> str:
-    return f"Wrote {', '.join(result.files)} in {result.folder} ({result.verdict})"
+    said = f"Wrote {', '.join(result.files)} in {result.folder} ({result.verdict})"
+    return f"{said}\n{paint(HOLDS_OUTPUT, 'warn')}" if result.whole else said

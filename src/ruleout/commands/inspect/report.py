@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
+from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import Case, load
-from ruleout.casework.publishing import dossier_of, not_rewritten, report_path, write_folder
+from ruleout.casework.publishing import (
+    dossier_of,
+    not_rewritten,
+    public,
+    report_path,
+    write_folder,
+    write_page,
+)
+from ruleout.casework.sharing import is_committed_place
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, RuleoutError
-from ruleout.files import write_file
 from ruleout.gate.verdict import in_words
 from ruleout.project import (
     Project,
@@ -31,6 +39,7 @@ class Report(NamedTuple):
     html: str | None
     problems: list[str]
     proof: Sequence[str] = ()
+    whole: bool = False  # the page holds the output
 
 
 def report(
@@ -46,21 +55,20 @@ def report(
     if html is not None:
         _check_replaceable(project, path(project, html))
     case = load(project, remote=True)
-    dossier = dossier_of(case)
+    dossier = dossier_of(case if project._remote else public(case))
     if project._remote:
         text, where, problems = markdown.report(dossier), None, []
     else:
         views = markdown.views(dossier)
         text, problems = views[REPORT], _rewrite(case, views)
         where = None if problems else report_path(case)
+    whole = False
     if html is not None:
-        from ruleout.casework.fragility import single_points
-        from ruleout.reports.html import report_page
-
-        write_file(path(project, html), report_page(dossier, single_points(case, dossier)))
+        write_page(case, path(project, html))
+        whole = not is_committed_place(project, path(project, html))
         html = shown(project, path(project, html))
     qualifiers, proof = list(dossier.qualifiers), [str(name) for name in dossier.proofs]
-    return Report(case.id, dossier.verdict, qualifiers, text, where, html, problems, proof)
+    return Report(case.id, dossier.verdict, qualifiers, text, where, html, problems, proof, whole)
 
 
 def _rewrite(case: Case, views: dict[str, str]) -> list[str]:
@@ -86,4 +94,5 @@ def _check_replaceable(project: Project, target: str) -> None:
 def render(result: Report, paint: Paint) -> str:
     verdict = in_words(result.verdict, result.proof)
     said = f"Wrote {result.html} ({verdict})" if result.html else result.text.rstrip("\n")
-    return "\n\n".join([said, *(paint(problem, "warn") for problem in result.problems)])
+    warnings = [*result.problems, *[HOLDS_OUTPUT] * result.whole]
+    return "\n\n".join([said, *(paint(warning, "warn") for warning in warnings)])

@@ -1,7 +1,7 @@
 """Conditions on the field: one candidate is left, and the others really fell."""
 
 from ruleout.calls import BLANK, call
-from ruleout.case.facts import Cause, Hypothesis, named
+from ruleout.case.facts import Cause, Hypothesis, likeness, named
 from ruleout.case.proofs.experiments import experiments
 from ruleout.case.readings import (
     after_failed_fix,
@@ -119,12 +119,12 @@ def no_twin(case: Inquiry) -> Findings:
     groups = state.current_verdict.inseparable if state.current_verdict else []
     tied = [c for group in groups if case.cause in group for c in group if c in case.candidates]
     twins = {name for cause in tied for name in cause}
-    falsifiers = {member.falsifier.casefold() for member in case.members} - {""}
+    falsifiers = {likeness(member.falsifier) for member in case.members} - {""}
     for name in survivors(state):
         rival = state.hypotheses[name]
         said = not rival.modelled and standings(state)[name].status is Status.UNDISTINGUISHED
         if name not in case.cause and (
-            name in twins or said or rival.falsifier.casefold() in falsifiers
+            name in twins or said or likeness(rival.falsifier) in falsifiers
         ):
             edit = f"add a prediction that sets {name} apart from the cause"
             remedy = remedies.edit_model(state, edit) if rival.modelled else _settle(case, rival)
@@ -225,9 +225,7 @@ def _unweighed_repeats(state: State) -> Findings:
         for mark in marks:
             for e in map(state.evidence.__getitem__, mark.evidence):
                 again = newest(state, e)
-                same = e.command_key == again.command_key and e.printed(
-                    again.entry.content, again.entry.details
-                )
+                same = e.is_like(again)
                 if not (same or again.label in cited or last_change(state, e, again.position)):
                     over = call("mark", name, "STATUS", evidence=again.label)
                     remedy = Step(over.plus(supersedes=mark.entry.label), "say what it shows")

@@ -96,7 +96,8 @@ def model_solved(case: Inquiry) -> Findings:
     if result == "skipped":
         from ruleout.case.wording import agrees_to_skip
 
-        if not agrees_to_skip(facts.get("acknowledgement", "")):
+        # ruleout writes no skip without consent, and since version 3 its words can be erased.
+        if "prose" not in facts and not agrees_to_skip(facts.get("acknowledgement", "")):
             yield Finding("consent", f"{last.label} skips the model without consent.", start)
     elif result in ("timeout", "partial"):
         if not any(n.position > since and n.facts.get("next") for n in state.standing(Event.NOTED)):

@@ -5,7 +5,7 @@ signature covers every line, and so the schemas, heads, writers and linked recor
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -19,10 +19,11 @@ from ruleout.ledger.schemas import targets_of
 from ruleout.ledger.signing.notes import Signer, encoded, verified_text
 from ruleout.ledger.signing.seals import Seal, departure, make_seal, read_seal
 from ruleout.ledger.sqlite import MEMORY
+from ruleout.ledger.withholding import is_in_parts
 from ruleout.text import decode
 
 FORMAT = "ruleout-bundle"
-VERSION = 1
+VERSION = 2  # a bundle with every text whole is still of version 1
 
 
 class Bundle(NamedTuple):
@@ -32,17 +33,23 @@ class Bundle(NamedTuple):
     store: Store
 
 
-def write_bundle(store: Store, case: str, signer: Signer) -> tuple[str, Seal]:
-    """The bundle's text, which is the same whenever the records and the key are."""
-    records = carried(store, case)
+def write_bundle(
+    store: Store, case: str, signer: Signer, shown: Callable[[list[Record]], list[Record]] = list
+) -> tuple[str, Seal]:
+    """The bundle's text, which is the same whenever the records and the key are.
+
+    `shown` gives the records as the bundle is to hold them.
+    """
+    records = shown(carried(store, case))
+    version = VERSION if any(map(is_in_parts, records)) else 1
     seal = make_seal([record for record in records if record.work_package_id == case], signer)
     entries: list[Json] = [
-        {"format": FORMAT, "version": VERSION, "case": case, "heads": store.heads(case)},
+        {"format": FORMAT, "version": version, "case": case, "heads": store.heads(case)},
         *({"schema": each} for each in versions_of(store, (r.schema_sha256 for r in records))),
         *({"record": record.item(), "writer": record.writer} for record in records),
     ]
     lines = [_line(entry) for entry in entries]
-    lines.append(_line({"seal": seal.note, "signature": signer.sign(_statement(lines))}))
+    lines.append(_line({"seal": seal.note, "signature": signer.sign(_statement(lines, version))}))
     text = "\n".join(lines) + "\n"
     if len(text) > limits.BUNDLE_BYTES:
         raise BadInput(f"the bundle of {case} is over the limit of {limits.BUNDLE_BYTES:,} bytes.")
@@ -91,11 +98,11 @@ def _line(entry: Json) -> str:
     return json.dumps(entry, separators=(",", ":"))
 
 
-def _statement(lines: list[str]) -> str:
+def _statement(lines: list[str], version: int = 1) -> str:
     digest = sha256()
     for line in lines:
         digest.update(line.encode(errors="replace") + b"\n")
-    return f"{FORMAT}/v{VERSION}\n{encoded(digest.digest())}\n"
+    return f"{FORMAT}/v{version}\n{encoded(digest.digest())}\n"
 
 
 def is_bundle(path: str) -> bool:
@@ -129,7 +136,7 @@ def read_bundle(text: str) -> Bundle:
             raise Damage(f"it holds {len(records)} records, and {seal.size} were sealed")
         if fault := departure(seal, records):
             raise Damage(fault)
-        if signed != _statement([line for _, line in numbered[:-1]]):
+        if signed != _statement([line for _, line in numbered[:-1]], entries[0][1]["version"]):
             raise Damage("its lines are not the signed ones: one was edited, added, lost or moved")
         if store.count() != len(carried(store, case)):
             raise Damage(f"it holds records that {case!a} does not link to")
