@@ -80,6 +80,10 @@ class Person(Story):
     def lines(self):
         return [(event["id"], event["summary"]) for event in self("log")["events"]]
 
+    def history(self):
+        """The same in every clone, whichever output it holds."""
+        return [(id, self(f"show {id}")["record_sha256"]) for id, _ in self.lines()]
+
     def bytes_kept(self):
         """All that the store, its spare copy and the committed files hold."""
         places = self.folder / ".ruleout", self.folder / "investigations"

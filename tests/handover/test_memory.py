@@ -21,6 +21,7 @@ def fill(story):
         story(["open", slug, "--symptom", symptom])
         story(["observe", "--source", "production-logs", "--text", output])
         story("note handed-over")
+        story("seal --share E1")
     return story
 
 

@@ -38,7 +38,7 @@ def converged(*people):
     roots = set()
     for person in people:
         person.pull()
-        assert person.lines() == people[0].lines()
+        assert person.history() == people[0].history()
         roots.add(person("seal")["root"])
         assert person("verify")["ok"]
         person.git("checkout", "--", ".")
@@ -127,7 +127,7 @@ def test_merges_in_both_directions_at_once_converge(apart):
     for _ in range(2):
         ann("export ../ann.jsonl"), bob("export ../bob.jsonl")
         ann("import --merge ../bob.jsonl"), bob("import --merge ../ann.jsonl")
-    assert ann.lines() == bob.lines()
+    assert ann.history() == bob.history()
     assert sorted(ann("status")["evidence"].values()) == ["96", "what ann saw", "what bob saw"]
     assert ann("seal")["root"] == bob("seal")["root"]
 
@@ -303,7 +303,7 @@ def test_any_exchange_between_three_people_converges_and_loses_nothing(team, see
     # One who cannot adopt a history merges it afresh, which the others then take in a later round.
     for other in people[1:] * 4:
         give(other, people[0]), give(people[0], other)
-    assert people[0].lines() == people[1].lines() == people[2].lines()
+    assert people[0].history() == people[1].history() == people[2].history()
     seen = [line.partition(" (")[0] for _, line in people[0].lines() if line.startswith("sight")]
     assert sorted(seen) == sorted(written)
     for person in people:

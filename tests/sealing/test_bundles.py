@@ -83,8 +83,8 @@ def test_the_seal_and_the_signature_must_be_one_keys():
 
 
 def test_a_newer_format_is_refused_by_name():
-    with pytest.raises(BadInput, match="format 2"):
-        read_bundle(TEXT.replace('"version":1', '"version":2', 1) + "not JSON in format 2")
+    with pytest.raises(BadInput, match="format 3"):
+        read_bundle(TEXT.replace('"version":1', '"version":3', 1) + "not JSON in format 3")
 
 
 def test_a_bundle_past_the_limit_is_not_written(monkeypatch):

@@ -36,6 +36,7 @@ def holders(scratch, text=SECRET):
 
 
 def test_the_text_is_gone_and_the_case_still_stands(accepted, scratch, project):
+    ruleout("seal", "--share", "E4")
     assert {"ledger.db", "case.jsonl", "evidence-log.md"} <= holders(scratch)
     older = (accepted / "seal").read_text()
     store(project)  # another process has the store open, so its log is not removed on exit
@@ -114,8 +115,8 @@ def test_what_outlives_a_redaction_is_named_and_every_reader_copes(story, scratc
     for record in records:
         reply = story(f"redact {record.record_sha256} --reason leaked")
         kept = reply["kept"]
-        if reply["inventory"]:
-            (scratch / reply["inventory"]).write_text("")
+        assert not reply["inventory"]
+        assert set(kept) <= ({"origin"} if "ruleout" in record.attributes else {*record.attributes})
         assert "typed" not in record.title + json.dumps(without(record.attributes, kept))
         named |= set(re.findall(r"typed\d+x", json.dumps(record.attributes)))
         for reader in ("status", "report", "verify"):
@@ -125,9 +126,9 @@ def test_what_outlives_a_redaction_is_named_and_every_reader_copes(story, scratc
         story.text(reader)
     left = re.findall(rb"typed\d+x", b"".join(files_in(scratch).values()))
     assert {word.decode() for word in left} == named
-    assert "cannot be erased: chain, claim." in story.text("redact M2 --reason leaked")
-    assert "tooling-inventory.md: delete that line" in story.text("redact H0 --reason leaked")
-    assert "cannot be erased" not in story.text("redact E1 --reason leaked")
+    assert len(named) == 2  # the name of an origin, and another client's attribute
+    assert "cannot be erased: origin." in story.text("redact E2 --reason leaked")
+    assert "cannot be erased" not in story.text("redact M2 --reason leaked")
 
 
 def without(value, names):
@@ -138,6 +139,7 @@ def without(value, names):
 
 def test_importing_neither_brings_the_text_back_nor_keeps_it(accepted, scratch, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("teammate")
+    ruleout("seal", "--share", "E4")
     earlier = shutil.copy(accepted / "case.jsonl", tmp_path_factory.mktemp("mail"))
     with Project() as project, Project(elsewhere) as teammate:
         import_(teammate, str(earlier))
@@ -148,6 +150,7 @@ def test_importing_neither_brings_the_text_back_nor_keeps_it(accepted, scratch, 
 
 
 def test_a_bundle_that_cannot_be_rewritten_is_reported(accepted, scratch, project):
+    ruleout("seal", "--share", "E4")
     (accepted / "seal").write_text("<<<<<<< HEAD\n")
     with pytest.raises(Damage, match="E4 is erased from the store, but files"):
         redact(project, "E4", reason="an address")
@@ -180,11 +183,11 @@ def test_a_checkpoint_is_redacted_by_its_id(scratch, project):
     assert verify(project).ok
 
 
-def test_a_page_that_still_holds_the_text_is_named_with_its_remedy(accepted, scratch):
+def test_a_page_in_the_folder_is_rewritten(accepted, scratch):
+    ruleout("seal", "--share", "E4")
     ruleout("report", "--html", accepted / "report.html")
-    reply = ruleout("redact", "E4", "--reason", "an address").stdout
-    assert holders(scratch) == {"report.html"}
-    ruleout(*reply.split("next: ruleout ")[1].split())
+    assert "report.html" in holders(scratch)
+    ruleout("redact", "E4", "--reason", "an address")
     assert holders(scratch) == set()
 
 

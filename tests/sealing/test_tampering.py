@@ -134,7 +134,7 @@ def test_a_store_rolled_back_fails_until_the_bundle_restores_it():
 def test_an_edited_bundle_fails_everywhere(accepted, has_store):
     target = labelled("E3").record_sha256
     file = accepted / "case.jsonl"
-    file.write_text(file.read_text().replace("no waits", "no trouble"))
+    file.write_text(file.read_text().replace('locks.log\\", \\"folder', 'other.log\\", \\"folder'))
     if not has_store:
         shutil.rmtree(".ruleout")
         with pytest.raises(Damage, match=target):

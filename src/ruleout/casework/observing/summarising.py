@@ -57,6 +57,6 @@ def _places(top: str, said: str) -> list[str]:
     with suppress(Unavailable):
         listing = ("ls-files", "-z", "--recurse-submodules")
         tracked = os.fsdecode(run_git(top, listing, b"", os.environ).stdout)
-    names = set(map(os.path.basename, tracked.split("\0")))
-    places = dict.fromkeys(f"{name}:{line}" for name, line in named if name and name in names)
-    return list(places)[-_MOST_PLACES:]
+    names = set(map(os.path.basename, tracked.split("\0"))) - {""}
+    places = dict.fromkeys(f"{name}:{line}" for name, line in named[::-1] if name in names)
+    return list(places)[:_MOST_PLACES][::-1]
