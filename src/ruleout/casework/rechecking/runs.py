@@ -57,6 +57,10 @@ class Sides(NamedTuple):
     without_fix: Counts = NO_RUNS
 
 
+class Quoting(str):
+    """A note that may quote a run's output. A summary has its words up to the colon."""
+
+
 class Outcome(NamedTuple):
     result: Result
     reason: str  # in ruleout's own words. Whatever quotes the case is a note
@@ -178,14 +182,16 @@ class _Sitting:
                 return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
             if without.broken >= ALL_BROKEN and not without.sound:
                 why = self._last[_WITHOUT, Seen.BROKEN].why
-                why_none = f"Without the fix, the probe measures nothing: {why}"
+                why_none = Quoting(f"Without the fix, the probe measures nothing: {why}")
         while counts[_HERE].absent < self.needed and self._goes_on():
             self._run(_HERE)
         if shown := self._last.get((_HERE, Seen.PRESENT)):
             return self._ended(Result.REGRESSED, "the symptom shows here.", told=shown)
         if self._is_broken() or not counts[_HERE].sound:
             run = self._last[_HERE, Seen.BROKEN]
-            return self._ended(Result.BROKEN, _BROKEN, run.why, told=run)
+            return self._ended(
+                Result.BROKEN, _BROKEN, Quoting(f"It is broken: {run.why}"), told=run
+            )
         if tally.reason is Reason.NO_LONGER_SHOWS and not counts[_WITHOUT].present:
             return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
         if not why_none or counts[_HERE].absent < self.needed:
@@ -220,7 +226,7 @@ class _Sitting:
         return Sides(self._counts[_HERE], self._counts[_WITHOUT])
 
     def _ended(self, result: Result, reason: str, *notes: str, told: Run | None = None) -> Outcome:
-        said = tuple(filter(None, (*notes, self._doubt and f"Doubtful: {self._doubt}")))
+        said = tuple(filter(None, (*notes, self._doubt and Quoting(f"Doubtful: {self._doubt}"))))
         output = told.excerpt() if told else ""
         return Outcome(result, reason, said, self._sides(), self.needed, output)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ruleout.calls import call
 from ruleout.casework.rechecking.plans import Plan
-from ruleout.casework.rechecking.runs import Result, Sides, in_words
+from ruleout.casework.rechecking.runs import Quoting, Result, Sides, in_words
 from ruleout.commands.paint import PLAIN, Paint
 from ruleout.reports.markup import code
 from ruleout.text import clip, listed, printable
@@ -131,7 +131,9 @@ def _facts(entry: RecheckedCase) -> Iterator[tuple[str, str | None]]:
         yield "Now", f"it showed in {in_words(entry.runs)}"
     yield "Set-up", _text(entry.setup or "")
     yield "Probe", _text(entry.probe or "")
-    yield from (("Note", _text(note)) for note in entry.notes[:_MOST_NOTES])
+    for note in entry.notes[:_MOST_NOTES]:
+        withheld = f"{note.partition(':')[0]}. The reason may quote output, so see the log."
+        yield "Note", _text(withheld if isinstance(note, Quoting) else note)
     yield "Signed by", _text(entry.key or "")
     again = call("recheck", entry.case, trust=True)
     if entry.result is Result.SKIPPED and claim and claim.lists:
