@@ -115,11 +115,11 @@ def test_merging_twice_adds_nothing_and_an_old_commit_still_verifies(apart):
     ann, bob = apart
     ann("export ../ann.jsonl")
     bob.merge()
-    before = bob.lines()
+    before = bob.history()
     assert bob("import --merge ../ann.jsonl")["added"] == bob("import --merge")["added"] == 0
     bob.git("checkout", "-q", "HEAD^2")
     assert bob("verify")["ok"]
-    assert bob.lines() == before
+    assert bob.history() == before
 
 
 def test_merges_in_both_directions_at_once_converge(apart):
@@ -136,7 +136,11 @@ def test_both_writing_the_very_same_record_is_no_obstacle(pair):
     ann, bob = pair
     ann.saw("same"), bob.saw("same"), ann.push("my side")
     bob.merge()
-    assert bob("status")["evidence"] == {"E1": "96", "E2": "same", "E3": "same"}
+    assert bob("status")["evidence"] == {
+        "E1": "exit 0 [3 bytes withheld]",
+        "E2": "same",
+        "E3": "same",
+    }
     converged(ann, bob)
 
 

@@ -88,6 +88,6 @@ def output_note(state: State, *, whole: bool) -> str:
         said.append(
             f"The output of {counted(len(lacking), 'record')} ({counted(size, 'byte')}) is"
             " withheld, and the verdict does not depend on it. Where it was recorded,"
-            f" ruleout show {label} prints it and ruleout seal --share {label} publishes it."
+            f" `ruleout show {label}` prints it and `ruleout seal --share {label}` publishes it."
         )
     return " ".join(said)

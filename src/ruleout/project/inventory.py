@@ -62,16 +62,16 @@ def _line(case: str, layer: str, query: str, gap: str | None) -> str:
 
 
 def erase_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> bool:
-    """Take out what `note_ceiling` added. False if the user has reworded it, or deleted it."""
+    """Take out what `note_ceiling` added. False if the query is still in the file."""
     if not os.path.isfile(location(project)):
-        return False
+        return True
     with open(location(project), "rb") as file:
         saved = left = file.read()
     for end in ("\r\n", "\n", ""):
         left = left.replace((_line(case, layer, query, gap) + end).encode(encoding_of(saved)), b"")
     if left != saved:
         write_atomically(location(project), left)
-    return left != saved
+    return query.encode(encoding_of(saved)) not in left
 
 
 def tools(project: Project) -> list[tuple[str, str, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ruleout.case.describing import caveat, provenance
+from ruleout.case.describing import caveat, provenance, reading
 from ruleout.case.entries import Entry
 from ruleout.case.timeline import Moment
 from ruleout.reports.dossier import Dossier
@@ -39,6 +39,8 @@ def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterat
     if void := caveat(case.state, entry):
         yield f"**Note:** {refer.prose(void)}"
     lines = [f"provenance: **{provenance(evidence)}**"] if evidence else []
+    if evidence and entry.withheld and (read := reading(evidence)):
+        lines.append(f"reading: {plain(read)}")
     if role := case.role(entry.label):
         lines.append(f"role: {plain(role)}")
     lines += [f"{plain(key)}: {plain(value)}" for key, value in fields(entry)]

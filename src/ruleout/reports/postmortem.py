@@ -55,7 +55,8 @@ def postmortem(case: Dossier, refer: References) -> Iterator[str]:
         yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
         yield f"**What that does not show:** {refer.prose(limit)}"
     yield from _chains(case)
-    yield plain(case.output_note)
+    parts = enumerate(case.output_note.split("`"))
+    yield " ".join(code(part) if at % 2 else plain(part.strip()) for at, part in parts)
     measurements: tuple[Section, ...] = (
         ("Experiment", measured.experiments),
         ("Search", measured.searches),

@@ -55,7 +55,7 @@ class Redacted(NamedTuple):
     kept: list[str]  # attributes in somebody's own words, which stay and may hold the secret
     rewritten: list[str]
     pages: list[str]  # HTML files in the case's folder that are not ruleout's to rewrite
-    inventory: str | None  # the user's own file, if the line that `scope` added was reworded
+    inventory: str | None  # the user's own file, if it still has the erased query
 
 
 def redact(
@@ -155,7 +155,7 @@ def _erase_snapshots(project: Project, entry: Entry) -> None:
 
 
 def _erase_beside(project: Project, case: str, entry: Entry, state: State) -> bool:
-    """Erase what lies beside the store. False if the inventory has a line that may be a copy."""
+    """Erase what lies beside the store. False if the inventory still has its query."""
     facts = entry.facts
     if ids := facts.get("accounting", facts).get("ids"):
         lists.erase(project, ids)
@@ -164,7 +164,7 @@ def _erase_beside(project: Project, case: str, entry: Entry, state: State) -> bo
     if entry.event is Event.SKIPPED:
         with suppress(FileNotFoundError):
             os.unlink(reply_file(project, state.by_label[facts["proposal"]]))
-    if entry.event is Event.SCOPED and entry.record.text and os.path.exists(location(project)):
+    if entry.event is Event.SCOPED and entry.record.text:
         gap = entry.details.get("gap")
         return erase_ceiling(project, case, facts["layer"] or "", entry.content, gap)
     return True
@@ -227,7 +227,7 @@ def render(result: Redacted, paint: Paint) -> str:
     if result.rewritten:
         lines.append(f"Rewrote {listed(result.rewritten)}")
     if result.inventory:
-        warning = f"{result.inventory} may hold the query in other words. Look there."
+        warning = f"{result.inventory} has the query in a line of yours: delete it."
         lines.append(paint(warning, "warn"))
     others = listed(["earlier commits", "exports", "reports written elsewhere", *result.pages])
     return "\n".join([*lines, paint(f"Not reached: {others}.", "warn"), "next: ruleout verify"])
