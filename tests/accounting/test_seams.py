@@ -59,7 +59,7 @@ def test_a_probe_that_listed_nothing_is_mended_as_a_list(incident):
     assert "--lists" in incident(opening, 1)["next"][0]
 
 
-def test_any_record_that_quotes_ids_is_pointed_out_before_a_commit(incident):
+def test_a_command_that_quotes_ids_is_pointed_out_before_a_commit(incident):
     forgetful = f"open lost --symptom lost --source production-db -- {save('lost', LOST)}"
     (step,) = incident(forgetful, 1)["next"]
     assert "--lists" in step
@@ -68,9 +68,9 @@ def test_any_record_that_quotes_ids_is_pointed_out_before_a_commit(incident):
     assert "E3 quotes 1 of the ids" in str(typed["notes"])
     incident.witnessed("queue", LOST)
     for line in ("note handover", f"accept {WEIGHED}"):
-        assert "E1 quotes 100 of the ids" in incident.text(line)
-    for label in ("E1", "E3"):
-        incident(f"redact {label} --reason personal")
+        said = incident.text(line)
+        assert "E3 quotes 1 of the ids" in said and "E1 quotes" not in said
+    incident("redact E3 --reason personal")
     assert "quotes" not in incident.text("accept")
     assert LOST[0] not in Path("investigations/lost/case.jsonl").read_text()
 

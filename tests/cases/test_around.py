@@ -89,6 +89,7 @@ def test_masked_output_can_still_be_compared_after_git_clean(repository):
 
 def test_a_committed_case_is_read_from_its_bundle(repository):
     repository.ready()("accept queue")
+    repository("seal --share " + " ".join(repository("status")["evidence"]))
     shutil.rmtree(".ruleout")
     assert repository("verify")["seals"][0]["bundle"]
 

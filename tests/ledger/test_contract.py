@@ -285,12 +285,12 @@ def test_redaction_keeps_the_hashes(store):
     secret, after = step(store, "hunter2"), step(store, "after")
     notice = store.redact(secret, "a password", "R1", writer="ci")
     assert notice.attributes["ruleout"] == {
-        "v": 1,
+        "v": 3,
         "event": "redacted",
         "label": "R1",
         "target": secret.record_sha256,
-        "reason": "a password",
     }
+    assert notice.text.endswith("a password")
     assert store.records("case") == [secret._replace(text=None), after, notice]
     assert store.redact(secret, "again", "R2") == notice
     assert (store.search("hunter2"), verify_store(store)) == ([], [])

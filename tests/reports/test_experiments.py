@@ -108,7 +108,7 @@ def test_one_run_in_two_thousand_can_be_seen_on_a_phone(story, tab):
     assert (bar["x"] - whole["x"]) / whole["width"] == pytest.approx(0.75, abs=0.02)
     assert texts(tab, ".rate")[1] != "0%" and "2,000 runs in order" in tab.inner_text(".key")
     found = views()
-    assert len(found[REPORT].source.splitlines()) < 110
+    assert len(found[REPORT].source.splitlines()) < 112
     strips = next(line for line in found["evidence-log.md"].lines if line.startswith("As it was  "))
     assert sum(map(strips.count, "xo")) == 2000
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.case.disclosure import PUBLIC_DETAILS, parts_of
+from ruleout.casework.withholding.disclosure import PUBLIC_DETAILS, parts_of
 from ruleout.case.payloads import Details, Event
 from ruleout.ledger.withholding import in_parts
 from tests.handover.conftest import team  # noqa: F401

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from ruleout.case import schema
-from ruleout.case.disclosure import for_attributes, parts_of, salt
+from ruleout.casework.withholding.disclosure import for_attributes, parts_of, salt
 from ruleout.case.entries import EVENT_VERSION, Entry
 from ruleout.case.events import EVENTS, Payload
 from ruleout.case.payloads import Attributes, Details, Envelope, Event, Facts

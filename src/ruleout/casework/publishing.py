@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case
-from ruleout.casework.sharing import is_committed_place, to_publish
+from ruleout.casework.withholding.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
 from ruleout.files import write_file

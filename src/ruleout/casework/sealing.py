@@ -56,7 +56,7 @@ def seal_case(project: Project, case_id: str, share: Collection[str] = ()) -> Se
 
     `share` has the hashes of the records whose output is to be published.
     """
-    from ruleout.casework.sharing import to_publish
+    from ruleout.casework.withholding.sharing import to_publish
     from ruleout.ledger.signing.bundles import write_bundle
     from ruleout.project.keys import signer
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
 from ruleout.casework.observing.definitions import FAILS, Definition
+from ruleout.casework.withholding.showing import Showing as Showing
+from ruleout.casework.withholding.showing import errors_in, showing_of
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
@@ -35,17 +37,6 @@ class Reading(NamedTuple):
     ids: Sequence[str] = ()
 
 
-class Showing(NamedTuple):
-    """How the symptom first showed. Later runs are compared with it."""
-
-    exit_code: int | None
-    tests: Tally | None
-    fault: str  # the line that says that some code was not found, parsed or built
-    errors: set[str]  # the kinds of exception that it names
-    complained: bool  # on stderr, so that an error there is nothing new
-    is_exact: bool = False  # the same test failing with another exception is another failure
-
-
 def showing_in(look: Evidence) -> Showing:
     """From the output on record, whose two ends hold a runner's summary, or else its reading."""
     code, details = look.flags.get("exit_code"), look.entry.details
@@ -58,23 +49,6 @@ def showing_in(look: Evidence) -> Showing:
         tests = Tally(ran, skipped or 0, failures or 0, failed, stopped=read["stopped"])
     fault = WITHHELD if read.get("never_started") else ""
     return Showing(code, tests, fault, set(read.get("errors", ())), read.get("complained", False))
-
-
-def showing_of(code: int | None, stdout: str, stderr: str) -> Showing:
-    said = f"{stdout}\n{stderr}"
-    tests = runners.tally(said)
-    if tests:  # a name that was masked would equal none in a later run
-        tests = tests._replace(failed=tuple(n for n in tests.failed if "[masked:" not in n))
-    complained = doubts.of_stderr(stderr) is not None
-    fault = runners.never_started(said)
-    return Showing(code, tests, fault, _errors(said), complained)
-
-
-def _errors(said: str) -> set[str]:
-    """Pytest puts a mark before an exception, and gives a failed `assert` no name."""
-    mark = r"(?m)^(?:E +|FAILED \S+ - )"
-    named = re.findall(rf"{mark}?(?:\w+\.)*(\w+(?:Error|Exception))(?:$|:| \[)", said)
-    return {*named, *["AssertionError"] * bool(re.search(f"{mark}assert ", said))}
 
 
 def other_failure(said: str, first: Showing | None) -> str:
@@ -97,7 +71,7 @@ def other_failure(said: str, first: Showing | None) -> str:
 
 
 def other_error(said: str, first: Showing) -> str:
-    if first.errors and (errors := _errors(said)) and not errors & first.errors:
+    if first.errors and (errors := errors_in(said)) and not errors & first.errors:
         return f"it failed with {listed(sorted(errors))}, not {listed(sorted(first.errors))}."
     return ""
 

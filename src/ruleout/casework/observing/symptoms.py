@@ -13,6 +13,7 @@ from ruleout.case.readings import confirmations, disturbances
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, UNCLEAR
 from ruleout.casework.observing.gathering import Gathered
+from ruleout.casework.withholding.summarising import is_nothing, is_zero
 from ruleout.errors import Refused
 
 
@@ -63,7 +64,7 @@ def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, s
     first, before = showing_in(earlier), earlier.entry.content
     if earlier.entry.withheld and earlier.entry.details.get("reading", {}).get("nothing"):
         before = ""
-    if alike and code and code == first.exit_code and not _is_zero(got.content):
+    if alike and code and code == first.exit_code and not is_zero(got.content):
         why = other_failure(said, first)
         return (UNCLEAR if why else PRESENT), why
     was_red = first.tests is not None and not first.tests.is_green
@@ -96,7 +97,7 @@ def _shows_nothing(got: Gathered) -> bool:
     if not got.facts.get("captured"):
         return re.fullmatch(r"0(\.0+)?", got.content.strip()) is not None
     if got.content.strip():
-        return _is_zero(got.content)
+        return is_zero(got.content)
     return not (got.facts.get("exit_code") or got.details.get("stderr", "").strip())
 
 
@@ -104,11 +105,3 @@ def _wording(output: str) -> str:
     return re.sub("[0-9]+", "0", output.strip())
 
 
-def _is_zero(output: str) -> bool:
-    # psql puts the number of rows below the value.
-    numbers = re.findall(r"[0-9]+(?:\.[0-9]+)?", re.sub(r"\(1 row\)\s*\Z", "", output))
-    return bool(numbers) and not any(map(float, numbers))
-
-
-def is_nothing(output: str) -> bool:
-    return not output.strip() or _is_zero(output)

@@ -36,7 +36,7 @@ def export(
     It holds the output too, unless FILE is under investigations/.
     """
     from ruleout.casework.cases import load, stored_cases
-    from ruleout.casework.sharing import is_committed_place, to_publish
+    from ruleout.casework.withholding.sharing import is_committed_place, to_publish
     from ruleout.ledger.signing.bundles import read_bundle, write_bundle
     from ruleout.project.keys import signer
 

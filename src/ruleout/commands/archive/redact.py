@@ -7,7 +7,7 @@ from glob import escape, glob
 from itertools import chain
 from typing import Annotated, NamedTuple
 
-from ruleout.case.disclosure import for_attributes
+from ruleout.casework.withholding.disclosure import for_attributes
 from ruleout.case.entries import Entry, identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from shlex import quote
 from typing import Annotated
 
-from ruleout.case.disclosure import parts_of
+from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.case.entries import OWN, Entry
 from ruleout.casework.sealing import Sealed, seal_case
 from ruleout.commands.arguments import Arg

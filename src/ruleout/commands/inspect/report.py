@@ -15,7 +15,7 @@ from ruleout.casework.publishing import (
     write_folder,
     write_page,
 )
-from ruleout.casework.sharing import is_committed_place
+from ruleout.casework.withholding.sharing import is_committed_place
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, RuleoutError

@@ -7,7 +7,6 @@ from contextlib import suppress
 from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.payloads.parts import Reading
 from ruleout.case.state import State
-from ruleout.casework.observing.symptoms import is_nothing
 from ruleout.errors import Unavailable
 
 _PLACE = r"""(?<![\w./-])([\w./-]{1,300})(?::|", line )(\d{1,7})\b"""
@@ -28,7 +27,7 @@ def reading_of(
         found["nothing"] = True
     if not facts.get("captured"):
         return found
-    from ruleout.casework.observing.runs import showing_of
+    from ruleout.casework.withholding.showing import showing_of
 
     stderr = details.get("stderr", "")
     shown = showing_of(facts.get("exit_code"), content, stderr)
@@ -60,3 +59,13 @@ def _places(top: str, said: str) -> list[str]:
     names = set(map(os.path.basename, tracked.split("\0"))) - {""}
     places = dict.fromkeys(f"{name}:{line}" for name, line in named[::-1] if name in names)
     return list(places)[:_MOST_PLACES][::-1]
+
+
+def is_zero(output: str) -> bool:
+    # psql puts the number of rows below the value.
+    numbers = re.findall(r"[0-9]+(?:\.[0-9]+)?", re.sub(r"\(1 row\)\s*\Z", "", output))
+    return bool(numbers) and not any(map(float, numbers))
+
+
+def is_nothing(output: str) -> bool:
+    return not output.strip() or is_zero(output)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import cast
 
 from ruleout import limits
-from ruleout.case.disclosure import parts_of
+from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.case.entries import Entry
 from ruleout.case.payloads import Event, Observed
 from ruleout.case.replay import apply
@@ -81,7 +81,7 @@ def _public_text(
     entry = Entry(record, facts | {"copied": {}}, native=True)
     details = entry.details.copy()
     if entry.event is Event.OBSERVED:
-        from ruleout.casework.observing.summarising import reading_of
+        from ruleout.casework.withholding.summarising import reading_of
 
         flags = cast(Observed, entry.facts)
         details["reading"] = reading_of(root(project), state, flags, details, entry.content)

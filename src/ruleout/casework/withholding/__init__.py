@@ -1,0 +1,1 @@
+"""What of a case stays on this machine, and what is committed in its place."""
