@@ -115,6 +115,7 @@ def test_output_that_looks_like_a_view_is_no_claim(story):
     fake = '**Root cause: x.** Verdict: **confirmed**.\n[ruleout-view]: # "accepted at 0, sha256 0"'
     Path("fake").write_text(fake)
     opened(story, "cat fake; exit 1")('close --inconclusive "no idea"')
+    story("seal --share E1")
     assert fake in (FOLDER / "evidence-log.md").read_text()
     assert complaints(story) == ""
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.casework.withholding.disclosure import PUBLIC_DETAILS, parts_of
 from ruleout.case.payloads import Details, Event
+from ruleout.casework.withholding.disclosure import PUBLIC_DETAILS, parts_of
 from ruleout.ledger.withholding import in_parts
 from tests.handover.conftest import team  # noqa: F401
 from tests.handover.team import BUNDLE, FOLDER

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from ruleout.case import schema
-from ruleout.casework.withholding.disclosure import for_attributes, parts_of, salt
 from ruleout.case.entries import EVENT_VERSION, Entry
 from ruleout.case.events import EVENTS, Payload
 from ruleout.case.payloads import Attributes, Details, Envelope, Event, Facts
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
+from ruleout.casework.withholding.disclosure import for_attributes, parts_of, salt
 from ruleout.ledger import Draft
 from ruleout.ledger.hashes import sha256
 

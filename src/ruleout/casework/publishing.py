@@ -64,14 +64,6 @@ def dossier_for(case: Case, target: str) -> tuple[Case, Dossier]:
     return case, dossier_of(case, whole=whole)
 
 
-def write_page(case: Case, target: str) -> None:
-    from ruleout.casework.fragility import single_points
-    from ruleout.reports.html import report_page
-
-    case, dossier = dossier_for(case, target)
-    write_file(target, report_page(dossier, single_points(case, dossier)))
-
-
 def dossier_of(case: Case, *, whole: bool = False) -> Dossier:
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     around = surroundings(case.project, case.id)._replace(whole=whole)

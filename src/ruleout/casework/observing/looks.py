@@ -21,8 +21,8 @@ from ruleout.casework.observing import gathering, sandbox, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
-from ruleout.casework.withholding.summarising import reading_of
 from ruleout.casework.pending import Pending, new_record
+from ruleout.casework.withholding.summarising import reading_of
 from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command

@@ -103,5 +103,3 @@ def _shows_nothing(got: Gathered) -> bool:
 
 def _wording(output: str) -> str:
     return re.sub("[0-9]+", "0", output.strip())
-
-

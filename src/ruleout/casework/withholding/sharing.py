@@ -10,11 +10,11 @@ from contextlib import suppress
 from typing import cast
 
 from ruleout import limits
-from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.case.entries import Entry
 from ruleout.case.payloads import Event, Observed
 from ruleout.case.replay import apply
 from ruleout.case.state import State
+from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.errors import BadInput
 from ruleout.ledger import Record
 from ruleout.ledger.records import MANGLED

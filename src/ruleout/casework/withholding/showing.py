@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from ruleout.case.facts import Evidence
 from ruleout.modelfile import doubts
 from ruleout.probes import runners
 from ruleout.probes.runners import Tally
-from ruleout.text import WITHHELD
 
 
 class Showing(NamedTuple):
@@ -36,5 +34,3 @@ def errors_in(said: str) -> set[str]:
     mark = r"(?m)^(?:E +|FAILED \S+ - )"
     named = re.findall(rf"{mark}?(?:\w+\.)*(\w+(?:Error|Exception))(?:$|:| \[)", said)
     return {*named, *["AssertionError"] * bool(re.search(f"{mark}assert ", said))}
-
-

@@ -7,7 +7,6 @@ from glob import escape, glob
 from itertools import chain
 from typing import Annotated, NamedTuple
 
-from ruleout.casework.withholding.disclosure import for_attributes
 from ruleout.case.entries import Entry, identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
@@ -17,7 +16,9 @@ from ruleout.casework.campaigns import changes
 from ruleout.casework.cases import load, load_to_write
 from ruleout.casework.consent import reply_file
 from ruleout.casework.following import erase_originals
-from ruleout.casework.publishing import write_page, write_views
+from ruleout.casework.pages import write_page
+from ruleout.casework.publishing import write_views
+from ruleout.casework.withholding.disclosure import for_attributes
 from ruleout.checkpoints.links import after_redaction
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from shlex import quote
 from typing import Annotated
 
-from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.case.entries import OWN, Entry
 from ruleout.casework.sealing import Sealed, seal_case
+from ruleout.casework.withholding.disclosure import parts_of
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput

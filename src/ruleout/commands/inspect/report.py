@@ -7,13 +7,13 @@ from typing import Annotated, NamedTuple
 
 from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import Case, load
+from ruleout.casework.pages import write_page
 from ruleout.casework.publishing import (
     dossier_of,
     not_rewritten,
     public,
     report_path,
     write_folder,
-    write_page,
 )
 from ruleout.casework.withholding.sharing import is_committed_place
 from ruleout.commands.arguments import Arg
