@@ -150,7 +150,7 @@ def test_a_decoy_in_one_change_with_the_fix_is_told(story):
     opened(story)
     edit("a=bad", "a=good")
     write("cache.conf", "size=2\n")
-    story(f"try cache --edits {CHAIN}")
+    story(f"try cache --edits settings cache.conf {CHAIN}")
     assert "2 parts" in story("accept")["notes"][0]
 
 

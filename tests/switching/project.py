@@ -123,8 +123,8 @@ class Project:
         return found
 
     def git_picture(self):
-        """Any write under .git, even of a time or of a file since removed, changes this."""
-        places = [self.root / ".git", *(self.root / ".git").rglob("*")]
+        """Any write to a file under .git, even of a time, changes this."""
+        places = (place for place in (self.root / ".git").rglob("*") if not place.is_dir())
         return {
             p: (p.lstat().st_mtime_ns, p.lstat().st_ctime_ns, p.lstat().st_size) for p in places
         }

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from ruleout.probes.switching import Switch
+from ruleout.probes.switching.dates import minds_dates
 from tests.support import require
 
 PYTHON = {"m.py": "print(VALUE)\n"}
@@ -61,12 +62,24 @@ def test_each_switch_and_the_restoring_are_seen(project, monkeypatch, name):
         return done.stdout.strip()
 
     assert run() == "3"
-    with Switch(project.tree) as switch:
+    with Switch(project.tree, waits=minds_dates(project.root, command)) as switch:
         for value in "12132121" if program == sys.executable else "121":
             switch.to(sides[value])
             assert run() == value
     assert run() == "3"
-    assert max(os.stat(project.root / path).st_mtime for path in files) <= time.time() + 2
+    assert max(os.stat(project.root / path).st_mtime for path in files) <= time.time()
+
+
+def test_a_tool_that_copies_dates_sees_each_switch(project):
+    copy = '[ "$(date -r in +%s)" -le "$(date -r out +%s)" ] || cp -p in out; cat out'
+    project.write({".gitignore": "out\n", "out": "", "build.sh": copy})
+    os.utime(project.root / "out", (0, 0))
+    sides = {value: project.state({"in": value}) for value in "12"}
+    with Switch(project.tree, waits=minds_dates(project.root, "sh build.sh")) as switch:
+        for value in "121":
+            switch.to(sides[value])
+            assert subprocess.getoutput(f"cd '{project.root}' && sh build.sh") == value
+    assert subprocess.getoutput(f"cd '{project.root}' && sh build.sh") == "2"
 
 
 def test_python_sees_many_versions_of_one_length(project, monkeypatch):

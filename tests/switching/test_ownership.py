@@ -3,6 +3,7 @@ import random
 import pytest
 
 from ruleout.probes.switching import combined, is_test, own_edits, without
+from ruleout.probes.switching.lines import edited, edits
 from tests.switching.project import Program
 
 
@@ -165,3 +166,17 @@ def test_edits_to_different_lines_are_always_separable(project, seed):
         assert names.take(name, {"f": lines(" ".join(now))}) == []
         assert names.text(name) == lines(" ".join([*words[:at], now[at], *words[at + 1 :]]))
     assert names.side("a", "b", "c") == names.now
+
+
+def test_edits_to_a_long_file_are_found_one_by_one():
+    old = [b"line %d\n" % n for n in range(3000)]
+    new = [b"new\n", *old[:100], *old[102:900], b"x\n", b"y\n", *old[902:2999], b"end"]
+    found = edits(old, new)
+    assert [edit[:2] for edit in found] == [
+        (0, 0),
+        (100, 102),
+        (900, 901),
+        (901, 902),
+        (2999, 3000),
+    ]
+    assert edited(old, found) == new

@@ -177,7 +177,7 @@ def test_nothing_under_a_read_only_git_folder_changes(project, setting):
     assert project.picture() == files
 
 
-def test_a_campaign_drops_the_snapshots_that_have_long_gone_unused(project, monkeypatch):
+def test_pruning_drops_the_snapshots_that_have_long_gone_unused(project, monkeypatch):
     large = os.urandom(200_000)
     wanted, unused = (project.state({"same": "kept", "file": text}) for text in ("one", large))
     now = project.state({"file": "three"})
@@ -186,6 +186,7 @@ def test_a_campaign_drops_the_snapshots_that_have_long_gone_unused(project, monk
     project.tree.store.keep(wanted)
     with Switch(project.tree) as switch:
         switch.to(wanted)
+    project.tree.store.prune()
     tree = Tree(project.root, project.folder)
     assert not tree.has(unused) and (project.folder / "snapshots.db").stat().st_size < len(large)
     assert [tree.read(wanted, path) for path in ("same", "file")] == [b"kept", b"one"]

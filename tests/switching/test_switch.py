@@ -109,7 +109,7 @@ def test_modes_hard_links_and_folders_are_the_users_own_again(project, scratch):
     with Switch(project.tree) as switch:
         switch.to(a)
         assert (project.root / "secret").stat().st_mode & 0o777 == 0o400
-        assert (scratch / "twin").read_text() == "2"
+        assert (scratch / "twin").read_text() == "1"
     assert project.picture() == picture
     assert (project.root / "secret").samefile(scratch / "twin")
     assert (project.root / "private").stat().st_ino == inode

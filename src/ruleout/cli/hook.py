@@ -65,7 +65,7 @@ def main(argv: list[str]) -> int:
 
 def _answer(event: str) -> dict[str, object] | None:
     from ruleout.agents.payloads import Payload
-    from ruleout.project import Project, current_case
+    from ruleout.project import Project, current_case, restore_quietly
 
     sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
     if len(sent) > limits.REQUEST_BYTES:
@@ -73,6 +73,7 @@ def _answer(event: str) -> dict[str, object] | None:
     payload = Payload(sent)
     for folder in _folders(event, payload):
         with Project(folder) as project:
+            restore_quietly(project)
             if current_case(project) is None:
                 continue
             from ruleout.agents.hooks import answer

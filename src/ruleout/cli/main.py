@@ -19,6 +19,8 @@ from ruleout.commands.render import as_json, as_text, error_json, error_text
 from ruleout.errors import RuleoutError, Unavailable
 from ruleout.text import printable, unknown
 
+_STARTED_BY_CLIENTS = ("hook", "mcp", "serve", "hashharness")  # outside an agent's sandbox
+
 
 def run(loaded: Callable[[], object] = lambda: None) -> NoReturn:
     """`loaded` is called once the command's code has been imported, before it does anything."""
@@ -91,21 +93,22 @@ def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
     if name in PROGRAMS:
         program = import_module(f"ruleout.cli.{name}")
         loaded()
+        if name != "completion":
+            _restore(confined=name in _STARTED_BY_CLIENTS)
         code: int = program.main(rest)
         return code
     if name not in OPS:
         raise unknown("command", name, [*OPS, *PROGRAMS])
-    from ruleout.project import Project, finish_restoring, take_notice
+    from ruleout.project import Project, take_notice
 
     op = OPS[name]
     arguments = _arguments(op, rest)
     wants_json = arguments.pop("_json")
     loaded()
+    _restore(confined=False)
     with Project(case=arguments.pop("_case", None)) as project:
         progress = Progress()
         project._progress, project._ticker = progress.count, progress.tick
-        if restored := finish_restoring(project):
-            print(printable(restored), file=sys.stderr)
         try:
             result = op.function()(project, **arguments)
         finally:
@@ -115,6 +118,17 @@ def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
     reply = as_json(result) if wants_json else as_text(op, result, Paint.for_stream(sys.stdout))
     print(reply, end="\n" if reply else "")  # an empty list has no line
     return 0 if getattr(result, "ok", True) else 1
+
+
+def _restore(confined: bool) -> None:
+    """Before any program starts, put back the files of an experiment that was killed."""
+    from ruleout.project import Project, finish_restoring, restore_quietly
+
+    if confined:
+        with suppress(OSError):  # the current folder may be gone, and these may not need it
+            restore_quietly(Project())
+    elif restored := finish_restoring(Project()):
+        print(printable(restored), file=sys.stderr)
 
 
 def _arguments(op: Op, words: list[str]) -> dict[str, Any]:

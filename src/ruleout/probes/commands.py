@@ -93,6 +93,22 @@ def operands(simple: str) -> list[str]:
     return [word for word in list(plain)[1:] if not word.startswith("-")]
 
 
+def simple_commands(command: str) -> list[tuple[int, int]]:
+    """Where each part between pipes and other joints starts and ends. Brackets are not entered."""
+    spans: list[tuple[int, int]] = []
+    depth, is_new = 0, True
+    for found in re.finditer(_TOKEN, command):
+        operator = found["operator"] or ""
+        depth += (operator == "(") - (operator == ")")
+        is_redirection = command.startswith("&>", found.start())
+        if not (depth or is_redirection) and operator in ("|", "||", "&", "&&", ";", "\n"):
+            is_new = True
+        elif not found["skip"]:
+            spans.append((found.start() if is_new else spans.pop()[0], found.end()))
+            is_new = False
+    return spans
+
+
 def words_of(command: str) -> list[str]:
     """Every word and operator, unquoted, and inside `sh -c` if that is all the command is."""
     while inner := inner_script(command):

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from ruleout.calls import call
-from ruleout.errors import NotFound
+from ruleout.errors import NotFound, RuleoutError
 from ruleout.files import write_file
 from ruleout.ledger import Store, open_store
 from ruleout.probes.git import Worktree, find_worktree, git_folder, mark_main
@@ -148,6 +148,7 @@ def take_notice(project: Project) -> str:
 
 def store(project: Project, *, create: bool = False) -> Store:
     """The open store. Only a write that may be the first one passes `create`."""
+    restore_quietly(project)
     if project._store is None:
         if not has_store(project) and not create:
             raise NotFound(
@@ -166,13 +167,35 @@ def trees_folder(project: Project) -> str:
     return os.path.join(state_folder(project), "trees", project._worktree.name or "@")
 
 
-def finish_restoring(project: Project) -> str | None:
+def finish_restoring(project: Project, *, confined: bool = False) -> str | None:
     """Put the user's files back, if an experiment was killed and its watcher with it. Says so."""
     if os.path.isdir(os.path.join(trees_folder(project), "campaign")):
         from ruleout.probes.switching import recover
 
-        return recover(root(project), trees_folder(project))
+        return recover(root(project), trees_folder(project), confined)
     return None
+
+
+def restore_quietly(project: Project) -> None:
+    """For hooks, servers and Python callers. It runs no command, and leaves a notice."""
+    with suppress(RuleoutError, OSError):  # the next command says what is in the way
+        if said := finish_restoring(project, confined=True):
+            give_notice(project, said)
+
+
+def is_switched(project: Project) -> bool:
+    """Whether an experiment is under way in this worktree, or has yet to be cleared up."""
+    return os.path.exists(os.path.join(trees_folder(project), "campaign", "journal"))
+
+
+def own_files(project: Project) -> AbstractContextManager[None]:
+    """Held while the working files are read for a record. It is `busy` during an experiment."""
+    from ruleout.probes.switching.locks import reading
+
+    if not os.path.isdir(state_folder(project)):
+        return nullcontext()
+    top, folder = map(os.path.realpath, (root(project), trees_folder(project)))
+    return reading(top, folder, confined=project._remote)
 
 
 def mask(project: Project, text: str) -> str:

@@ -54,10 +54,9 @@ def test_an_experiment_that_dies_with_the_sandbox_is_not_forgotten(story, agents
     )
     assert "experiment has switched this project's files" in left.context
     assert "a=bad" in Path("settings").read_text()  # the watcher had no chance
-    resumed = agents.codex("ruleout status")
-    assert "experiment has switched this project's files" in str(resumed.requests[0])
-    assert "what it had switched was restored" in resumed.results[0]
-    assert "a=good" in Path("settings").read_text()
+    resumed = agents.codex("cat settings", "ruleout status")
+    assert "a=good" in resumed.results[0]
+    assert "what it had switched was restored" in resumed.results[1]
 
 
 def test_in_a_linked_worktree_the_remedy_is_named_and_works(story, agents, scratch, monkeypatch):

@@ -168,7 +168,7 @@ class Campaign:
                 self._run(allowance, log.write)
             except BaseException as error:
                 # Without the rig, the notes may be those of another sitting that is under way.
-                if self._rig and os.path.getsize(self._log):
+                if self._rig and os.path.exists(self._log) and os.path.getsize(self._log):
                     with suppress(RuleoutError, OSError):  # the notes keep the runs till next time
                         entry = self._record().entry
                         error.add_note(f"{entry.label} keeps the runs; the same call goes on.")

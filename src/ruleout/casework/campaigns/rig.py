@@ -1,14 +1,18 @@
 """Running the probe on one side after another, and leaving all as it was."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from ruleout.case.probe import looks
+from ruleout.case.vocabulary import Phase
 from ruleout.casework.campaigns.sides import Arm
-from ruleout.casework.observing.probing import Run, Runner
-from ruleout.errors import BadInput, Unavailable
+from ruleout.casework.cases import load, stored_cases
+from ruleout.casework.observing.probing import Run, Runner, commands_of
+from ruleout.errors import BadInput, RuleoutError, Unavailable
 from ruleout.methods.experiment import Seen
 from ruleout.probes.capture import Captured
 from ruleout.probes.switching import EditedMeanwhile, Switch, Tree
+from ruleout.probes.switching.dates import minds_dates
 from ruleout.project import Project, mask
 from ruleout.text import clip
 
@@ -29,7 +33,8 @@ class Rig:
 
     def expect(self, arms: Iterable[Arm]) -> None:
         """Tell the journal what it must run, in this order, should ruleout be killed."""
-        folder = self._prober.folder
+        folder, arms = self._prober.folder, list(arms)
+        self._switch.hold(arm.snapshot for arm in arms if arm.snapshot)
         for _, undo in reversed([pair for arm in arms for pair in arm.commands]):
             self._handles[undo] = self._switch.on_restore(undo, folder, on=False, early=True)
         if self._prober.setup:
@@ -55,7 +60,7 @@ class Rig:
             self._done.append(undo)
             tree = self._switch.tree
             before = arm.snapshot and do not in self._watched and tree.snapshot()
-            if problem := self._prober.prepare(do):
+            if problem := self._prepare(do):
                 self.undo(half_done=True)
                 return f"--do {problem}"
             if before:
@@ -70,11 +75,15 @@ class Rig:
                     ) from None
         return self._prober.run_setup(arm.environment)
 
+    def _prepare(self, command: str) -> str:
+        with self._switch.git_unlocked():
+            return self._prober.prepare(command)
+
     def undo(self, *, half_done: bool = False) -> None:
         """The `undo` of a `do` that failed may well fail too, having nothing to take back."""
         while self._done:
             undo = self._done.pop()
-            problem = self._prober.prepare(undo)
+            problem = self._prepare(undo)
             self._switch.toggle(self._handles[undo], False)
             if problem and not half_done:
                 shown = clip(mask(self._project, undo), 200)
@@ -89,8 +98,19 @@ class Rig:
 def rigged(
     project: Project, prober: Runner, tree: Tree, arms: Iterable[Arm], products: Iterable[str]
 ) -> Iterator[Rig]:
-    with Switch(tree, products) as switch:
+    waits = minds_dates(prober.folder, commands_of(prober.definition))
+    with Switch(tree, products, waits=waits) as switch:
         rig = Rig(project, prober, switch)
         rig.expect(arms)
         yield rig
         switch.check()
+    if "origin" in vars(switch):
+        with suppress(RuleoutError):  # as on a full disk; it can wait
+            tree.store.prune(lambda: _of_open_cases(project))
+
+
+def _of_open_cases(project: Project) -> Iterator[str]:
+    """The snapshots on which the symptoms of the open cases were looked for."""
+    for name in stored_cases(project):
+        if (state := load(project, name).state).phase is Phase.OPEN:
+            yield from (look.flags["tree"] for look in looks(state) if "tree" in look.flags)

@@ -24,7 +24,7 @@ from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
 from ruleout.probes.switching import Patch, Tree, combined, is_test, own_edits
 from ruleout.probes.switching.paths import within
-from ruleout.probes.switching.repository import changed_by_others, working_paths
+from ruleout.probes.switching.repository import changed_by_others, committed, working_paths
 from ruleout.probes.switching.snapshots import is_large
 from ruleout.project import Project
 from ruleout.text import listed
@@ -52,12 +52,13 @@ class Ground:
         self.now = tree.snapshot() if self.baseline else None
         written = (p for x in recorded(state) for p in x.evidence.entry.details.get("written", ()))
         switches = filter(None, (switch_of(state, name) for name in state.hypotheses))
-        owned = (path for switch in switches for path in switch.get("paths", ()))
-        self.products = {*look.flags.get("products", ()), *written} - set(owned)
+        self._owned = {path for switch in switches for path in switch.get("paths", ())}
+        self.products = {*look.flags.get("products", ()), *written} - self._owned
         self.notes: list[str] = []
+        self.left_out: set[str] = set()  # untracked files that the change can do without
         self._incidental: list[str] = []
         if self.baseline:
-            tree.store.keep(self.baseline)
+            tree.start_from(self.baseline)
 
     @cached_property
     def scripts(self) -> set[str]:
@@ -80,6 +81,20 @@ class Ground:
     def essence(self, snapshot: str) -> str:
         """A side less the new files that no change names, so that a note starts no new counts."""
         return self.tree.mixed(snapshot, self.baseline or snapshot, self._incidental)
+
+    def untracked(self, paths: Sequence[str], named: Sequence[str]) -> list[str]:
+        """Those of the paths that git does not track, and that no change has named."""
+        baseline, now = self.snapshots()
+        tracked = {path for path, known in working_paths(self.tree.root).items() if known}
+        if not tracked:  # before the first `git add`, what was there at the start is the project
+            tracked = set(self.tree.store.versions(baseline))
+        if any(path not in tracked and not self._has(now, path) for path in paths):
+            for commit in _commits(self.look):  # `git rm` has taken it out of the index
+                with suppress(RuleoutError):
+                    tracked.update(committed(self.tree.root, commit))
+        # A folder names its files only if all of it is new.
+        places = [p for p in named if p != "." and not any(within(t, [p]) for t in tracked)]
+        return [p for p in paths if not (p in tracked or p in self._owned or within(p, places))]
 
     def written(self) -> list[str]:
         """The files that have changed since this was made, which the runs are taken to write."""
@@ -129,7 +144,13 @@ class Ground:
         patch, includes = own_edits(self.tree, baseline, now, others, paths, held)
         rest = [path for path in self.tree.changed(baseline, now) if path not in patch.paths]
         self._note_tests([p for p in rest if self.is_test(p) and not within(p, self.products)])
-        if large := [p for p in self.tree.unswitchable(baseline, now) if not within(p, held)]:
+        fixed = [p for p in self.tree.unswitchable(baseline, now) if not within(p, held)]
+        if local := [path for path in fixed if path in self.tree.local]:
+            self.notes.append(
+                f"Marked skip-worktree or assume-unchanged, so the same on both sides:"
+                f" {listed(local, 4)}."
+            )
+        if large := [path for path in fixed if path not in local]:
             self.notes.append(
                 f"Too large to switch, or unreadable, so the same on both sides:"
                 f" {listed(large, 4)}. Use --do and --undo for those."
@@ -184,10 +205,23 @@ class Ground:
         """As it was, and with the changes of these names. Other edits are off on both sides."""
         self.state = state
         given = [changes.whole(self.project, state, name) or {} for name in names]
+        if not (self.baseline or any(change.get("patch") for change in given)):
+            return Arm(), without_files(given)
+        baseline, changed = self._sides(given)
+        stray = (
+            p for p in self.tree.changed(baseline, self.snapshots()[1]) if p not in self.left_out
+        )
+        if off := [path for path in stray if self.is_stray(path, changed.snapshot or baseline)]:
+            self.notes.append(f"Your other edits were off on both sides: {listed(off, 4)}.")
+        return Arm(baseline), changed
+
+    def arm_with(self, given: Sequence[SwitchDetails]) -> Arm:
+        """The changed side, for changes that are not on record yet."""
+        return self._sides(given)[1]
+
+    def _sides(self, given: Sequence[SwitchDetails]) -> tuple[str, Arm]:
         patches = [changes.patch_of(change) for change in given if change.get("patch")]
         changed = without_files(given)
-        if not (patches or self.baseline):
-            return Arm(), changed
         baseline, now = self.snapshots()
         after = combined(self.tree, baseline, patches)
         if changed != Arm():
@@ -198,9 +232,7 @@ class Ground:
             named = self._named_in(" ".join([*words, *map(" ".join, changed.commands)]))
             self._incidental = [path for path in fresh if not within(path, named - {"."})]
             baseline, after = (self.tree.mixed(side, now, fresh) for side in (baseline, after))
-        if off := [p for p in self.tree.changed(baseline, now) if self.is_stray(p, after)]:
-            self.notes.append(f"Your other edits were off on both sides: {listed(off, 4)}.")
-        return Arm(baseline), changed._replace(snapshot=after)
+        return baseline, changed._replace(snapshot=after)
 
     def _new_files(self, baseline: str, now: str) -> list[str]:
         owned = changes.edits_taken(self.project, self.state).values()
@@ -211,7 +243,7 @@ class Ground:
     def is_stray(self, path: str, after: str) -> bool:
         versions = {self.tree.store.version(side, path) for side in (after, self.snapshots()[1])}
         stays = within(path, self.products) or self.is_test(path) or any(map(is_large, versions))
-        return len(versions) > 1 and not stays
+        return len(versions) > 1 and not (stays or path in self.tree.local)
 
 
 def _commits(look: Evidence) -> list[str]:

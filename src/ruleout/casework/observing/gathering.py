@@ -12,7 +12,7 @@ from ruleout.errors import BadInput, Refused
 from ruleout.probes.capture import capture, command_key, keep, read_file
 from ruleout.probes.git import head_commit
 from ruleout.probes.masking import MARK
-from ruleout.project import Project, mask, root
+from ruleout.project import Project, mask, own_files, root
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def from_text(project: Project, text: str, reader: Reader, code: int | None) -> 
 
 
 def from_file(project: Project, file: str, reader: Reader, code: int | None) -> Gathered:
-    with read_file(file, project._masker) as got:
+    with own_files(project), read_file(file, project._masker) as got:
         name = mask(project, printable(os.path.relpath(file, root(project))))
         details: ObservedDetails = {"file": name, "length": got.length, "truncated": got.truncated}
         gathered = _digested(project, Gathered(got.stdout, details, {}), got.chunks)
@@ -133,7 +133,7 @@ def from_command(
 ) -> Gathered:
     shown = mask(project, printable(command))
     commit = head_commit(root(project))
-    with capture(command, folder, project._masker, seconds) as ran:
+    with own_files(project), capture(command, folder, project._masker, seconds) as ran:
         details: ObservedDetails = {
             "command": shown,
             "folder": printable(os.path.relpath(folder, root(project))),

@@ -1,7 +1,6 @@
 """Running the case's probe, as often as an experiment needs, with no record of a single run."""
 
 import os
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,8 +16,8 @@ from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
 from ruleout.probes import listing, runners, trial
+from ruleout.probes.arguments import with_words
 from ruleout.probes.capture import Captured, captured
-from ruleout.probes.commands import inner_script
 from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
 from ruleout.project.trust import demand
 from ruleout.text import clip, counted, printable
@@ -83,7 +82,7 @@ class Runner:
         if self._go_flags:
             own = runners.users_go_flags(self.folder, tuple(environment.items()))
             environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
-        command = _with_words(self.command, args) if args else self.command
+        command = with_words(self.command, args) if args else self.command
         lists = self.definition.how == "lists"
         with trial.run(
             trial.Trial(
@@ -148,13 +147,6 @@ class Prober(Runner):
         other = copy(self)
         other._first, other._reader = first, Reader(self.definition, first)
         return other
-
-
-def _with_words(command: str, words: str) -> str:
-    """After `bash -c SCRIPT` they would reach nothing, so they go inside the script."""
-    if inner := inner_script(command):
-        return shlex.join([inner[0], "-c", _with_words(inner[1], words)])
-    return f"{command.rstrip()} {words}"
 
 
 def _no_probe(case: Case) -> Evidence:

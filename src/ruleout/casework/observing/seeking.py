@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
 from ruleout import limits
@@ -29,7 +29,7 @@ from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
 from ruleout.probes.commands import command_key
 from ruleout.probes.git import head_commit
-from ruleout.project import Project, lists, mask, root, trust
+from ruleout.project import Project, lists, mask, own_files, root, trust
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class Search:
         self.shown = definition.masked(project)
         self.since = since
         self.budget = _budget(budget)
-        self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
+        with own_files(project):
+            self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
         self._notes: list[str] = []
         self._earlier_list: str | None = None
 
@@ -73,7 +74,8 @@ class Search:
         self._earlier_list = next((e.flags["ids"] for e in listings(state)[-1:]), None)
         trust.grant(project, {self.shown.command, probing.commands_of(self.shown)})
         facts: Observed = {}
-        with self._files(runner, source, facts):
+        reading = nullcontext() if self._unfixed else own_files(project)
+        with reading, self._files(runner, source, facts):
             failure = runner.run_setup()
             runs = [] if failure else self._runs(runner, most)
         got = self._gathered(runs, failure)
@@ -110,8 +112,10 @@ class Search:
         """Note which files the runs begin with, and which of them they write."""
         if self._unfixed:
             from ruleout.probes.switching import Switch
+            from ruleout.probes.switching.dates import minds_dates
 
-            with Switch(tree := tree_of(self.project)) as switch:
+            waits = minds_dates(runner.folder, probing.commands_of(self.definition))
+            with Switch(tree := tree_of(self.project), waits=waits) as switch:
                 if runner.setup:
                     switch.on_restore(runner.setup, runner.folder)
                 switch.to(self._unfixed)

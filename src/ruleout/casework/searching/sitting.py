@@ -17,6 +17,7 @@ from ruleout.case.proofs.searches import SEEN, Items, Search, items_in, searches
 from ruleout.case.state import State
 from ruleout.casework.campaigns.campaign import Allowance, interruptible
 from ruleout.casework.campaigns.rig import rigged
+from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.probing import Run
 from ruleout.casework.pending import new_record
@@ -79,7 +80,8 @@ class Sitting:
 
     def _run(self, allowance: Allowance) -> None:
         quest, project = self._quest, self.case.project
-        with rigged(project, quest.prober, quest.ground.tree, (), quest.ground.products) as rig:
+        known = [Arm(quest.ground.baseline)]  # so that the user's edits are held from the start
+        with rigged(project, quest.prober, quest.ground.tree, known, quest.ground.products) as rig:
             quest.ground.notes += filter(None, [rig.recovered])
             while self.left(allowance) and (trial := quest.next()) is not None:
                 began = time.monotonic()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ruleout.checkpoints.tree import GONE, Basis, Checkpoint
 from ruleout.errors import BadInput, Refused
-from ruleout.project import Project, path, root, store
+from ruleout.project import Project, own_files, path, root, store
 
 
 def pin(
@@ -31,11 +31,12 @@ def pin(
 def digest(project: Project, name: str) -> str | None:
     """A watched file's SHA-256, or None if it is gone."""
     absolute = os.path.join(root(project), name)
-    if not os.path.isfile(absolute):
-        return None
     try:
-        with open(absolute, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with own_files(project):
+            if not os.path.isfile(absolute):
+                return None
+            with open(absolute, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise BadInput(f"cannot read the watched file {name}: {error.strerror}.") from None
 

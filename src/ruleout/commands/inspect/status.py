@@ -20,7 +20,7 @@ from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Step, advice
 from ruleout.gate.uncertainties import fix_result
 from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of, verdict_of
-from ruleout.project import Project
+from ruleout.project import Project, is_switched
 from ruleout.text import clip
 
 _RECENT_EVIDENCE = 8
@@ -53,6 +53,7 @@ class Overview(NamedTuple):
     doubts: Sequence[str] = ()  # of the last note
     plans: Sequence[str] = ()  # its next steps
     diverged: str | None = None  # why it needs merging with the committed case
+    experiment: bool = False  # one is running in this worktree, so the files may be switched
 
 
 def status(project: Project) -> Overview:
@@ -98,6 +99,7 @@ def status_of(case: Case) -> Overview:
         doubts=[line for entry in last for line in entry.details.get("doubts", ())],
         plans=[line for entry in last for line in entry.details.get("next", ())],
         diverged=case.apart,
+        experiment=is_switched(case.project),
     )
 
 
@@ -180,6 +182,7 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         "doubts": _fit([clip(line, budget - 2) for line in result.doubts], budget, "; "),
         "plans": _fit([clip(line, budget - 2) for line in result.plans], budget, "; "),
         "diverged": result.diverged,
+        "experiment": "running, so the files may not be yours" if result.experiment else "",
     }
     lines += [f"{heading}: {text}" for heading, text in rest.items() if text]
     first, *later = result.steps

@@ -1,6 +1,7 @@
 """`try`: switch a cause off and on, and see whether the symptom follows."""
 
 import os
+import time
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from ruleout.casework.campaigns.campaign import allowance_of
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.sides import Ground, ground_for
 from ruleout.casework.campaigns.stating import state_change
+from ruleout.casework.campaigns.untracked import sifted
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.closing import campaign_for
 from ruleout.commands.arguments import Arg
@@ -22,6 +24,7 @@ from ruleout.commands.proof.found import several
 from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
 from ruleout.gate.remedies import CHAIN
+from ruleout.probes.arguments import with_words
 from ruleout.probes.switching import Patch
 from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.placing import placed
@@ -72,16 +75,22 @@ def try_(
     stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
     retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
     prober, ground = ground_for(case, trust, retry)
+    if "args" in words:
+        with_words(prober.command, words["args"])
+    # The others are read first, so that a call which is refused has written nothing.
+    for name in given:
+        if not (has_change and name == subject):
+            changes.to_run(project, case.state, name, trust, retry)
     change = None
     if subject and has_change:
         files = _files(project, ground, subject, edits, patch, revert)
         kinds = [*files.kinds, *(kind for kind in words if kind != "undo")]
         taken = Taken({**files.change, **words}, kinds, files.includes)
+        if edits is not None:
+            began = time.monotonic()
+            taken = sifted(ground, prober, taken, _named(project, edits), allowance.seconds / 2)
+            allowance = allowance._replace(seconds=allowance.seconds + began - time.monotonic())
         change = changes.for_the_record(project, ground.tree, taken)
-    # The others are read first, so that a call which is refused has written nothing.
-    for name in given:
-        if not (change and name == subject):
-            changes.to_run(project, case.state, name, trust, retry)
     if subject:
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
@@ -123,5 +132,9 @@ def _files(
         return ground.revert(revert)
     if edits is None:
         return Taken({}, [])
+    return ground.edits(name, _named(project, edits))
+
+
+def _named(project: Project, edits: Sequence[str]) -> list[str]:
     paths = [os.path.relpath(path(project, given), root(project)) for given in several(edits)]
-    return ground.edits(name, [given if given == "." else checked(given) for given in paths])
+    return [given if given == "." else checked(given) for given in paths]

@@ -40,16 +40,19 @@ _HOMES = {
 }
 
 
-def recover(root: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str | None:
+def recover(
+    root: str | os.PathLike[str], folder: str | os.PathLike[str], confined: bool = False
+) -> str | None:
     """Finish restoring after a campaign that was killed, and say what the user should know.
 
     None if there is nothing to say, as while a campaign is running. That costs one `stat`.
+    `confined` is for hooks and servers, which may run outside the campaign's sandbox.
     """
     if not os.path.isdir(f"{folder}/campaign"):
         return None
     from .locks import recover_unless_running
 
-    return recover_unless_running(os.path.realpath(root), os.path.realpath(folder))
+    return recover_unless_running(os.path.realpath(root), os.path.realpath(folder), confined)
 
 
 if not TYPE_CHECKING:

@@ -4,6 +4,10 @@ Before a path is first switched, the journal names it, and the user's own file i
 into the campaign's folder. Restoring renames it back, which needs no free space, keeps its owner
 and attributes, and can be cut short and begun again at any point.
 
+A file is *rewritten* in place where that is possible, for the sake of readers that hold its inode.
+What is held is then a copy, and the link lies beside it. Restoring writes the copy back into the
+inode or, failing that, renames the copy.
+
 The watcher is this file, run as a program in a session of its own. It restores when its input
 closes, which happens however ruleout ends. So that it starts quickly, and works whatever has been
 switched, this file imports only the standard library.
@@ -17,14 +21,20 @@ import signal
 import stat
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 SPARE = ".ruleout-switching"  # a file is written under this name, then renamed into place
+INODE = ".inode"  # after the name of a held copy: the link to the file itself
+GIT_LOCK = b"A ruleout experiment has switched the files. If it has ended, run `ruleout status`.\n"
 
 # The caches of these languages know a source by its size and the whole second of its mtime.
 _BY_THE_SECOND = (".py", ".pyw", ".rb", ".php")
 _SECONDS_AHEAD = 2
+_SECOND = 10**9
+_TICK = 0.012  # the clock that dates files may lag this much
+_WRITING_SECONDS = 10
 
 
 class Report(NamedTuple):
@@ -83,9 +93,37 @@ def move(source: str, target: str) -> None:
 def copy(source: str, target: str) -> None:
     import shutil
 
-    with suppress(FileNotFoundError):
-        os.unlink(spare_for(target))
+    _discard(spare_for(target))
     os.rename(shutil.copy2(source, spare_for(target), follow_symlinks=False), target)
+
+
+def rewrite(place: str, content: bytes, mode: int) -> None:
+    """Change a file within its inode. It is not emptied first, which would give up its space."""
+    if not os.access(place, os.W_OK):
+        os.chmod(place, mode | stat.S_IWUSR)
+    with open(os.open(place, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
+        file.write(content)
+        file.truncate()
+        os.fchmod(file.fileno(), stat.S_IMODE(mode))
+
+
+def is_regular(place: str) -> bool:
+    return os.path.isfile(place) and not os.path.islink(place)
+
+
+def is_our_lock(place: str) -> bool:
+    with suppress(OSError):
+        return os.lstat(place).st_size == len(GIT_LOCK) and read_file(place)[1] == GIT_LOCK
+    return False
+
+
+def await_next_second() -> None:
+    time.sleep(1 - time.time() % 1 + _TICK)
+
+
+def _discard(place: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(place)
 
 
 def drop_bytecode(place: str) -> None:
@@ -120,6 +158,10 @@ class Journal:
         self.commands: dict[int, tuple[str, str, float]] = {}
         self.due: set[int] = set()
         self.early: set[int] = set()  # the commands that run while the files are still switched
+        self.rewritten: set[str] = set()
+        self.git_locks: set[str] = set()
+        self._writing: tuple[str, float] | None = None  # a path that may be half written
+        self._is_built = True  # a build may be of this very second
         self._seconds: dict[tuple[str, int, int], str] = {}
         self._descriptor: int | None = None
 
@@ -130,12 +172,16 @@ class Journal:
                     self._note(*json.loads(line))
         return self
 
-    def write(self, *entry: Any) -> None:
+    def open(self) -> int:
         if self._descriptor is None:
-            self._descriptor = os.open(self.place, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+            how = os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
+            self._descriptor = os.open(self.place, how, 0o600)
+        return self._descriptor
+
+    def write(self, *entry: Any) -> None:
         line = f"\n{json.dumps(entry)}".encode()
         while line:
-            line = line[os.write(self._descriptor, line) :]
+            line = line[os.write(self.open(), line) :]
         self._note(*entry)
 
     def sync(self) -> None:
@@ -171,6 +217,16 @@ class Journal:
                 self.early.add(number)
             case "due", (number, due):
                 (self.due.add if due else self.due.discard)(number)
+            case "rewritten", (path,):
+                self.rewritten.add(path)
+            case "writing", (path, when):
+                self._writing = path and (path, when)
+            case "git-lock", (place,):
+                self.git_locks.add(place)
+            case "unbuilt", ():
+                self._is_built = False
+            case "back", ():
+                self.originals.clear()
 
     def claim(self, path: str, size: int, second: int, version: str) -> bool:
         """Whether this version may bear this second, because no other of its size has."""
@@ -180,28 +236,43 @@ class Journal:
             self.write("second", path, size, second, version)
         return self._seconds[path, size, second] == version
 
-    def stamp(self, place: str, path: str, size: int, version: str) -> None:
-        """Give a file the mtime that makes every cache see it.
+    def stamp(self, place: str, path: str, version: str, ahead: bool = False) -> None:
+        """Give a file the mtime that makes every cache see it: now, or `ahead`, the coming second.
 
-        For make and cargo, that is now: later than all that they have built. Python would miss an
-        edit of equal length within one second, so its bytecode is dropped; and since that may be
-        kept out of sight, such versions also take the next seconds, one each.
+        Python would miss an edit of equal length within one second, so its bytecode is dropped;
+        and since that may be kept out of sight, such versions also take a second each.
         """
-        now = time.time_ns()
-        times = (now + ahead * 10**9 for ahead in range(_SECONDS_AHEAD + 1))
+        size, when = os.lstat(place).st_size, time.time_ns()
+        if ahead:  # the fraction keeps the order of two switches within a second
+            when = (when // _SECOND + 1) * _SECOND + when % _SECOND // 100
         with suppress(OSError):  # on a full disk, restoring must go on without the claim
-            now = next((t for t in times if self.claim(path, size, t // 10**9, version)), now)
-        os.utime(place, ns=(now, now), follow_symlinks=False)
+            for _ in range(_SECONDS_AHEAD + (not ahead)):
+                if self.claim(path, size, when // _SECOND, version):
+                    break
+                if not ahead:
+                    await_next_second()
+                when = when + _SECOND if ahead else time.time_ns()
+            self.claim(path, size, when // _SECOND, version)
+        os.utime(place, ns=(when, when), follow_symlinks=False)
 
-    def restore(self, late: bool = False) -> Report:
-        """Put the user's files back, and run the commands that are due.
+    def unlock_git(self) -> None:
+        for place in filter(is_our_lock, self.git_locks):
+            with suppress(OSError):  # in a sandbox; the next experiment takes it over
+                os.unlink(place)
+
+    def restore(self, late: bool = False, commands: bool = True) -> Report:
+        """Put the user's files back, and run the commands that are due, or leave them due.
 
         A file that someone else wrote is moved aside. But `late`, after the watcher died too, it
         may hold days of work: then it stays, and the original is put aside.
         """
         report = Report([], [], [])
-        self._run_all(self.due & self.early, report)
+        if commands and self.due & self.early:
+            self.unlock_git()
+            self._run_all(self.due & self.early, report)
         paths = sorted(self.originals)
+        if paths and self._is_built:
+            await_next_second()
         for step, order in ((self._clear, paths[::-1]), (self._put_back, paths)):
             for path in order:
                 try:
@@ -210,10 +281,15 @@ class Journal:
                     held = self.originals[path][1]
                     where = f" Yours is safe in {held}." if os.path.lexists(held) else ""
                     report.stuck.append(f"{path} could not be restored: {error.strerror}.{where}")
+        self.unlock_git()
         if not report.stuck:
-            self._run_all(self.due - self.early, report)
-            with suppress(FileNotFoundError):
-                os.unlink(self.place)
+            _discard(spare_for(self.place))
+            if commands:
+                self._run_all(self.due - self.early, report)
+            if commands or not self.due:
+                _discard(self.place)
+            else:
+                self.write("back")
         self.close()
         return report
 
@@ -242,7 +318,7 @@ class Journal:
         elif was == "file" and os.path.samestat(facts, os.lstat(held)):
             os.unlink(held)  # it was never replaced
             return
-        elif (path, version_of(*read_file(place))) in self.versions:
+        elif self._is_torn(path, facts) or (path, version_of(*read_file(place))) in self.versions:
             drop_bytecode(place)
             if was != "file":
                 os.unlink(place)
@@ -250,19 +326,29 @@ class Journal:
         said = f"{path} was edited while it was switched."
         if not late:
             drop_bytecode(place)
-            aside = self._put_aside(place, path)
+            stays = path in self.rewritten and stat.S_ISREG(facts.st_mode)
+            aside = self._put_aside(place, path, copy if stays else move)
             report.edited.append(f"{said} It is back as it began; the edited one is {aside}.")
         elif was == "file":
             aside = self._put_aside(held, path)
             report.edited.append(f"{said} It is left so; yours from before is {aside}.")
 
+    def _is_torn(self, path: str, facts: os.stat_result) -> bool:
+        """Whether a rewriting was cut short here, and nobody has written since."""
+        torn, when = self._writing or ("", 0)
+        return torn == path and facts.st_mtime < when + _WRITING_SECONDS
+
     def _put_back(self, path: str, late: bool, report: Report) -> None:
+        held = self.originals[path][1]
+        if os.path.lexists(held):
+            self._bring_back(path, report)
+        _discard(held + INODE)
+
+    def _bring_back(self, path: str, report: Report) -> None:
         was, held = self.originals[path]
         place = f"{self.root}/{path}"
-        if not os.path.lexists(held):
-            return
-        if was == "folder" and look(self.root, path):
-            if os.path.isdir(place):
+        if was == "folder" and (facts := look(self.root, path)):
+            if stat.S_ISDIR(facts.st_mode):
                 os.chmod(place, stat.S_IMODE(os.lstat(held).st_mode))
             os.rmdir(held)
             return
@@ -272,15 +358,32 @@ class Journal:
             report.edited.append(f"The folder of {path} was replaced meanwhile; yours is {aside}.")
             return
         os.makedirs(folder, exist_ok=True)
-        if was == "file":
-            with suppress(PermissionError):  # only its owner may set a file's time
-                self.stamp(held, path, os.lstat(held).st_size, version_of(*read_file(held)))
-        move(held, place)
+        if not (path in self.rewritten and self._write_back(path, held, place)):
+            if was == "file":
+                with suppress(PermissionError):  # only its owner may set a file's time
+                    self.stamp(held, path, version_of(*read_file(held)))
+            move(held, place)
         drop_bytecode(place)
 
-    def _put_aside(self, place: str, path: str) -> str:
+    def _write_back(self, path: str, held: str, place: str) -> bool:
+        inode = held + INODE if os.path.lexists(held + INODE) else place
+        if not (is_regular(inode) and is_regular(held)):
+            return False
+        mode, content = read_file(held)
+        try:
+            self.write("writing", path, time.time())
+            rewrite(inode, content, os.lstat(held).st_mode)
+            self.stamp(inode, path, version_of(mode, content))
+            if inode != place:
+                os.rename(inode, place)
+        except OSError:
+            return False
+        os.unlink(held)
+        return True
+
+    def _put_aside(self, place: str, path: str, how: Callable[[str, str], None] = move) -> str:
         aside = f"{self.folder}/kept-{time.time_ns()}-{os.path.basename(path)[-50:]}"
-        move(place, aside)
+        how(place, aside)
         return aside
 
 
@@ -328,6 +431,8 @@ def watch(root: str, folder: str) -> None:
     """Each line of input names the process group now running, or 0. Its end means: restore."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
+    journal = Journal(root, folder)
+    journal.open()
     if os.fork():  # leave ruleout's descendants, which an agent's shell may kill all together
         os._exit(0)
     group = 0
@@ -335,7 +440,10 @@ def watch(root: str, folder: str) -> None:
         group = int(line)
     if group:
         _end_group(group)  # a build that outlived the restoring would look newer than its source
-    report = json.dumps(Journal(root, folder).load().restore()).encode()
+    with suppress(OSError):
+        journal.rewrite_if_deleted()
+    journal.close()
+    report = json.dumps(journal.load().restore()).encode()
     # Ruleout may be dead and the disk may be full, so the report goes both ways.
     for outlet in (f"{folder}/campaign/report", 1):
         with suppress(OSError), open(outlet, "wb", closefd=outlet != 1) as file:

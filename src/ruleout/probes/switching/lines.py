@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from . import workbench
+
 Lines = Sequence[bytes]
 
-_EXACT_LINES = 2000  # past this, very common lines are not used as anchors, which is far faster
+_MANY_LINES = 500  # past this, starting git is quicker than comparing here
 
 
 class Edit(NamedTuple):
@@ -47,12 +49,20 @@ def edits(a: Lines, b: Lines) -> list[Edit]:
     tail = _shared(a[head:][::-1], b[head:][::-1])
     a, b = a[head : len(a) - tail], b[head : len(b) - tail]
     found = []
-    for kind, i, j, k, m in SequenceMatcher(None, a, b, len(b) > _EXACT_LINES).get_opcodes():
-        if kind == "replace" and j - i == m - k:
+    for i, j, k, m in _unlike(a, b):
+        if j - i == m - k:
             found += [Edit(at, at + 1, (line,)) for at, line in enumerate(b[k:m], head + i)]
-        elif kind != "equal":
+        else:
             found.append(Edit(head + i, head + j, tuple(b[k:m])))
     return found
+
+
+def _unlike(a: Lines, b: Lines) -> list[tuple[int, int, int, int]]:
+    """Each stretch of `a` that differs, and the stretch of `b` in its place."""
+    if min(len(a), len(b)) > _MANY_LINES:
+        return workbench.unlike(a, b)
+    steps = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+    return [step[1:] for step in steps if step[0] != "equal"]
 
 
 def edited(lines: Lines, changes: Iterable[Edit]) -> list[bytes]:

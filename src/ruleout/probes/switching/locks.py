@@ -1,6 +1,7 @@
 """Who may switch a worktree's files, and what the next command does after a campaign was killed.
 
-Two locks die with their holders. `lock` is held by ruleout alone, and means that a campaign runs.
+Two locks die with their holders. `lock` is held by ruleout alone: by one campaign, or shared among
+the commands that read the files.
 `guard` is shared with the watcher, so whoever takes it has waited for the restoring to end.
 """
 
@@ -9,29 +10,46 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from ruleout.errors import Conflict, Unavailable
 
 from .errors import disk_errors
-from .journal import Journal, Report
+from .journal import GIT_LOCK, Journal, Report, is_our_lock
 
+_CUT_SHORT = "An experiment was cut short, and what it had switched was restored."
 _PATIENCE = 0.3  # another command may hold the lock for a moment, only to look
+# A sandbox guards these, since what is in them is run outside it.
+_GUARDED = {
+    "",
+    ".",
+    "..",
+    ".git",
+    ".agents",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".mcp.json",
+}
 
 
 @contextmanager
-def campaign_lock(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
+def campaign_lock(
+    folder: str, patience: float = _PATIENCE, how: int = fcntl.LOCK_EX
+) -> Iterator[None]:
     with _opened(f"{folder}/lock") as lock:
         deadline = time.monotonic() + patience
         while True:
             with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock, how | fcntl.LOCK_NB)
                 break
             if time.monotonic() >= deadline:
-                raise Conflict(
-                    "another experiment is running in this worktree. Wait for it to end.",
-                    code="busy",
-                )
+                said = "another experiment is running in this worktree"
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    said = "another ruleout command is reading this worktree's files"
+                raise Conflict(f"{said}. Wait for it to end.", code="busy")
             time.sleep(0.02)
         yield
 
@@ -49,10 +67,56 @@ def key(folder: str) -> list[int]:
     return [facts.st_ino, facts.st_mtime_ns]
 
 
-def recover_unless_running(root: str, folder: str) -> str | None:
+def take_git_lock(place: str) -> None:
+    """Raises `FileExistsError` if it is held."""
+    with open(place, "xb", buffering=0) as file:
+        try:
+            file.write(GIT_LOCK)
+        except OSError:  # empty, it would pass for git's own, and stay
+            os.unlink(place)
+            raise
+
+
+def recover_unless_running(root: str, folder: str, confined: bool) -> str | None:
     with suppress(Conflict), campaign_lock(folder, patience=0), guard(folder):
-        return finish(root, folder)
+        return _finish_confined(root, folder) if confined else finish(root, folder)
     return None
+
+
+def _finish_confined(root: str, folder: str) -> str | None:
+    """Restore from outside the sandbox in which the journal may have been written.
+
+    So no command is run, and no file is written that the sandbox itself could not have written.
+    What is left undone, the next command does.
+    """
+    if os.path.islink(f"{folder}/campaign"):
+        return None
+    journal = Journal(root, folder).load()
+    if journal.key != key(folder) or journal.due & journal.early:
+        return None  # an `--undo` must meet the files of its `--do`
+    if any(_GUARDED.intersection(path.lower().split("/")) for path in journal.originals):
+        return None
+    was_switched = bool(journal.originals)
+    report = journal.restore(late=True, commands=False)
+    said = [_CUT_SHORT, *report.edited, *report.stuck]
+    if journal.due:
+        said.append("Its set-up is yet to run again: `ruleout status` does that.")
+    elif not report.stuck:
+        tidy(folder)
+    return " ".join(said) if was_switched else None
+
+
+@contextmanager
+def reading(root: str, folder: str, confined: bool) -> Iterator[None]:
+    """The working files are the user's own, and no experiment starts until the block ends."""
+    if not confined:
+        require_own_files(root, folder)
+    elif Journal(root, folder).load().originals:
+        raise Conflict("an experiment has switched the files. See `ruleout status`.", code="busy")
+    with ExitStack() as stack:
+        with suppress(Unavailable):  # where the lock cannot be made, nothing can be switched
+            stack.enter_context(campaign_lock(folder, how=fcntl.LOCK_SH))
+        yield
 
 
 def require_own_files(root: str, folder: str) -> None:
@@ -70,8 +134,7 @@ def finish(root: str, folder: str) -> str | None:
     tidy(folder)
     if report is None:
         return None
-    opening = "An experiment was cut short, and what it had switched was restored."
-    return " ".join([opening, *report.edited, *report.failed])
+    return " ".join([_CUT_SHORT, *report.edited, *report.failed])
 
 
 def tidy(folder: str) -> None:
@@ -103,6 +166,8 @@ def _settle(root: str, folder: str) -> Report | None:
         if journal.key != key(folder) and (journal.originals or journal.due):
             aside = f"{folder}/kept-{time.time_ns()}"
             os.rename(f"{folder}/campaign", aside)
+            if is_our_lock(f"{root}/.git/index.lock"):
+                os.unlink(f"{root}/.git/index.lock")
             raise Unavailable(
                 "this folder was copied in the middle of an experiment, so some files may be "
                 f"switched. Check `git diff`; the journal and the originals are in {aside}."
@@ -117,7 +182,7 @@ def _settle(root: str, folder: str) -> Report | None:
 def _opened(place: str) -> Iterator[int]:
     with disk_errors("take the lock for experiments"):
         os.makedirs(os.path.dirname(place), 0o700, exist_ok=True)
-        descriptor = os.open(place, os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(place, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         yield descriptor
     finally:

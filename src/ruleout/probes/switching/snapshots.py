@@ -15,8 +15,8 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ruleout import limits
@@ -56,11 +56,10 @@ class Snapshots:
     def __init__(self, folder: str):
         self._known = {EMPTY: _Snapshot(EMPTY, {})}
         self._doing = f"keep a copy of the files in {folder}"
-        with disk_errors(self._doing, sqlite3.Error):
+        self._place = f"{folder}/snapshots.db"
+        with self._errors():
             os.makedirs(folder, 0o700, exist_ok=True)
-            self._database = sqlite3.connect(
-                f"{folder}/snapshots.db", timeout=120, check_same_thread=False
-            )
+            self._database = sqlite3.connect(self._place, timeout=120, check_same_thread=False)
             self._database.executescript(_SCHEMA)
 
     def __del__(self) -> None:
@@ -68,10 +67,26 @@ class Snapshots:
             self._database.close()
 
     @contextmanager
+    def _errors(self) -> Iterator[None]:
+        """A damaged store is put aside, so that the next command starts a new one."""
+        with disk_errors(self._doing, sqlite3.Error):
+            try:
+                yield
+            except (sqlite3.DatabaseError, zlib.error) as error:
+                if type(error) not in (sqlite3.DatabaseError, zlib.error):
+                    raise
+                with suppress(FileNotFoundError):
+                    os.rename(self._place, f"{self._place}.damaged")
+                raise Damage(
+                    f"{self._place} was damaged, and is put aside. It held only copies. Run this"
+                    " again: what git can supply is then made anew."
+                ) from None
+
+    @contextmanager
     def writing(self) -> Iterator[None]:
         """What is stored inside this block is kept whole or not at all."""
         try:
-            with disk_errors(self._doing, sqlite3.Error), self._database:
+            with self._errors(), self._database:
                 self._database.execute("BEGIN IMMEDIATE")  # what is found here must not be pruned
                 yield
         except BaseException:
@@ -124,16 +139,27 @@ class Snapshots:
         with self.writing():
             self._use(snapshot)
 
-    def prune(self) -> None:
-        """Drop the snapshots that have long gone unused, and the files that only they hold."""
+    def prune(self, needed: Callable[[], Iterable[str]] = tuple) -> None:
+        """Drop the snapshots that have long gone unused, and the files that only they hold.
+
+        `needed` names those that stay even so. It is asked only if any would go.
+        """
+        oldest = _today() - limits.SNAPSHOT_DAYS
+        if not self._ask("SELECT 1 FROM used WHERE day < ?", oldest):
+            return
+        staying = list(needed())
         with self.writing():
-            oldest = _today() - limits.SNAPSHOT_DAYS
+            for snapshot in filter(self.has, staying):
+                self._use(snapshot)
             if not self._database.execute("DELETE FROM used WHERE day < ?", [oldest]).rowcount:
                 return
             live = {name for (name,) in self._database.execute("SELECT snapshot FROM used")}
             live.update((self.recall("last") or [])[:1])
             live |= {self._load(name).base for name in live}
-            wanted = {"last", *(f"snapshot {name}" for name in live)}
+            wanted = {
+                "last",
+                *(f"{kind} {name}" for name in live for kind in ("snapshot", "folders")),
+            }
             wanted.update(v[7:] for name in live for v in self._load(name).changes.values() if v)
             held = self._database.execute("SELECT name FROM kept").fetchall()
             gone = (row for row in held if row[0] not in wanted and _is_prunable(row[0]))
@@ -179,13 +205,14 @@ class Snapshots:
 
     def _get(self, name: str) -> bytes | None:
         row = self._ask("SELECT data FROM kept WHERE name = ?", name)
-        return None if row is None else zlib.decompress(row[0])
+        with self._errors():
+            return None if row is None else zlib.decompress(row[0])
 
     def _put(self, name: str, data: bytes) -> None:
         self._ask("REPLACE INTO kept VALUES (?, ?)", name, zlib.compress(data, 1))
 
     def _ask(self, statement: str, *values: object) -> Any:
-        with disk_errors(self._doing, sqlite3.Error):
+        with self._errors():
             return self._database.execute(statement, values).fetchone()
 
 
@@ -199,7 +226,7 @@ def _today() -> int:
 
 
 def _is_prunable(name: str) -> bool:
-    return re.fullmatch(r"snapshot \w+|[0-9a-f]{40}", name) is not None
+    return re.fullmatch(r"(snapshot|folders) \w+|[0-9a-f]{40}", name) is not None
 
 
 def _weight(path: str, version: str | None) -> int:

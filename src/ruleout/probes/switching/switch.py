@@ -1,23 +1,27 @@
 """Put the working files into one snapshot's state after another, and restore them at the end."""
 
+import errno
 import json
 import os
 import stat
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, lru_cache
 from types import TracebackType
 
 from ruleout import limits
-from ruleout.errors import RuleoutError, Unavailable
+from ruleout.errors import Conflict, RuleoutError, Unavailable
 from ruleout.probes import orphans
+from ruleout.probes.git import git_folder, head_commit
 
-from . import journal, locks
+from . import dates, journal, locks
 from .errors import EditedMeanwhile, InTheWay, disk_errors
-from .journal import Journal, Report, drop_bytecode, is_empty, look, read_file, version_of
+from .folders import FOLDER, Modes
+from .journal import INODE, Journal, Report, drop_bytecode, is_empty, look, read_file, version_of
 from .paths import parents, within
 from .snapshots import File
 from .tree import Tree
@@ -29,11 +33,16 @@ class Switch:
     """One campaign's hold on a worktree. Leaving the `with` block restores, as does being killed.
 
     `products` are files or folders that the probe writes. They are never switched: with a new
-    mtime, the other side's build would pass for up to date.
+    mtime, the other side's build would pass for up to date. With `waits`, each switch waits for
+    the next second, and dates no file ahead of the clock.
     """
 
-    def __init__(self, tree: Tree, products: Iterable[str] = ()):
+    def __init__(self, tree: Tree, products: Iterable[str] = (), *, waits: bool = False):
         self.tree = tree
+        self._waits = waits
+        self._unseen: set[str] = set()  # held, and not yet dated anew
+        self._inodes: Counter[tuple[int, int]] = Counter()  # how many held paths share each
+        self._repositories = {""}  # the worktree, and the submodules in which files are held
         self.recovered: str | None = None  # what `recover` had to say on entering
         self._products = list(products)
         self._journal = Journal(tree.root, tree.folder)
@@ -53,6 +62,7 @@ class Switch:
             stack.callback(orphans.guard.listeners.remove, self.running)
             self._locks = stack.pop_all()
         self.tree.in_campaign = True
+        self._head = head_commit(self.tree.root)
         return self
 
     def __exit__(
@@ -66,10 +76,14 @@ class Switch:
             report = self._restore()
             locks.require_restored(report)
             locks.tidy(self.tree.folder)
-            if "origin" in vars(self):
-                with suppress(RuleoutError):  # as on a full disk; it can wait
-                    self.tree.store.prune()
         also = [error.message] if isinstance(error, RuleoutError) else []
+        if "origin" in vars(self) and (head := head_commit(self.tree.root)) != self._head:
+            moved = (
+                f"HEAD moved to {(head or 'a new branch')[:12]} while the experiment ran, so that"
+                " commit may hold switched files. Yours are back: compare them, with `git diff`."
+            )
+            said = " ".join([moved, *also, *report.edited, *report.failed])
+            raise Conflict(said, code="head-moved") from None
         if report.edited:
             cause = [] if isinstance(error, EditedMeanwhile) else also
             said = " ".join([*cause, *report.edited, *report.failed])
@@ -83,24 +97,45 @@ class Switch:
         self._started = time.time_ns()
         return self.tree.snapshot()
 
+    def hold(self, snapshots: Iterable[str]) -> None:
+        """Before the first run: lock git, and keep safe each file that these sides differ in."""
+        with disk_errors("switch the files"):
+            self._begin()
+            for snapshot in snapshots:
+                self._hold(sorted(self._plan(snapshot).keys() - self._began.keys()))
+
     def to(self, snapshot: str) -> bool:
         """Make the files those of `snapshot`, and say whether that changed any."""
         plan = self._plan(snapshot)
         with disk_errors("switch the files"):
             self.check()
-            if fresh := plan.keys() - self._began.keys():
-                self._hold(sorted(fresh))
-            wanted = ((path, plan.get(path, began)) for path, began in self._began.items())
-            steps = {path: version for path, version in wanted if version != self._placed[path][0]}
-            for path in [path for path, version in steps.items() if version is None]:
-                self._remove(path)
-            for path, version in steps.items():
-                if version is not None:
-                    self._place(path, version)
+            self._hold(sorted(plan.keys() - self._began.keys()))
+            wanted = {path: plan.get(path, began) for path, began in self._began.items()}
+            steps = [path for path, version in wanted.items() if version != self._placed[path][0]]
+            # A cache may have missed the user's own edit, so that is put there anew as well.
+            placed = {path: v for path in [*steps, *self._unseen] if (v := wanted[path])}
+            self._copy_aside(placed)
+            if self._waits and (steps or placed):
+                journal.await_next_second()
+            for path in steps:
+                if path not in placed:
+                    self._remove(path)
+            for path, version in placed.items():
+                self._place(path, version)
+            self._unseen.clear()
+            self._make_empty_folders()
         return bool(steps)
 
     def check(self) -> None:
         """Raise `EditedMeanwhile` if a switched file is not as it was put. `to` does this too."""
+        if self._watcher:
+            if not os.path.exists(self._journal.place):
+                raise Conflict(
+                    ".ruleout was deleted while the experiment ran, as by `git clean -x`. The"
+                    " switched files are back as they began. Show the symptom again, with --since.",
+                    code="cleaned-meanwhile",
+                )
+            self._lock_git()
         for path, (version, mark) in self._placed.items():
             if (found := _mark(look(self.tree.root, path))) != mark:
                 if self._version_at(path) != version:
@@ -132,6 +167,29 @@ class Switch:
             with disk_errors("write the journal"):
                 self._journal.write("due", command, on)
 
+    @contextmanager
+    def git_unlocked(self) -> Iterator[None]:
+        """For a `--do` or an `--undo`, which may well be a command of git's."""
+        self._journal.unlock_git()
+        try:
+            yield
+        finally:
+            self._lock_git()
+
+    def _lock_git(self) -> None:
+        """While its index is locked, git cannot commit, stash or check out the switched files.
+
+        Git itself may hold the lock, around a hook or for a moment, so each run tries again.
+        """
+        for repository in self._repositories:
+            if not (folder := git_folder(f"{self.tree.root}/{repository}")):
+                continue
+            place = os.path.normpath(f"{folder}/index.lock")
+            with suppress(OSError):
+                if place not in self._journal.git_locks:
+                    self._journal.write("git-lock", place)
+                locks.take_git_lock(place)
+
     def running(self, group: int | None) -> None:
         """Name the process group of the run under way, for the watcher to end if ruleout dies."""
         if self._watcher and self._watcher.stdin:
@@ -147,6 +205,7 @@ class Switch:
         if self._watcher:
             return
         os.makedirs(f"{self.tree.folder}/campaign", exist_ok=True)
+        self._journal.write("key", locks.key(self.tree.folder))
         self._watcher = subprocess.Popen(
             [sys.executable, "-ISB", journal.__file__, self.tree.root, self.tree.folder],
             bufsize=0,
@@ -159,17 +218,22 @@ class Switch:
         )
         if self._watcher.wait():
             raise Unavailable("cannot start the process that restores the files. Try again.")
-        self._journal.write("key", locks.key(self.tree.folder))
+        self._lock_git()
 
     def _restore(self) -> Report:
         if self._watcher is None:
             return Report([], [], [])
+        # A set-up may build anywhere. A probe that builds is taken to do so in the worktree.
+        builds = self._waits or self._journal.due - self._journal.early
+        if self._began and not (builds or dates.built_this_second(self.tree.root, self._began)):
+            with suppress(OSError):
+                self._journal.write("unbuilt")
         if self._journal.rewrite_if_deleted():  # as by `git clean -x` in a set-up command
             for path in self._began:
                 if version := self.tree.store.version(self.origin, path):
                     held = self._journal.originals[path][1]
                     if not os.path.lexists(held):
-                        _write(held, self._file(version), self._owners.get(path))
+                        _write(held, self._file(version), *self._manner(path, version))
         self._journal.close()
         self.running(None)
         try:
@@ -179,6 +243,8 @@ class Switch:
 
     def _hold(self, paths: list[str]) -> None:
         """Keep the user's own files safe, before any of these paths is first written."""
+        if not paths:
+            return
         self._begin()
         for path in paths:
             facts, version = look(self.tree.root, path), self._version_at(path)
@@ -196,11 +262,56 @@ class Switch:
                     journal.copy(f"{self.tree.root}/{path}", held)
                 if stat.S_ISREG(facts.st_mode):
                     self._owners[path] = facts
+                    self._inodes[facts.st_dev, facts.st_ino] += 1
             else:
                 self._note(path, "folder" if facts else "nothing")
             self._began[path] = version
             self._placed[path] = version, _mark(facts)
+        self._unseen.update(paths)
+        folders = {folder for path in paths for folder in parents(path)}
+        self._repositories.update(f for f in folders if git_folder(f"{self.tree.root}/{f}"))
+        self._lock_git()
         self._journal.sync()
+
+    def _is_for_rewriting(self, path: str, version: str) -> bool:
+        """Not if two switched paths are one file, since they may need different contents."""
+        own = self._owners.get(path)
+        if own is None or version.startswith("120000"):
+            return False
+        return self._inodes[own.st_dev, own.st_ino] == 1 and os.geteuid() in (0, own.st_uid)
+
+    def _copy_aside(self, versions: dict[str, str]) -> None:
+        """A link does not keep a file from being rewritten, so a copy takes its place."""
+        new = versions.keys() - self._journal.rewritten
+        paths = [path for path in sorted(new) if self._is_for_rewriting(path, versions[path])]
+        copies = [self._journal.originals[path][1] for path in paths]
+        for path, held in zip(paths, copies, strict=True):
+            self._journal.write("rewritten", path)
+            if os.path.samestat(os.lstat(held), self._owners[path]):
+                os.link(held, held + INODE)
+                journal.copy(held, held)
+        for place in copies and [*copies, self._journal.place, os.path.dirname(copies[0])]:
+            descriptor = os.open(place, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    @cached_property
+    def _modes(self) -> Modes:
+        return self.tree.store.recall("modes") or {}
+
+    def _manner(self, path: str, version: str) -> tuple[int | None, os.stat_result | None]:
+        """The permissions that this version had, or else those of the user's; and its owner."""
+        known, own = self._modes.get(path, {}), self._owners.get(path)
+        if version in known:
+            return known[version], own
+        others = (mode for other, mode in known.items() if other != FOLDER)
+        if (mode := stat.S_IMODE(own.st_mode) if own else next(others, None)) is None:
+            return None, own
+        if (runs := version.startswith("100755")) != bool(mode & stat.S_IXUSR):
+            mode = mode | (mode & 0o444) >> 2 if runs else mode & ~0o111
+        return mode, own
 
     def _note(self, path: str, was: str) -> str:
         if path not in self._journal.originals:
@@ -217,7 +328,7 @@ class Switch:
         drop_bytecode(f"{self.tree.root}/{path}")
         self._placed[path] = None, None
         for folder in parents(path):
-            if not self._remove_folder(folder):
+            if folder in self.tree.empty_folders or not self._remove_folder(folder):
                 break
 
     def _remove_folder(self, path: str) -> bool:
@@ -232,13 +343,31 @@ class Switch:
             os.rmdir(place)
         return True
 
+    def _make_folder(self, path: str) -> None:
+        self._note(path, "nothing")
+        os.mkdir(place := f"{self.tree.root}/{path}")
+        if mode := self._modes.get(path, {}).get(FOLDER):
+            os.chmod(place, mode | stat.S_IRWXU)
+
+    def _make_empty_folders(self) -> None:
+        """No patch can hold an empty folder, so those of the baseline are on every side."""
+        root = self.tree.root
+        for path in self.tree.empty_folders:
+            above = look(root, path.rpartition("/")[0] or ".")
+            if above and stat.S_ISDIR(above.st_mode) and look(root, path) is None:
+                self._begin()
+                self._make_folder(path)
+
     def _make_room(self, path: str) -> None:
         for folder in reversed(list(parents(path))):
             if (facts := look(self.tree.root, folder)) is None:
-                self._note(folder, "nothing")
-                os.mkdir(f"{self.tree.root}/{folder}")
+                self._make_folder(folder)
             elif not stat.S_ISDIR(facts.st_mode):
                 raise InTheWay([folder])
+        if look(self.tree.root, path):
+            for folder in reversed(self.tree.empty_folders):
+                if folder.startswith(f"{path}/") and look(self.tree.root, folder):
+                    self._remove_folder(folder)
         if look(self.tree.root, path) and not self._remove_folder(path):
             raise InTheWay(f"{path}/{name}" for name in os.listdir(f"{self.tree.root}/{path}"))
 
@@ -248,30 +377,56 @@ class Switch:
             self._journal.write("version", path, version)
         if self._placed[path][0] is None:
             self._make_room(path)
-        spare = journal.spare_for(place)
-        _write(spare, file, self._owners.get(path))
-        self._journal.stamp(spare, path, len(file.content), version)
-        mark = _mark(os.lstat(spare))
-        if _mark(look(self.tree.root, path)) != self._placed[path][1]:
-            raise _edited(path)
-        os.rename(spare, place)
+        mode, own = self._manner(path, version)
+        if mode and self._is_for_rewriting(path, version) and self._rewrite(path, file, mode):
+            self._journal.stamp(place, path, version, ahead=not self._waits)
+            mark = _mark(os.lstat(place))
+        else:
+            _write(spare := journal.spare_for(place), file, mode, own)
+            self._journal.stamp(spare, path, version, ahead=not self._waits)
+            mark = _mark(os.lstat(spare))
+            self._require_untouched(path)
+            os.rename(spare, place)
         drop_bytecode(place)
         self._placed[path] = version, mark
 
+    def _require_untouched(self, path: str) -> None:
+        if _mark(look(self.tree.root, path)) != self._placed[path][1]:
+            raise _edited(path)
 
-def _write(place: str, file: File, like: os.stat_result | None) -> None:
+    def _rewrite(self, path: str, file: File, mode: int) -> bool:
+        """Write into the user's own inode, and say whether that could be done."""
+        place, inode = f"{self.tree.root}/{path}", self._journal.originals[path][1] + INODE
+        self._require_untouched(path)
+        is_absent = self._placed[path][0] is None
+        if not journal.is_regular(inode if is_absent else place):
+            return False
+        self._journal.write("writing", path, time.time())
+        try:
+            journal.rewrite(inode if is_absent else place, file.content, mode)
+        except OSError as error:
+            if error.errno != errno.ETXTBSY:  # a program that is running can only be replaced
+                raise
+            is_written = False
+        else:
+            is_written = True
+            if is_absent:
+                os.link(inode, place)
+        self._journal.write("writing", None, 0)
+        return is_written
+
+
+def _write(place: str, file: File, mode: int | None, own: os.stat_result | None) -> None:
     if file.mode == "120000":
         os.symlink(file.content, place)
         return
-    runs = file.mode == "100755"
-    descriptor = os.open(place, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if runs else 0o666)
+    usual = 0o777 if file.mode == "100755" else 0o666
+    descriptor = os.open(place, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or usual)
     with open(descriptor, "wb") as out:
-        if like:
-            mode = stat.S_IMODE(like.st_mode)
-            if runs != bool(mode & stat.S_IXUSR):
-                mode = mode | (mode & 0o444) >> 2 if runs else mode & ~0o111
+        if own:
             with suppress(PermissionError):
-                os.fchown(descriptor, like.st_uid, like.st_gid)
+                os.fchown(descriptor, own.st_uid, own.st_gid)
+        if mode:
             os.fchmod(descriptor, mode)
         if sys.platform == "linux":
             with suppress(OSError):  # else ext4 writes the file to disk at each rename

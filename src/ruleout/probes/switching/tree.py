@@ -5,13 +5,14 @@ import stat
 import time
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from ruleout import limits
 from ruleout.errors import BadInput, NotFound
 from ruleout.text import listed
 
-from . import locks, repository, workbench
+from . import folders, locks, repository, workbench
 from .errors import DoesNotApply, InTheWay
 from .journal import SPARE, look, read_file
 from .patches import Patch
@@ -38,6 +39,7 @@ class Tree:
         self.root = os.path.realpath(root)
         self.folder = os.path.realpath(folder)
         self.in_campaign = False
+        self.empty_folders: list[str] = []  # those that every side is to have
         places = (os.path.join(self.root, place) for place in (self.folder, *excluded))
         names = [
             "investigations",
@@ -54,10 +56,17 @@ class Tree:
         """False for ruleout's own files and for Python's bytecode, which are never switched."""
         return not f"{path}/".startswith(self._excluded) and _OWN_NAMES.isdisjoint(path.split("/"))
 
+    @cached_property
+    def local(self) -> set[str]:
+        """The files marked skip-worktree or assume-unchanged: local settings, never switched."""
+        rows = repository._listing(self.root, "-v", "--recurse-submodules")
+        return {row[2:] for row in rows if row[0] == "S" or row[0].islower()}
+
     def snapshot(self) -> str:
         """Keep the working files as they are now. Only files whose `stat` changed are read."""
         if not self.in_campaign:
             locks.require_own_files(self.root, self.folder)
+            vars(self).pop("local", None)
         settled = time.time_ns() - _SETTLED_NS
         found = self._look()
         with self.store.writing():
@@ -83,7 +92,28 @@ class Tree:
             name = self.store.derive(last, differences(before, versions))
             if (name, new_marks) != (last, marks):
                 self.store.remember("last", (name, new_marks))
+            if not self.in_campaign:
+                modes = {path: (version, found[path].st_mode) for path, version in versions.items()}
+                self._note_the_rest(name, modes, before)
         return name
+
+    def _note_the_rest(
+        self, snapshot: str, modes: dict[str, tuple[str, int]], before: Mapping[str, str]
+    ) -> None:
+        direct = {path.rpartition("/")[0] for path in modes}
+        full = {"", *direct, *(up for folder in direct for up in parents(folder))}
+        empty = folders.empty_folders(self.root, full, self.covers)
+        for path in [*full - {""}, *empty]:
+            with suppress(OSError):
+                modes[path] = folders.FOLDER, os.lstat(f"{self.root}/{path}").st_mode
+        folders.note_modes(self.store, modes, before)
+        if empty != (self.store.recall(f"folders {snapshot}") or []):
+            self.store.remember(f"folders {snapshot}", empty)
+
+    def start_from(self, baseline: str) -> None:
+        """Every side is to be made from this snapshot, which is therefore still wanted."""
+        self.store.keep(baseline)
+        self.empty_folders = self.store.recall(f"folders {baseline}") or []
 
     def _look(self) -> dict[str, os.stat_result]:
         found = {}
@@ -121,8 +151,11 @@ class Tree:
         return sorted(self.store.changes(a, b))
 
     def unswitchable(self, a: str, b: str) -> list[str]:
-        """The changed files that were too large to copy, or unreadable. They stay as they are."""
-        return [p for p in self.changed(a, b) if self._is_large(a, p) or self._is_large(b, p)]
+        """The changed files that stay as they are: local, too large to copy, or unreadable."""
+        changed = self.changed(a, b)
+        return [
+            p for p in changed if p in self.local or self._is_large(a, p) or self._is_large(b, p)
+        ]
 
     def file(self, snapshot: str, path: str) -> File | None:
         version = self.store.version(snapshot, path)
@@ -151,6 +184,12 @@ class Tree:
             raise BadInput(f"ruleout never switches its own files: {listed(own)}. Leave them out.")
         with self.store.writing():
             changes = {path: file and self.store.add(file) for path, file in files.items()}
+        for path, version in changes.items():
+            if version != self.store.version(snapshot, path) and path in self.local:
+                raise DoesNotApply(
+                    f"{path} is marked skip-worktree or assume-unchanged, so it is never switched."
+                    " Take the mark off with `git update-index`."
+                )
         return self._derive(snapshot, changes)
 
     def diff(self, a: str, b: str) -> Patch:
@@ -183,13 +222,15 @@ class Tree:
         wanted = repository.committed(self.root, self._commit(rev))
         head = repository.committed(self.root, repository.commit_of(self.root, "HEAD"))
         tracked = {p for p, known in repository.working_paths(self.root).items() if known} | {*head}
-        sparse = repository.left_out_by_sparse_checkout(self.root)
         here = self.store.versions(onto)
 
         def stays(path: str) -> bool:
-            if is_large(here.get(path)) and path in head and path in wanted:
-                return head[path].version == wanted[path].version
-            return path in sparse or not self.covers(path) or within(path, kept)
+            if path in self.local or not self.covers(path) or within(path, kept):
+                return True
+            is_alike = (
+                path in head and path in wanted and head[path].version == wanted[path].version
+            )
+            return is_alike and is_large(here.get(path))
 
         differing = {p: e for p, e in wanted.items() if e.version != here.get(p) and not stays(p)}
         changes: dict[str, str | None] = {**self._check_out(differing)}

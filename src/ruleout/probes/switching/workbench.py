@@ -8,7 +8,7 @@ import re
 import subprocess
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ruleout.errors import Unavailable
@@ -57,6 +57,26 @@ def merge(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
             bench.write(name, content)
         done = bench.attempt("merge-file", "--stdout", "ours", "base", "theirs")
         return None if done.returncode else done.stdout
+
+
+def unlike(a: Sequence[bytes], b: Sequence[bytes]) -> list[tuple[int, int, int, int]]:
+    """Where each stretch of lines that differs starts and ends, in `a` and then in `b`."""
+    numbers: dict[bytes, int] = {}
+    with _bench() as bench:
+        for name, lines in (("a", a), ("b", b)):
+            bench.write(
+                name, b"".join(b"%d\n" % numbers.setdefault(x, len(numbers)) for x in lines)
+            )
+        done = bench.attempt("diff", "--no-index", "-U0", "a", "b")
+    if done.returncode not in (0, 1):
+        raise Unavailable(f"git diff failed: {complaint(done)}. Check the free space.")
+
+    def stretch(line: bytes, count: bytes) -> tuple[int, int]:
+        start = int(line) - (count != b"0")  # an empty one is named by the line before it
+        return start, start + int(count or 1)
+
+    hunks = re.findall(rb"(?m)^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@", done.stdout)
+    return [(*stretch(*hunk[:2]), *stretch(*hunk[2:])) for hunk in hunks]
 
 
 class _Bench:
