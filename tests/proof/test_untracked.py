@@ -1,9 +1,12 @@
 """Files that are the user's own affair stay out of a change, and out of the record."""
 
+import os
+import random
 from pathlib import Path
 
 import pytest
 
+from ruleout import limits
 from tests.proof.bugs import CHAIN, COUNTING, STEADY, commit, edit, git, opened, plant, write
 
 TRY = f"try fix {CHAIN} --edits"
@@ -49,6 +52,26 @@ def test_a_named_file_joins(story, paths):
     assert "tulip" in published(story)
 
 
+def test_a_guess_that_fails_publishes_none_and_still_works_with_another(story):
+    script = '[ $a = good ] || { echo "a is wrong"; exit 1; }\n[ $b = good ]'
+    opened(story, script, "a=bad\n\n\n\n\n\n\n\nb=bad\n")
+    write("extra", "a=good # Quillfeather\n")
+    edit("a=bad", ". ./extra")
+    assert story(TRY)["result"] == "persists"
+    edit("b=bad", "b=good")
+    story(f"try other {CHAIN} --edits")
+    assert story("try fix other")["result"] == "removes"
+    assert "Quillfeather" not in published(story)
+
+
+def test_an_idle_file_that_is_the_only_edit_is_not_published(story):
+    opened(story)
+    write("customers.csv", "Quillfeather\n")
+    assert story(TRY)["result"] == "persists"
+    text = published(story)
+    assert "Quillfeather" not in text and "customers" not in text
+
+
 @pytest.mark.parametrize("mark", ["--skip-worktree", "--assume-unchanged"])
 def test_a_local_setting_is_never_switched_or_published(story, mark):
     write("local", "owner=shared\n")
@@ -70,3 +93,23 @@ def test_a_local_setting_is_never_switched_or_published(story, mark):
     assert story("recheck --trust")["cases"][0]["result"] == "holds"
     assert set(Path(".git/seen").read_text().split()) == {"owner=Quillfeather2"}
     assert "Quillfeather" not in published(story)
+
+
+def test_a_large_file_leaves_the_rest_of_the_patch_on_record(story):
+    write("image", "")
+    opened(story)
+    edit("a=bad", "a=good")
+    Path("image").write_bytes(random.Random(0).randbytes(limits.RECORDED_PATCH_BYTES))
+    assert story(TRY)["result"] == "removes"
+    text = published(story)
+    assert "+a=good" in text and "GIT binary patch" not in text
+
+
+def test_a_file_name_need_not_be_utf_8(story):
+    name = os.fsdecode(b"caf\xe9")
+    write(name, "a=bad\n")
+    opened(story, f". ./caf*\n{STEADY}")
+    write(name, "a=good\n")
+    assert story(TRY)["result"] == "removes"
+    story("accept")
+    assert story("recheck --trust")["cases"][0]["result"] == "holds"

@@ -45,7 +45,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
 from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import state_folder
-from ruleout.text import clip
+from ruleout.text import clip, printable
 
 # Asked again about a decided pool, a sitting makes this many runs before it believes the answer.
 _SECOND_LOOK = 10
@@ -127,8 +127,8 @@ class Campaign:
         self._log = _notes_after(case, pool, self._last)
 
     def _note_muting(self, found: Mapping[str, Muting]) -> None:
-        if found:
-            self._facts["mutes"] = {**self._facts.get("mutes", {}), **found}
+        if shown := {printable(path): how for path, how in found.items()}:
+            self._facts["mutes"] = {**self._facts.get("mutes", {}), **shown}
 
     @property
     def has_commands(self) -> bool:
@@ -228,7 +228,7 @@ class Campaign:
         if self._values:
             details["values"] = {side: seen[-_VALUES_KEPT:] for side, seen in self._values.items()}
         if ground.now:
-            details["written"] = ground.written()[:1000]
+            details["written"] = list(map(printable, ground.written()[:1000]))
         shown = (
             f"{_SIDES[side]}, {seen}:\n{text.strip()}"
             for (side, seen), text in sorted(self._outputs.items())

@@ -30,6 +30,7 @@ class Taken(NamedTuple):
     change: SwitchDetails
     kinds: Sequence[str]
     includes: Sequence[str] = ()
+    private: Sequence[str] = ()  # files of the patch that the record may neither hold nor name
 
 
 def patch_of(change: SwitchDetails) -> Patch:
@@ -68,16 +69,22 @@ def from_words(
 def for_the_record(project: Project, tree: Tree, taken: Taken) -> tuple[SwitchFacts, SwitchDetails]:
     """Keep the change whole beside the store, trust it, and give what the ledger may hold."""
     change, patch = taken.change, patch_of(taken.change)
+    patch = patch.only(hunk for hunk in patch.hunks if hunk.path not in taken.private)
+    lines = patch.only(
+        hunk for hunk in patch.hunks if len(hunk.text) <= limits.RECORDED_PATCH_BYTES
+    )
     shown = _masked(project, change)
-    if patch and not _is_fit_to_share(project, tree, patch):
+    if lines and _is_fit_to_share(project, tree, lines):
+        shown["patch"] = lines.text
+    else:
         shown.pop("patch", None)
     digest = _digest(change, "" if shown == change else _salt(project))
     write_atomically(_file(project, digest), json.dumps(change).encode(), mode=0o600)
     trust.grant(project, [f"change {digest}"])
     facts: SwitchFacts = {"digest": digest, "kinds": list(taken.kinds)}
     if patch:
-        facts["paths"] = patch.paths
-    if tests := [path for path in patch.paths if is_test(path)]:
+        facts["paths"] = list(map(printable, patch.paths))
+    if tests := [printable(path) for path in patch.paths if is_test(path)]:
         facts["tests"] = tests
     if taken.includes:
         facts["includes"] = list(taken.includes)
@@ -88,9 +95,9 @@ def for_the_record(project: Project, tree: Tree, taken: Taken) -> tuple[SwitchFa
 
 def _masked(project: Project, change: SwitchDetails) -> SwitchDetails:
     shown = {
-        key: mask(project, value if key == "patch" else printable(value))
+        key: mask(project, printable(value))
         for key, value in change.items()
-        if isinstance(value, str)
+        if isinstance(value, str) and key != "patch"
     }
     masked = cast(SwitchDetails, {**change, **shown})
     if "env" in change:

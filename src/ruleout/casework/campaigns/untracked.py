@@ -33,7 +33,7 @@ def sifted(
     """The change, less the untracked files that it can do without.
 
     If the symptom shows even with them all, no run can show the need for one. Unless it fails
-    just the same without them, they then stay in the change.
+    just the same without them, they then stay in the change, on this machine alone.
     """
     patch = changes.patch_of(taken.change)
     if not (loose := ground.untracked(patch.paths, named)):
@@ -55,10 +55,11 @@ def sifted(
         )
     if kept and not is_shown:
         ground.notes.append(
-            f"Untracked files were switched, though no run showed the need: {listed(kept, 4)}."
+            f"Untracked files were switched, and are not on record: {listed(kept, 4)}."
+            " To put one there, name it after --edits."
         )
     text = patch.only(hunk for hunk in patch.hunks if hunk.path not in left).text
-    return taken._replace(change={**taken.change, "patch": text})
+    return taken._replace(change={**taken.change, "patch": text}, private=() if is_shown else kept)
 
 
 class _Sieve:

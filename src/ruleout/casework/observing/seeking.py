@@ -257,7 +257,7 @@ def _tree_facts(tree: "Tree", before: str) -> Observed:
     products = tree.changed(before, after)
     if len(products) > _MOST_PRODUCTS:
         products = _by_new_folder(products, tree.store.versions(before))
-    facts: Observed = {"tree": before, "products": products}
+    facts: Observed = {"tree": before, "products": list(map(printable, products))}
     if after != before:
         facts["tree_after"] = after
     return facts
