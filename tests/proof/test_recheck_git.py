@@ -1,6 +1,7 @@
 """A recheck in each kind of checkout, and after each way in which files move on."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -164,3 +165,35 @@ def test_a_set_up_that_leaves_its_products_behind_is_told_to_clean(story):
     write("new.res", "x")
     write("built/new.res", "x")
     assert "Let --setup clean" in story.text(f"try fix --edits new.res {CHAIN}", 1)
+
+
+def test_loosening_the_check_that_the_probe_runs_is_qualified(story):
+    plant()
+    write("check.sh", ". ./settings; [ $a = good ]\n")
+    proved(story, "sh check.sh", lambda: edit("= good", "= bad", "check.sh"))
+    assert recheck(story, 1)["notes"][0].startswith("probe-changed")
+
+
+def test_the_git_add_that_is_offered_works_and_takes_the_probes_script(story):
+    plant()
+    git("sparse-checkout", "set", "src")
+    write("my probe", "private")
+    write("again.sh", "bash app.sh\n")
+    story("open total --symptom wrong -- sh again.sh 'my probe'")
+    edit("a=bad", "a=good")
+    story(f"try fix --edits {CHAIN}")
+    for line in ("accept", "seal"):
+        git(*re.search(r"git (add .*)", story.text(line))[1].split())
+    staged = git("diff", "--cached", "--name-only")
+    assert "again.sh" in staged and "total/seal" in staged and "my probe" not in staged
+
+
+def test_a_case_that_was_handed_over_open_is_new_when_it_is_accepted(story):
+    opened(story)("note over")
+    base = commit()
+    edit("a=bad", "a=good")
+    story(f"try fix --edits {CHAIN}")
+    story("accept")
+    edit("a=good", 'a="good"')
+    commit()
+    assert recheck(story, 1, f"--changed {base}")["result"] == "undecided"

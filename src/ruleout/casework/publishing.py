@@ -86,12 +86,12 @@ def report_path(case: Case) -> str:
     return shown(case.project, os.path.join(case_folder(case.project, case.id), REPORT))
 
 
-def stage_command(project: Project, case_id: str) -> str:
-    from shlex import join
+def stage_command(project: Project, case_id: str, *more: str) -> str:
+    from ruleout.casework.staging import git_add
 
     folder = case_folder(project, case_id)
     paths = filter(os.path.exists, (folder, f"{os.path.dirname(folder)}/.gitattributes"))
-    return join(["git", "add", *(shown(project, path) for path in paths)])
+    return git_add(project, [*(shown(project, path) for path in paths), *more])
 
 
 def write_folder(folder: str, views: dict[str, str]) -> None:

@@ -49,6 +49,7 @@ class Sealed(NamedTuple):
     key_file: str
     previous_key: str | None  # where the seal that this one replaces was another key's
     shared: Mapping[str, str] = {}  # by label, the output that `--share` published
+    stage: str = ""  # the `git add` for what was written
 
 
 def seal_case(project: Project, case_id: str, share: Collection[str] = ()) -> Sealed:

@@ -19,6 +19,8 @@ _ASSERTS = re.compile(r"\s*(\w+\.)?(debug_)?(assert|expect\()")
 _PRINTS = re.compile(r"(?i)\b(e?print|fprint|echo|puts|log|warn|console\.|stderr|stdout)")
 # One that is indented may well be the right answer to some condition.
 _EXITS = re.compile(r"(exit( 0)?|((sys|os|process)\._?)?exit\(0?\)|raise SystemExit);?$")
+# A tracked script may be the program itself, but not one that the probe runs under such a name.
+_CHECKS = re.compile(r"(run[_-])?(check|test|verify|smoke)s?(\.\w+)?$")
 _LONGEST_LINE = 1000
 
 
@@ -29,6 +31,7 @@ def signs(ground: Ground, probe: Definition, before: str, after: str) -> dict[st
     places = details.get("reading", {}).get("places", ()) if look.entry.withheld else ()
     said = "\n".join([look.entry.content, details.get("stderr", ""), *places])
     pattern = compiled(probe.test) if probe.how == "match" else None
+    words = re.findall(r"[\w.-]+", probe.command)
 
     def lines(snapshot: str, path: str) -> list[str]:
         text = (tree.read(snapshot, path) or b"").decode(errors="replace")
@@ -38,14 +41,15 @@ def signs(ground: Ground, probe: Definition, before: str, after: str) -> dict[st
         return bool(pattern and _PRINTS.search(line) and pattern.search(line))
 
     def in_file(path: str) -> Iterator[Muting]:
-        if path in ground.scripts:
+        name = os.path.basename(path)
+        if path in ground.scripts or (_CHECKS.match(name) and name in words):
             yield "script"
         old, new = lines(before, path), lines(after, path)
         kept = {line.strip() for line in new}
         for number, line in enumerate(map(str.strip, old), 1):
             if line in kept:
                 continue
-            place = rf"{re.escape(os.path.basename(path))}:{number}\b"
+            place = rf"{re.escape(name)}:{number}\b"
             if _ASSERTS.match(line) and (line in said or re.search(place, said)):
                 yield "assertion"
             elif is_message(line) and not any(map(is_message, new)):

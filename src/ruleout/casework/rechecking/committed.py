@@ -14,7 +14,7 @@ from ruleout.case.vocabulary import Phase
 from ruleout.casework import sealing
 from ruleout.casework.auditing import audit_case
 from ruleout.casework.cases import Case
-from ruleout.casework.rechecking.plans import files_of, fix_of, left_by
+from ruleout.casework.rechecking.plans import Plan, files_of, fix_of, left_by
 from ruleout.casework.rejudging import rejudge
 from ruleout.casework.views import view_faults, views_in
 from ruleout.errors import BadInput, Damage, NotFound
@@ -121,17 +121,17 @@ def _fixed(project: Project, folder: str) -> tuple[set[str], set[str]]:
     return set(), set()
 
 
-def is_older(top: str, case: str, files: Sequence[str], base: str | None) -> bool:
-    """Whether the case was committed before the work under review.
+def is_older(top: str, case: str, plan: Plan, base: str | None) -> bool:
+    """Whether the case's acceptance was committed before the work under review.
 
     With no base, that work is the uncommitted edits to the fix's files, or else the last commit.
     """
     if base is None:
         if (head := repository.commit_of(top, "HEAD")) is None:
             return False
-        is_edited = not repository.changed_since(top, head).isdisjoint(files)
+        is_edited = not repository.changed_since(top, head).isdisjoint(plan.files)
         base = head if is_edited else repository.commit_of(top, "HEAD^") or head
-    return repository.has_path(top, base, f"{_TOP}/{case}/{sealing.BUNDLE}")
+    return plan.acceptance in repository.text_at(top, base, f"{_TOP}/{case}/{sealing.BUNDLE}")
 
 
 def holds_our_folder(project: Project) -> bool:

@@ -44,6 +44,7 @@ class Plan(NamedTuple):
     is_claimed: bool  # else a patch was tried, and only the files can say whether it was kept
     is_last_fix: bool  # no other fix has replaced the patches, so they belong in the files
     checkout: str  # where the probe was given, if it names that folder by its full path
+    acceptance: str  # the hash of that record
     trust: list[str]  # what must have been given on this machine, to run without `--trust`
 
 
@@ -72,7 +73,7 @@ def left_by(state: State, fix: Experiment | None) -> set[str]:
 def plan_for(state: State) -> Plan | str:
     """How to test the case, or why there is nothing to run."""
     look, fix = probe_of(state), fix_of(state)
-    if state.phase is not Phase.ACCEPTED:
+    if state.phase is not Phase.ACCEPTED or not state.decision:
         return f"the case is {state.phase}, so it claims no cause and no fix."
     if look is None:
         return "it has no probe, which is a command that fails while the symptom is there."
@@ -104,6 +105,7 @@ def plan_for(state: State) -> Plan | str:
         is_claimed,
         bool(latest and fix and latest.change.entry == fix.evidence.entry),
         look.entry.details.get("checkout", ""),
+        state.decision.hash,
         [commands_of(probe), *(f"change {s['digest']}" for s in switches if not why_none)],
     )
 

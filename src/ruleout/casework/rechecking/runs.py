@@ -77,7 +77,7 @@ def repeat(project: Project, case: str, plan: Plan, budget: float, base: str | N
         if outcome.result is not Result.ABSENT:
             return outcome
         is_withheld = bool(plan.files and plan.why_none)
-        if not is_withheld and is_older(root(project), case, plan.files, base):
+        if not is_withheld and is_older(root(project), case, plan, base):
             return outcome
     except repository.GitFailed as error:
         return git_failed(error)

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from shlex import quote
 from typing import Annotated
 
 from ruleout.case.entries import OWN, Entry
@@ -34,6 +33,7 @@ def seal(
     from ruleout.casework.cases import load_to_write
     from ruleout.casework.inputs import split
     from ruleout.casework.publishing import write_views
+    from ruleout.casework.staging import git_add
 
     case = load_to_write(project)
     entries = [case.state.find(reference) for reference in split(share)]
@@ -41,7 +41,8 @@ def seal(
     sealed = seal_case(project, case.id, {entry.hash for entry in entries})
     if entries:
         write_views(case)
-    return sealed._replace(shared=shared)
+    files = [os.path.dirname(sealed.seal)] if shared else [sealed.seal, sealed.bundle]
+    return sealed._replace(shared=shared, stage=git_add(project, files))
 
 
 def _private_part(entry: Entry) -> str:
@@ -70,5 +71,4 @@ def render(result: Sealed, paint: Paint) -> str:
     for label, text in result.shared.items():
         lines.append(paint(f"Published of {label}:", "warn") if text else f"{label} has no output.")
         lines += [f"  | {line}" for line in printable(text).splitlines()]
-    files = [os.path.dirname(result.seal)] if result.shared else [result.seal, result.bundle]
-    return "\n".join([*lines, f"next: git add {' '.join(map(quote, files))}"])
+    return "\n".join([*lines, f"next: {result.stage}"])

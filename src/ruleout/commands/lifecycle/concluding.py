@@ -12,7 +12,7 @@ from ruleout.text import clip, listed
 
 
 def conclude(written: Written) -> Receipt:
-    from ruleout.casework.publishing import publish
+    from ruleout.casework.publishing import publish, stage_command
 
     case = written.case
     published = publish(case)
@@ -33,8 +33,12 @@ def conclude(written: Written) -> Receipt:
         notes[:0] = filter(None, [other_switches(case.state)])
         if "experiment" in proof:
             from ruleout.casework.campaigns.sides import since_tried
+            from ruleout.casework.staging import untracked_scripts
 
             notes += filter(None, [since_tried(case)])
+            if scripts := untracked_scripts(case.project, case.state):
+                add = stage_command(case.project, case.id, *scripts)
+                notes.append(f"Commit the probe's script too, or no clone can recheck it: {add}")
     else:
         summary = f"Closed as {case.state.phase}"
         if any(move.before is Status.ACCEPTED for move in written.moved):

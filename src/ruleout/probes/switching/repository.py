@@ -147,8 +147,11 @@ def changed_since(root: str, commit: str) -> set[str]:
     return {row.split("\t", 2)[2] for row in edited} | {row[2:] for row in untracked}
 
 
-def has_path(root: str, commit: str, path: str) -> bool:
-    return bool(_git(root, "--literal-pathspecs", "ls-tree", commit, "--", path))
+def text_at(root: str, commit: str, path: str) -> str:
+    """A file as a checkout of the commit would have it. Nothing, if the commit lacks it."""
+    rows = _rows(root, "--literal-pathspecs", "ls-tree", "-z", commit, "--", path)
+    file = rows and file_in_git(root, path, f"100644 {rows[0].split()[2]}")
+    return os.fsdecode(file.content) if file else ""
 
 
 def changed_by_others(root: str, commit: str) -> set[str]:
@@ -158,6 +161,12 @@ def changed_by_others(root: str, commit: str) -> set[str]:
     commits = (part.split("\0") for part in _git(root, *log).split("\x01")[1:])
     theirs = (paths for author, *paths in commits if me and author.lower() != me.lower())
     return {path.removeprefix("\n") for paths in theirs for path in paths}
+
+
+def is_sparse(root: str) -> bool:
+    # The last value is the one that is set here, for every call.
+    values = _git(root, "config", "--type=bool", "--get-all", "core.sparseCheckout").split()
+    return values[-2:-1] == ["true"]
 
 
 def is_shallow(root: str) -> bool:
