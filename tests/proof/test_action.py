@@ -125,6 +125,13 @@ def test_nothing_runs_by_default_or_from_an_input(job):
     assert not list(job.clone.rglob("ran")) and not Path("ran").exists()
 
 
+def test_the_history_is_fetched_for_a_case_that_holds_no_lines(story, tmp_path_factory):
+    write(".gitattributes", "settings filter=unset-here\n")
+    job = Job(story, tmp_path_factory.mktemp("runner")).installed()
+    code, log = job.run(RECHECK, trust="true", since="")
+    assert code == 0 and "total holds" in log, log
+
+
 def test_a_checkout_that_another_user_owns(job):
     job.environment |= {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}
     code, log = job.installed().run(RECHECK, trust="true", since="")

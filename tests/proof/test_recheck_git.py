@@ -197,3 +197,42 @@ def test_a_case_that_was_handed_over_open_is_new_when_it_is_accepted(story):
     edit("a=good", 'a="good"')
     commit()
     assert recheck(story, 1, f"--changed {base}")["result"] == "undecided"
+
+
+def published():
+    return "".join(p.read_text() for p in Path("investigations").rglob("*") if p.is_file())
+
+
+def test_a_submodules_lines_stay_in_the_submodule(story, in_a_submodule, clone):
+    assert "Quillfeather" not in published() and "a=good" not in published()
+    write("more", "x")
+    clone()
+    assert "git submodule update" in recheck(story, 1)["notes"][0]
+    git(*LOCAL, "submodule", "update", "-q", "--init")
+    assert "from git, of 'lib/settings'" in story("recheck", 1)["error"]["message"]
+    assert recheck(story)["result"] == "holds"
+
+
+ROT13 = "tr A-Za-z N-ZA-Mn-za-m"
+
+
+@pytest.mark.parametrize(("clean", "smudge"), [(ROT13, ROT13), ("grep -v Quill", "cat")])
+def test_a_filtered_file_is_named_by_hash_and_comes_from_git(story, clone, clean, smudge):
+    git("init", "-q")
+    git("config", "filter.veil.clean", clean)
+    git("config", "filter.veil.smudge", smudge)
+    write(".gitattributes", "settings filter=veil\n")
+    opened(story, settings="owner=Quillfeather\na=bad\nb=good\n")
+    edit("a=bad", "a=good")
+    write("app.sh", Path("app.sh").read_text() + "# in the open\n")
+    story(f"try fix --edits {CHAIN}")
+    story("accept")
+    assert "in the open" in published() and git("rev-parse", "HEAD:settings") in published()
+    assert "Quillfeather" not in published() and "a=good" not in published()
+    assert recheck(story)["result"] == "holds"
+    clone("-c", f"filter.veil.clean={clean}", "-c", f"filter.veil.smudge={smudge}")
+    entry = recheck(story, 1)
+    assert entry["result"] == "broken" and "--unshallow" in entry["notes"][0]
+    git("fetch", "-q", "--unshallow")
+    edit("b=good", "b=good\nlater=1")
+    assert recheck(story)["result"] == "holds"

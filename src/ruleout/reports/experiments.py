@@ -151,14 +151,15 @@ def _switch(name: str, entry: Entry) -> Switch:
         ("Switched on by", details.get("do")),
         ("Switched off by", details.get("undo")),
         ("Includes the edits of", listed(facts.get("includes", ()))),
+        ("Changes, with the lines left to git", listed(facts.get("in_git", ()))),
         *sides_found(entry),
     )
     settings += [(title, words) for title, words in stated if words]
     patch, lacking = list(_patch_lines(details.get("patch", ""))), ""
     if entry.record.text is None:
         lacking = "The change was redacted."
-    elif facts.get("paths") and not patch:
-        files = listed(facts["paths"])
+    elif not patch and (rest := {*facts.get("paths", ())} - {*facts.get("in_git", ())}):
+        files = listed(sorted(rest))
         lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
     return Switch(name, entry, settings, patch, lacking)
 

@@ -14,6 +14,8 @@ class SwitchFacts(TypedDict):
     paths: NotRequired[list[str]]
     tests: NotRequired[list[str]]  # those of the paths that are tests
     includes: NotRequired[list[str]]  # earlier names whose edits its patch holds too
+    # The files of which the patch on record holds no line, with git's version before and after.
+    in_git: NotRequired[dict[str, list[str]]]
     withheld: NotRequired[bool]  # it holds a secret or is too large, so the record lacks a part
 
 

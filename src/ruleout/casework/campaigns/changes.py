@@ -1,7 +1,7 @@
 """A hypothesis's change: taken from flags and files, put on record, and got back to run again.
 
-The record holds the change masked, and lacks a patch that masking would alter. So the whole of
-it is also kept beside the store, under its digest.
+The record holds the change masked. It lacks a patch that masking would alter, and the lines that
+git would not publish. So the whole of it is also kept beside the store, under its digest.
 """
 
 import json
@@ -19,7 +19,7 @@ from ruleout.case.state import State
 from ruleout.errors import BadInput, Refused
 from ruleout.files import write_atomically
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.probes.switching import Patch, Tree, is_test
+from ruleout.probes.switching import Patch, Tree, filtered, is_test
 from ruleout.project import Project, mask, state_folder, trust
 from ruleout.text import clip, printable
 
@@ -66,13 +66,15 @@ def from_words(
     return change
 
 
-def for_the_record(project: Project, tree: Tree, taken: Taken) -> tuple[SwitchFacts, SwitchDetails]:
+def for_the_record(
+    project: Project, tree: Tree, baseline: str | None, taken: Taken
+) -> tuple[SwitchFacts, SwitchDetails]:
     """Keep the change whole beside the store, trust it, and give what the ledger may hold."""
-    change, patch = taken.change, patch_of(taken.change)
-    patch = patch.only(hunk for hunk in patch.hunks if hunk.path not in taken.private)
-    lines = patch.only(
-        hunk for hunk in patch.hunks if len(hunk.text) <= limits.RECORDED_PATCH_BYTES
-    )
+    change, given = taken.change, patch_of(taken.change)
+    patch = given.only(hunk for hunk in given.hunks if hunk.path not in taken.private)
+    in_git = filtered.among(tree.root, patch.paths) if patch else set()
+    public = patch.only(hunk for hunk in patch.hunks if hunk.path not in in_git)
+    lines = public.only(h for h in public.hunks if len(h.text) <= limits.RECORDED_PATCH_BYTES)
     shown = _masked(project, change)
     if lines and _is_fit_to_share(project, tree, lines):
         shown["patch"] = lines.text
@@ -88,7 +90,13 @@ def for_the_record(project: Project, tree: Tree, taken: Taken) -> tuple[SwitchFa
         facts["tests"] = tests
     if taken.includes:
         facts["includes"] = list(taken.includes)
-    if shown != change:
+    is_whole = shown == change
+    if in_git and baseline:
+        hidden = patch.only(hunk for hunk in patch.hunks if hunk.path in in_git)
+        versions = filtered.named(tree, baseline, hidden)
+        facts["in_git"] = {printable(path): pair for path, pair in versions.items()}
+        is_whole = patch == given and {"patch": "", **shown} == {**change, "patch": public.text}
+    if not is_whole:
         facts["withheld"] = True
     return facts, shown
 
@@ -147,6 +155,16 @@ def on_record(state: State, name: str) -> SwitchDetails | None:
         return None
     change = cast(SwitchDetails, dict(entry.details))
     return change if _digest(change, "") == facts["digest"] else None
+
+
+def patch_on_record(state: State, name: str) -> Patch | None:
+    """The lines that the ledger holds, if those are all but the ones that are left to git."""
+    entry, facts = state.hypotheses[name].switch, switch_of(state, name)
+    if entry and facts and "in_git" in facts:
+        is_lacking = facts.get("withheld") or entry.record.text is None
+        return None if is_lacking else patch_of(cast(SwitchDetails, entry.details))
+    change = on_record(state, name)
+    return None if change is None else patch_of(change)
 
 
 def whole(project: Project, state: State, name: str) -> SwitchDetails | None:

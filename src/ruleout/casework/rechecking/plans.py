@@ -30,6 +30,7 @@ _KEPT_OUT = (
     " too large, or was redacted."
 )
 _FILE_KINDS = {"edits", "patch", "revert"}
+InGit = tuple[str, filtered.Versions]  # with the digest of the change
 
 
 class Plan(NamedTuple):
@@ -38,7 +39,7 @@ class Plan(NamedTuple):
     looks: Counts  # the runs on record without the fix, which give the symptom's rate
     below: float | None  # the rate that the experiment was asked to rule out
     patches: list[Patch]
-    in_git: list[filtered.Versions]  # the parts of the fix of which the record holds no line
+    in_git: list[InGit]  # the parts of the fix of which the record holds no line
     files: list[str]  # of the fix
     why_none: str  # why there is no patch to take out
     is_claimed: bool  # else a patch was tried, and only the files can say whether it was kept
@@ -66,7 +67,7 @@ def left_by(state: State, fix: Experiment | None) -> set[str]:
     """The files of the fix, less those that it is known to delete."""
     patches, in_git, _ = _patches(state, fix)
     gone = {h.path for patch in patches for h in patch.hunks if "\ndeleted file " in h.header}
-    gone |= {path for versions in in_git for path, (_, new) in versions.items() if not new}
+    gone |= {path for _, versions in in_git for path, (_, new) in versions.items() if not new}
     return set(files_of(state, fix)) - gone
 
 
@@ -110,23 +111,18 @@ def plan_for(state: State) -> Plan | str:
     )
 
 
-def _patches(
-    state: State, fix: Experiment | None
-) -> tuple[list[Patch], list[filtered.Versions], str]:
+def _patches(state: State, fix: Experiment | None) -> tuple[list[Patch], list[InGit], str]:
     if fix is None:
         return [], [], "The fix is not on record as a patch, so it cannot be taken out."
     patches: list[Patch] = []
-    in_git: list[filtered.Versions] = []
+    in_git: list[InGit] = []
     for name in fix.names:
         switch = tried.switch_of(state, name)
         if not (switch and "paths" in switch):
             continue
-        if (patch := _patch_on_record(state, name)) is None:
+        if (patch := changes.patch_on_record(state, name)) is None:
             return [], [], _KEPT_OUT
         patches += [patch] if patch else []
+        if versions := switch.get("in_git"):
+            in_git.append((switch["digest"], filtered.checked_versions(versions)))
     return patches, in_git, ""
-
-
-def _patch_on_record(state: State, name: str) -> Patch | None:
-    change = changes.on_record(state, name)
-    return None if change is None else changes.patch_of(change)

@@ -16,6 +16,7 @@ from glob import glob
 from random import SystemRandom
 from typing import NamedTuple
 
+from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.observing.definitions import FAILS
@@ -96,7 +97,7 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
             try:
                 now = tree.snapshot()
                 _require_in_sight(tree, now, plan.files)
-                patches = [*plan.patches, *(filtered.patch_between(tree, v) for v in plan.in_git)]
+                patches = [*plan.patches, *(_from_git(project, tree, *one) for one in plan.in_git)]
                 try:
                     without = unpicked(tree, now, patches)
                 except DoesNotApply as error:
@@ -126,6 +127,14 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
         return outcome
     unguarded = f"No fix is on record, so losing this one would give `skipped`. {RECORD_THE_FIX}"
     return outcome._replace(notes=(*outcome.notes, unguarded))
+
+
+def _from_git(project: Project, tree: Tree, digest: str, versions: filtered.Versions) -> Patch:
+    """Its author may not have committed the fix yet, and has it beside the store."""
+    if change := changes.kept(project, digest):
+        whole = changes.patch_of(change)
+        return whole.only(hunk for hunk in whole.hunks if hunk.path in versions)
+    return filtered.patch_between(tree, versions)
 
 
 def _require_in_sight(tree: Tree, now: str, files: list[str]) -> None:

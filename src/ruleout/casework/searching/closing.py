@@ -22,7 +22,7 @@ _PATHS_KEPT = 1000
 
 
 def state_lead(case: Case, ground: Ground, name: str, lead: Lead) -> Case:
-    facts, details = changes.for_the_record(case.project, ground.tree, lead.taken)
+    facts, details = changes.for_the_record(case.project, ground.tree, ground.baseline, lead.taken)
     if tests := [path for path in lead.paths if is_test(path)]:
         facts["tests"] = tests[:_PATHS_KEPT]
     return state_change(case, name, None, (facts, details))

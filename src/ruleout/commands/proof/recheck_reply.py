@@ -87,7 +87,7 @@ def refusal(result: Rechecked, strange: Sequence[tuple[str, Plan]]) -> str:
         lines += _quoted("\n".join(filter(None, (plan.probe.setup, plan.probe.command))))
         if patch := _quoted("".join(patch.text for patch in plan.patches)):
             lines += ["also with this patch taken out of the files:", *patch[:_MOST_PATCH]]
-        if names := [path for versions in plan.in_git for path in versions]:
+        if names := [path for _, versions in plan.in_git for path in versions]:
             lines.append(f"also with other versions, from git, of {clip(listed(names), 600)!r}.")
         if more := len(patch[_MOST_PATCH:]):
             lines.append(f"The patch has {more:,} more lines, which are in its hypothesis-log.md.")

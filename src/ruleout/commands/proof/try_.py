@@ -90,7 +90,7 @@ def try_(
             began = time.monotonic()
             taken = sifted(ground, prober, taken, _named(project, edits), allowance.seconds / 2)
             allowance = allowance._replace(seconds=allowance.seconds + began - time.monotonic())
-        change = changes.for_the_record(project, ground.tree, taken)
+        change = changes.for_the_record(project, ground.tree, ground.baseline, taken)
     if subject:
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
