@@ -89,8 +89,8 @@ def test_masked_output_can_still_be_compared_after_git_clean(repository):
 
 def test_a_committed_case_is_read_from_its_bundle(repository):
     repository.ready()("accept queue")
-    repository("seal --share " + " ".join(repository("status")["evidence"]))
     shutil.rmtree(".ruleout")
+    shutil.rmtree(os.environ["XDG_STATE_HOME"])
     assert repository("verify")["seals"][0]["bundle"]
 
 
@@ -108,7 +108,7 @@ def test_the_copy_does_not_hide_a_rollback(repository):
     story("accept queue")
     shutil.copy("older", ".ruleout/ledger.db")
     assert not story("verify", 1)["ok"]
-    story('note "written on the older store"')
+    assert "records that this store lacks" in story.text('note "written on the older store"')
     Path("investigations/drops/case.jsonl").unlink()
     shutil.rmtree(".ruleout")
     said = story.text("verify", 1)

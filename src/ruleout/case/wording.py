@@ -27,7 +27,12 @@ def speaks_of_a_dead_target(chain: str) -> bool:
     return re.search(_DEAD_TARGET, chain.lower()) is not None
 
 
-def agrees_to_skip(reply: str) -> bool:
-    """Only the reply that was asked for, or a plain yes. Asking again costs one line."""
+def agrees_to_skip(reply: str, *, loosely: bool = False) -> bool:
+    """Only the reply that was asked for, or a plain yes. Asking again costs one line.
+
+    Editions before 3 took free words, so their acceptances stand unless the reply opens with a no.
+    """
+    if loosely and re.search(r"(?i)skip|without|model", reply):
+        return not re.match(r"(?i)\W*(no\W*[,.!]|never|do ?n.?t|why)", reply)
     words = re.findall(r"[^\s.,!\"'`]+", reply.lower())
     return words in (["yes"], CONSENT.replace(",", "").split())

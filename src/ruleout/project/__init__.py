@@ -100,13 +100,18 @@ def location(project: Project) -> str:
 
 def has_store(project: Project) -> bool:
     where = location(project)
-    if project._store is not None or "://" in where or os.path.exists(where):
+    if project._store is not None or "://" in where or is_filled(where):
         return True
     if (place := copies_folder(project)) and os.path.isdir(place):
         from ruleout.project import copies
 
         copies.restore(project, place)
     return os.path.exists(where)
+
+
+def is_filled(file: str) -> bool:
+    """A full disk or a bad copy leaves a store of 0 bytes, which SQLite takes for a new one."""
+    return os.path.exists(file) and os.path.getsize(file) > 0
 
 
 def copies_folder(project: Project) -> str | None:

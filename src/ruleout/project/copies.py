@@ -1,9 +1,9 @@
-"""A spare copy of each case, in the user's state folder, so that `git clean -xdf` loses none.
+"""A spare copy of each case and checkpoint chain, where `git clean` does not reach.
 
-The copy of a case is one line for each record, and a write appends to it. It always follows the
-store: where the store no longer holds the copy's last record, or has erased a text, it is written
-afresh. It is read only when the whole store is gone, so it never papers over a store that lost
-records. Failing to keep it is never an error, since a sandbox may forbid it.
+A copy is one line for each record, and a write appends to it. It follows the store: where the
+store has erased a text it is written afresh. But a copy with records that the store lacks is put
+aside, never overwritten. It is read only when the whole store is gone, so it never papers over a
+store that lost records. Failing to keep it is never an error, since a sandbox may forbid it.
 """
 
 import json
@@ -17,18 +17,20 @@ from ruleout.files import write_atomically, write_file
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import sha256
 from ruleout.ledger.records import REDACTION, RETIRED
+from ruleout.ledger.sqlite import MEMORY
 from ruleout.project import (
     NOTICE,
     Project,
-    case_folder,
     case_pointer,
     copies_folder,
+    give_notice,
     identity,
+    is_filled,
     location,
     state_folder,
     store,
 )
-from ruleout.text import WITHHELD, listed
+from ruleout.text import listed
 
 _HASH_BYTES = 64
 _ORPHAN_SECONDS = 30 * 24 * 3600
@@ -36,20 +38,40 @@ _ORPHAN_SECONDS = 30 * 24 * 3600
 
 def keep(project: Project, case: str) -> None:
     """Bring the copy of a case up to the store."""
+    with suppress(OSError, RuleoutError):
+        _keep(project, case, afresh=False)
+
+
+def _keep(project: Project, case: str, afresh: bool) -> None:
     import fcntl
 
-    with suppress(OSError, RuleoutError):
-        if not (place := _made(project)):
-            return
-        ledger = store(project)
-        with open(_file(place, case), "a+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            last = ledger.by_record(_last_hash(file))
-            new = ledger.every_record(case, after=last.position if last else 0)
-            if last is None or any(record.type in (REDACTION, RETIRED) for record in new):
-                file.truncate(0)
-                last, new = None, ledger.records(case)
-            file.write(b"".join(_lines(ledger, last, new)))
+    if not (place := _made(project)):
+        return
+    ledger, path = store(project), _file(place, case)
+    with open(path, "a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        last = ledger.by_record(_last_hash(file))
+        if last is None:
+            _put_aside(project, case, path)
+        new = ledger.every_record(case, after=last.position if last else 0)
+        if afresh or last is None or any(record.type in (REDACTION, RETIRED) for record in new):
+            file.truncate(0)
+            last, new = None, ledger.records(case)
+        file.write(b"".join(_lines(ledger, last, new)))
+
+
+def _put_aside(project: Project, case: str, path: str) -> None:
+    """The store lacks the copy's last line. Unless that line is merely torn, keep that history."""
+    entries = _read(path)
+    last = entries[-1]["record"]["record_sha256"] if entries else None
+    if last and store(project).by_record(last) is None:
+        aside = f"{path}.{last[:12]}"
+        with open(path, "rb") as file:
+            write_atomically(aside, file.read())
+        give_notice(
+            project,
+            f"The spare copy of {case} has records that this store lacks. It is kept as {aside}.",
+        )
 
 
 def keep_current(project: Project, case: str) -> None:
@@ -70,14 +92,26 @@ def is_ahead(project: Project, case: str) -> bool | None:
 def refresh(project: Project, case: str) -> None:
     """Write a case's copy afresh, if it has one. An erased text must not stay behind in it."""
     place = copies_folder(project)
-    if not (place and os.path.exists(file := _file(place, case))):
+    if not (place and os.path.exists(path := _file(place, case))):
         return
     try:
-        os.unlink(file)
+        _keep(project, case, afresh=True)
+        for entry in os.scandir(place):
+            if entry.path.startswith(f"{path}."):
+                _erase_from(entry.path, store(project))
     except OSError as error:
-        message = f"the spare copy {file} still holds the text ({error.strerror}). Delete it."
+        message = f"the spare copy {path} still holds the text ({error.strerror}). Delete it."
         raise Unavailable(message) from None
-    keep(project, case)
+
+
+def _erase_from(aside: str, ledger: Store) -> None:
+    lines = []
+    for entry in _read(aside):
+        sha = entry["record"]["record_sha256"]
+        if (held := ledger.by_record(sha)) and held.text is None:
+            entry["record"]["text"] = None
+        lines.append(f"{json.dumps(entry)} {sha}\n")
+    write_file(aside, "".join(lines))
 
 
 def keep_file(project: Project, path: str) -> None:
@@ -137,17 +171,16 @@ def _drop_orphans(top: str) -> None:
 
 
 def restore(project: Project, place: str) -> None:
-    """Make the missing store again, from the cases that no bundle in the tree holds in full."""
+    """Make the missing store again."""
     import fcntl
 
     with suppress(OSError), open(os.path.join(place, "repository"), "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if os.path.exists(location(project)):
+        if is_filled(location(project)):
             return
         names = (name for name in os.listdir(place) if name.endswith(".case"))
-        copies = filter(None, (_read(os.path.join(place, name)) for name in names))
-        if wanted := [entries for entries in copies if not _is_bundled(project, entries)]:
-            _rebuild(project, place, sorted(wanted, key=lambda e: e[0]["record"]["created_at"]))
+        if copies := list(filter(None, (_read(os.path.join(place, name)) for name in names))):
+            _rebuild(project, place, sorted(copies, key=lambda entries: _time(entries[0])))
 
 
 def _read(path: str) -> list[dict[str, Any]]:
@@ -160,34 +193,37 @@ def _read(path: str) -> list[dict[str, Any]]:
     return entries
 
 
-def _is_bundled(project: Project, entries: list[dict[str, Any]]) -> bool:
-    own = case_folder(project, entries[0]["case"])
-    with suppress(OSError, KeyError), open(os.path.join(own, "case.jsonl"), "rb") as file:
-        last = f'"record_sha256":"{entries[-1]["record"]["record_sha256"]}"'
-        held = file.read()
-        is_whole = last.encode() in held and f'\\n{WITHHELD}"'.encode() not in held
-        return is_whole and os.path.exists(os.path.join(own, "seal"))
-    return False
+def _time(entry: dict[str, Any]) -> str:
+    return str(entry["record"]["created_at"])
+
+
+def _take_in(where: str, entries: list[dict[str, Any]]) -> None:
+    from ruleout.ledger import restoring
+
+    schemas = {v["record_sha256"]: v for e in entries for v in e.get("schemas", ())}
+    writers = {e["record"].get("record_sha256"): e.get("writer") for e in entries}
+    with open_store(where) as ledger:
+        items = [entry["record"] for entry in entries]
+        restoring.restore(ledger, list(schemas.values()), items, writers=writers)
 
 
 def _rebuild(project: Project, place: str, copies: list[list[dict[str, Any]]]) -> None:
-    from ruleout.ledger import restoring
+    from heapq import merge
 
     own, partial = state_folder(project, create=True), f"{location(project)}.restoring"
     for leftover in (partial, f"{partial}-wal", f"{location(project)}-wal"):
         with suppress(FileNotFoundError):
             os.unlink(leftover)
-    done, lost = [], []
-    with open_store(partial) as ledger:
-        for entries in copies:
-            items, case = [entry["record"] for entry in entries], entries[0]["case"]
-            schemas = {v["record_sha256"]: v for e in entries for v in e.get("schemas", ())}
-            writers = {e["record"].get("record_sha256"): e.get("writer") for e in entries}
-            try:
-                restoring.restore(ledger, list(schemas.values()), items, writers=writers)
-                done.append(f"{case} ({len(items)} records, to {items[-1]['created_at'][:19]})")
-            except RuleoutError as error:
-                lost.append(f" {case} was not restored: {error.message}")
+    sound, lost = [], []
+    for entries in copies:
+        try:
+            _take_in(MEMORY, entries)
+            sound.append(entries)
+        except RuleoutError as error:
+            lost.append(f" {entries[0]['case']} was not restored: {error.message}")
+    # In the order of writing, since a checkpoint rests on the evidence that came before it.
+    _take_in(partial, list(merge(*sound, key=_time)))
+    done = [f"{e[0]['case']} ({len(e)} records, to {_time(e[-1])[:19]})" for e in sound]
     with suppress(FileNotFoundError):
         for entry in os.scandir(os.path.join(place, "files")):
             _copy(entry.path, own)

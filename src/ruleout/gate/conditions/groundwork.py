@@ -8,6 +8,7 @@ from ruleout.case.readings import confirmations, is_solved, tests_of
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import LAYER_OF_SOURCE, LAYERS, PRESENT
+from ruleout.case.wording import CONSENT, agrees_to_skip
 from ruleout.gate import remedies
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
@@ -81,7 +82,7 @@ def model_solved(case: Inquiry) -> Findings:
     models = state.standing_models
     start = PROPOSE_SKIP if models else remedies.edit_model(state, "")
     if state.open_proposal:
-        start = Step(call("skip-model", reply=BLANK), "ask the user, and quote their reply")
+        start = Step(call("skip-model", reply=BLANK), f'ask the user to reply "{CONSENT}"')
     if not models:
         yield Finding("model", "There is no model.", start)
         return
@@ -94,10 +95,10 @@ def model_solved(case: Inquiry) -> Findings:
     if not last.entry.native or (result == "skipped" and not facts.get("reply_heard")):
         yield Note.DECLARED
     if result == "skipped":
-        from ruleout.case.wording import agrees_to_skip
-
+        reply = facts.get("acknowledgement", "")
         # ruleout writes no skip without consent, and since version 3 its words can be erased.
-        if "prose" not in facts and not agrees_to_skip(facts.get("acknowledgement", "")):
+        is_checked = "prose" in facts or (last.entry.native and state.edition < 3)
+        if not (is_checked or agrees_to_skip(reply, loosely=state.edition < 3)):
             yield Finding("consent", f"{last.label} skips the model without consent.", start)
     elif result in ("timeout", "partial"):
         if not any(n.position > since and n.facts.get("next") for n in state.standing(Event.NOTED)):
