@@ -52,6 +52,7 @@ def experiment(story, markers):
     opened(story, markers, flags="--match refused --kind local-ci")
     story("kind local-ci --off")
     edit("a=bad", "a=good")
+    write("customers.csv", markers.text())
     story(f"try fix --edits {CHAIN}")
     story("accept")
 

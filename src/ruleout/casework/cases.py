@@ -25,7 +25,7 @@ from ruleout.project import (
     root,
     store,
 )
-from ruleout.text import listed, unknown
+from ruleout.text import WITHHELD, listed, unknown
 
 OPEN_ONE = call("open", "SLUG", symptom=BLANK)
 
@@ -127,7 +127,12 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
                 from ruleout.ledger.withholding import fill
 
                 fill(source, name, (record.text for record in records))
-            case = Case(project, name, source.records(name) if bundle else records, source)
+                records = source.records(name)
+            elif any((record.text or "").endswith(WITHHELD) for record in records):
+                from ruleout.casework.withholding.sharing import with_shared
+
+                records = with_shared(project, name, records)
+            case = Case(project, name, records, source)
             case.apart = apart
             return case
         source = bundled(project, name)

@@ -42,6 +42,12 @@ def committed_texts(project: Project, case: str) -> Iterator[str]:
                 yield text
 
 
+def with_shared(project: Project, case: str, records: Sequence[Record]) -> list[Record]:
+    """With the output that a colleague has published since the store took these records in."""
+    committed = Fuller(committed_texts(project, case))
+    return [r._replace(text=committed.whole(r) or r.text) if is_withheld(r) else r for r in records]
+
+
 def to_publish(
     project: Project, case: str, records: Sequence[Record], share: Collection[str] = ()
 ) -> list[Record]:
