@@ -210,7 +210,8 @@ def test_no_secret_reaches_the_disk_and_a_masked_check_still_runs(story):
     story(f"note {SECRET} --doubt {SECRET}")
     story.model(BASE + rival("queue", run=f"grep -q {SECRET} world/key && echo yes"))
     story.run_all().reviewed()("accept")
-    stored = [*Path(".ruleout").iterdir(), *Path("investigations").rglob("*.*")]
+    places = [*Path(".ruleout").rglob("*"), *Path("investigations").rglob("*.*")]
+    stored = filter(Path.is_file, places)
     assert [file for file in stored if SECRET.encode() in file.read_bytes()] == []
 
 

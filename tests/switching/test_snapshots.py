@@ -80,6 +80,14 @@ def test_outside_git_it_says_that_it_needs_git(scratch):
         Project(scratch / "plain", init=False).tree.snapshot()
 
 
+def test_a_large_file_that_commits_differ_in_can_be_kept(project, monkeypatch):
+    monkeypatch.setattr(limits, "SWITCHED_FILE_BYTES", 1000)
+    old = project.commit({"a": "1", "dump": "x" * 2000})
+    project.commit({"a": "2", "dump": "y" * 2000})
+    now = project.tree.snapshot()
+    assert project.tree.changed(now, project.tree.at_commit(old, now, keep=["dump"])) == ["a"]
+
+
 def test_large_files_are_named_and_never_copied_or_switched(project, monkeypatch):
     monkeypatch.setattr(limits, "SWITCHED_FILE_BYTES", 1000)
     first = project.state({"a": "1", "dump": os.urandom(200_000)})

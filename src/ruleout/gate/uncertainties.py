@@ -56,7 +56,8 @@ def _left_by_experiment(case: Inquiry) -> Iterator[str]:
     state = case.state
     for name in case.cause:
         if (switch := tried.switch_of(state, name)) and switch.get("withheld"):
-            yield f"The change of {name} is not whole on record: it has a secret, or is too large."
+            why = "it has a secret, or an untracked or large file"
+            yield f"The change of {name} is not whole on record: {why}."
     for one in tried.experiments(state).values() if case.cause else ():
         if set(one.names) > set(case.cause) and one.still_shows:
             yield f"The symptom showed with {named(one.names)} together, in {one.label}."

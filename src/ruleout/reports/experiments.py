@@ -161,6 +161,8 @@ def _switch(name: str, entry: Entry) -> Switch:
     elif not patch and (rest := {*facts.get("paths", ())} - {*facts.get("in_git", ())}):
         files = listed(sorted(rest))
         lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
+    elif facts.get("withheld"):
+        lacking = "A part of the change is not on record: a secret, or an untracked or large file."
     return Switch(name, entry, settings, patch, lacking)
 
 

@@ -32,15 +32,16 @@ def minds_dates(folder: str, commands: str) -> bool:
     return any(map(_MINDS_DATES.search, texts))
 
 
-def built_this_second(root: str, switched: Container[str]) -> bool:
-    """Whether another file in the worktree is of this second. The search ends when that does."""
+def built_this_second(root: str, switched: Container[str], began: float) -> bool:
+    """Whether the runs wrote a file in this second. The search ends when the second does."""
     second = int(time.time())
+    since = max(second, began)
     for folder, folders, names in os.walk(root):
         folders[:] = set(folders) - _NOT_BUILT
         for place in (f"{folder}/{name}" for name in names):
             if time.time() >= second + 1:
                 return False
             with suppress(OSError):
-                if os.lstat(place).st_ctime >= second and place[len(root) + 1 :] not in switched:
+                if os.lstat(place).st_ctime >= since and place[len(root) + 1 :] not in switched:
                     return True
     return False

@@ -225,7 +225,8 @@ class Switch:
             return Report([], [], [])
         # A set-up may build anywhere. A probe that builds is taken to do so in the worktree.
         builds = self._waits or self._journal.due - self._journal.early
-        if self._began and not (builds or dates.built_this_second(self.tree.root, self._began)):
+        root, paths = self.tree.root, self._began
+        if paths and not (builds or dates.built_this_second(root, paths, self._started / 1e9)):
             with suppress(OSError):
                 self._journal.write("unbuilt")
         if self._journal.rewrite_if_deleted():  # as by `git clean -x` in a set-up command
