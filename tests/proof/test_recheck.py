@@ -291,6 +291,7 @@ def test_text_from_a_case_stays_text(story):
     story(["open", "total", "--symptom", HOSTILE, "--", f"bash app.sh && : '{HOSTILE}'"])
     edit("a=bad", "a=good")
     write("`@octocat <b>", HOSTILE)
+    git("add", "-A")
     story(["try", "fix", "--edits", "--chain", " -> ".join([HOSTILE.replace(">", "")] * 4)])
     story("accept")
     edit("b=good", "b=bad")
