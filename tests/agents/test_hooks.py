@@ -170,7 +170,8 @@ def test_a_notification_cannot_consent(story, hook):
 def test_other_prompts_are_not_kept(story, hook):
     story.confirmed()
     hook("prompt", prompt="a private remark")
-    assert not any(b"private remark" in f.read_bytes() for f in Path(".ruleout").iterdir())
+    stored = filter(Path.is_file, Path(".ruleout").rglob("*"))
+    assert not any(b"private remark" in file.read_bytes() for file in stored)
 
 
 def test_an_edit_is_held_in_each_client_s_words(story, hook):

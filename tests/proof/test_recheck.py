@@ -292,7 +292,8 @@ def test_text_from_a_case_stays_text(story):
     edit("a=bad", "a=good")
     write("`@octocat <b>", HOSTILE)
     git("add", "-A")
-    story(["try", "fix", "--edits", "--chain", " -> ".join([HOSTILE.replace(">", "")] * 4)])
+    edits = ["--edits", "settings", "`@octocat <b>"]
+    story(["try", "fix", *edits, "--chain", " -> ".join([HOSTILE.replace(">", "")] * 4)])
     story("accept")
     edit("b=good", "b=bad")
     logs = [story.text("recheck --summary .git/summary.md", 1)]

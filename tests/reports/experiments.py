@@ -86,7 +86,8 @@ def hostile(story):
     edit("a=bad", "a=good")
     write("<canary>`.txt", f"{LINES}\n-- a comment\ndiff --git a b\n" + "a line\n" * 1200)
     Path("blob").write_bytes(bytes(range(256)) * 40)
-    tried(story, ["fix", "--edits", "--chain", " -> ".join([MARKUP] * 4)], REMOVES)
+    edits = ["--edits", "settings", "<canary>`.txt", "blob"]
+    tried(story, ["fix", *edits, "--chain", " -> ".join([MARKUP] * 4)], REMOVES)
     words = ["--env", f"V={MARKUP}", "--args", quote(MARKUP), "--do", MARKUP, "--undo", MARKUP]
     tried(story, ["words", *words, "--chain", " -> ".join([MARKUP] * 4)], REMOVES)
     story("accept fix")

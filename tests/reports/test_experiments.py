@@ -150,7 +150,7 @@ def test_both_proofs_are_told(story, tab):
     def both(story):
         modelled(story).run_all().reviewed()
         edit("a=bad", "a=good")
-        tried(story, "queue --edits", REMOVES)
+        tried(story, "queue --edits settings", REMOVES)
         story("accept")
 
     visit(story, tab, both)
