@@ -100,6 +100,9 @@ def test_readers_and_experiments_keep_out_of_each_others_way(story):
             "open other --symptom wrong -- bash app.sh",
         ):
             assert story.refused(line)["code"] == "busy"
+        watch = "checkpoint create --task peek --confidence 0.9 --watch settings"
+        assert "experiment is running" in story.text(watch, 1)
+        assert "peek" not in story.text("checkpoint list")
         assert "experiment: running" in story.text("status")
     assert not story("status")["experiment"] and "other" not in story.text("list")
     with own_files(project), pytest.raises(Conflict, match="is reading"):
