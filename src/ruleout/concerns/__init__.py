@@ -1,0 +1,1 @@
+"""Which lines of a change belong to the tests, and which may hide a failure. Pure."""

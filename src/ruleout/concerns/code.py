@@ -1,0 +1,96 @@
+"""Source code in any language, as statements of words and literals. Pygments does the lexing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+CODE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|rb|php|pl|lua|[ch]|cc|[ch]pp|cs|swift|exs?"
+    r"|sh|bash|vue|svelte)$"
+)
+LITERAL = "0"
+_LONGEST_FILE = 2_000_000  # anything larger is generated, and lexing it takes many seconds
+_QUOTES = re.compile(r"""(?s)[a-zA-Z#]{0,3}("{3}|'{3}|["'`/])(.*)\1[a-z#]*""")
+
+
+class Statement(NamedTuple):
+    """A line of code without its comments, and the lines that an open bracket joins to it."""
+
+    first: int  # lines count from 1
+    last: int
+    indent: int
+    words: list[str]  # names, keywords and operators. A literal stands here as LITERAL
+    literals: list[str]  # strings without their quotes, and numbers
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def parted_at(self, *words: str) -> tuple["Statement", "Statement"]:
+        """What comes before the first of these words, and the rest."""
+        at = next((at for at, word in enumerate(self.words) if word in words), len(self.words))
+        count = self.words[:at].count(LITERAL)
+        return (
+            self._replace(words=self.words[:at], literals=self.literals[:count]),
+            self._replace(words=self.words[at:], literals=self.literals[count:]),
+        )
+
+
+@lru_cache(maxsize=64)
+def statements(path: str, text: str) -> list[Statement]:
+    """None for a file that is no code."""
+    found: list[Statement] = []
+    lines, brackets = text.split("\n"), list[str]()
+    for line, end, word, literal in _tokens(path, text):
+        is_joined = bool(brackets) and brackets[-1] != "{"
+        if not found or (line > found[-1].last and not is_joined):
+            start = lines[line - 1].expandtabs(4)
+            found.append(Statement(line, end, len(start) - len(start.lstrip()), [], []))
+        found[-1] = found[-1]._replace(last=end)
+        found[-1].words.append(word)
+        found[-1].literals.extend([] if literal is None else [literal])
+        if word in ("(", "[", "{"):
+            brackets.append(word)
+        elif word in (")", "]", "}") and brackets:
+            brackets.pop()
+    return found
+
+
+def block(code: Sequence[Statement], at: int) -> list[Statement]:
+    """The statements that are indented under this one."""
+    end = at + 1
+    while end < len(code) and code[end].indent > code[at].indent:
+        end += 1
+    return list(code[at + 1 : end])
+
+
+def _tokens(path: str, text: str) -> Iterator[tuple[int, int, str, str | None]]:
+    """Each token's first and last line, its word, and its value if it is a literal."""
+    from itertools import groupby
+
+    from pygments.lexers import get_lexer_for_filename
+    from pygments.token import Comment, Number, String
+    from pygments.util import ClassNotFound
+
+    name = re.sub(r"\.[cm]?([jt]s)x?$", r".\1", path)
+    try:
+        lexer = get_lexer_for_filename(name if CODE.search(path) else "script.sh")
+    except ClassNotFound:
+        return
+    if len(text) > _LONGEST_FILE or not (CODE.search(path) or re.match(r"#!.*sh\b", text)):
+        return
+    line = 1
+    lexed = lexer.get_tokens_unprocessed(text + "\n")
+    for is_string, group in groupby(lexed, lambda t: t[1] in String and t[1] not in String.Doc):
+        parts = [(kind, value) for _, kind, value in group]
+        for kind, value in [(String, "".join(v for _, v in parts))] if is_string else parts:
+            end = line + value.rstrip("\n").count("\n")
+            if is_string:
+                quoted = _QUOTES.fullmatch(value)
+                yield line, end, LITERAL, quoted[2] if quoted else value.strip("\"'`")
+            elif kind in Number:
+                yield line, end, LITERAL, value
+            elif kind not in String.Doc and (kind not in Comment or kind in Comment.Preproc):
+                yield from ((line, end, w, None) for w in re.findall(r"\w+|[=!<>|&]+|\S", value))
+            line += value.count("\n")
