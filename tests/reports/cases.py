@@ -75,6 +75,7 @@ def hostile(story):
     with Path("investigations/tooling-inventory.md").open("a") as inventory:
         inventory.write(f"\n| <canary> | direct | {MARKUP} |\n")
     story("accept")
+    story(["seal", "--share", *story("status")["evidence"]])  # so that the views hold the output
 
 
 def wide(story, rivals=200):

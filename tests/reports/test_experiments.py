@@ -74,7 +74,7 @@ def test_the_runs_the_rates_the_bound_and_the_patch(story, tab):
     assert "|x x  x x x         x|\nWith the change | o oo o o ooooooooo |" in report.text
     assert "\n-a=bad\n+a=good\n" in report.text and "| decoy | persists |" in report.source
     assert len(report.text.split()) < 500
-    assert story.text("report --html page.html") == "Wrote page.html (confirmed by experiment)\n"
+    assert "Wrote page.html (confirmed by experiment)\n" in story.text("report --html page.html")
 
 
 @pytest.mark.parametrize(

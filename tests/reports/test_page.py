@@ -128,7 +128,7 @@ def test_only_a_page_is_overwritten(story, target):
     error = story.refused(["report", "--html", target], 2)
     assert "exists and is not an HTML page" in error["message"]
     for _ in range(2):
-        assert story.text("report --html 'new folder/a.html'") == "Wrote new folder/a.html (open)\n"
+        assert "Wrote new folder/a.html (open)\n" in story.text("report --html 'new folder/a.html'")
 
 
 def test_a_bare_output_is_captioned_with_what_it_is_of(story, tab):

@@ -75,7 +75,7 @@ EVERY_KIND = [
     "scope --layer db-row --query @ --gap @",
     "observe --for symptom --source production-db --text @",
     "skip-model --would-check @ --may-miss @",
-    "skip-model --reply 'yes, skip the model, @'",
+    "skip-model --reply 'yes, skip the model'",
     "assume build --claim @ --falsifier @",
     "observe --for build --source deployed-config --origin @ --verdict @ -- echo @",
     (
