@@ -12,10 +12,10 @@ import pytest
 
 import ruleout
 from ruleout import limits
-from ruleout.casework.observing.probing import tree_of
 from ruleout.errors import Conflict
 from ruleout.probes.switching import Switch, snapshots
 from ruleout.project import own_files
+from ruleout.running.runner import tree_of
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project

@@ -6,8 +6,8 @@ from shlex import quote
 from unittest.mock import patch
 
 from ruleout.casework.campaigns.rig import Rig
-from ruleout.casework.observing.probing import Run
 from ruleout.methods.experiment import decode
+from ruleout.running.runner import Run
 from tests.proof.bugs import CHAIN, edit, opened, write
 from tests.reports.cases import LINES, MARKUP
 

@@ -13,8 +13,7 @@ from ruleout.case.payloads.proofs import AccountingFacts
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.vocabulary import SOURCES
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import probing, sandbox
-from ruleout.casework.observing.definitions import Definition, is_whole
+from ruleout.casework.observing import sandbox
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Conflict, Refused
@@ -24,6 +23,8 @@ from ruleout.methods.experiment import Seen
 from ruleout.probes import listing
 from ruleout.probes.commands import command_key, includes, narrows, words_of
 from ruleout.project import Project, lists, mask, root
+from ruleout.running import runner as probing
+from ruleout.running.definitions import Definition, is_whole
 from ruleout.text import clip
 
 _ALL_HIT = 0.95  # a list that is still growing spares a few ids even of a filter on itself

@@ -37,7 +37,6 @@ from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
 from ruleout.casework.observing import sandbox
-from ruleout.casework.observing.probing import Prober, Run
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Refused, RuleoutError
@@ -45,6 +44,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
 from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import state_folder
+from ruleout.running.runner import Prober, Run
 from ruleout.text import clip, printable
 
 # Asked again about a decided pool, a sitting makes this many runs before it believes the answer.

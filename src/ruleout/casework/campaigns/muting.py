@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 from ruleout.case.payloads.proofs import Muting
 from ruleout.casework.campaigns.sides import Ground
-from ruleout.casework.observing.definitions import Definition
 from ruleout.probes.switching import is_test
 from ruleout.regex import compiled
+from ruleout.running.definitions import Definition
 
 _ASSERTS = re.compile(r"\s*(\w+\.)?(debug_)?(assert|expect\()")
 _PRINTS = re.compile(r"(?i)\b(e?print|fprint|echo|puts|log|warn|console\.|stderr|stdout)")

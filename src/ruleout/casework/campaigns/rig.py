@@ -7,13 +7,13 @@ from ruleout.case.probe import looks
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.cases import load, stored_cases
-from ruleout.casework.observing.probing import Run, Runner, commands_of
 from ruleout.errors import BadInput, RuleoutError, Unavailable
 from ruleout.methods.experiment import Seen
 from ruleout.probes.capture import Captured
 from ruleout.probes.switching import EditedMeanwhile, Switch, Tree
 from ruleout.probes.switching.dates import minds_dates
 from ruleout.project import Project, mask
+from ruleout.running.runner import Run, Runner, commands_of
 from ruleout.text import clip
 
 NOTHING = Captured(0, False, 0.0, "", "", 0, False, lambda: iter(()))

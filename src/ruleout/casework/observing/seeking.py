@@ -16,12 +16,8 @@ from ruleout.case.proofs.accountings import listings
 from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import definitions, probing
-from ruleout.casework.observing.definitions import Definition, How
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.looks import Look
-from ruleout.casework.observing.probing import Run, Runner, tree_of
-from ruleout.casework.observing.runs import showing_in
 from ruleout.casework.observing.streaks import paced
 from ruleout.casework.observing.symptoms import with_symptom
 from ruleout.casework.writing import Receipt
@@ -30,6 +26,11 @@ from ruleout.methods.experiment import ALL_BROKEN, Seen
 from ruleout.probes.commands import command_key
 from ruleout.probes.git import head_commit
 from ruleout.project import Project, lists, mask, own_files, root, trust
+from ruleout.running import definitions
+from ruleout.running import runner as probing
+from ruleout.running.definitions import Definition, How
+from ruleout.running.reading import showing_in
+from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:

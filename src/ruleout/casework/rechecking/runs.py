@@ -19,9 +19,6 @@ from typing import NamedTuple
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm
-from ruleout.casework.observing.definitions import FAILS
-from ruleout.casework.observing.probing import Run, Runner, tree_of
-from ruleout.casework.observing.runs import other_error
 from ruleout.casework.rechecking.committed import is_older
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.errors import BadInput, Unavailable
@@ -32,6 +29,9 @@ from ruleout.probes.switching import DoesNotApply, Patch, Tree, combined, filter
 from ruleout.probes.switching.paths import parents
 from ruleout.probes.switching.unpicking import unpicked
 from ruleout.project import Project, root, state_folder, trees_folder
+from ruleout.running.definitions import FAILS
+from ruleout.running.reading import other_error
+from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.text import counted, listed
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS

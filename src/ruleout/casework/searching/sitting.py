@@ -19,7 +19,6 @@ from ruleout.casework.campaigns.campaign import Allowance, interruptible
 from ruleout.casework.campaigns.rig import rigged
 from ruleout.casework.campaigns.sides import Arm
 from ruleout.casework.cases import Case
-from ruleout.casework.observing.probing import Run
 from ruleout.casework.pending import new_record
 from ruleout.casework.searching.quest import Bisecting, Quest
 from ruleout.casework.writing import commit
@@ -28,6 +27,7 @@ from ruleout.ledger.hashes import sha256
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import mask, state_folder
+from ruleout.running.runner import Run
 from ruleout.text import clip, counted, printable
 
 _FINDS = ("culprit", "range", "needed")

@@ -27,7 +27,7 @@ def reading_of(
         found["nothing"] = True
     if not facts.get("captured"):
         return found
-    from ruleout.casework.withholding.showing import showing_of
+    from ruleout.running.showing import showing_of
 
     stderr = details.get("stderr", "")
     shown = showing_of(facts.get("exit_code"), content, stderr)

@@ -12,7 +12,6 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
-from ruleout.casework.observing.definitions import How
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.looks import Look
@@ -22,6 +21,7 @@ from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.probes.commands import command_line
 from ruleout.project import Project, mask, path, root
+from ruleout.running.definitions import How
 from ruleout.text import unknown
 
 Text = str | None

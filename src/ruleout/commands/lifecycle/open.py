@@ -19,7 +19,6 @@ from ruleout.case.wording import hints_at_transport, speaks_of_transport
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.memory.recalling import earlier_cases
-from ruleout.casework.observing.definitions import How, define
 from ruleout.casework.pending import Pending
 from ruleout.casework.writing import Receipt, receipt
 from ruleout.commands import probe_flags as flags
@@ -30,6 +29,7 @@ from ruleout.files import write_file
 from ruleout.probes.commands import command_line
 from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
 from ruleout.reports.work_package import work_package
+from ruleout.running.definitions import How, define
 
 Text = str | None
 

@@ -14,7 +14,6 @@ from ruleout.casework.accounting.comparing import Comparison, Prediction
 from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case, load, load_to_write
-from ruleout.casework.observing.definitions import How, define, recorded
 from ruleout.casework.writing import Written
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import STATUS_TONES, Paint
@@ -26,6 +25,7 @@ from ruleout.gate.rule import Step
 from ruleout.probes.commands import command_line
 from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
+from ruleout.running.definitions import How, define, recorded
 from ruleout.text import suggestion
 
 Text = str | None
@@ -154,8 +154,9 @@ def _usual(written: Written) -> Accounted:
 
 def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     """Every command is allowed before any runs, and has run before any accounting is written."""
-    from ruleout.casework.observing import probing, seeking
+    from ruleout.casework.observing import seeking
     from ruleout.casework.observing.looks import Look
+    from ruleout.running import runner as probing
 
     retry, look = call("account", again=True), comparing.symptom_look(case)
     names = counted.predictions(case.state)

@@ -10,8 +10,6 @@ from ruleout.calls import Call, call
 from ruleout.case.facts import Evidence
 from ruleout.case.probe import defining_look, probe_of
 from ruleout.casework.cases import Case
-from ruleout.casework.observing.definitions import FAILS, Definition, recorded
-from ruleout.casework.observing.runs import Reader, Showing, showing_in
 from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
@@ -20,6 +18,8 @@ from ruleout.probes.arguments import with_words
 from ruleout.probes.capture import Captured, captured
 from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
 from ruleout.project.trust import demand
+from ruleout.running.definitions import FAILS, Definition, recorded
+from ruleout.running.reading import Reader, Showing, showing_in
 from ruleout.text import clip, counted, printable
 
 if TYPE_CHECKING:

@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
-from ruleout.casework.observing.definitions import FAILS, Definition
-from ruleout.casework.withholding.showing import Showing as Showing
-from ruleout.casework.withholding.showing import errors_in, showing_of
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
@@ -20,6 +17,9 @@ from ruleout.modelfile.outcomes import read_outcome
 from ruleout.probes import failures, listing, runners
 from ruleout.probes.runners import Tally
 from ruleout.probes.trial import TIMED_OUT, Ran
+from ruleout.running.definitions import FAILS, Definition
+from ruleout.running.showing import Showing as Showing
+from ruleout.running.showing import errors_in, showing_of
 from ruleout.text import WITHHELD, listed
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
