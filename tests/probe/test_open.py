@@ -138,7 +138,7 @@ def test_a_list_of_trusted_commands_that_came_with_a_commit_allows_nothing(opene
 
 def test_a_probe_runs_from_a_bundle_and_leaves_no_store(opened, story):
     from ruleout.casework.cases import load
-    from ruleout.running.runner import Prober
+    from ruleout.casework.probing import Prober
 
     opened("exit 1")
     story("close --inconclusive 'no time' --next 'go on'", None)

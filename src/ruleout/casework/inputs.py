@@ -1,6 +1,5 @@
 """Checks on what users type, shared by the operations on a case."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from ruleout import limits
@@ -79,12 +78,6 @@ def measured_name(state: State, given: str) -> str:
     """The hypothesis that a measurement is for, which may be a new one."""
     name = given if given in state.hypotheses else state.name_of(given)
     return new_name(name or identifier(given, "the name"), "hypothesis", state.assumption_labels)
-
-
-def seconds(value: float, what: str) -> float:
-    if not (math.isfinite(value) and 0 < value <= 86400):
-        raise BadInput(f"{what} is {value}. Give a number of seconds above 0, and within a day.")
-    return value
 
 
 def hypothesis_named(state: State, reference: str) -> str:

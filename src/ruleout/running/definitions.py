@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
-from ruleout.case.facts import Evidence
 from ruleout.case.payloads import ObservedDetails, ProbeFacts
 from ruleout.case.vocabulary import ABSENT, PRESENT
-from ruleout.casework import inputs
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import sha256
 from ruleout.probes.commands import command_key
 from ruleout.project import Project, mask, root
+from ruleout.running.budget import checked_seconds
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:
@@ -130,7 +129,7 @@ def define(
         how.extract,
         how.setup or None,
         tuple(ok_exit),
-        float(limits.COMMAND_SECONDS if timeout is None else inputs.seconds(timeout, "--timeout")),
+        float(limits.COMMAND_SECONDS if timeout is None else checked_seconds(timeout, "--timeout")),
     )
     definition.masked(project).check()
     if how.match:
@@ -141,26 +140,10 @@ def define(
     return definition
 
 
-def recorded(look: Evidence) -> Definition:
-    """The probe of a look. Raises BadInput if masking or `redact` took a part of it."""
-    facts, details = look.flags["probe"], look.entry.details
-    definition = Definition(
-        details.get("command", ""),
-        details.get("folder", ""),
-        facts["how"],
-        details.get("read_by", "").partition(" ")[2],
-        details.get("extract"),
-        details.get("setup"),
-        tuple(look.flags.get("ok_exit", ())),
-        float(facts["timeout"]),
-    )
-    if definition.key != facts["key"] or not is_whole(definition):
-        raise BadInput(
-            f"the probe of {look.label} is not whole on record: it was masked or redacted. Give it"
-            " again with `observe --probe`, and keep any secret in a variable."
-        )
-    return definition
-
-
 def is_whole(definition: Definition) -> bool:
     return "[masked:" not in f"{definition.command} {definition.setup}"
+
+
+def commands_of(definition: Definition) -> str:
+    """All that the probe runs, as one text to read and to trust."""
+    return "\n  ".join(filter(None, (definition.setup, definition.command)))

@@ -8,19 +8,16 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ruleout.case.facts import Evidence
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import Output
 from ruleout.modelfile.outcomes import read_outcome
 from ruleout.probes import failures, listing, runners
-from ruleout.probes.runners import Tally
 from ruleout.probes.trial import TIMED_OUT, Ran
 from ruleout.running.definitions import FAILS, Definition
-from ruleout.running.showing import Showing as Showing
-from ruleout.running.showing import errors_in, showing_of
-from ruleout.text import WITHHELD, listed
+from ruleout.running.showing import Showing, errors_in
+from ruleout.text import listed
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
@@ -35,20 +32,6 @@ class Reading(NamedTuple):
     doubt: Doubt | str | None = None
     value: float | None = None
     ids: Sequence[str] = ()
-
-
-def showing_in(look: Evidence) -> Showing:
-    """From the output on record, whose two ends hold a runner's summary, or else its reading."""
-    code, details = look.flags.get("exit_code"), look.entry.details
-    if not look.entry.withheld:
-        return showing_of(code, look.entry.content, details.get("stderr", ""))
-    read, tests = details.get("reading", {}), None
-    if "tests" in read:
-        ran, skipped, failures = read["tests"]
-        failed = tuple(read["failed"])
-        tests = Tally(ran, skipped or 0, failures or 0, failed, stopped=read["stopped"])
-    fault = WITHHELD if read.get("never_started") else ""
-    return Showing(code, tests, fault, set(read.get("errors", ())), read.get("complained", False))
 
 
 def other_failure(said: str, first: Showing | None) -> str:

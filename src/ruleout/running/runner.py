@@ -2,24 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
-from ruleout.calls import Call, call
-from ruleout.case.facts import Evidence
-from ruleout.case.probe import defining_look, probe_of
-from ruleout.casework.cases import Case
-from ruleout.errors import Refused
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
 from ruleout.probes import listing, runners, trial
 from ruleout.probes.arguments import with_words
 from ruleout.probes.capture import Captured, captured
-from ruleout.project import Project, has_store, location, mask, root, state_folder, trees_folder
-from ruleout.project.trust import demand
-from ruleout.running.definitions import FAILS, Definition, recorded
-from ruleout.running.reading import Reader, Showing, showing_in
+from ruleout.project import Project, location, mask, root, state_folder, trees_folder
+from ruleout.running.definitions import FAILS, Definition
+from ruleout.running.reading import Reader
+from ruleout.running.showing import Showing
 from ruleout.text import clip, counted, printable
 
 if TYPE_CHECKING:
@@ -122,54 +116,6 @@ class Runner:
 
     def _shown(self, text: str) -> str:
         return text and clip(mask(self.project, printable(text)), 400)
-
-
-class Prober(Runner):
-    """The probe in force. `retry` is the command to offer with `--trust`, if that is needed."""
-
-    def __init__(self, case: Case, trust: bool, retry: Call | None = None):
-        self.look = probe_of(case.state) or _no_probe(case)
-        definition = recorded(self.look)
-        allow(case.project, definition, trust, retry or call("observe", again=self.look.label))
-        self._first = showing_in(self.look)
-        super().__init__(case.project, definition, self._first)
-
-    def with_fewer_tests(self) -> "Prober":
-        """For runs that leave out tests on purpose, and never the one that failed."""
-        tests = self._first.tests
-        return self._reading(self._first._replace(tests=tests and tests._replace(ran=None)))
-
-    def exact(self) -> "Prober":
-        """For a search, which would else follow a test that fails for some other reason."""
-        return self._reading(self._first._replace(is_exact=True))
-
-    def _reading(self, first: Showing) -> "Prober":
-        other = copy(self)
-        other._first, other._reader = first, Reader(self.definition, first)
-        return other
-
-
-def _no_probe(case: Case) -> Evidence:
-    if tried := defining_look(case.state):
-        remedy = call("observe", again=tried.label)
-        raise Refused("the probe has not shown the symptom yet.", code="no-probe", remedy=remedy)
-    remedy = call("observe", for_="symptom", probe=True, command="COMMAND")
-    message = "the case has no probe: a command that fails while the symptom is there."
-    raise Refused(message, code="no-probe", remedy=remedy)
-
-
-def allow(project: Project, definition: Definition, trust: bool, retry: Call) -> None:
-    """Go on only if the probe and its set-up were given here, or the caller trusts them."""
-    if project._remote:
-        raise Refused("a request over MCP never runs a command. Pass its output as text.")
-    if trust and not has_store(project):
-        return  # a clone is left as it was, so there is nowhere to note the trust
-    demand(project, commands_of(definition), trust, retry)
-
-
-def commands_of(definition: Definition) -> str:
-    """All that the probe runs, as one text to read and to trust."""
-    return "\n  ".join(filter(None, (definition.setup, definition.command)))
 
 
 def tree_of(project: Project) -> "Tree":

@@ -12,6 +12,7 @@ from ruleout.case.payloads import Accounted, ObservedDetails
 from ruleout.case.payloads.proofs import AccountingFacts
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.vocabulary import SOURCES
+from ruleout.casework import probing
 from ruleout.casework.cases import Case
 from ruleout.casework.observing import sandbox
 from ruleout.casework.pending import Pending, as_evidence, new_record
@@ -23,8 +24,8 @@ from ruleout.methods.experiment import Seen
 from ruleout.probes import listing
 from ruleout.probes.commands import command_key, includes, narrows, words_of
 from ruleout.project import Project, lists, mask, root
-from ruleout.running import runner as probing
 from ruleout.running.definitions import Definition, is_whole
+from ruleout.running.runner import Runner
 from ruleout.text import clip
 
 _ALL_HIT = 0.95  # a list that is still growing spares a few ids even of a filter on itself
@@ -88,7 +89,7 @@ def run(case: Case, prediction: Prediction) -> Listed:
             remedy=again,
         )
     probing.allow(project, shown, True, again)
-    got = probing.Runner(project, definition, None).run()
+    got = Runner(project, definition, None).run()
     kept = got.kept()
     if got.seen is Seen.BROKEN:
         said = clip(kept.stderr.strip().removeprefix("ruleout:"), 400)

@@ -31,20 +31,21 @@ from ruleout.case.proofs.experiments import (
     tally_of,
 )
 from ruleout.case.state import State
-from ruleout.casework import inputs
 from ruleout.casework.campaigns.muting import signs
 from ruleout.casework.campaigns.rig import Rig, rigged
 from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
 from ruleout.casework.observing import sandbox
 from ruleout.casework.pending import Pending, as_evidence, new_record
+from ruleout.casework.probing import Prober
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods.experiment import METHOD, Result, Seen, Side, Tally, encode
 from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import state_folder
-from ruleout.running.runner import Prober, Run
+from ruleout.running.budget import checked_seconds
+from ruleout.running.runner import Run
 from ruleout.text import clip, printable
 
 # Asked again about a decided pool, a sitting makes this many runs before it believes the answer.
@@ -67,7 +68,7 @@ def allowance_of(budget: float, runs: int | None, below: str | float | None) -> 
     percent = None if below is None else residual_percent(str(below))
     if below is not None and not (percent and percent < 100):
         raise BadInput(f"--below takes a rate such as 1% or 0.01, not {clip(str(below), 40)!r}.")
-    return Allowance(inputs.seconds(budget, "--budget"), runs, percent and percent / 100)
+    return Allowance(checked_seconds(budget, "--budget"), runs, percent and percent / 100)
 
 
 def take_turns(

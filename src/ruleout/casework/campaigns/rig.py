@@ -13,7 +13,8 @@ from ruleout.probes.capture import Captured
 from ruleout.probes.switching import EditedMeanwhile, Switch, Tree
 from ruleout.probes.switching.dates import minds_dates
 from ruleout.project import Project, mask
-from ruleout.running.runner import Run, Runner, commands_of
+from ruleout.running.definitions import commands_of
+from ruleout.running.runner import Run, Runner
 from ruleout.text import clip
 
 NOTHING = Captured(0, False, 0.0, "", "", 0, False, lambda: iter(()))

@@ -18,6 +18,7 @@ from ruleout.case.vocabulary import PRESENT, is_live
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.cases import Case
+from ruleout.casework.probing import Prober
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
@@ -26,7 +27,7 @@ from ruleout.probes.switching.paths import within
 from ruleout.probes.switching.repository import changed_by_others, committed, working_paths
 from ruleout.probes.switching.snapshots import is_large
 from ruleout.project import Project
-from ruleout.running.runner import Prober, tree_of
+from ruleout.running.runner import tree_of
 from ruleout.text import listed
 
 _SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|sql)$")

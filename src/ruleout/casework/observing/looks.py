@@ -29,6 +29,7 @@ from ruleout.gate.remedies import model_command
 from ruleout.probes.commands import command_key
 from ruleout.probes.scripts import scripts_digest
 from ruleout.project import mask, root, trust
+from ruleout.running.budget import checked_seconds
 from ruleout.text import printable
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ class Look:
         self.case = case
         self.flags = flags
         self.ok_exit = list(ok_exit)
-        self.timeout = None if timeout is None else inputs.seconds(timeout, "--timeout")
+        self.timeout = None if timeout is None else checked_seconds(timeout, "--timeout")
         self.purpose: str | None = None
         self.check_name: str | None = None
         self.check: CheckSpec | None = None

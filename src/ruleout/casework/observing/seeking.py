@@ -14,12 +14,13 @@ from ruleout.case.payloads import Observed
 from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in
 from ruleout.case.proofs.accountings import listings
 from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
-from ruleout.casework import inputs
+from ruleout.casework import probing
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.looks import Look
 from ruleout.casework.observing.streaks import paced
 from ruleout.casework.observing.symptoms import with_symptom
+from ruleout.casework.probing import showing_in
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
@@ -27,9 +28,8 @@ from ruleout.probes.commands import command_key
 from ruleout.probes.git import head_commit
 from ruleout.project import Project, lists, mask, own_files, root, trust
 from ruleout.running import definitions
-from ruleout.running import runner as probing
-from ruleout.running.definitions import Definition, How
-from ruleout.running.reading import showing_in
+from ruleout.running.budget import checked_seconds
+from ruleout.running.definitions import Definition, How, commands_of
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.text import clip, printable
 
@@ -73,7 +73,7 @@ class Search:
         runner = Runner(project, self.definition, showing_in(first) if first else None)
         most = self._most_runs(look, first)
         self._earlier_list = next((e.flags["ids"] for e in listings(state)[-1:]), None)
-        trust.grant(project, {self.shown.command, probing.commands_of(self.shown)})
+        trust.grant(project, {self.shown.command, commands_of(self.shown)})
         facts: Observed = {}
         reading = nullcontext() if self._unfixed else own_files(project)
         with reading, self._files(runner, source, facts):
@@ -115,7 +115,7 @@ class Search:
             from ruleout.probes.switching import Switch
             from ruleout.probes.switching.dates import minds_dates
 
-            waits = minds_dates(runner.folder, probing.commands_of(self.definition))
+            waits = minds_dates(runner.folder, commands_of(self.definition))
             with Switch(tree := tree_of(self.project), waits=waits) as switch:
                 if runner.setup:
                     switch.on_restore(runner.setup, runner.folder)
@@ -153,7 +153,7 @@ class Search:
         if self.shown.ok_exit:
             facts["ok_exit"] = list(self.shown.ok_exit)
         top = root(self.project)
-        if re.search(rf"{re.escape(top)}(?![\w.-])", probing.commands_of(self.shown)):
+        if re.search(rf"{re.escape(top)}(?![\w.-])", commands_of(self.shown)):
             details["checkout"] = top
         if self.since:
             details["without_edits_since"] = mask(self.project, printable(self.since))
@@ -189,7 +189,7 @@ def redefine(
         definition = definitions.define(project, line, how, look.timeout, look.ok_exit)
     elif earlier and earlier.command:
         if probe_in(earlier):
-            old = definitions.recorded(earlier)
+            old = probing.recorded(earlier)
         else:
             old = Definition(earlier.command, earlier.entry.details["folder"])
             look.ok_exit = look.ok_exit if how.given else []  # that failure is now the symptom
@@ -215,7 +215,7 @@ def repeat(
     look: Look, earlier: Evidence, allowed: bool, since: str | None, budget: float | None
 ) -> Receipt:
     """Look again by the probe of an earlier look."""
-    project, definition = look.case.project, definitions.recorded(earlier)
+    project, definition = look.case.project, probing.recorded(earlier)
     probing.allow(project, definition, allowed, call("observe", again=earlier.label))
     look.repeat(earlier)
     look.grade()
@@ -240,7 +240,7 @@ def clean_runs(look: Look, earlier: Evidence, allowed: bool, budget: float | Non
 
 
 def _budget(given: float | None) -> float:
-    return limits.BUDGET_SECONDS if given is None else inputs.seconds(given, "--budget")
+    return limits.BUDGET_SECONDS if given is None else checked_seconds(given, "--budget")
 
 
 def _line_with(pattern: str, text: str) -> str:
@@ -280,7 +280,7 @@ def _without_edits(tree: "Tree", since: str, definition: Definition) -> str:
     then = tree.at_commit(since, now)
     named = {
         os.path.normpath(os.path.join(definition.folder, word))
-        for word in re.findall(r"""[^\s'";|&()<>]+""", probing.commands_of(definition))
+        for word in re.findall(r"""[^\s'";|&()<>]+""", commands_of(definition))
     }
     kept = [
         path

@@ -42,8 +42,9 @@ def with_symptom(state: State, got: Gathered, typed: str | None) -> Gathered:
 
 def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, str]:
     """What the output alone shows, and why that is unclear, if there is a reason to give."""
+    from ruleout.casework.probing import showing_in
     from ruleout.probes import runners
-    from ruleout.running.reading import other_failure, showing_in
+    from ruleout.running.reading import other_failure
 
     code, stderr = got.facts.get("exit_code"), got.details.get("stderr", "")
     said = f"{got.content}\n{stderr}"

@@ -15,13 +15,13 @@ from ruleout.case.proofs.experiments import Experiment
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, is_live
 from ruleout.casework.campaigns import changes
+from ruleout.casework.probing import recorded, showing_in
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import Counts
 from ruleout.probes.switching import Patch, filtered
 from ruleout.probes.switching.paths import checked
-from ruleout.running.definitions import Definition, recorded
-from ruleout.running.reading import Showing, showing_in
-from ruleout.running.runner import commands_of
+from ruleout.running.definitions import Definition, commands_of
+from ruleout.running.showing import Showing
 
 RECORD_THE_FIX = "Once the cause is fixed, record that: ruleout change TEXT --kind fix --done"
 NO_FIX = f"no fix is on record. {RECORD_THE_FIX}"

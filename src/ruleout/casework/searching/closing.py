@@ -11,11 +11,11 @@ from ruleout.casework.campaigns.campaign import Campaign
 from ruleout.casework.campaigns.sides import Ground
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case
+from ruleout.casework.probing import Prober
 from ruleout.casework.searching import commits, lines, values
 from ruleout.casework.searching.quest import Lead
 from ruleout.errors import BadInput
 from ruleout.probes.switching import is_test
-from ruleout.running.runner import Prober
 
 _FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000

@@ -6,13 +6,13 @@ from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.sides import Arm, Ground
+from ruleout.casework.probing import Prober
 from ruleout.casework.searching.quest import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Seen
 from ruleout.probes.switching import DoesNotApply, own_edits, pieces, with_pieces
 from ruleout.probes.switching.lines import split
-from ruleout.running.runner import Prober
 from ruleout.text import counted, decode, printable
 
 

@@ -11,6 +11,7 @@ from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search, items_in, spans
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.sides import Arm, Ground
+from ruleout.casework.probing import Prober, showing_in
 from ruleout.casework.searching.quest import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
@@ -18,8 +19,6 @@ from ruleout.methods.experiment import Seen
 from ruleout.probes.switching.journal import read_file
 from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.snapshots import File
-from ruleout.running.reading import showing_in
-from ruleout.running.runner import Prober
 from ruleout.text import BOM, counted, encoding_of, printable
 
 _TRIED_ALONE = 5

@@ -8,11 +8,11 @@ from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search, items_in
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.sides import Arm, Ground
+from ruleout.casework.probing import Prober
 from ruleout.gate.rule import Step
 from ruleout.methods.bisection import Bisection
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.shrinking import Shrinking
-from ruleout.running.runner import Prober
 from ruleout.text import counted
 
 

@@ -22,6 +22,7 @@ from ruleout.gate.remedies import edit_model, make_check
 from ruleout.gate.rule import Finding, Step, advice
 from ruleout.project import Project, root
 from ruleout.project.trust import demand, is_trusted
+from ruleout.running.budget import checked_seconds
 from ruleout.text import listed
 
 
@@ -65,7 +66,7 @@ def run(
     case = load_to_write(project)
     look = Look(case, {}, (), timeout)
     if budget is not None:
-        look.budget = inputs.seconds(budget, "--budget")
+        look.budget = checked_seconds(budget, "--budget")
     model = _model_of(case)
     if all:
         return _run_all(look, trust)

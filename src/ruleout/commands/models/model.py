@@ -20,6 +20,7 @@ from ruleout.files import write_file
 from ruleout.gate.remedies import model_command
 from ruleout.gate.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.project import Project, case_folder, mask, path, root, shown, trust
+from ruleout.running.budget import checked_seconds
 from ruleout.text import clip, counted, decode, listed, read_text
 
 _TRIGGERS = ("initial", "fact-integration", "deepening", "fix-verification")
@@ -52,7 +53,7 @@ def model(
     """
     case = load_to_write(project)
     trigger = trigger and inputs.one_of(trigger, _TRIGGERS, "trigger")
-    seconds = limits.SOLVER_SECONDS if timeout is None else inputs.seconds(timeout, "--timeout")
+    seconds = limits.SOLVER_SECONDS if timeout is None else checked_seconds(timeout, "--timeout")
     if project._remote:
         seconds = min(seconds, limits.SOLVER_SECONDS)
     folder = None

@@ -14,6 +14,7 @@ from ruleout.casework.accounting.comparing import Comparison, Prediction
 from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case, load, load_to_write
+from ruleout.casework.probing import recorded
 from ruleout.casework.writing import Written
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import STATUS_TONES, Paint
@@ -25,7 +26,8 @@ from ruleout.gate.rule import Step
 from ruleout.probes.commands import command_line
 from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
-from ruleout.running.definitions import How, define, recorded
+from ruleout.running.budget import checked_seconds
+from ruleout.running.definitions import How, commands_of, define
 from ruleout.text import suggestion
 
 Text = str | None
@@ -96,7 +98,7 @@ def account(
         return _unexplained(load(project))
     case = load_to_write(project)
     look = comparing.symptom_look(case)
-    timeout = None if timeout is None else inputs.seconds(timeout, "--timeout")
+    timeout = None if timeout is None else checked_seconds(timeout, "--timeout")
     if usual is not None:
         return _usual(citing.set_aside(case, usual, evidence))
     if name is None:
@@ -156,11 +158,10 @@ def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     """Every command is allowed before any runs, and has run before any accounting is written."""
     from ruleout.casework.observing import seeking
     from ruleout.casework.observing.looks import Look
-    from ruleout.running import runner as probing
 
     retry, look = call("account", again=True), comparing.symptom_look(case)
     names = counted.predictions(case.state)
-    commands = [probing.commands_of(recorded(look)), *(e.command or "" for e in names.values())]
+    commands = [commands_of(recorded(look)), *(e.command or "" for e in names.values())]
     unknown = [line for line in commands if line and not is_trusted(case.project, line)]
     if unknown and not trust:  # --trust will allow them all, so all are shown
         demand(case.project, "\n  ".join(unknown), trust, retry)

@@ -13,6 +13,7 @@ from ruleout.casework import inputs
 from ruleout.casework.campaigns.campaign import Allowance
 from ruleout.casework.campaigns.changes import whole
 from ruleout.casework.cases import Case
+from ruleout.casework.probing import Prober
 from ruleout.casework.searching.closing import campaign_for, state_lead
 from ruleout.casework.searching.quest import Lead, Quest
 from ruleout.casework.searching.sitting import Sitting
@@ -27,7 +28,6 @@ from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.probes.switching.paths import checked
 from ruleout.project import Project, path, root
-from ruleout.running.runner import Prober
 from ruleout.text import clip, counted
 
 Name = Annotated[str | None, Arg("The name for what is found", flag="as", metavar="NAME")]

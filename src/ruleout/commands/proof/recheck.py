@@ -35,6 +35,7 @@ from ruleout.probes.switching.repository import GitFailed
 from ruleout.project import Project, path, root, shown
 from ruleout.project.keys import own_key
 from ruleout.project.trust import is_trusted
+from ruleout.running.budget import checked_seconds
 
 __all__ = ["recheck", "render"]
 
@@ -61,7 +62,7 @@ def recheck(
     It needs no store and makes none, and the files end as they began. The exit code is 0 for
     `holds`, `absent` and `skipped`, and 1 for any other result.
     """
-    seconds = inputs.seconds(budget, "--budget")
+    seconds = checked_seconds(budget, "--budget")
     target = None if summary is None else _writable(project, summary)
     given = inputs.split(names)
     base, failure = None, None
