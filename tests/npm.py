@@ -36,7 +36,8 @@ def installed(source):
 
 MCP_CLIENT = REPO / "tests/mcp/node"
 AGENTS = REPO / "tests/agents/real/npm"
+RUNNERS = REPO / "tests/runners/npm"
 
 if __name__ == "__main__":
-    for source in (MCP_CLIENT, AGENTS):
+    for source in (MCP_CLIENT, AGENTS, RUNNERS):
         print(installed(source))
