@@ -21,7 +21,8 @@ NO_TESTS = "echo 'no tests ran in 0.01s'"
 @pytest.mark.parametrize(
     ("how", "script", "seen"),
     [
-        ("", "echo other words; exit 1", "present"),
+        ("", "echo wrong by 3; exit 1", "present"),
+        ("", "echo other words; exit 1", "broken"),
         ("", "echo fine", "absent"),
         ("", "exit 2", "broken"),
         ("", "nosuchprogram", "broken"),

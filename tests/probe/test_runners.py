@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.probes.runners import left_out, tally
+from ruleout.runners.comparing import left_out
+from ruleout.runners.watching import results_in
 from tests.probe.conftest import write
 from tests.support import require
 
@@ -46,8 +47,10 @@ SUITES = {
         ("python", f"{PYTEST} -v", "--collect-only"),
         ("python", f"{PYTHON} -B -m unittest", "-k nothing"),
         ("python", f"{PYTHON} -B -m unittest -v", "-k nothing"),
-        ("go", "go test ./...", "-run Nothing"),
-        ("cargo", "cargo test --offline --lib -q", "nothing"),
+        pytest.param("go", "go test ./...", "-run Nothing", marks=pytest.mark.outside),
+        pytest.param(
+            "cargo", "cargo test --offline --lib -q", "nothing", marks=pytest.mark.outside
+        ),
     ],
     ids=["pytest-q", "pytest-v", "unittest", "unittest-v", "go", "cargo"],
 )
@@ -70,12 +73,12 @@ def test_words_may_leave_out_a_polluter_and_not_its_victim(story, prober):
     write("test_a.py", "import os\ndef test_pollutes(): os.environ['X'] = '1'")
     write("test_b.py", "import os\ndef test_victim(): assert 'X' not in os.environ")
     story(["open", "c", "--symptom", "wrong", "--", f"{PYTEST} -q"])
-    polluter, victim, unclear = (
+    polluter, victim, unnamed = (
         prober().run(args=words)
         for words in ("--deselect test_a.py", "--ignore=test_b.py", "-k pol")
     )
     assert (polluter.seen, polluter.doubt, victim.seen) == ("absent", "", "broken")
-    assert "test_b.py::test_victim may have been left out" in unclear.doubt
+    assert "test_b.py::test_victim failed when the symptom showed, and is not" in unnamed.why
 
 
 def test_another_tests_failure_is_not_the_symptom(story, prober):
@@ -94,7 +97,7 @@ SAMPLES = Path(__file__).with_name("samples")
 def test_with_output_that_the_runner_gave(runner):
     """Each sample holds the runs of one suite: failing, passing, with a skip, and of no test."""
     red, green, skipped, none = map(
-        tally, (SAMPLES / f"{runner}.txt").read_text().split("\n####\n")
+        results_in, (SAMPLES / f"{runner}.txt").read_text().split("\n####\n")
     )
     assert not red.is_green and len(red.failed) == 1 and green.is_green
     assert left_out(green, red).why == ""
@@ -104,14 +107,25 @@ def test_with_output_that_the_runner_gave(runner):
 
 
 def test_a_pass_that_go_replays_is_no_run():
-    assert "-count=1" in left_out(tally("ok  \tm\t(cached)\n"), None).why
+    assert "-count=1" in left_out(results_in("ok  \tm\t(cached)\n"), None).why
 
 
 def test_a_skip_after_a_run_that_stopped_early_is_only_a_doubt():
-    red = tally("!!! stopping after 1 failures !!!\n1 failed in 0.1s")
-    assert left_out(tally("8 passed, 1 skipped in 0.1s"), red).certain is False
+    red = results_in("!!! stopping after 1 failures !!!\n1 failed in 0.1s")
+    assert left_out(results_in("8 passed, 1 skipped in 0.1s"), red).certain is False
 
 
 @pytest.mark.parametrize("text", ["96", "3 failed logins in 5 minutes", "ok", "Tests: none", ""])
 def test_other_output_is_no_test_run(text):
-    assert tally(text) is None
+    assert results_in(text) is None
+
+
+def test_a_junit_report_is_stored_with_the_probe(story, prober):
+    report = "echo '<testsuite><testcase name=\"sum\">{}</testcase></testsuite>' > r.xml; exit {}"
+    write("ci.sh", report.format("<failure/>", 1))
+    story("open c --symptom wrong --junit r.xml -- sh ci.sh")
+    seen = []
+    for script in (report.format("<skipped/>", 0), report.format("", 0), "true"):
+        write("ci.sh", script)
+        seen.append(prober().run().seen)
+    assert seen == ["broken", "absent", "broken"]

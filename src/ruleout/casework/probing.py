@@ -1,5 +1,6 @@
 """The probe that a case has on record, and leave to run it."""
 
+from collections.abc import Collection
 from copy import copy
 
 from ruleout.calls import Call, call
@@ -7,14 +8,12 @@ from ruleout.case.facts import Evidence
 from ruleout.case.probe import defining_look, probe_of
 from ruleout.casework.cases import Case
 from ruleout.errors import BadInput, Refused
-from ruleout.probes.runners import Tally
 from ruleout.project import Project, has_store
 from ruleout.project.trust import demand
 from ruleout.running.definitions import Definition, commands_of, is_whole
 from ruleout.running.reading import Reader
 from ruleout.running.runner import Runner
-from ruleout.running.showing import Showing, showing_of
-from ruleout.text import WITHHELD
+from ruleout.running.showing import Showing, showing_from, showing_of
 
 
 def recorded(look: Evidence) -> Definition:
@@ -29,6 +28,7 @@ def recorded(look: Evidence) -> Definition:
         details.get("setup"),
         tuple(look.flags.get("ok_exit", ())),
         float(facts["timeout"]),
+        details.get("junit"),
     )
     if definition.key != facts["key"] or not is_whole(definition):
         raise BadInput(
@@ -39,17 +39,10 @@ def recorded(look: Evidence) -> Definition:
 
 
 def showing_in(look: Evidence) -> Showing:
-    """From the output on record, whose two ends hold a runner's summary, or else its reading."""
     code, details = look.flags.get("exit_code"), look.entry.details
-    if not look.entry.withheld:
-        return showing_of(code, look.entry.content, details.get("stderr", ""))
-    read, tests = details.get("reading", {}), None
-    if "tests" in read:
-        ran, skipped, failures = read["tests"]
-        failed = tuple(read["failed"])
-        tests = Tally(ran, skipped or 0, failures or 0, failed, stopped=read["stopped"])
-    fault = WITHHELD if read.get("never_started") else ""
-    return Showing(code, tests, fault, set(read.get("errors", ())), read.get("complained", False))
+    if look.entry.withheld:
+        return showing_from(code, details.get("reading", {}))
+    return showing_of(code, look.entry.content, details.get("stderr", ""), details.get("reading"))
 
 
 class Prober(Runner):
@@ -70,6 +63,10 @@ class Prober(Runner):
     def exact(self) -> "Prober":
         """For a search, which would else follow a test that fails for some other reason."""
         return self._reading(self._first._replace(is_exact=True))
+
+    def echoing(self, words: Collection[str]) -> "Prober":
+        """For runs on parts of an input with these words, which the program may repeat."""
+        return self._reading(self._first._replace(echoed=words))
 
     def _reading(self, first: Showing) -> "Prober":
         other = copy(self)

@@ -24,6 +24,10 @@ Lists = Annotated[bool, Arg("The command lists the occurrences, one id a line", 
 Setup = Annotated[
     str | None, Arg("Builds or restarts, before the probe runs", metavar="COMMAND", local=True)
 ]
+Junit = Annotated[
+    str | None,
+    Arg("The JUnit XML that it writes: a file, folder or glob", metavar="PATH", local=True),
+]
 Since = Annotated[
     str | None,
     Arg("Run the probe with the edits since this commit taken out", metavar="REV", local=True),

@@ -20,10 +20,10 @@ _ALARMS = (
     r"(?i)\b(errors?|fatal|fail(ed|ure|s)?|crash(ed)?|panic(ked)?|abort(ed)?|exception|assert\w*"
     r"|cannot|can't|could not|unable|invalid|unexpected|denied|refused|mismatch|not ok)\b|\wError\b"
 )
-# Chatter, tallies, stack frames, and what a wrapper adds to any failure.
+# Chatter, tallies, stack frames, diffs, and what a wrapper adds to any failure.
 _NOISE = (
     r"(?i)^[\W\d:TZ]{0,40}(\w+\W+)?(info|debug|trace|notice|warn|warning|note|hint)\b|\bretrying\b"
-    r"|\b\d+ (\w+ )?(errors?|failed|failures?)\b|^\s+at |^(make(\[\d+\])?:|npm |ruleout: |\+ |> )"
+    r"|\b\d+ (\w+ )?(errors?|failed|failures?)\b|^\s+at |^(make(\[\d+\])?:|npm |ruleout: |[-+<>@])"
     r"|^\[\.\.\. cut"
 )
 _VARYING = r"""\[[^]]*\]|"[^"]*"|(?<!\w)'[^']*'|`[^`]*`|(?<!\S)\S*?(?:[\d/@\\]|\w\.\w)\S*"""

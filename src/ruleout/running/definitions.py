@@ -31,6 +31,7 @@ class How(NamedTuple):
     lists: bool = False
     extract: str | None = None
     setup: str | None = None
+    junit: str | None = None
 
     @property
     def given(self) -> list[str]:
@@ -46,13 +47,14 @@ class Definition(NamedTuple):
     setup: str | None = None
     ok_exit: tuple[int, ...] = ()
     timeout: float = limits.COMMAND_SECONDS
+    junit: str | None = None  # where the command writes its report
 
     @property
     def key(self) -> str:
         """The time limit counts only where reaching it is the symptom."""
         hang = self.timeout if (self.how, self.test) == ("exit", "124") else None
         parts = (self.folder, self.how, self.test, self.extract, self.setup, self.ok_exit, hang)
-        return sha256(ascii((command_key(self.command), *parts)))[:16]
+        return sha256(ascii((command_key(self.command), *parts, *filter(None, [self.junit]))))[:16]
 
     def check(self) -> "CheckSpec | None":
         """The probe as a check, whose outcomes are present and absent. Raises BadInput."""
@@ -81,6 +83,7 @@ class Definition(NamedTuple):
             test=shown(self.test),
             extract=self.extract and shown(self.extract),
             setup=self.setup and shown(self.setup),
+            junit=self.junit and shown(self.junit),
         )
 
     def facts(self) -> ProbeFacts:
@@ -94,6 +97,8 @@ class Definition(NamedTuple):
             found["extract"] = self.extract
         if self.setup:
             found["setup"] = self.setup
+        if self.junit:
+            found["junit"] = self.junit
         return found
 
 
@@ -113,7 +118,7 @@ def define(
     project: Project, command: str, how: How, timeout: float | None, ok_exit: Sequence[int] = ()
 ) -> Definition:
     """A new probe in the current folder, with every flag checked."""
-    ways = [name for name in how.given if name not in ("extract", "setup")]
+    ways = [name for name in how.given if name not in ("extract", "setup", "junit")]
     if len(ways) > 1:
         raise BadInput(f"a probe is read in one way. Give one of {listed(f'--{w}' for w in ways)}.")
     way = ways[0] if ways else FAILS
@@ -130,6 +135,7 @@ def define(
         how.setup or None,
         tuple(ok_exit),
         float(limits.COMMAND_SECONDS if timeout is None else checked_seconds(timeout, "--timeout")),
+        how.junit or None,
     )
     definition.masked(project).check()
     if how.match:

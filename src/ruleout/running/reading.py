@@ -13,11 +13,11 @@ from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import Output
 from ruleout.modelfile.outcomes import read_outcome
-from ruleout.probes import failures, listing, runners
+from ruleout.probes import failures, listing
 from ruleout.probes.trial import TIMED_OUT, Ran
+from ruleout.runners.comparing import Showing, left_out, never_started, other_failure, showing
+from ruleout.runners.results import Results
 from ruleout.running.definitions import FAILS, Definition
-from ruleout.running.showing import Showing, errors_in
-from ruleout.text import listed
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
@@ -34,31 +34,6 @@ class Reading(NamedTuple):
     ids: Sequence[str] = ()
 
 
-def other_failure(said: str, first: Showing | None) -> str:
-    """Why a failure is plainly not the symptom, if it is so."""
-    tests, known = runners.tally(said), first.tests if first else None
-    if tests and known and known.failed and set(tests.failed) & set(known.failed):
-        return other_error(said, first) if first and first.is_exact else ""
-    if fault := runners.never_started(said):
-        # A test that fails for want of a module is a symptom like any other.
-        in_a_test = tests and any("_FailedTest" not in name for name in tests.failed)
-        if not (first.fault if first else in_a_test):
-            return f"it failed before it could show anything: {fault}"
-    if tests and tests.ran == 0 and not (first and first.fault):
-        return "no test ran."
-    if tests and known and tests.failed and known.failed:
-        return f"another test failed: {listed(tests.failed, 3)}, not {listed(known.failed, 3)}."
-    if known and not known.is_green and (tests is None or tests.is_green):
-        return "it failed, and no test did, as one had when the symptom showed."
-    return other_error(said, first) if first and tests is None else ""
-
-
-def other_error(said: str, first: Showing) -> str:
-    if first.errors and (errors := errors_in(said)) and not errors & first.errors:
-        return f"it failed with {listed(sorted(errors))}, not {listed(sorted(first.errors))}."
-    return ""
-
-
 class Reader:
     """Reads the runs of one probe. `first` is None until the symptom has shown."""
 
@@ -71,15 +46,15 @@ class Reader:
         )
         self._asks_grep = re.search(doubts.SEARCHES, definition.command) is not None
 
-    def read(self, ran: Ran, args: str = "") -> Reading:
-        reading = getattr(self, f"_{self.definition.how}")(ran)
+    def read(self, ran: Ran, tests: Results | None, args: str = "") -> Reading:
+        how = self.definition.how
+        reading = self._fails(ran, tests) if how == FAILS else getattr(self, f"_{how}")(ran)
         assert isinstance(reading, Reading)
-        if reading.seen is Seen.PRESENT and self.definition.how in ("number", "lists"):
+        if reading.seen is Seen.PRESENT and how in ("number", "lists"):
             return reading._replace(doubt=reading.doubt or self._new_error(ran))
         if reading.seen is not Seen.ABSENT:
             return reading
-        tests = runners.tally(_said(ran))
-        gap = runners.left_out(tests, self.first and self.first.tests, args)
+        gap = left_out(tests, self.first and self.first.tests, args)
         if gap.why and gap.certain:
             return _broken(gap.why)
         doubt = reading.doubt or gap.why or (None if tests else self._new_error(ran))
@@ -91,7 +66,7 @@ class Reader:
             return None
         return doubts.of_stderr(ran.stderr.text())
 
-    def _fails(self, ran: Ran) -> Reading:
+    def _fails(self, ran: Ran, tests: Results | None) -> Reading:
         code = ran.exit_code
         if self._succeeded(ran):
             return Reading(Seen.ABSENT)
@@ -101,7 +76,7 @@ class Reader:
         if self.first and code != self.first.exit_code:
             was = f"The symptom is exit {self.first.exit_code}."
             return _broken(f"{self._failed(ran).why} {was}")
-        why = other_failure(_said(ran), self.first)
+        why = other_failure(showing(code, ran.stdout.text(), ran.stderr.text(), tests), self.first)
         return _broken(why) if why else Reading(Seen.PRESENT)
 
     def _exit(self, ran: Ran) -> Reading:
@@ -172,7 +147,7 @@ class Reader:
     def _failed(self, ran: Ran) -> Reading:
         if ran.timed_out:
             return _broken(f"it was {ran.remark}")
-        if fault := ran.why.what if ran.why else runners.never_started(_said(ran)):
+        if fault := ran.why.what if ran.why else never_started(_said(ran)):
             return _broken(f"it never reached an answer: {fault.rstrip('.')}.")
         return _broken(f"it exited {ran.exit_code}.")
 

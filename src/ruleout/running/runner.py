@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from ruleout import limits
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
-from ruleout.probes import listing, runners, trial
+from ruleout.probes import listing, trial
 from ruleout.probes.arguments import with_words
 from ruleout.probes.capture import Captured, captured
 from ruleout.project import Project, location, mask, root, state_folder, trees_folder
+from ruleout.runners.results import Results
+from ruleout.runners.watching import watch
 from ruleout.running.definitions import FAILS, Definition
 from ruleout.running.reading import Reader
 from ruleout.running.showing import Showing
@@ -37,6 +39,7 @@ class Run(NamedTuple):
     kept: Callable[[], Captured]  # what a record may hold of it
     ids: Sequence[str] = ()  # all that a `--lists` probe printed. These are not masked
     exit_code: int | None = None
+    tests: Results | None = None  # nor are these
 
 
 class Runner:
@@ -50,7 +53,6 @@ class Runner:
         self.seconds = definition.timeout
         self.folder = os.path.normpath(os.path.join(root(project), definition.folder))
         self._reader = Reader(definition, first)
-        self._go_flags = runners.go_flags(self.command, definition.how in (FAILS, "exit"))
 
     def run_setup(self, environment: Environment = _AS_IT_IS) -> str:
         """Why the set-up failed. Nothing if it went well, or if there is none."""
@@ -73,17 +75,17 @@ class Runner:
         """Run it once. `seconds` can only shorten the probe's own time limit."""
         limit = self.seconds
         is_cut_short = seconds is not None and seconds < limit
-        if self._go_flags:
-            own = runners.users_go_flags(self.folder, tuple(environment.items()))
-            environment = {**environment, "GOFLAGS": f"{self._go_flags} {own}".strip()}
         command = with_words(self.command, args) if args else self.command
         lists = self.definition.how == "lists"
-        with trial.run(
-            trial.Trial(
-                command, self.folder, min(limit, seconds or limit), environment, lists=lists
-            )
-        ) as ran:
-            reading = self._reader.read(ran, args)
+        limit, may_print = min(limit, seconds or limit), self.definition.how in (FAILS, "exit")
+        with (
+            watch(command, self.folder, environment, self.definition.junit, may_print) as watched,
+            trial.run(
+                trial.Trial(watched.command, self.folder, limit, watched.environment, lists=lists)
+            ) as ran,
+        ):
+            tests = None if lists else watched.results(ran.chunks(), ran.errors())
+            reading = self._reader.read(ran, tests, args)
         if ran.timed_out and is_cut_short:  # this is not the hang that the probe looks for
             reading = reading._replace(seen=Seen.BROKEN, why=f"it was {ran.remark}", value=None)
 
@@ -112,6 +114,7 @@ class Runner:
             kept,
             reading.ids,
             ran.exit_code,
+            tests,
         )
 
     def _shown(self, text: str) -> str:

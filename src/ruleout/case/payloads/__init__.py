@@ -203,6 +203,7 @@ class ObservedDetails(TypedDict, total=False):
     matched: Hidden[str]  # the first line that holds its pattern
     extract: str
     setup: str
+    junit: str
     without_edits_since: str
     checkout: Hidden[str]  # the worktree, if the probe names it by its full path
     timeout: Hidden[float]  # of an accounting's command

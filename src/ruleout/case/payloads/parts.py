@@ -102,7 +102,11 @@ class Reading(TypedDict, total=False):
 
     tests: list[int | None]  # how many ran, were skipped and failed
     failed: list[str]
+    failures: list[list[str]]  # of each of those: its file, error type, place and spot
+    unbuilt: list[str]
     stopped: bool
+    unreadable: bool
+    signature: list[list[str]]  # see `runners/signatures.py`
     errors: list[str]  # the types of the exceptions
     places: list[str]  # such as `cart.py:12`
     never_started: bool

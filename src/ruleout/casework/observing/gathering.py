@@ -82,9 +82,9 @@ class Reader(NamedTuple):
 
 def _doubt(project: Project, got: Gathered, check: "CheckSpec", doubt: "Doubt | None") -> str:
     """A test runner is judged by its own summary: tests that pass log errors all the time."""
-    from ruleout.probes.runners import tally
+    from ruleout.runners.watching import results_in
 
-    tests = tally(f"{got.content}\n{got.details.get('stderr', '')}")
+    tests = results_in(f"{got.content}\n{got.details.get('stderr', '')}")
     asks = check.extract or re.search("(?i)no.test|skip", str(check.outcomes))
     if tests and tests.ran == 0 and tests.is_green and not asks:
         return "it passed, and no test ran. Mend the command or, to ask that, use `extract`."

@@ -31,6 +31,7 @@ from ruleout.running import definitions
 from ruleout.running.budget import checked_seconds
 from ruleout.running.definitions import Definition, How, commands_of
 from ruleout.running.runner import Run, Runner, tree_of
+from ruleout.running.showing import of_tests
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:
@@ -167,6 +168,8 @@ class Search:
         facts |= {"exit_code": got.exit_code, "symptom": told.seen.value}
         details |= {"seconds": got.seconds, "length": got.length, "stderr": got.stderr}
         details["truncated"] = got.truncated
+        if told.tests:
+            details["reading"] = of_tests(told.tests, lambda name: mask(self.project, name))
         if told.seen is Seen.BROKEN:
             facts |= {"symptom": UNCLEAR, "failed": True}
         if self.shown.how == "match" and told.seen is Seen.PRESENT:
@@ -199,9 +202,12 @@ def redefine(
         new = definitions.define(
             project, old.command, how, look.timeout or old.timeout, look.ok_exit
         )
-        keeps_how = how.given in ([], ["setup"])
+        keeps_how = set(how.given) <= {"setup", "junit"}
         definition = (old if keeps_how else new)._replace(
-            folder=old.folder, setup=new.setup or old.setup, timeout=new.timeout
+            folder=old.folder,
+            setup=new.setup or old.setup,
+            timeout=new.timeout,
+            junit=new.junit or old.junit,
         )
     else:
         raise BadInput("a probe needs a command. Give it after --.")

@@ -43,19 +43,19 @@ def with_symptom(state: State, got: Gathered, typed: str | None) -> Gathered:
 def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, str]:
     """What the output alone shows, and why that is unclear, if there is a reason to give."""
     from ruleout.casework.probing import showing_in
-    from ruleout.probes import runners
-    from ruleout.running.reading import other_failure
+    from ruleout.runners.comparing import left_out, other_failure, showing
 
     code, stderr = got.facts.get("exit_code"), got.details.get("stderr", "")
     said = f"{got.content}\n{stderr}"
-    tests = runners.tally(said)
+    now = showing(code, got.content, stderr)
+    tests = now.tests
     is_green = tests is not None and tests.is_green and not code
     alike = earlier is not None and _is_alike(got, earlier)
     changed = [c for c in disturbances(state) if earlier and c.entry.position > earlier.position]
     if earlier is None or not (alike or changed):
         if is_green:
             return UNCLEAR, "no test failed."
-        if code and (why := other_failure(said, None)):
+        if code and (why := other_failure(now, None)):
             return UNCLEAR, why
         return (UNCLEAR, "it shows nothing, or zero.") if _shows_nothing(got) else (PRESENT, "")
     if "probe" in earlier.flags:
@@ -66,11 +66,11 @@ def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, s
     if earlier.entry.withheld and earlier.entry.details.get("reading", {}).get("nothing"):
         before = ""
     if alike and code and code == first.exit_code and not is_zero(got.content):
-        why = other_failure(said, first)
+        why = other_failure(now, first)
         return (UNCLEAR if why else PRESENT), why
     was_red = first.tests is not None and not first.tests.is_green
     if (first.exit_code and code == 0) or (was_red and is_green):
-        why = runners.left_out(tests, first.tests).why
+        why = left_out(tests, first.tests).why
         return (UNCLEAR if why else ABSENT), why
     if is_nothing(got.content) and not is_nothing(before):
         if stderr.strip() and _wording(stderr) != _wording(earlier.entry.details.get("stderr", "")):

@@ -29,8 +29,8 @@ from ruleout.probes.switching import DoesNotApply, Patch, Tree, combined, filter
 from ruleout.probes.switching.paths import parents
 from ruleout.probes.switching.unpicking import unpicked
 from ruleout.project import Project, root, state_folder, trees_folder
+from ruleout.runners.comparing import other_error
 from ruleout.running.definitions import FAILS
-from ruleout.running.reading import other_error
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.text import counted, listed
 

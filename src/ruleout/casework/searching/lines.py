@@ -19,6 +19,7 @@ from ruleout.methods.experiment import Seen
 from ruleout.probes.switching.journal import read_file
 from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.snapshots import File
+from ruleout.runners.signatures import words_in
 from ruleout.text import BOM, counted, encoding_of, printable
 
 _TRIED_ALONE = 5
@@ -74,6 +75,7 @@ class Lined:
         return {line for line, word in named if tests and any(map(word.search, tests.failed))}
 
     def prober(self, prober: Prober) -> Prober:
+        prober = prober.echoing(set(words_in("".join(self._lines))))
         return prober.with_fewer_tests() if self.failing_tests() else prober
 
 

@@ -27,13 +27,14 @@ def reading_of(
         found["nothing"] = True
     if not facts.get("captured"):
         return found
-    from ruleout.running.showing import showing_of
+    from ruleout.running.showing import of_tests, showing_of
 
     stderr = details.get("stderr", "")
-    shown = showing_of(facts.get("exit_code"), content, stderr)
-    if tests := shown.tests:
-        found["tests"] = [tests.ran, tests.skipped, tests.failures]
-        found["failed"], found["stopped"] = list(tests.failed), tests.stopped
+    shown = showing_of(facts.get("exit_code"), content, stderr, details.get("reading"))
+    if shown.tests:
+        found |= of_tests(shown.tests)
+    if shown.exit_code and shown.signature.ending and not (shown.tests and shown.tests.failed):
+        found["signature"] = [list(marks) for marks in shown.signature]
     if shown.errors:
         found["errors"] = sorted(shown.errors)
     if shown.fault:

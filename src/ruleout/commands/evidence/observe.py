@@ -86,6 +86,7 @@ def observe(
     exit: flags.Exit = None,
     lists: flags.Lists = False,
     setup: flags.Setup = None,
+    junit: flags.Junit = None,
     since: flags.Since = None,
     budget: flags.Budget = None,
 ) -> Receipt:
@@ -130,7 +131,7 @@ def observe(
     if for_:
         look.purpose = _purpose(state, for_)
     line = command_line([command] if isinstance(command, str) else command) if command else None
-    how = How(match, number, seconds, exit, lists, extract, setup)
+    how = How(match, number, seconds, exit, lists, extract, setup, junit)
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
     overrides = outcome and (text, file) == (None, None) and _probe_repeated(look, line)
     if probe or how.given or overrides:

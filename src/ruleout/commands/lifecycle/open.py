@@ -59,6 +59,7 @@ def open_case(
     exit: flags.Exit = None,
     lists: flags.Lists = False,
     setup: flags.Setup = None,
+    junit: flags.Junit = None,
     since: flags.Since = None,
     budget: flags.Budget = None,
     timeout: Annotated[
@@ -81,7 +82,7 @@ def open_case(
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
     severity = inputs.one_of(severity, SEVERITIES, "severity")
     kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
-    how = How(match, number, seconds, exit, lists, extract, setup)
+    how = How(match, number, seconds, exit, lists, extract, setup, junit)
     search = None
     if command:
         from ruleout.casework.observing.seeking import Search
