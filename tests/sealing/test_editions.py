@@ -1,7 +1,5 @@
 """An accepted case is judged by the edition of the gate that accepted it."""
 
-from pathlib import Path
-
 import pytest
 
 import ruleout
@@ -53,17 +51,12 @@ def stricter(monkeypatch):
     monkeypatch.setitem(QUALIFIERS, "shaky", Qualifier(lambda _: iter(["It shakes."]), 2))
 
 
-def test_a_stricter_gate_only_advises_on_an_older_acceptance(old, stricter):
+def test_a_stricter_gate_leaves_an_older_acceptance_alone(old, stricter):
     assert ruleout.verify(old, SAMPLE).ok
     audit = ruleout.audit(old, strict=True)
     assert (audit.ok, audit.edition, audit.qualifiers) == (True, 1, [])
-    added = {("TC9", "Tighter."), ("X99", "Lacks."), ("shaky", "It shakes.")}
-    assert added <= set(audit.advice)
     assert ruleout.status(old).verdict == "confirmed"
     assert ruleout.accept(old).qualifiers == []
-    ruleout.report(old, html="page.html")
-    for view in (Path("page.html"), *Path("investigations").glob("*/investigation-report.md")):
-        assert f"X99 {RULES['X99'].slug}: Lacks." in view.read_text()
 
 
 def test_later_records_are_judged_by_the_accepting_edition(old, stricter):

@@ -9,7 +9,6 @@ from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.gate import audit as rules
-from ruleout.gate.editions import NewerFinding, newer_findings
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.uncertainties import fix_result
 from ruleout.gate.verdict import proofs_of
@@ -43,7 +42,7 @@ class Audit(NamedTuple):
     reasons: dict[str, list[str]]  # for each qualifier
     strict: bool
     edition: int = EDITION  # of the gate that judged it
-    advice: Sequence[NewerFinding] = ()  # what only a newer edition finds
+    advice: Sequence[str] = ()  # always empty; released programs read the key
     unsealed: bool = False  # accepted, and the tree holds no seal of it
     failed_fix: str | None = None  # says so, while the latest fix did not work
     proof: Sequence[str] = ()
@@ -86,7 +85,7 @@ def audit_case(
         reasons,
         strict,
         case.state.edition,
-        [found for found in newer_findings(inquiry) if not only or found.id in only],
+        [],
         case.is_unsealed(),
         failed_fix,
         proof,

@@ -22,8 +22,7 @@ from ruleout.case.standings import standings, survivors
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
-from ruleout.gate.audit import Condition, Result, audit, in_full
-from ruleout.gate.editions import newer_findings
+from ruleout.gate.audit import Condition, Result, audit
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
@@ -210,16 +209,6 @@ class Dossier:
     @cached_property
     def conditions(self) -> list[Condition]:
         return audit(self.inquiry)
-
-    @cached_property
-    def advice(self) -> list[str]:
-        """What a newer gate finds in a case that an older one accepted."""
-        return [f"{in_full(found.id)}: {found.message}" for found in newer_findings(self.inquiry)]
-
-    @property
-    def advice_heading(self) -> str:
-        edition = self.state.edition
-        return f"Edition {edition} of the gate accepted this case. As advice only, today's adds:"
 
     @property
     def tally(self) -> str:

@@ -177,9 +177,6 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
     if declared and case.accepted and case.eliminates:
         yield f"{DECLARED}."
         yield bullets(f"{c.rule.id} {c.rule.slug}: {plain(statement(c.rule))}" for c in declared)
-    if case.advice:
-        yield case.advice_heading
-        yield bullets(map(refer.prose, case.advice))
 
 
 def _seal(case: Dossier) -> Iterator[str]:

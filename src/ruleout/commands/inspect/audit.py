@@ -9,7 +9,6 @@ from ruleout.casework.auditing import Audit, AuditCondition, audit_case
 from ruleout.casework.cases import load
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
-from ruleout.gate import audit as rules
 from ruleout.project import Project
 
 
@@ -73,10 +72,6 @@ def render(result: Audit, paint: Paint) -> str:
     lines += [f"{paint('view', 'bad')}: {fault}" for fault in result.view_faults]
     if result.failed_fix:
         lines.append(paint(result.failed_fix, "bad"))
-    if result.advice:
-        said = f"advice: edition {result.edition} of the gate accepted this, and today's would add:"
-        lines.append(paint(said, "dim"))
-        lines += [f"  {rules.name_of(found.id)}: {found.message}" for found in result.advice]
     return "\n".join([*lines, _conclusion(result, paint)])
 
 
