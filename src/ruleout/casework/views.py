@@ -22,7 +22,7 @@ def views_in(folder: str) -> dict[str, str]:
 def view_faults(project: Project, folder: str, state: State, sealed: int) -> list[str]:
     """A sentence for each view that does not say what the records do. `sealed` is their count."""
     standard = Standard(state, sealed, time.time())
-    faults = {name: standard.fault(name, text) for name, text in views_in(folder).items()}
+    faults = {name: standard.fault(text) for name, text in views_in(folder).items()}
     return [f"{shown(project, os.path.join(folder, n))} {how}." for n, how in faults.items() if how]
 
 

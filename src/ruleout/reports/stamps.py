@@ -4,8 +4,7 @@ Wording and layout change between versions of ruleout, so a fresh rendering prov
 an older file. Instead each view ends with a stamp, which Markdown does not show: the records that
 it was made from, and a digest of its own words. The stamp is stored format.
 
-A view from before there were stamps has one known layout, and the lines in which it states the
-cause are read.
+A view from before there were stamps is judged by its headline: the cause and the verdict.
 """
 
 import re
@@ -20,14 +19,10 @@ from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.gate.rule import Inquiry
-from ruleout.reports.markup import plain
-from ruleout.reports.references import REPORT
 
 _MARK = "[ruleout-view]: #"
 _STAMP = re.compile(re.escape(_MARK) + r' "(\S+) at (\w+), sha256 (\w+)"\s*\Z')
 _HEADLINE = re.compile(r"(?m)^\*\*Root cause: (.*?)\.\*\*(?: Verdict: \*\*(.*?)\*\*)?")
-_CHAIN = re.compile(r"(?m)^How (.*) leads to the symptom:\n\n((?:\d+\. .*\n)+)")
-_CONCLUSION = re.compile(r"(?m)^## Conclusion\n\n(.*) was accepted in .* The verdict is (.*)")
 _FENCED = re.compile(r"(?ms)^(`{3,})text$.*?(?:^\1$|\Z)")
 _HASH_DIGITS = 16
 _EDITED = "was edited by hand"
@@ -59,14 +54,14 @@ class Standard:
         self._states = {len(self._records): state}
         self._case, self._sealed = state.case, min(sealed, len(self._records))
 
-    def fault(self, name: str, text: str) -> str | None:
+    def fault(self, text: str) -> str | None:
         """What is wrong with a view, as the rest of a sentence that starts with its name."""
         stamp = _STAMP.search(text)
         if stamp is None:
             if _MARK in text:
                 return _EDITED
             states = (self._at(size) for size in (len(self._records), self._sealed))
-            agrees = any(_agrees_unstamped(Inquiry(s, self._now), name, text) for s in states)
+            agrees = any(_agrees_unstamped(Inquiry(s, self._now), text) for s in states)
             return None if agrees else _OTHER_CAUSE
         phase, last, digest = stamp.groups()
         if digest != _digest(text[: stamp.start()], phase, last):
@@ -93,10 +88,11 @@ class Standard:
     def _claim(self, size: int) -> object:
         state = self._at(size)
         fix = latest_fix(state)
-        return state.cause, _chains(state), _verdict(Inquiry(state, self._now)), fix and fix.outcome
+        chains = [state.hypotheses[name].steps for name in state.cause]
+        return state.cause, chains, _verdict(Inquiry(state, self._now)), fix and fix.outcome
 
 
-def _agrees_unstamped(case: Inquiry, name: str, text: str) -> bool:
+def _agrees_unstamped(case: Inquiry, text: str) -> bool:
     state = case.state
     headlines = [(_words(cause), _words(verdict)) for cause, verdict in _headlines(text)]
     if not (state.cause and state.decision):
@@ -106,16 +102,7 @@ def _agrees_unstamped(case: Inquiry, name: str, text: str) -> bool:
     if not headlines:
         # A raw acceptance leaves the views as they were.
         return not state.decision.native
-    claim = [(_cause(state), _verdict(case))]
-    if headlines != claim or name != REPORT:
-        return headlines == claim
-    prose = _FENCED.sub("", text)
-    chains = {
-        _words(member): [_words(step.partition(" ")[2]) for step in steps.splitlines()]
-        for member, steps in _CHAIN.findall(prose)
-    }
-    concluded = [(_words(cause), _words(verdict)) for cause, verdict in _CONCLUSION.findall(prose)]
-    return concluded == claim and chains == _chains(state)
+    return headlines == [(_cause(state), _verdict(case))]
 
 
 def _headlines(text: str) -> list[tuple[str, str]]:
@@ -129,11 +116,6 @@ def _cause(state: State) -> str:
 
 def _verdict(case: Inquiry) -> str:
     return _words(" ".join(qualifiers(case)) or "confirmed")
-
-
-def _chains(state: State) -> dict[str, list[str]]:
-    members = (state.hypotheses[name] for name in state.cause)
-    return {_words(m.name): [_words(plain(step)) for step in m.steps] for m in members if m.chain}
 
 
 def _words(markdown: str) -> str:
