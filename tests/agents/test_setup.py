@@ -8,12 +8,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ruleout.agents import skills
 from ruleout.agents.clients import CLIENTS
-from ruleout.agents.json_settings import JsonSettings
 from tests.agents.released import set_up_by_the_release
 from tests.mcp.harness import piped
 from tests.support import REPO, RULEOUT
@@ -115,40 +112,10 @@ def test_other_settings_keep_every_byte(story, name, saving):
     assert tree() == before
 
 
-@pytest.mark.parametrize("text", [COMMENTED, "{}", json.dumps(THEIRS), '{"hooks":{},"a":[1,],}'])
-def test_comments_and_layout_survive(story, text):
-    save(".gemini/settings.json", text)
-    before = tree()
-    story("setup gemini --hold-edits")
-    now = JsonSettings("", Path(".gemini/settings.json").read_bytes(), comments=True)
-    assert now.get(("mcpServers", "ruleout", "args")) == ["mcp"]
-    assert now.text.count("//") == text.count("//")
-    story("setup gemini --remove")
-    assert tree() == before
-
-
-VALUES = st.recursive(
-    st.none() | st.integers() | st.text('/*,]}"\\ \né', max_size=4),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('a/"', max_size=2), inner),
-    max_leaves=5,
-)
-GAPS = st.sampled_from(["", " ", "\n", "\n\t", ' // a", b\n', "/* } */"])
-
-
-@settings(max_examples=200)
-@given(st.lists(st.tuples(VALUES, GAPS, GAPS, GAPS), min_size=1, max_size=3), st.data())
-def test_any_member_can_be_added_or_dropped(members, data):
-    inside = ",".join(f'{a}"k{n}":{b}{json.dumps(v)}{c}' for n, (v, a, b, c) in enumerate(members))
-    text = "{" + inside + data.draw(st.sampled_from(["", ",", ",\n"])) + "}"
-    expected = {f"k{n}": member[0] for n, member in enumerate(members)}
-    file = JsonSettings("f", text.encode(), comments=True)
-    file.add(("new",), value := data.draw(VALUES))
-    assert file.data == expected | {"new": value}
-    for key in data.draw(st.permutations([*expected, "new"])):
-        rest = {other: kept for other, kept in file.data.items() if other != key}
-        file.drop((key,))
-        assert file.data == rest
-        assert file.text.count("/* } */") >= sum(m[1] == "/* } */" for m in members)
+def test_a_file_with_comments_is_read_if_it_needs_no_edit(story):
+    story("setup gemini")
+    save(".gemini/settings.json", "// ours\n" + Path(".gemini/settings.json").read_text())
+    assert story("setup gemini")["changes"] == {}
 
 
 @pytest.mark.parametrize(
@@ -157,7 +124,7 @@ def test_any_member_can_be_added_or_dropped(members, data):
         ("claude", ".claude/settings.json", '{\n"a": 1\n"b": 2}', "line 3"),
         ("claude", ".claude/settings.json", '{\n// note\n"a": 1}', "line 2 has a comment"),
         ("claude", ".claude/settings.json", '{"hooks": {"Stop": {}}}', "hooks.Stop is not a list"),
-        ("codex", ".codex/hooks.json", '{"a": 1,}', "trailing comma"),
+        ("gemini", ".gemini/settings.json", COMMENTED, "line 1 has a comment"),
         ("claude", ".mcp.json", "[]", "does not hold an object"),
         ("claude", ".mcp.json", '{"mcpServers": null}', "mcpServers is not an object"),
         ("claude", ".claude/ruleout-setup.json", "<<<<<<< HEAD", "damaged"),
@@ -210,7 +177,8 @@ def test_entries_that_the_user_wrote_are_neither_doubled_nor_removed(story):
     stop = [{"hooks": [{"type": "command", "command": "uv run ruleout hook stop"}]}]
     servers = {"ruleout": {"command": "uv", "args": ["run", "ruleout", "mcp"]}}
     save(
-        ".gemini/settings.json", json.dumps({"mcpServers": servers, "hooks": {"AfterAgent": stop}})
+        ".gemini/settings.json",
+        json.dumps({"mcpServers": servers, "hooks": {"AfterAgent": stop}}, indent=2),
     )
     before = tree()
     assert "End your own AfterAgent hook with `|| exit 1`" in story.text("setup gemini")
@@ -242,6 +210,7 @@ def test_the_stand_in_takes_over_a_server_and_gives_it_back(story, name, old):
             + old.replace("ENV", f'"env": {json.dumps(env)}')
             + "}}"
         )
+        text = json.dumps(json.loads(text), indent=2)
     save(client.servers_file, text)
     before = tree()
     for _ in range(2):
@@ -313,33 +282,19 @@ def test_an_upgrade_replaces_old_skills_but_not_edits(story, monkeypatch, tmp_pa
     assert [content for content in tree().values() if content] == [b"our own advice"]
 
 
-@pytest.mark.parametrize("saving", ["plain", "bom-crlf"])
 @pytest.mark.parametrize("name", CLIENTS)
-def test_what_the_release_wrote_is_upgraded_to_what_setup_writes(story, name, saving):
+def test_what_the_release_wrote_can_be_removed_and_set_up_again(story, name):
     files = (CLIENTS[name].servers_file, CLIENTS[name].hooks_file)
     story(f"setup {name} {EVERYTHING}")
     fresh = [read(file) for file in files]
     story(f"setup {name} --remove")
     set_up_by_the_release(name)
-    for file in set(files):
-        save(file, SAVINGS[saving](Path(file).read_text()))
-    story(f"setup {name}")
+    story(f"setup {name} --remove")
+    story(f"setup {name} {EVERYTHING}")
     assert [read(file) for file in files] == fresh
     assert story(f"setup {name}")["changes"] == {}
     story(f"setup {name} --remove")
     assert not any(read(file) for file in files if Path(file).exists())
-
-
-def test_an_upgrade_keeps_the_user_s_changes_to_its_entries(story):
-    set_up_by_the_release("codex")
-    set_up_by_the_release("gemini")
-    servers, hooks = Path(".codex/config.toml"), Path(".gemini/settings.json")
-    save(servers, servers.read_text().replace('["mcp"]', '["mcp"]\nenv_vars = ["MINE"]'))
-    save(hooks, hooks.read_text().replace("ruleout hook stop", "uv run ruleout hook stop"))
-    story("setup codex")
-    story("setup gemini")
-    assert read(str(servers))["mcp_servers"]["ruleout"]["env_vars"] == ["MINE"]
-    assert '"uv run ruleout hook stop || exit 1"' in hooks.read_text()
 
 
 def test_a_stamp_cannot_claim_a_file_outside_its_skill(story):

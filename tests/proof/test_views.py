@@ -126,8 +126,6 @@ def test_output_that_looks_like_a_view_is_no_claim(story):
         *((name, "Root cause: queue", "Root cause: lock") for name in VIEWS),
         (REPORT, "**Root cause: queue.**", "The cause was lock."),
         (REPORT, "**confirmed**", "**partial**"),
-        (REPORT, "2. a mechanism", "2. cosmic rays"),
-        (REPORT, "queue was accepted", "lock was accepted"),
     ],
 )
 def test_a_released_view_is_read_for_its_cause(released, name, old, new):

@@ -20,7 +20,6 @@ class Client(NamedTuple):
     events: dict[str, str]  # its name for each event of `ruleout hook`
     edit_tools: str
     advice: str
-    comments: bool = False  # its JSON may hold comments
     flat_hooks: bool = False  # handlers stand directly under their event, in a versioned file
     timeout: int = _HOOK_SECONDS
     hook_ending: str = ""
@@ -79,7 +78,6 @@ CLIENTS = {
         _events("sessionStart", "beforeSubmitPrompt", "stop", "preToolUse"),
         "Write|Delete",
         "Reload the window, and enable the MCP server in Cursor's settings.",
-        comments=True,
         flat_hooks=True,
     ),
     "gemini": Client(
@@ -92,7 +90,6 @@ CLIENTS = {
         _events("SessionStart", "BeforeAgent", "AfterAgent", "BeforeTool"),
         "write_file|replace",
         "Start a new session, and trust the folder.",
-        comments=True,
         timeout=_HOOK_SECONDS * 1000,
         # It takes any exit code above 1 as a denial, even the shell's 127 for "not installed".
         hook_ending=" || exit 1",

@@ -109,9 +109,6 @@ class _Installation:
         for event in self.client.events:
             if event != "edit" or hold_edits:
                 self._add_hook(event, shlex.join([*program, "hook", event]))
-            self._upgrade_hook(event)
-        for name in ("ruleout", _STAND_IN):
-            self._upgrade_server(name)
         self._note_kept(skills.install(self.files, self.client.skills))
         if program != ["ruleout"]:
             self.notes.append(
@@ -156,11 +153,7 @@ class _Installation:
     def _open(self, name: str) -> Settings:
         if name not in self._opened:
             content = self.files.read(name)
-            settings = (
-                TomlSettings(name, content)
-                if name.endswith(".toml")
-                else JsonSettings(name, content, comments=self.client.comments)
-            )
+            settings = (TomlSettings if name.endswith(".toml") else JsonSettings)(name, content)
             self._opened[name] = settings, settings.text
             if content is None:
                 self._claim(name)
@@ -217,15 +210,6 @@ class _Installation:
                     self._ensure(settings, (*keys, field), entry[field])
             self._say(settings, f"point the server {name} at: {shlex.join(words)}")
 
-    def _upgrade_server(self, name: str) -> None:
-        """Give an entry of an earlier setup what it lacks. What the user put in it stays."""
-        settings, keys = self._open(self.client.servers_file), (self.client.servers_key, name)
-        found = settings.get(keys)
-        ours = self._owns(settings.name, keys) and isinstance(found, dict) and "command" in found
-        if ours and self.client.env_vars and "env_vars" not in found:
-            settings.add((*keys, "env_vars"), list(self.client.env_vars))
-            self._say(settings, f"pass the server {name} its variables")
-
     def _remove_server(self, name: str) -> None:
         settings, keys = self._open(self.client.servers_file), (self.client.servers_key, name)
         found = settings.get(keys)
@@ -248,31 +232,15 @@ class _Installation:
             self._ensure(settings, ("version",), 1)
         self._ensure(settings, keys[:1], {})
         self._ensure(settings, keys, [])
-        if self._find_hook(settings, event) is None:
-            command += self.client.hook_ending
+        found, ending = self._find_hook(settings, event), self.client.hook_ending
+        if found is None:
+            command += ending
             settings.add((*keys, len(settings.get(keys))), self.client.hook(event, command))
             self._claim(settings.name, (*keys, "ruleout"))
             self._say(settings, f"add the {keys[1]} hook: {command}")
-
-    def _upgrade_hook(self, event: str) -> None:
-        """Give a hook of an earlier setup the ending that its client needs."""
-        settings, name = self._open(self.client.hooks_file), self.client.events[event]
-        found, ending = self._find_hook(settings, event), self.client.hook_ending
-        if not (found and ending):
-            return
-        keys = (
-            (*found, "command")
-            if "command" in settings.get(found)
-            else (*found, "hooks", 0, "command")
-        )
-        if not (command := settings.get(keys)).endswith(f" hook {event}"):
-            return
-        if self._owns(settings.name, ("hooks", name, "ruleout")):
-            settings.swap(keys, json.dumps(command + ending, ensure_ascii=False))
-            self._say(settings, f"change the {name} hook to: {command}{ending}")
-        else:
+        elif ending and ending not in json.dumps(settings.get(found)):
             self.notes.append(
-                f"End your own {name} hook with `{ending.strip()}`,"
+                f"End your own {keys[1]} hook with `{ending.strip()}`,"
                 " or it blocks everyone who has not installed ruleout."
             )
 

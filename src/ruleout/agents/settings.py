@@ -1,4 +1,4 @@
-"""A client's settings file, edited in place so that every byte outside the edit stays."""
+"""A client's settings file, edited so that its encoding and its line ends stay."""
 
 from abc import ABC, abstractmethod
 from typing import Any

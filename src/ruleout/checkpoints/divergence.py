@@ -65,8 +65,6 @@ def _same_behind_masks(
 
 def _may_be(expected: Any, found: Any, mask: Callable[[str], str]) -> bool:
     """Whether all that is not masked agrees."""
-    from ruleout.probes.masking.recognising import was_made_from
-
     if isinstance(expected, list) and isinstance(found, list):
         pairs = zip(expected, found, strict=False)
         return len(expected) == len(found) and all(_may_be(*pair, mask) for pair in pairs)
@@ -76,7 +74,7 @@ def _may_be(expected: Any, found: Any, mask: Callable[[str], str]) -> bool:
     if "[masked:secret]" in (expected, found):  # a whole value, masked for its key
         return all(type(one) in (str, int) for one in (expected, found))
     if isinstance(expected, str) and isinstance(found, str):
-        return was_made_from(expected, found, mask)
+        return mask(expected) == mask(found)
     return _equal(expected, found)
 
 

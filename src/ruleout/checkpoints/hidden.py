@@ -42,8 +42,6 @@ class Hidden:
 
     def assumers(self, checkpoints: list[Checkpoint], assumption: str) -> list[Checkpoint]:
         """Those that made this assumption. One with no digest did if the rest of it agrees."""
-        from ruleout.probes.masking.recognising import fits
-
         words, shown = same_words(assumption), same_words(self.mask(assumption))
 
         def is_it(content: Content, number: int) -> bool:
@@ -51,7 +49,7 @@ class Hidden:
             if made == words or MARK not in made:
                 return made in (words, shown)
             same = self._digests.same(_digests_in(content), [number], [words])
-            return (made == shown or fits(made, words)) if same is None else same
+            return made == shown if same is None else same
 
         return [
             one

@@ -12,7 +12,6 @@ from ruleout.checkpoints.hidden import Hidden
 from ruleout.checkpoints.naming import chain_name
 from ruleout.checkpoints.tree import Checkpoint, Taint
 from ruleout.errors import BadInput, Conflict
-from ruleout.probes.masking.recognising import was_made_from
 from ruleout.project import Project, copies, mask, path, store
 from ruleout.text import read_text
 
@@ -85,9 +84,8 @@ def _reconcile(project: Project, chain: Chain, files: list[_File]) -> list[_File
         if known is None:
             new.append((checkpoint, taint))
             continue
-        is_same_task = known.content.task == records.REDACTED or was_made_from(
-            known.content.task, checkpoint.content.task, project._masker.mask
-        )
+        task, given = known.content.task, checkpoint.content.task
+        is_same_task = task == records.REDACTED or mask(project, task) == mask(project, given)
         if not is_same_task or _identity(known) != _identity(checkpoint):
             raise Conflict(f"the ledger holds a different {known.id}. Nothing was imported.")
         home = Chain(chain.store, known.chain, chain.writer)

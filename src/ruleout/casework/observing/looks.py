@@ -47,7 +47,6 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
     """A check of the model on record. One that holds a secret is read from the file again."""
     from ruleout.casework.verdicts import source_of
     from ruleout.modelfile.loading import load_model
-    from ruleout.probes.masking.recognising import was_made_from
     from ruleout.text import read_text
 
     model, project = case.state.model, case.project
@@ -58,7 +57,7 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
     if _MASKED in f"{check.run} {check.outcomes} {check.extract}" and not project._remote:
         file = os.path.join(root(project), model.file)
         text = read_text(file, limits.MODEL_BYTES) if os.path.isfile(file) else ""
-        if not was_made_from(model.entry.content, text, project._masker.mask):
+        if project._masker.mask(model.entry.content) != project._masker.mask(text):
             raise BadInput(
                 f"check {name} holds a secret that the record masks, and {model.file} is not as"
                 " it was recorded. Record it again, best with the secret in a variable.",
