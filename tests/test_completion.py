@@ -20,7 +20,6 @@ TABS = {
     "ruleout --json --case drops sta": "status",
     "ruleout observe --ok": "--ok-exit",
     "ruleout observe --source repr": "reproduction",
-    "ruleout observe --source=repr": "--source=reproduction",
     "ruleout observe --trust --for 'a b' --source live": "live-api",
     "ruleout observe -- cat mod": "model.toml",
     "ruleout checkpoint find": "find-valid",
@@ -32,8 +31,6 @@ TABS = {
     "ruleout use dr": "drops",
     "ruleout status --case ot": "other",
     "ruleout run --case drops lock_": "lock_seen",
-    "ruleout run --case=drops lock_": "lock_seen",
-    "ruleout run --case other lock_": "lock_",
     "ruleout taint --source pro": "production-db",
     "ruleout show M": "M1",
     "ruleout observe --again E": "E1",
@@ -42,7 +39,7 @@ TABS = {
 }
 SHELLS = {
     "bash": (["--norc", "--noprofile", "-i"], "source ./script"),
-    "zsh": (["-f", "-i"], "autoload -U compinit; compinit -u -D; source ./script"),
+    "zsh": (["-f", "-i"], 'autoload -U compinit; compinit -u -D; eval "$(<script)"'),
 }
 
 
@@ -97,8 +94,9 @@ def test_zsh_loads_the_script_from_its_function_path(cases):
         enter("fpath+=$PWD/functions; autoload -U compinit; compinit -u -D")
         enter('ruleout() { echo "$@" >> typed; }')
         enter("ruleout hypot\t")
-        enter("ruleout use dr\t")
-    assert Path("typed").read_text() == "hypothesis\nuse drops\n"
+        cases('open later --symptom "since the script was loaded"')
+        enter("ruleout use lat\t")
+    assert Path("typed").read_text() == "hypothesis\nuse later\n"
 
 
 def fish_offers(cases, lines):

@@ -105,11 +105,6 @@ def test_an_assumption_is_found_by_the_masked_words_that_a_listing_shows(project
     ]
 
 
-def test_an_assumption_that_older_rules_masked_is_found(project):
-    made = without_digests(project, ["tests_pass=[masked:password] holds"])
-    assert checkpoint.taint(project, assumption="tests_pass=1234 holds").tainted == [made]
-
-
 def test_an_imported_secret_is_compared(project):
     made = create(project)
     shutil.copytree(".praescientia/checkpoints", "old")

@@ -89,6 +89,7 @@ def test_a_closed_project_and_a_store_out_of_reach_are_named_with_their_remedy(a
 def test_the_shell_and_the_server_share_a_ledger_once_setup_has_run_again(story, agents, scratch):
     bugs.plant()
     set_up_by_the_release("codex")
+    story("setup codex --remove")
     story("setup codex")
     run = agents.codex(
         OPEN,

@@ -10,6 +10,7 @@ def test_a_teammate_without_ruleout_is_not_blocked_once_setup_has_run_again(stor
     set_up_by_the_release("gemini")
     agents.uninstall_ruleout()
     assert agents.gemini(prompt="Mend the totals.").requests == []
+    story("setup gemini --remove")
     story("setup gemini")
     run = agents.gemini(("write_file", {"file_path": "new.txt", "content": "a"}), prompt="Mend it.")
     assert "Mend it." in run.context
