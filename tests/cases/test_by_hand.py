@@ -2,8 +2,8 @@
 
 import pytest
 
+from ruleout.case.entries import agrees_to_skip, hints_at_transport, speaks_of_transport
 from ruleout.case.vocabulary import TRANSITIONS
-from ruleout.case.wording import agrees_to_skip, hints_at_transport, speaks_of_transport
 from tests.gate.raw import RawClient
 from tests.story import CHAIN
 

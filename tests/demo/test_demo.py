@@ -17,8 +17,8 @@ from pathlib import Path
 import pytest
 
 from ruleout.demo import stage
-from ruleout.demo.bugs import BUGS, DEFAULT
 from ruleout.demo.investigation import investigate
+from ruleout.demo.stage import BUGS, DEFAULT
 from ruleout.demo.terminal import Terminal
 from ruleout.errors import BadInput, RuleoutError, Unavailable
 from tests.story import FALSE_ALARM

@@ -4,7 +4,7 @@ import pytest
 
 from ruleout.diagnosis.proofs import check_file
 from ruleout.errors import BadInput
-from ruleout.solvers.alloy.instances import describe
+from ruleout.solvers.alloy.commands import describe
 from ruleout.solvers.alloy.module import Module
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
 

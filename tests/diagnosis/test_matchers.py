@@ -22,7 +22,7 @@ from ruleout.modelfile.matchers import (
 from ruleout.modelfile.outcomes import read_outcome
 from ruleout.modelfile.schema import model_schema
 from ruleout.modelfile.sections import Section
-from ruleout.modelfile.signatures import outcome_forms
+from ruleout.modelfile.spec import outcome_forms
 from tests.sealing.test_sample import KEY, SAMPLE
 
 EVERY = """{ d = { exit = [2, 1], number = 5, match = 'x' }, c = { exit = 1 }, \

@@ -13,7 +13,7 @@ from ruleout.diagnosis.results import Observation
 from ruleout.modelfile.loading import load_model
 from ruleout.project import Project
 from ruleout.solvers.backend import Query
-from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.logic import minimal
 from ruleout.solvers.z3.backend import Z3Backend
 from tests.diagnosis import brute_force as brute
 

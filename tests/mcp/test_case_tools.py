@@ -10,8 +10,7 @@ from ruleout.case.vocabulary import CLASSES
 from ruleout.commands.admin.token import token
 from ruleout.commands.catalog import OPS
 from ruleout.mcp_server.actions import GROUPS, call_for
-from ruleout.mcp_server.paging import PAGE_BYTES
-from ruleout.mcp_server.tools import key_of, offered
+from ruleout.mcp_server.tools import PAGE_BYTES, key_of, offered
 from ruleout.project import Project
 from tests.mcp.harness import Client, call, lines, piped, replies, request, serving, text_of
 from tests.story import CHAIN, MODEL, Story

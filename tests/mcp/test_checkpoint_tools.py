@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ruleout.mcp_server.paging import PAGE_BYTES
+from ruleout.mcp_server.tools import PAGE_BYTES
 from tests.mcp.harness import lines, piped, replies, request, serving
 
 

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ruleout.mcp_server import messages
-from ruleout.mcp_server.framing import Frame, framed, frames
+from ruleout.mcp_server.stdio import Frame, framed, frames
 
 LIMIT = 200
 PING = b'{"id":1,"method":"ping"}'

@@ -10,8 +10,8 @@ import pytest
 
 from ruleout.errors import BadInput
 from ruleout.mcp_server import listening
+from ruleout.mcp_server.guards import is_same_user
 from ruleout.mcp_server.http import Settings
-from ruleout.mcp_server.peers import is_same_user
 from tests.mcp.harness import HANDSHAKE, call, lines, request, serving, text_of
 from tests.support import RULEOUT, require, ruleout
 

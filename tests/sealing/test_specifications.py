@@ -5,9 +5,8 @@ from hashlib import sha256
 import pytest
 
 from ruleout.errors import BadInput, Damage
-from ruleout.ledger.signing.merkle import tree_root
 from ruleout.ledger.signing.notes import Key, Signer, unverified_text, verified_text
-from ruleout.ledger.signing.seals import Checkpoint
+from ruleout.ledger.signing.seals import Checkpoint, tree_root
 
 # RFC 6962 prints no hashes. These are the Certificate Transparency project's reference vectors.
 LEAVES = ["", "00", "10", "2021", "3031", "40414243", "5051525354555657"]

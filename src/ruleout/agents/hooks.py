@@ -4,7 +4,6 @@ import json
 import os
 
 from ruleout.agents.payloads import Json, Payload
-from ruleout.agents.sandboxed import attend
 from ruleout.case.readings import unused_leave
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -12,11 +11,33 @@ from ruleout.casework.cases import Case, load
 from ruleout.commands.paint import PLAIN
 from ruleout.errors import NotFound
 from ruleout.files import write_file
-from ruleout.gate.claims import can_experiment
-from ruleout.project import Project, case_folder, root, shown, state_folder
+from ruleout.gate.rule import can_experiment
+from ruleout.project import Project, case_folder, copies, is_switched, root, shown, state_folder
 from ruleout.text import clip
 
+_SWITCHED = (
+    "A ruleout experiment has switched this project's files, and has not finished."
+    " If it is still running, wait for it: the end of this session may kill it."
+    " Then run `ruleout status`, which puts back whatever is still switched."
+)
 _SESSIONS_KEPT = 50
+
+
+def attend(event: str, case: Case, payload: Payload) -> Json | None:
+    """Keep the case's spare copy, and speak up about an experiment that has not ended.
+
+    A sandbox forbids writing the copy. And when it ends it kills all its processes at once, so
+    the watcher that would restore an experiment's files dies too. By now the hook has restored
+    them, unless the experiment still runs or there are commands to run, which no hook does.
+    """
+    if event not in ("start", "stop"):
+        return None
+    copies.keep_current(case.project, case.id)
+    if not is_switched(case.project):
+        return None
+    if event == "start":
+        return payload.add_context(_SWITCHED)
+    return None if payload.must_stop else payload.send_back(_SWITCHED)
 
 
 def answer(event: str, project: Project, payload: Payload) -> Json | None:

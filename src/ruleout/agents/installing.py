@@ -15,9 +15,7 @@ from typing import Any, NamedTuple
 from ruleout.agents import skills
 from ruleout.agents.clients import CLIENTS, Client
 from ruleout.agents.files import Files
-from ruleout.agents.json_settings import JsonSettings
-from ruleout.agents.settings import Keys, Settings
-from ruleout.agents.toml_settings import TomlSettings
+from ruleout.agents.settings import JsonSettings, Keys, Settings, TomlSettings
 from ruleout.errors import BadInput
 from ruleout.probes.git import find_worktree
 from ruleout.project import Project

@@ -3,7 +3,7 @@
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Details, Event, Facts
-from ruleout.case.payloads.shapes import fields_of
+from ruleout.case.payloads.parts import fields_of
 from ruleout.case.readings import after_failed_fix, is_current, readings
 from ruleout.case.state import State
 from ruleout.text import clip, counted, listed

@@ -13,8 +13,7 @@ from ruleout.case.describing import gist, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Change, Evidence, Mark, Model
 from ruleout.case.payloads import Event
-from ruleout.case.payloads.proofs import SwitchDetails
-from ruleout.case.payloads.searches import Searched, SearchedDetails
+from ruleout.case.payloads.proofs import Searched, SearchedDetails, SwitchDetails
 from ruleout.case.standings import standing_of, survivors
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status

@@ -7,11 +7,10 @@ to be captured or solved.
 from typing import TYPE_CHECKING, Any, cast
 
 from ruleout.case import schema
-from ruleout.case.entries import Stored, hashes_under
+from ruleout.case.entries import Stored, hashes_under, speaks_of_transport
 from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Event, Flags
 from ruleout.case.vocabulary import CLASSES, LAYERS, PRESENT, RELIABILITIES, SYMPTOM
-from ruleout.case.wording import speaks_of_transport
 
 if TYPE_CHECKING:
     from ruleout.case.state import State

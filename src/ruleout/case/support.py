@@ -87,7 +87,7 @@ def is_about_a_dead_target(state: State, hypothesis: Hypothesis) -> bool:
     if model and hypothesis.modelled:
         own = model.own_checks(hypothesis.name)
         return any(model.checks[check].purpose == LIVENESS for check in own)
-    from ruleout.case.wording import speaks_of_a_dead_target
+    from ruleout.case.entries import speaks_of_a_dead_target
 
     return hypothesis.liveness or speaks_of_a_dead_target(hypothesis.chain)
 

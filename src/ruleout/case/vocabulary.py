@@ -42,14 +42,6 @@ class Proof(StrEnum):
     ELIMINATION = "elimination"
 
 
-# What each proof shows. None of them shows the chain, which stays the investigator's account.
-SHOWS = {
-    Proof.EXPERIMENT: "this switch controls the symptom",
-    Proof.ACCOUNTING: "this condition picks out these records",
-    Proof.ELIMINATION: "the listed rivals fell",
-}
-
-
 class Reliability(StrEnum):
     """Strongest first."""
 

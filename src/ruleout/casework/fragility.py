@@ -1,4 +1,4 @@
-"""Which single observations a verdict could not do without."""
+"""Which single observations a verdict could not do without, and the page that shows them."""
 
 import time
 from collections.abc import Iterator
@@ -8,11 +8,20 @@ from ruleout.case.payloads.parts import Solved
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof
 from ruleout.casework.cases import Case
+from ruleout.casework.publishing import dossier_for
 from ruleout.casework.writing import Solver, would_break
 from ruleout.errors import RuleoutError
+from ruleout.files import write_file
 from ruleout.reports.dossier import Dossier
 
 SECONDS = 10.0
+
+
+def write_page(case: Case, target: str) -> None:
+    from ruleout.reports.html import report_page
+
+    case, dossier = dossier_for(case, target)
+    write_file(target, report_page(dossier, single_points(case, dossier)))
 
 
 def single_points(case: Case, dossier: Dossier, seconds: float = SECONDS) -> dict[str, list[str]]:

@@ -11,19 +11,20 @@ from ruleout.case.payloads import Event
 from ruleout.casework import sealing
 from ruleout.casework.cases import check_all_readable, known_cases, load, stored_cases
 from ruleout.casework.following import fill_from, may_have_news
-from ruleout.casework.merging.conflicts import sides_of
 from ruleout.casework.merging.joining import join, only
 from ruleout.casework.publishing import publish, stage_command
+from ruleout.casework.sealing import MERGE
 from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Store, foreign, tokens
 from ruleout.ledger.records import Json
 from ruleout.ledger.restoring import restore
-from ruleout.ledger.signing.bundles import is_bundle, versions_to_restore
+from ruleout.ledger.signing.bundles import Bundle, is_bundle, read_bundle, versions_to_restore
 from ruleout.ledger.store import Progress
 from ruleout.ledger.verification import verify_store
+from ruleout.probes.switching.repository import run_git
 from ruleout.project import Project, copies, shown, store
-from ruleout.text import counted
+from ruleout.text import counted, decode
 
 # Where each kind of store keeps its data, for a user who names the folder around it.
 _USUAL_NAMES = (
@@ -37,6 +38,38 @@ _SOURCES = (
     "Name one case's case.jsonl, a file that `ruleout export` wrote, a ledger.db, "
     "hashharness's file or folder, or a .praescientia folder."
 )
+
+
+# They are asked of git, since the file with its markers also holds lines that git merged by itself,
+# and so is neither side's signed text.
+def sides_of(project: Project, file: str) -> list[Bundle]:
+    """From the index; or, if the markers were added or even committed, from the commits."""
+    folder, name = os.path.split(file)
+
+    def git(*words: str) -> str:
+        return decode(run_git(folder, words, b"", os.environ).stdout)
+
+    last = git("log", "-1", "--format=%H", "--", name).strip()
+    for revisions in (
+        (":2", ":3"),
+        ("HEAD", "MERGE_HEAD"),
+        ("HEAD", "REBASE_HEAD"),
+        (f"{last}^1", f"{last}^2"),
+    ):
+        texts = [git("cat-file", "blob", f"{revision}:./{name}") for revision in revisions]
+        if all(text and "\n<<<<<<<" not in f"\n{text}" for text in texts):
+            try:
+                return [read_bundle(text) for text in texts]
+            except Damage as error:
+                raise Damage(
+                    f"one side of {shown(project, file)} is damaged: {error.message}."
+                ) from None
+    where = shown(project, file)
+    raise Damage(
+        f"{where} holds conflict markers, and git no longer has its two sides. For each, run"
+        f" `git show COMMIT:./{where} > side.jsonl` and `{MERGE} side.jsonl`. Then delete that"
+        " bundle and its seal, and run `ruleout note` again."
+    )
 
 
 class Imported(NamedTuple):

@@ -15,8 +15,7 @@ from ruleout.casework.evidence_flags import checked_flags
 from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.modelfile.signatures import outcome_forms
-from ruleout.modelfile.spec import CheckSpec, ModelSpec
+from ruleout.modelfile.spec import CheckSpec, ModelSpec, outcome_forms
 from ruleout.probes.commands import command_key
 from ruleout.text import suggestion
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ruleout.cli.usage import Parser
 from ruleout.demo import stage
-from ruleout.demo.bugs import BUGS, DEFAULT
+from ruleout.demo.stage import BUGS, DEFAULT
 from ruleout.text import unknown
 
 

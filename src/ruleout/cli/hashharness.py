@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from ruleout.cli.progress import Progress
+from ruleout.cli.main import Progress
 from ruleout.cli.usage import ERRORS_ONLY, Parser
 from ruleout.errors import BadInput
 from ruleout.text import clip

@@ -1,7 +1,7 @@
 """The demo's last case: orders lost to two bugs at once, which are proved by accounting."""
 
 from ruleout.demo import stage
-from ruleout.demo.bugs import BUGS, Bug
+from ruleout.demo.stage import BUGS, Bug
 from ruleout.demo.terminal import Terminal
 
 CASE = "sale-day"

@@ -8,15 +8,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
-from ruleout.demo.bugs import Bug
 from ruleout.errors import BadInput, Unavailable
 
+SHOP = ("shop.py", "production/shop.py")
 DEFAULT_FOLDER = "ruleout-demo"
 TILL = "till"
 _MARK = ".ruleout/standalone"  # makes the folder a project of its own, even inside a checkout
 _PYTHON = (sys.executable, "-I")
 _TRAFFIC_SECONDS = 120
+
+
+class Bug(NamedTuple):
+    files: tuple[str, ...]
+    sound: str
+    faulty: str
+
+
+BUGS = {
+    # SQLite has no STRING type, and gives a type that it does not know numeric affinity.
+    "id_collision": Bug(SHOP, "(payment TEXT PRIMARY KEY)", "(payment STRING PRIMARY KEY)"),
+    "lock_timeout": Bug(SHOP, "            return 503\n", ""),
+    "never_sent": Bug(("traffic.py",), "start + PAGE]", "start + PAGE - 1]"),
+    "bad_signature": Bug(SHOP, "PROVIDER, body,", "PROVIDER, json.dumps(payment).encode(),"),
+    "stale_catalogue": Bug(SHOP, "CATALOGUE_SECONDS = 0", "CATALOGUE_SECONDS = 86400"),
+    "eager_cleanup": Bug(SHOP, "LIKE 'test@%'", "LIKE '%test%'"),
+    "old_build": Bug(("production/shop.py",), '("card", "wallet")', '("card",)'),
+}
+DEFAULT = "id_collision"
 
 
 def fresh_folder(wanted: Path) -> Path:

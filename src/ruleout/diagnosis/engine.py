@@ -28,8 +28,7 @@ from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
 from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Causes, Query, Undecided
-from ruleout.solvers.conflicts import minimal
-from ruleout.solvers.logic import Shown
+from ruleout.solvers.logic import Shown, minimal
 from ruleout.text import unknown
 
 if TYPE_CHECKING:

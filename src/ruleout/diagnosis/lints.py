@@ -88,8 +88,7 @@ def _exit_codes(outcome: OutcomeSpec) -> set[int]:
 def _ranges(key: str, ranges: dict[str, str], *, whole: bool) -> Iterator[Lint]:
     from decimal import Decimal
 
-    from ruleout.modelfile.numbers import comparisons, satisfies
-    from ruleout.modelfile.units import TIME, Quantity
+    from ruleout.modelfile.numbers import TIME, Quantity, comparisons, satisfies
 
     # Whatever the comparisons do, they do at a bound, next to one, or between two.
     bounds = [c.bound for text in ranges.values() for c in comparisons(text)]

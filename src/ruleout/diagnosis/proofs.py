@@ -4,7 +4,7 @@ import os
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.solvers.proof import Proof
+from ruleout.solvers.backend import Proof
 
 
 def check_file(name: str, text: str, seconds: float = limits.SOLVER_SECONDS) -> Proof:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ruleout import limits
 from ruleout.diagnosis.ranking import Contenders
 from ruleout.solvers.backend import Causes, Undecided
-from ruleout.solvers.conflicts import minimal
+from ruleout.solvers.logic import minimal
 
 
 class Separability(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ruleout.case.payloads import Event
 from ruleout.errors import Refused
-from ruleout.gate.conditions import (
+from ruleout.gate.conditions import (  # noqa: F401  (importing them registers their rules)
     accounting,
     causes,
     conduct,
@@ -15,7 +15,6 @@ from ruleout.gate.conditions import (
     experiment,
     groundwork,
     kinds,
-    reviews,
 )
 from ruleout.gate.rule import (
     INSTEAD,
@@ -29,18 +28,6 @@ from ruleout.gate.rule import (
     advice,
 )
 
-# Importing these is what registers their rules.
-_MODULES = (
-    accounting,
-    causes,
-    conduct,
-    elimination,
-    evidence,
-    experiment,
-    groundwork,
-    kinds,
-    reviews,
-)
 RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}
 
 

@@ -2,14 +2,12 @@
 
 from ruleout.calls import BLANK, Call, Value, call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
-from ruleout.case.probe import defining_look
+from ruleout.case.probe import defining_look, runs_disagree
 from ruleout.case.proofs.accountings import lost_its_list, name_in, witness_fault
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State, derived
-from ruleout.case.streaks import runs_disagree
 from ruleout.case.vocabulary import SOURCE_OF_LAYER, is_live
-from ruleout.gate.claims import can_experiment
-from ruleout.gate.rule import REGISTRY, Step
+from ruleout.gate.rule import REGISTRY, Step, can_experiment
 from ruleout.text import clip, listed
 
 CHAIN = "CONDITION -> MECHANISM -> STATE CHANGE -> SYMPTOM"

@@ -4,9 +4,8 @@ import json
 
 from ruleout.errors import BadInput, Conflict
 from ruleout.ledger import hashes
-from ruleout.ledger.admission import check_string, checked_json
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.ledger.records import Draft, Json, Record, now
+from ruleout.ledger.records import Draft, Json, Record, check_string, checked_json, now
 
 
 def stamped(

@@ -6,12 +6,11 @@ from typing import Any
 
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import schemas
-from ruleout.ledger.admission import check_string
 from ruleout.ledger.checker import Checker
 from ruleout.ledger.hashes import canonical
 from ruleout.ledger.items import item_faults, meta_of
 from ruleout.ledger.packages import Package
-from ruleout.ledger.records import REDACTION, Json, name_of
+from ruleout.ledger.records import REDACTION, Json, check_string, name_of
 from ruleout.ledger.store import Progress, Store
 from ruleout.ledger.versions import version_faults
 from ruleout.limits import RECORD_NAME_BYTES, RECORD_TEXT_BYTES

@@ -5,9 +5,8 @@ from contextlib import closing
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.ledger.admission import check_string
 from ruleout.ledger.database import Database
-from ruleout.ledger.records import Json, Record, decode
+from ruleout.ledger.records import Json, Record, check_string, decode
 
 FIELDS = ("text", "title", "work_package_id")
 _PATTERN_MEMORY = 2 * 1024 * 1024

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
-from ruleout.ledger.admission import check_string
 from ruleout.ledger.database import Database, Params
 from ruleout.ledger.drafts import check_predecessor, stamped
 from ruleout.ledger.hashes import canonical, is_hash, sha256
@@ -23,6 +22,7 @@ from ruleout.ledger.records import (
     Draft,
     Json,
     Record,
+    check_string,
     damage,
     decode,
     in_force,

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ruleout.errors import Conflict
-from ruleout.ledger.admission import check_string
-from ruleout.ledger.records import now, shown
+from ruleout.ledger.records import check_string, now, shown
 from ruleout.ledger.store import Store
 from ruleout.limits import RECORD_NAME_BYTES
 

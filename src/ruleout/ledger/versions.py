@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 
 from ruleout.errors import BadInput, Conflict
-from ruleout.ledger.admission import checked_json
 from ruleout.ledger.database import Database
 from ruleout.ledger.hashes import canonical, is_hash, sha256, version_hash
-from ruleout.ledger.records import MANGLED, Json, damage, now
+from ruleout.ledger.records import MANGLED, Json, checked_json, damage, now
 from ruleout.ledger.schemas import check_schema
 
 

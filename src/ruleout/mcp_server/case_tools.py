@@ -9,9 +9,9 @@ from ruleout.commands.render import as_text, error_text
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.actions import GROUPS, Group, call_for
 from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.paging import PAGE, text_page
 from ruleout.mcp_server.tools import (
     CASE,
+    PAGE,
     Call,
     Tool,
     checker,
@@ -21,6 +21,7 @@ from ruleout.mcp_server.tools import (
     property_of,
     refuse_unknown,
     require_one_case,
+    text_page,
     text_result,
 )
 from ruleout.project import Project, take_notice

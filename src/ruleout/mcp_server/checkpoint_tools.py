@@ -8,13 +8,14 @@ from ruleout.commands.checkpoints import checkpoint as checkpoints
 from ruleout.commands.checkpoints import replies as views
 from ruleout.errors import RuleoutError
 from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.paging import PAGE, page_of
 from ruleout.mcp_server.tools import (
     CASE,
+    PAGE,
     Call,
     Tool,
     checker,
     offered,
+    page_of,
     refuse_unknown,
     require_one_case,
     schema_of,

@@ -15,9 +15,8 @@ from ruleout import limits
 from ruleout.errors import RuleoutError
 from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
-from ruleout.mcp_server.guards import Hosts, Rejection, bearer
+from ruleout.mcp_server.guards import Hosts, Rejection, bearer, is_same_user
 from ruleout.mcp_server.messages import RpcError
-from ruleout.mcp_server.peers import is_same_user
 from ruleout.mcp_server.tools import CALLER_KEY, LOCAL, Caller
 
 _BODY_SECONDS = 30

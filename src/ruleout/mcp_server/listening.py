@@ -13,9 +13,8 @@ from starlette.types import ASGIApp
 from ruleout.commands.admin.token import listed
 from ruleout.errors import BadInput, Unavailable
 from ruleout.mcp_server.dispatch import Dispatcher
-from ruleout.mcp_server.guards import is_loopback
+from ruleout.mcp_server.guards import can_tell_users, is_loopback
 from ruleout.mcp_server.http import Application, Settings
-from ruleout.mcp_server.peers import can_tell_users
 from ruleout.mcp_server.workers import Workers
 from ruleout.project import store
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ruleout.text import clip
 
 if TYPE_CHECKING:
-    from ruleout.modelfile.units import Quantity
+    from ruleout.modelfile.numbers import Quantity
 
 # What settles a doubt: for a check, and then for a probe.
 _PICK = (
@@ -126,7 +126,7 @@ def of_numbers(text: str, read: "Quantity", judge: Callable[["Quantity"], object
 
 def of_units(text: str, read: "Quantity", bound: "Quantity") -> Doubt | None:
     """Whether the number and the threshold may be on different scales."""
-    from ruleout.modelfile.units import SHARE, UNITS
+    from ruleout.modelfile.numbers import SHARE, UNITS
 
     if read.kind == bound.kind:
         return None

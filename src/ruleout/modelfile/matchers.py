@@ -19,7 +19,7 @@ from ruleout.modelfile.sections import MASK, Section
 from ruleout.text import printable
 
 if TYPE_CHECKING:
-    from ruleout.modelfile.units import Quantity
+    from ruleout.modelfile.numbers import Quantity
 
 _TAIL = 32 * 1024  # of the output, in which other numbers are sought
 

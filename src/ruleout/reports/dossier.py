@@ -29,8 +29,7 @@ from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, verdict_of
 from ruleout.reports.accounting import Split, split_of
 from ruleout.reports.experiments import Sheet, reading_of, sheets
-from ruleout.reports.proofs import Grounds, grounds_of
-from ruleout.reports.reopening import why_reopened
+from ruleout.reports.proofs import Grounds, grounds_of, why_reopened
 from ruleout.reports.searches import Trail, trails
 from ruleout.text import clip, counted, listed
 

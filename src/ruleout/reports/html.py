@@ -21,8 +21,7 @@ from ruleout.gate.audit import RULES, statement
 from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words
 from ruleout.reports import particulars
 from ruleout.reports.dossier import DECLARED, Dossier
-from ruleout.reports.graph import support_graph
-from ruleout.reports.narrowing import mark_of, narrowing
+from ruleout.reports.narrowing import mark_of, narrowing, support_graph
 from ruleout.reports.particulars import caption
 from ruleout.reports.proofs import CHAIN_IS_AN_ACCOUNT
 from ruleout.reports.references import MENTION

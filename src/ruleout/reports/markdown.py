@@ -5,8 +5,8 @@ from ruleout.reports.dossier import Dossier
 from ruleout.reports.logs import log
 from ruleout.reports.markup import document
 from ruleout.reports.postmortem import postmortem, verdict_lines
+from ruleout.reports.references import preamble, work_package
 from ruleout.reports.stamps import stamped
-from ruleout.reports.work_package import preamble, work_package
 
 _LOGS = {
     files.EVIDENCE_LOG: "Evidence log",

@@ -1,4 +1,4 @@
-"""Where each record stands among the Markdown views, so that any view can link to it."""
+"""The Markdown views' names and opening lines, and where each record stands among them."""
 
 import re
 
@@ -23,6 +23,26 @@ _HOMES = {
     schema.MODEL_CHANGE: MODEL_LOG,
     schema.EXCEPTION: HYPOTHESIS_LOG,
 }
+
+
+def preamble(state: State, title: str, now: str) -> str:
+    """How every view starts."""
+    return (
+        f"# {title}: {plain(state.case)}\n\n"
+        f"Case id: {plain(state.case)}. Materialized at {now}.\n"
+        "The ledger is the source: this file is a view, and edits to it are lost.\n"
+    )
+
+
+def work_package(state: State, now: str) -> str:
+    first = state.opening
+    return (
+        f"{preamble(state, 'Work package', now)}\n"
+        f"- Slug: {plain(state.case)}\n"
+        f"- Symptom: {plain(state.symptom[:2000])}\n"
+        f"- Report v1 `text_sha256`: `{first.record.text_sha256}`\n"
+        f"- Report v1 `record_sha256`: `{first.hash}`\n"
+    )
 
 
 def home(entry: Entry) -> str:

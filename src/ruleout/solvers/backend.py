@@ -13,17 +13,35 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum
 from typing import NamedTuple
 
 from ruleout.modelfile.spec import ModelSpec
-from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import Layout
-from ruleout.solvers.logic import Formula, Shown, exactly, showing
+from ruleout.solvers.logic import Formula, Shown, exactly, minimal, showing
 
 # An exact set of hypotheses, in the model's order. The empty one is the unlisted cause.
 Causes = tuple[str, ...]
 
 MOST_REMEMBERED = 512
+
+
+class SolverResult(StrEnum):
+    """A solver looks for an example against the claim, so `unsat` is the good news."""
+
+    SAT = "sat"  # a counterexample or an instance exists, or a proof fails
+    UNSAT = "unsat"  # none exists, or everything is verified
+    PARTIAL = "partial"  # time ran out after some answers, or a part was only assumed
+    TIMEOUT = "timeout"  # time ran out before any
+
+
+class Proof(NamedTuple):
+    solver: str  # with its version
+    result: SolverResult
+    summary: str
+    details: list[str]
+    warnings: list[str]
+    as_expected: bool = True  # every answer came, and is the one that the file hopes for
 
 
 class Undecided(Exception):

@@ -11,13 +11,34 @@ A formula is a nested tuple, one of:
     ("or", *formulas)    false when empty
 """
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ruleout.modelfile.spec import ModelSpec
 
+T = TypeVar("T")
 Formula = tuple[Any, ...]
 Shown = tuple[str, str]  # a check and one of its outcomes
+
+
+def minimal(items: Sequence[T], suffices: Callable[[list[T]], bool]) -> list[T]:
+    """A subset that suffices, and would not without any one item. All the items must suffice.
+
+    The answer is the one that dropping items from the last to the first would give, so it does not
+    depend on the solver, and later items never change it. Halving (Junker's QuickXplain) gets there
+    in about k log n questions, for k items kept of n.
+    """
+
+    def needed(base: list[T], part: list[T], grew: bool) -> list[T]:
+        if not part or (grew and suffices(base)):
+            return []
+        if len(part) == 1:
+            return part
+        early, late = part[: len(part) // 2], part[len(part) // 2 :]
+        late = needed(base + early, late, True)
+        return needed(base + late, early, bool(late)) + late
+
+    return needed([], list(items), True)
 
 
 class TableRule(NamedTuple):

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Query, Witness
-from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones
-from ruleout.solvers.logic import Shown, table_rules
+from ruleout.solvers.logic import Shown, minimal, table_rules
 
 
 class _Table:

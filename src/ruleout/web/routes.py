@@ -1,7 +1,10 @@
-"""The live view's addresses. None of them writes to the store."""
+"""The live view's addresses and pages. None of them writes to the store."""
 
+import threading
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -10,10 +13,26 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from ruleout.casework import watching
+from ruleout.casework.cases import load
+from ruleout.casework.fragility import single_points
+from ruleout.casework.publishing import dossier_of
+from ruleout.commands.inspect.list import list_cases
+from ruleout.commands.inspect.search import Match, search
 from ruleout.errors import BadInput, NotFound, RuleoutError, Unavailable
 from ruleout.project import Project
-from ruleout.web import pages
+from ruleout.reports import html
 
+_PREVIEW_SECONDS = 2.0
+_MOST_MATCHES = 50
+_KEPT_PAGES = 8
+
+_TEMPLATES = html.environment("ruleout.web")
+_SCRIPTS = {name: html.asset("ruleout.web", f"{name}.js") for name in ("live", "found", "sign_in")}
+POLICY = (
+    f"{_TEMPLATES.globals['base_policy']};"
+    f" script-src {' '.join(map(html.allowed, _SCRIPTS.values()))};"
+    " connect-src 'self'; form-action 'self'"
+)
 COOKIE = "ruleout_token"
 _FORM_BYTES = 4096
 _QUERY_CHARACTERS = 500
@@ -21,7 +40,7 @@ _ADDRESS_KEYS = ("id", "q", "record", "line")
 _WRONG = "That token is not valid here."
 _REVOKED = "You are signed out: your token was revoked, or is not one of this server's."
 _HEADERS = {
-    "Content-Security-Policy": f"{pages.POLICY}; frame-ancestors 'none'",
+    "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     # With no referrer at all a browser sends `Origin: null`, and the sign-in would be turned away.
@@ -30,6 +49,47 @@ _HEADERS = {
 
 OpenProject = Callable[[], AbstractContextManager[Project]]
 Authorized = Callable[[str | None], bool]
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(values, policy=POLICY, scripts=_SCRIPTS)
+
+
+def case_page(project: Project, name: str, whole: str, **frame: Any) -> str:
+    case = load(project, name)
+    dossier = dossier_of(case)
+    breaks = single_points(case, dossier, _PREVIEW_SECONDS)
+    return render(
+        "case.html", frame="live.html", query="", **html.context(dossier, breaks, whole), **frame
+    )
+
+
+def cases_page(project: Project, query: str, **frame: Any) -> str:
+    if query:
+        _, rows, total = search(project, query, limit=_MOST_MATCHES)
+    else:
+        rows, total = [Match(one.case, one, []) for one in list_cases(project).cases], 0
+    return render("cases.html", rows=rows, total=total, query=query, **frame)
+
+
+class Shelf:
+    """The latest few pages. Viewers who ask for the same one wait for one making of it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._slots: OrderedDict[object, tuple[threading.Lock, dict[str, str]]] = OrderedDict()
+
+    def page(self, key: object, version: str, make: Callable[[], str]) -> str:
+        with self._lock:
+            making, kept = self._slots.setdefault(key, (threading.Lock(), {}))
+            self._slots.move_to_end(key)
+            if len(self._slots) > _KEPT_PAGES:
+                self._slots.popitem(last=False)
+        with making:
+            if version not in kept:
+                kept.clear()
+                kept[version] = make()
+            return kept[version]
 
 
 def routes(open_project: OpenProject, authorized: Authorized) -> list[Route]:
@@ -48,16 +108,16 @@ class _View:
     def __init__(self, open_project: OpenProject, authorized: Authorized):
         self._open_project = open_project
         self._authorized = authorized
-        self._shelf = pages.Shelf()
+        self._shelf = Shelf()
 
     def cases(self, request: Request) -> Response:
         query = request.query_params.get("q", "").strip()[:_QUERY_CHARACTERS]
-        return self._watched(request, query, lambda p, _: watching.of_cases(p), pages.cases_page)
+        return self._watched(request, query, lambda p, _: watching.of_cases(p), cases_page)
 
     def case(self, request: Request) -> Response:
         name = request.query_params.get("id", "")
         whole = request.query_params.get("record", "")
-        return self._watched(request, name, watching.of_case, pages.case_page, whole)
+        return self._watched(request, name, watching.of_case, case_page, whole)
 
     def _watched(
         self,
@@ -95,7 +155,7 @@ class _View:
         except RuleoutError:
             # The cause may name the database, which is not for a stranger to read.
             return _problem(Unavailable("the store is unavailable, so tokens cannot be checked."))
-        form = _page(pages.render("sign_in.html", query=_query(wanted), refused=why), 401)
+        form = _page(render("sign_in.html", query=_query(wanted), refused=why), 401)
         form.headers["WWW-Authenticate"] = 'Bearer realm="ruleout"'
         return form
 
@@ -168,4 +228,4 @@ def _problem(error: RuleoutError) -> Response:
     else:
         status, title = 503 if isinstance(error, Unavailable) else 500, "This cannot be shown"
     message = error.message[:1].upper() + error.message[1:]
-    return _page(pages.render("problem.html", title=title, message=message), status)
+    return _page(render("problem.html", title=title, message=message), status)

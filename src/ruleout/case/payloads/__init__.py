@@ -13,6 +13,7 @@ from ruleout.case.payloads.parts import (
     CheckFacts,
     Copied,
     Found,
+    Hidden,
     HypothesisFacts,
     Reading,
     ReplayRow,
@@ -21,12 +22,12 @@ from ruleout.case.payloads.parts import (
 from ruleout.case.payloads.proofs import (
     AccountingFacts,
     ExperimentFacts,
+    Searched,
+    SearchedDetails,
     SwitchDetails,
     SwitchFacts,
     TriedDetails,
 )
-from ruleout.case.payloads.searches import Searched, SearchedDetails
-from ruleout.case.payloads.shapes import Hidden
 
 
 class Event(StrEnum):

@@ -7,14 +7,22 @@ the words, since people seldom describe a symptom twice in the same way.
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.state import State
-from ruleout.casework.memory.words import WORD, stems
 from ruleout.text import clip
 
+WORD = r"[^\W_]+"
+_COMMON = {
+    *("a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "from", "has", "have", "in"),
+    *("is", "it", "its", "of", "on", "or", "s", "t", "that", "the", "this", "to", "was", "were"),
+    *("when", "with"),
+}
+# Each ending, with the fewest letters that must stay.
+_ENDINGS = {"ies": 4, "ied": 4, "ing": 4, "ed": 3, "es": 4, "s": 3, "e": 4, "y": 4}
 _QUOTED = '["\u201c\u201d]([^"\u201c\u201d]+)["\u201c\u201d]'
 _MOST_TERMS, _MOST_HITS, _MOST_PLACES = 24, 3, 2000
 # A word starts after what is no letter, or at a capital, as in `OperationalError`.
@@ -22,6 +30,22 @@ _START = r"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))"
 _UNSPACED = "\u0e00"  # from Thai on, come the scripts that put no space between words
 # What a term is worth, by where it was found.
 _SYMPTOM, _CAUSE, _ELSEWHERE, _WITHDRAWN = 3.0, 2.0, 1.0, 0.25
+
+
+@lru_cache(4096)
+def stem(word: str) -> str:
+    """The start that a word shares with its other forms: `drop` for `dropped` and for `drops`."""
+    for ending, least in () if word.endswith(("ss", "eed")) else _ENDINGS.items():
+        if word.endswith(ending) and len(start := word.removesuffix(ending)) >= least:
+            is_doubled = ending in ("ed", "ing") and start[-1] == start[-2] and len(start) > 3
+            return start[:-1] if is_doubled and start[-1] not in "ls" else start
+    return word
+
+
+def stems(text: str) -> list[str]:
+    """Each once, in order. Words such as `the` are left out."""
+    words = re.findall(WORD, text.lower())
+    return list(dict.fromkeys(stem(word) for word in words if word not in _COMMON))
 
 
 class Term(NamedTuple):

@@ -4,25 +4,30 @@ Two symptoms are alike when the words that they share make up enough of both. Wo
 may have, such as `fails` or `page`, count for little, and never make two alike by themselves.
 """
 
+import json
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ruleout import limits
 from ruleout.calls import call
 from ruleout.case.entries import content_of
 from ruleout.case.facts import named
 from ruleout.case.replay import replay
 from ruleout.case.schema import REPORT
+from ruleout.case.state import State
 from ruleout.casework.following import may_have_news
-from ruleout.casework.memory import skimming
-from ruleout.casework.memory.words import stems
-from ruleout.casework.sealing import is_sealed
-from ruleout.errors import RuleoutError
-from ruleout.project import Project, store
-from ruleout.text import clip
+from ruleout.casework.memory.matching import stems
+from ruleout.casework.sealing import BUNDLE, files_of, is_sealed
+from ruleout.errors import Damage, RuleoutError
+from ruleout.ledger.records import MANGLED, Record
+from ruleout.project import Project, root, store
+from ruleout.text import clip, read_text
 
+_START_BYTES = 8192  # the header and the schemas come to about 2 KB
 _MOST_NAMED, _MOST_READ = 3, 6
 _CHARACTERS = 600  # of a symptom, since some are a whole pasted log
 _ALIKE = 0.45
@@ -34,6 +39,44 @@ _VAGUE_WORDS = (
     " randomly request return run server service show since some sometimes still test than then"
     " time too up use user very we while work wrong"
 )
+
+
+# Checking a bundle costs ten times as much as reading it. No verdict is ever shown from here.
+def skimmed(project: Project, case: str) -> State:
+    lines = read_text(files_of(project, case)[1], limits.BUNDLE_BYTES).split("\n")
+    try:
+        items = [json.loads(line)["record"] for line in lines if line.startswith('{"record":')]
+        records = [
+            Record(at, **{name: item.get(name) for name in Record._fields[1:11]})
+            for at, item in enumerate(items, 1)
+            if item["work_package_id"] == case
+        ]
+    except MANGLED:
+        records = []
+    if not records:
+        raise Damage(f"the bundle of {case} is damaged.")
+    return replay(case, records)
+
+
+def first_texts(project: Project, but: Container[str]) -> Iterator[tuple[str, str]]:
+    """The text of each committed case's first record, from the start of its bundle."""
+    top, reader = os.path.join(root(project), "investigations"), json.JSONDecoder()
+    for name in os.listdir(top) if os.path.isdir(top) else ():
+        if name in but:
+            continue
+        try:
+            file = os.open(f"{top}/{name}/{BUNDLE}", os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                start = os.read(file, _START_BYTES)
+            finally:
+                os.close(file)
+            at = start.index(b'"text":"') + 7
+            end = start.find(b',"links":', at)
+            # A symptom that runs past what was read is cut there, perhaps inside an escape.
+            quoted = start[at:end] if end > 0 else start[at:].rpartition(b" ")[0] + b'"'
+            yield name, reader.raw_decode(quoted.decode("ascii"))[0]
+        except (OSError, ValueError):
+            continue
 
 
 def _words(text: str) -> set[str]:
@@ -76,7 +119,7 @@ def _alike(project: Project, case: str, symptom: str) -> Iterator[tuple[float, s
     own = _words(symptom[:_CHARACTERS].lower())
     telling, weight = own - _VAGUE, _weight(own)
     texts = store(project).first_texts(REPORT)
-    texts |= dict(skimming.first_texts(project, but=texts))
+    texts |= dict(first_texts(project, but=texts))
     del texts[case]
     # Cutting a thousand symptoms into words would cost more than the rest of the command.
     lowered = {name: text.lower() for name, text in texts.items()}
@@ -98,7 +141,7 @@ def _weight(words: set[str]) -> float:
 def _earlier(project: Project, name: str) -> Earlier:
     records = store(project).records(name)
     is_current = records and not may_have_news(project, name, records)
-    state = replay(name, records) if is_current else skimming.skimmed(project, name)
+    state = replay(name, records) if is_current else skimmed(project, name)
     can_recheck = state.cause and is_sealed(project, name)
     return Earlier(
         name,

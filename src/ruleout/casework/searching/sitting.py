@@ -11,7 +11,7 @@ from typing import cast
 
 from ruleout.calls import Call
 from ruleout.case import events
-from ruleout.case.payloads.searches import SearchedDetails, SearchFacts
+from ruleout.case.payloads.proofs import SearchedDetails, SearchFacts
 from ruleout.case.probe import symptom_counts
 from ruleout.case.proofs.searches import SEEN, Items, Search, items_in, searches, spans
 from ruleout.case.state import State

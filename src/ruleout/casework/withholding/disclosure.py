@@ -81,7 +81,7 @@ def _line(value: Json) -> str:
 
 
 def _chain(chain: str) -> str:
-    from ruleout.case.wording import speaks_of_a_dead_target
+    from ruleout.case.entries import speaks_of_a_dead_target
 
     steps = " -> ".join([IN_THE_TEXT] * (4 if is_whole_chain(chain) else 1))
     return f"{steps} (the target is down)" if speaks_of_a_dead_target(chain) else steps

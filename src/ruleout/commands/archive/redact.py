@@ -16,7 +16,7 @@ from ruleout.casework.campaigns import changes
 from ruleout.casework.cases import load, load_to_write
 from ruleout.casework.consent import reply_file
 from ruleout.casework.following import erase_originals
-from ruleout.casework.pages import write_page
+from ruleout.casework.fragility import write_page
 from ruleout.casework.publishing import write_views
 from ruleout.casework.withholding.disclosure import for_attributes
 from ruleout.checkpoints.links import after_redaction

@@ -9,8 +9,8 @@ from ruleout.commands.arguments import Arg, parameters
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import Draft, Store
-from ruleout.ledger.admission import check_string
 from ruleout.ledger.hashes import is_hash
+from ruleout.ledger.records import check_string
 from ruleout.ledger.schemas import with_types
 from ruleout.project import Project, mask, store
 from ruleout.text import clip, unknown

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import Case, load
-from ruleout.casework.pages import write_page
+from ruleout.casework.fragility import write_page
 from ruleout.casework.publishing import (
     dossier_of,
     not_rewritten,

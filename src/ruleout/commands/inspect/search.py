@@ -8,11 +8,10 @@ from ruleout import limits
 from ruleout.case.state import State
 from ruleout.casework.cases import known_cases, load
 from ruleout.casework.memory.matching import Query, match
-from ruleout.casework.memory.skimming import skimmed
+from ruleout.casework.memory.recalling import skimmed
 from ruleout.casework.sealing import files_of
-from ruleout.casework.summaries import CaseSummary, summary_of, summary_of_unread
 from ruleout.commands.arguments import Arg
-from ruleout.commands.inspect.list import summary_line
+from ruleout.commands.inspect.list import CaseSummary, summary_line, summary_of, summary_of_unread
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, Damage, NeedsUpgrade
 from ruleout.project import Project, has_store, store

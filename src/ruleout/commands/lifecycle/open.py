@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 from ruleout.calls import call
 from ruleout.case import events, schema
+from ruleout.case.entries import hints_at_transport, speaks_of_transport
 from ruleout.case.payloads import Attributes, OpenedDetails
 from ruleout.case.vocabulary import (
     KINDS,
@@ -15,7 +16,6 @@ from ruleout.case.vocabulary import (
     SEVERITIES,
     SOURCES,
 )
-from ruleout.case.wording import hints_at_transport, speaks_of_transport
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.memory.recalling import earlier_cases
@@ -28,7 +28,7 @@ from ruleout.errors import BadInput, Conflict
 from ruleout.files import write_file
 from ruleout.probes.commands import command_line
 from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
-from ruleout.reports.work_package import work_package
+from ruleout.reports.references import work_package
 from ruleout.running.definitions import How, define
 
 Text = str | None

@@ -12,7 +12,7 @@ from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
-from ruleout.gate.conditions.reviews import uncovered_classes
+from ruleout.gate.conditions.conduct import uncovered_classes
 from ruleout.project import Project
 from ruleout.text import clip
 

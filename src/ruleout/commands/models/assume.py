@@ -10,7 +10,7 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
-from ruleout.commands.models.stating import Cited, content_from, in_the_model, stated_prose
+from ruleout.commands.models.hypothesis import Cited, content_from, in_the_model, stated_prose
 from ruleout.errors import BadInput
 from ruleout.project import Project
 

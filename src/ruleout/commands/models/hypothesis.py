@@ -1,24 +1,39 @@
-"""`hypothesis`: a hypothesis stated by hand."""
+"""`hypothesis`: a hypothesis stated by hand. `assume` and `mark` share its helpers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, cast
 
 from ruleout.case import events
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import is_whole_chain
 from ruleout.case.payloads import Attributes, Stated
+from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
-from ruleout.commands.models.stating import content_from, in_the_model, stated_prose
-from ruleout.errors import BadInput
-from ruleout.gate.remedies import CHAIN
+from ruleout.errors import BadInput, Refused
+from ruleout.gate.remedies import CHAIN, edit_model
+from ruleout.gate.rule import advice
 from ruleout.project import Project
 from ruleout.text import unknown
 
+Cited = Annotated[Sequence[str], Arg("The evidence that it rests on", metavar="ID", spread=True)]
 Text = str | None
+
+
+def stated_prose(project: Project, **given: str | None) -> dict[str, str]:
+    return {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
+
+
+def content_from(facts: Mapping[str, object], *keys: str) -> str:
+    return "; ".join(f"{key}: {facts[key]}" for key in keys if key in facts)
+
+
+def in_the_model(state: State, name: str) -> Refused:
+    remedy = edit_model(state, f"change {name} there")
+    return Refused(f"{name} is in the model.", code="modelled", remedy=advice(remedy))
 
 
 def hypothesis(

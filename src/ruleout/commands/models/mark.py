@@ -15,7 +15,7 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
-from ruleout.commands.models.stating import Cited, stated_prose
+from ruleout.commands.models.hypothesis import Cited, stated_prose
 from ruleout.errors import BadInput, Refused
 from ruleout.project import Project
 from ruleout.text import unknown

@@ -6,8 +6,8 @@ from typing import Annotated
 from ruleout import limits
 from ruleout.calls import BLANK, call
 from ruleout.case import events
+from ruleout.case.entries import CONSENT, agrees_to_skip
 from ruleout.case.payloads import Attributes, ProposedDetails
-from ruleout.case.wording import CONSENT, agrees_to_skip
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.consent import reply_file

@@ -1,4 +1,4 @@
-"""What to try next, in a case that has a probe."""
+"""What to try or search for next, in a case that has a probe."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,30 @@ from ruleout.calls import call
 from ruleout.case.facts import named
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.accountings import lists_occurrences
+from ruleout.case.proofs.experiments import experiment_on
+from ruleout.case.proofs.searches import searches
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import is_live
 from ruleout.gate import remedies
-from ruleout.gate.advice.searching import search_under_way, searches_to_start
-from ruleout.gate.claims import can_experiment
-from ruleout.gate.rule import Step
+from ruleout.gate.rule import Step, can_experiment
+
+
+def search_under_way(state: State) -> Iterator[Step]:
+    for last in searches(state)[-1:]:
+        if last.ending is None:
+            yield Step(last.again, "it goes on from the runs so far")
+        elif last.name in state.hypotheses and not experiment_on(state, [last.name]):
+            yield Step(call("try", last.name), f"prove what {last.label} found")
+
+
+def searches_to_start(state: State) -> Iterator[Step]:
+    """For an investigator who has no hypothesis, or none that helped."""
+    if all((one := experiment_on(state, [name])) and not one.helps for name in state.hypotheses):
+        why = "with no idea yet, find the commit; or the release, with --over A,B,C"
+        yield Step(call("bisect", good="REV"), why)
+        why = "or find the lines that it needs: of an env file, a list of tests or an input"
+        yield Step(call("shrink", "FILE"), why)
 
 
 def experiments_ahead(state: State) -> Iterator[Step]:

@@ -9,7 +9,7 @@ from ruleout.case.standings import argued_standing, books, untested_falsifiers
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate import remedies
-from ruleout.gate.conditions import conduct, elimination, experiment, reviews
+from ruleout.gate.conditions import conduct, elimination, experiment
 from ruleout.gate.rule import Finding, Findings, Inquiry, Met, Note, Step, instead
 from ruleout.text import listed
 
@@ -141,7 +141,7 @@ def alternative(case: Inquiry) -> Findings:
         yield Met(f"Accounted as well: {listed(rivals, 6)}.")
         return
     yield Note.DECLARED
-    if any(isinstance(said, Finding) for said in reviews.alternative_first(case)):
+    if any(isinstance(said, Finding) for said in conduct.alternative_first(case)):
         accepting = call("accept", *case.named, partial=case.partial, alternative=BLANK)
         remedy = Step(accepting, "say what else you weighed, and why not; or account for a rival")
         yield Finding("alternative", "No alternative was weighed.", remedy)

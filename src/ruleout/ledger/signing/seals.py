@@ -6,14 +6,14 @@ any of the 12 changes. Its form is a checkpoint, as c2sp.org/tlog-checkpoint spe
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import Record
 from ruleout.ledger.hashes import canonical
-from ruleout.ledger.signing.merkle import tree_root
 from ruleout.ledger.signing.notes import (
     Key,
     Signer,
@@ -26,6 +26,28 @@ from ruleout.ledger.signing.notes import (
 # The version covers what a leaf holds as well as the lines of the seal.
 _ORIGIN = "ruleout/v1/"
 _KEY = "key "
+
+
+def tree_root(leaves: Iterable[bytes]) -> bytes:
+    """The root over the leaves in order, holding one hash for each level of the tree."""
+    complete: list[bytes] = []  # the roots of complete subtrees, largest first
+    for count, leaf in enumerate(leaves, 1):
+        node = sha256(b"\x00" + leaf).digest()
+        # Each trailing zero bit of the count is a subtree that this leaf completes.
+        while count % 2 == 0:
+            node = _parent(complete.pop(), node)
+            count //= 2
+        complete.append(node)
+    if not complete:
+        return sha256(b"").digest()
+    root = complete.pop()
+    while complete:
+        root = _parent(complete.pop(), root)
+    return root
+
+
+def _parent(left: bytes, right: bytes) -> bytes:
+    return sha256(b"\x01" + left + right).digest()
 
 
 class Checkpoint(NamedTuple):

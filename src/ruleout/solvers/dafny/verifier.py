@@ -7,8 +7,8 @@ import shutil
 from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
+from ruleout.solvers.backend import Proof, SolverResult
 from ruleout.solvers.dafny.source import Token, tokens, unproved
-from ruleout.solvers.proof import Proof, SolverResult
 from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 

@@ -16,9 +16,8 @@ import z3
 
 from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Query, Undecided, Witness
-from ruleout.solvers.conflicts import minimal
 from ruleout.solvers.layout import ones
-from ruleout.solvers.logic import Shown
+from ruleout.solvers.logic import Shown, minimal
 from ruleout.solvers.z3.encoding import Encoding, joined
 
 # Setting a solver's time limit is slow, so it may run over by this many seconds.
