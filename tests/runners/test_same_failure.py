@@ -101,3 +101,8 @@ def test_a_namesake_elsewhere_is_not_the_test():
 def test_results_that_cannot_be_read_are_no_pass():
     assert left_out(Results(unreadable="torn."), None).why == "torn."
     assert not results_in("running 2 tests\ntest a ... ok\n").is_green
+
+
+def test_an_exit_code_that_hides_the_failure_is_no_pass():
+    assert "still fails" in left_out(failing("sum"), failing("sum")).why
+    assert left_out(failing("sum"), failing("sum"), must_pass=False).why == ""

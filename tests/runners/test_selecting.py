@@ -4,6 +4,7 @@ import pytest
 
 from ruleout.runners import selecting
 from ruleout.runners.results import Test as Case
+from ruleout.runners.watching import watch
 
 TEST = Case("t/test_a.py::test_x[a b]", "failed", "t/test_a.py")
 
@@ -53,3 +54,20 @@ def test_only_files(tmp_path, command, file, rewritten):
 
 def test_neighbours_lose_the_filter_that_chose_one_test(tmp_path):
     assert selecting.neighbours("pytest -k x -q", str(tmp_path), [TEST]) == "pytest -q t/test_a.py"
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "is_verbose"),
+    [
+        ("sh ci.sh", "go test $(go list ./...) 2>&1 | tee log", True),
+        ("sh ci.sh | tail -1", "go test", False),
+        ("sh ci.sh", "go test | tail -1", False),
+        ("make test", "test:\n\tgo test > log", False),
+    ],
+)
+def test_go_says_more_only_where_nothing_reads_it(tmp_path, command, script, is_verbose):
+    for name in ("ci.sh", "Makefile"):
+        (tmp_path / name).write_text(script)
+    with watch(command, str(tmp_path), {"GOFLAGS": "-race"}) as run:
+        flags = run.environment["GOFLAGS"].split()
+    assert ("-test.v" in flags, flags[0], flags[-1]) == (is_verbose, "-count=1", "-race")

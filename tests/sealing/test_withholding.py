@@ -153,9 +153,7 @@ def test_a_clone_still_knows_which_test_failed_and_where(team):  # noqa: F811
     write("test_a.py", TESTS)
     ann.commit(note=None)(f"open drops --symptom fails -- {probe}")
     _, bob = team.pair()
-    assert (
-        "test_a (test_a.T.test_a) failed, AssertionError, at check.py:2" in dict(bob.lines())["E1"]
-    )
+    assert "test_a.T.test_a failed, AssertionError, at check.py:2" in dict(bob.lines())["E1"]
     write("check.py", "def check():\n    pass\n")
     bob(f"try muted --edits --trust {CHAIN}")
     assert bob("accept")["qualifiers"] == ["probe-changed"]

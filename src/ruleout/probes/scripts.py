@@ -19,11 +19,11 @@ def scripts_digest(command: str, folder: str) -> str | None:
     A script is a file that follows an interpreter, has a language's suffix, or starts with `#!`.
     What it imports or calls in turn is not followed. Data is left out, since that may well change.
     """
-    texts = list(_scripts(command, folder))
+    texts = list(scripts_in(command, folder))
     return sha256(b"\0".join(texts)).hexdigest()[:16] if texts else None
 
 
-def _scripts(command: str, folder: str) -> Iterator[bytes]:
+def scripts_in(command: str, folder: str) -> Iterator[bytes]:
     words = words_of(command)
     for before, word in zip(["", *words], words, strict=False):
         if before == "cd":

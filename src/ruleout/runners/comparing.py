@@ -15,7 +15,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ruleout.runners.results import FAILED, PASSED, SKIPPED, Results, Test, family, is_within
+from ruleout.runners.results import FAILED, SKIPPED, Results, Test, family, is_within
 from ruleout.runners.signatures import Signature, differs, signature
 from ruleout.runners.watching import results_in
 from ruleout.text import clip, counted, listed
@@ -139,10 +139,13 @@ def errors_in(said: str) -> set[str]:
     return {*named, *["AssertionError"] * bool(re.search(f"{mark}assert ", said))}
 
 
-def left_out(green: Results | None, red: Results | None, args: str = "") -> Gap:
+def left_out(
+    green: Results | None, red: Results | None, args: str = "", must_pass: bool = True
+) -> Gap:
     """Whether a run that exited 0 left out what failed in `red`, the run that showed the symptom.
 
     With `args`, words were added to the command, and leaving out other tests may be their point.
+    Clear `must_pass` where the symptom is something else than the failure of those tests.
     """
     if green and green.unreadable:
         return Gap(green.unreadable)
@@ -155,11 +158,10 @@ def left_out(green: Results | None, red: Results | None, args: str = "") -> Gap:
         return Gap(f"no test runner reported, so {which} did not run.")
     now = {name: green.result_of(name, red.is_bare) for name in red.failed}
     for result, words in ((SKIPPED, "was skipped"), (FAILED, "still fails, despite the exit code")):
-        if names := [name for name in now if now[name] == result]:
-            return Gap(
-                f"{clip(listed(names, 3), 200)} failed when the symptom showed, and {words}."
-            )
-    if now and set(now.values()) == {PASSED}:
+        names = clip(listed([name for name in now if now[name] == result], 3), 200)
+        if result in now.values() and (must_pass or result == SKIPPED):
+            return Gap(f"{names} failed when the symptom showed, and {words}.")
+    if now and None not in now.values():
         return Gap()
     if now and green.names_all:
         which = clip(listed([name for name in now if now[name] is None], 3), 200)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from ruleout.runners.hooked import VARIABLE
 from ruleout.runners.invocations import Invocation, any_of
 from ruleout.runners.protocol import Asking, Runner
 from ruleout.runners.results import FAILED, PASSED, SKIPPED, Results, Test, of_all
@@ -96,7 +97,7 @@ class Go(Runner):
         if not (re.search(r"\s", starter) or {"GOOS", "GOARCH"} & set(asking.environment)):
             # The tests get the user's own flags back, for any go command that they run.
             with open(os.open(starter, os.O_WRONLY | os.O_CREAT, 0o700), "w") as file:
-                restore = f"case $1 in *.test) GOFLAGS={shlex.quote(own)};; esac"
+                restore = f"case $1 in *.test) GOFLAGS={shlex.quote(own)}; unset {VARIABLE};; esac"
                 file.write(f'#!/bin/sh\n{restore}\nexec "$@"\n')
             flags.append(f"-exec={starter}")
         return {"GOFLAGS": " ".join([*flags, own]).strip()}

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
+from ruleout.probes.scripts import scripts_in
 from ruleout.runners import hooked, junit, selecting
 from ruleout.runners.catalog import RUNNERS
 from ruleout.runners.protocol import Asking, Runner
@@ -16,6 +17,7 @@ from ruleout.runners.results import Results, Test, joined
 from ruleout.text import printable
 
 _LONGEST_LINE = 2000
+_PIPE = r"(?<!\|)\|(?!\|| *tee\b)|(\$\(|`).*\btest\b|>(?!&)"
 
 
 class Watch(NamedTuple):
@@ -54,7 +56,7 @@ def watch(
     if report:
         yield Watch(command, folder, given, "", report, junit.stamps(report, folder))
         return
-    may_print = may_print and not re.search(r"(?<!\|)\|(?!\|)|\$\(|`|>(?!&)", command)
+    may_print = may_print and not _is_piped(command, folder)
     whole = {name: value for name, value in (os.environ | given).items() if value is not None}
     with TemporaryDirectory(prefix="ruleout-", ignore_cleanup_errors=True) as scratch:
         for runner in RUNNERS:
@@ -65,6 +67,18 @@ def watch(
             path = f"PYTHONPATH={shlex.quote(hooked.HOOKS)}:"
             command = re.sub(r"(^|&& |^env )PYTHONPATH=(?=\S)", lambda at: at[1] + path, command)
         yield Watch(command, folder, given, scratch, None, {})
+
+
+def _is_piped(command: str, folder: str) -> bool:
+    """Whether the command reads its own output, or a script or makefile reads that of go test."""
+    makefile = " sh Makefile" if re.search(r"\bmake\b", command) else ""
+    lines = (
+        os.fsdecode(line)
+        for script in scripts_in(command + makefile, folder)
+        for line in script.splitlines()
+        if b"go test" in line
+    )
+    return any(re.search(_PIPE, text) for text in (command, *lines))
 
 
 def results_in(text: str) -> Results | None:

@@ -54,7 +54,7 @@ class Reader:
             return reading._replace(doubt=reading.doubt or self._new_error(ran))
         if reading.seen is not Seen.ABSENT:
             return reading
-        gap = left_out(tests, self.first and self.first.tests, args)
+        gap = left_out(tests, self.first and self.first.tests, args, must_pass=how == FAILS)
         if gap.why and gap.certain:
             return _broken(gap.why)
         doubt = reading.doubt or gap.why or (None if tests else self._new_error(ran))

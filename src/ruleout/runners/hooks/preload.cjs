@@ -47,6 +47,7 @@ function watchJest() {
 }
 
 function watchVitest() {
+  globalThis.ruleoutReport = hideFromTests();
   const args = process.argv;
   const named = args.filter((word) => /\.[cm]?[jt]s$/.test(word) && word.includes("config"));
   const settings = [...named, ...fs.readdirSync(".").filter((name) => /^vite(st)?\.config\./.test(name))];
@@ -54,7 +55,6 @@ function watchVitest() {
   const sets = (file) => fs.existsSync(file) && /\breporters\b/.test(fs.readFileSync(file, "utf8"));
   // The flag would replace the project's own reporters, so there the output is read instead.
   if (!hasFlag && settings.some(sets)) return;
-  globalThis.ruleoutReport = hideFromTests();
   // Vite reads no file outside the project, but leaves a data URL to Node.
   const source = fs.readFileSync(path.join(__dirname, "vitest.mjs"), "base64");
   const added = [...(hasFlag ? [] : ["default"]), `data:text/javascript;base64,${source}`];
