@@ -43,7 +43,7 @@ docs: dev
 # For the side-by-side rows: make bench HASHHARNESS=URL HASHHARNESS_DB=FILE HASHHARNESS_TWIN=URL
 bench: dev
 	$(BIN)/python -m bench.commands
-	$(BIN)/python -m bench.memory
+	$(BIN)/python -m bench.case_search
 	$(BIN)/python -m bench.trial
 	$(BIN)/python -m bench.experiment
 	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \

@@ -8,7 +8,7 @@ import pytest
 from ruleout.casework import verdicts
 from ruleout.casework.cases import load
 from ruleout.casework.fragility import single_points
-from ruleout.casework.publishing import dossier_of
+from ruleout.casework.publishing import report_data_of
 from ruleout.project import Project
 from ruleout.reports.html import report_page
 from tests.reports import cases
@@ -17,9 +17,9 @@ from tests.reports import cases
 def preview(**limits):
     with Project() as project:
         case = load(project)
-        dossier = dossier_of(case)
-        breaks = single_points(case, dossier, **limits)
-        return breaks, report_page(dossier, breaks)
+        report_data = report_data_of(case)
+        breaks = single_points(case, report_data, **limits)
+        return breaks, report_page(report_data, breaks)
 
 
 def duplicated(story):

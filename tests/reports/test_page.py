@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.reports import narrowing
+from ruleout.reports import charts
 from tests.browser import assert_sound
 from tests.reports import cases
 from tests.reports.reading import texts, visit
@@ -33,7 +33,7 @@ def test_an_accepted_case_from_the_top(story, tab):
     assert "TC1" in texts(tab, "#conditions-computed b")
     assert story(texts(tab, "#seal code")[0])["ok"]
     nodes = [node.bounding_box() for node in tab.locator(".node.finding").all()]
-    assert nodes[1]["y"] - nodes[0]["y"] == narrowing.ROW
+    assert nodes[1]["y"] - nodes[0]["y"] == charts.ROW
 
 
 def test_a_link_shows_its_target_even_inside_a_fold(story, tab):

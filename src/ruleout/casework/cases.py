@@ -10,7 +10,7 @@ from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, check_readable, replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.case.vocabulary import EDITION, Phase
-from ruleout.casework.following import follow, news
+from ruleout.casework.bundle_sync import follow, news
 from ruleout.casework.sealing import bundled, committed_bundle, is_sealed, seal_faults
 from ruleout.errors import Damage, NotFound
 from ruleout.gate.rule import Inquiry, Integrity

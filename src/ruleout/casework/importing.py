@@ -9,8 +9,8 @@ from ruleout import project as projects
 from ruleout.calls import call
 from ruleout.case.payloads import Event
 from ruleout.casework import sealing
+from ruleout.casework.bundle_sync import fill_from, may_have_news
 from ruleout.casework.cases import check_all_readable, known_cases, load, stored_cases
-from ruleout.casework.following import fill_from, may_have_news
 from ruleout.casework.merging.joining import join, only
 from ruleout.casework.publishing import publish, stage_command
 from ruleout.casework.sealing import MERGE

@@ -20,8 +20,8 @@ from ruleout.project import (
     shown,
 )
 from ruleout.reports import markdown
-from ruleout.reports.dossier import CaseCheckpoint, Dossier, Seal, Surroundings
 from ruleout.reports.references import REPORT
+from ruleout.reports.report_data import CaseCheckpoint, ReportData, Seal, Surroundings
 
 
 class Published(NamedTuple):
@@ -48,7 +48,7 @@ def publish(case: Case) -> Published:
 
 
 def write_views(case: Case) -> None:
-    write_folder(case_folder(case.project, case.id), markdown.views(dossier_of(public(case))))
+    write_folder(case_folder(case.project, case.id), markdown.views(report_data_of(public(case))))
 
 
 def public(case: Case) -> Case:
@@ -57,17 +57,17 @@ def public(case: Case) -> Case:
     return Case(case.project, case.id, records, case.source)
 
 
-def dossier_for(case: Case, target: str) -> tuple[Case, Dossier]:
+def report_data_for(case: Case, target: str) -> tuple[Case, ReportData]:
     """For a file or a folder: without the output under `investigations/`, and whole elsewhere."""
     whole = not is_committed_place(case.project, target)
     case = case if whole else public(case)
-    return case, dossier_of(case, whole=whole)
+    return case, report_data_of(case, whole=whole)
 
 
-def dossier_of(case: Case, *, whole: bool = False) -> Dossier:
+def report_data_of(case: Case, *, whole: bool = False) -> ReportData:
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     around = surroundings(case.project, case.id)._replace(whole=whole)
-    return Dossier(case.inquiry(verified=True), around, now)
+    return ReportData(case.inquiry(verified=True), around, now)
 
 
 def surroundings(project: Project, case_id: str) -> Surroundings:

@@ -9,7 +9,7 @@ from ruleout.project import Project, store
 
 if TYPE_CHECKING:
     from ruleout.checkpoints.tree import Checkpoint, Taint
-    from ruleout.reports.dossier import CaseCheckpoint
+    from ruleout.reports.report_data import CaseCheckpoint
 
 
 def of_case(project: Project, case_id: str) -> "list[CaseCheckpoint]":
@@ -19,7 +19,7 @@ def of_case(project: Project, case_id: str) -> "list[CaseCheckpoint]":
         return []
     from ruleout.checkpoints.chain import Chain
     from ruleout.checkpoints.records import read_checkpoint
-    from ruleout.reports.dossier import CaseCheckpoint
+    from ruleout.reports.report_data import CaseCheckpoint
 
     checkpoints = [read_checkpoint(record) for record in found]
     taints: dict[str, Taint] = {}

@@ -20,11 +20,11 @@ from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate.audit import RULES, statement
 from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words
 from ruleout.reports import particulars
-from ruleout.reports.dossier import DECLARED, Dossier
-from ruleout.reports.narrowing import mark_of, narrowing, support_graph
+from ruleout.reports.charts import mark_of, narrowing, support_graph
 from ruleout.reports.particulars import caption
 from ruleout.reports.proofs import CHAIN_IS_AN_ACCOUNT
 from ruleout.reports.references import MENTION
+from ruleout.reports.report_data import DECLARED, ReportData
 from ruleout.reports.searches import A_LEAD
 from ruleout.text import clip, counted, listed, printable
 
@@ -48,7 +48,7 @@ class Grid(NamedTuple):
 class Page:
     """What the templates ask of a case. `breaks` is from `ops.fragility.single_points`."""
 
-    def __init__(self, case: Dossier, breaks: Mapping[str, list[str]], whole: str = ""):
+    def __init__(self, case: ReportData, breaks: Mapping[str, list[str]], whole: str = ""):
         state = self._state = case.state
         self._uncut = {*case.roles, whole}  # a search may lead to the end of one more output
         self._case = case
@@ -159,9 +159,9 @@ def environment(*packages: str) -> Environment:
     return found
 
 
-def context(case: Dossier, breaks: Mapping[str, list[str]], whole: str = "") -> dict[str, Any]:
+def context(case: ReportData, breaks: Mapping[str, list[str]], whole: str = "") -> dict[str, Any]:
     return {"case": case, "state": case.state, "page": Page(case, breaks, whole)}
 
 
-def report_page(case: Dossier, breaks: Mapping[str, list[str]]) -> str:
+def report_page(case: ReportData, breaks: Mapping[str, list[str]]) -> str:
     return environment().get_template("case.html").render(context(case, breaks), frame="frame.html")

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from ruleout.case.describing import caveat, provenance, reading
 from ruleout.case.entries import Entry
 from ruleout.case.timeline import Moment
-from ruleout.reports.dossier import Dossier
 from ruleout.reports.experiments import STRIP_KEY, strips
 from ruleout.reports.markup import block, bullets, code, plain
 from ruleout.reports.particulars import fields, is_derived, links
 from ruleout.reports.references import EVIDENCE_LOG, HYPOTHESIS_LOG, References, home
+from ruleout.reports.report_data import ReportData
 from ruleout.text import clip
 
 
-def log(case: Dossier, refer: References, file: str) -> Iterator[str]:
+def log(case: ReportData, refer: References, file: str) -> Iterator[str]:
     """The hypothesis log also says what the records of the other logs did to the hypotheses."""
     empty = True
     for moment in case.moments:
@@ -30,7 +30,7 @@ def log(case: Dossier, refer: References, file: str) -> Iterator[str]:
         yield "No evidence is on record." if file == EVIDENCE_LOG else "Nothing is on record."
 
 
-def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterator[str]:
+def record(case: ReportData, refer: References, entry: Entry, level: str) -> Iterator[str]:
     stored, evidence = entry.record, case.state.evidence.get(entry.label)
     yield f"{level} {refer.heading(entry)}"
     about = f"{plain(stored.type)}, {plain(stored.created_at)}"
@@ -71,7 +71,7 @@ def record(case: Dossier, refer: References, entry: Entry, level: str) -> Iterat
         yield from ("Its Alloy module:", block(alloy))
 
 
-def _moves(case: Dossier, refer: References, moment: Moment) -> Iterator[str]:
+def _moves(case: ReportData, refer: References, moment: Moment) -> Iterator[str]:
     derived = [move for move in moment.moves if is_derived(moment, move.name)]
     if not derived:
         return

@@ -1,11 +1,11 @@
 """The five Markdown views of a case."""
 
 from ruleout.reports import references as files
-from ruleout.reports.dossier import Dossier
 from ruleout.reports.logs import log
 from ruleout.reports.markup import document
 from ruleout.reports.postmortem import postmortem, verdict_lines
 from ruleout.reports.references import preamble, work_package
+from ruleout.reports.report_data import ReportData
 from ruleout.reports.stamps import stamped
 
 _LOGS = {
@@ -15,13 +15,13 @@ _LOGS = {
 }
 
 
-def report(case: Dossier) -> str:
+def report(case: ReportData) -> str:
     refer = files.References(case.state)
     start = preamble(case.state, "Investigation report", case.now)
     return document((start, *verdict_lines(case, refer), *postmortem(case, refer)))
 
 
-def views(case: Dossier) -> dict[str, str]:
+def views(case: ReportData) -> dict[str, str]:
     """Each view's text, by its file's name."""
     state, now, refer = case.state, case.now, files.References(case.state)
     verdict = [*verdict_lines(case, refer), f"The postmortem: [{files.REPORT}]({files.REPORT})."]

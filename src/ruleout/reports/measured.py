@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ruleout.reports.dossier import Dossier
 from ruleout.reports.experiments import STRIP_KEY, Sheet, Switch, strips
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.references import References
+from ruleout.reports.report_data import ReportData
 from ruleout.reports.searches import A_LEAD
 from ruleout.text import clip, counted
 
@@ -14,7 +14,7 @@ _MOST_LINES, _LINE_BYTES = 40, 200  # of a patch
 _MOST_OTHERS = 20
 
 
-def experiments(case: Dossier, refer: References) -> Iterator[str]:
+def experiments(case: ReportData, refer: References) -> Iterator[str]:
     """The foremost in full, and a row for each of the others."""
     if not case.experiments:
         return
@@ -36,7 +36,7 @@ def experiments(case: Dossier, refer: References) -> Iterator[str]:
         yield f"The evidence log has {len(rest):,} more."
 
 
-def searches(case: Dossier, refer: References) -> Iterator[str]:
+def searches(case: ReportData, refer: References) -> Iterator[str]:
     """The latest in full, and a line for each of the others."""
     for trail in case.searches:
         yield f"**{plain(trail.title)}** ({refer.to(trail.label)}). {plain(trail.headline)}."
@@ -83,7 +83,7 @@ def _change(switch: Switch, refer: References) -> Iterator[str]:
         yield f"{record} has the whole patch: {counted(len(rest), 'more line')}."
 
 
-def accounting(case: Dossier, refer: References) -> Iterator[str]:
+def accounting(case: ReportData, refer: References) -> Iterator[str]:
     if not (split := case.accounting):
         return
     yield f"{refer.prose(split.lead)} {split.meaning}"

@@ -17,7 +17,6 @@ from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate.audit import Result, statement
 from ruleout.reports import measured
-from ruleout.reports.dossier import DECLARED, Account, Dossier
 from ruleout.reports.logs import record
 from ruleout.reports.markup import block, bullets, code, plain, table
 from ruleout.reports.particulars import effect, is_derived
@@ -30,15 +29,16 @@ from ruleout.reports.references import (
     References,
     home,
 )
+from ruleout.reports.report_data import DECLARED, Account, ReportData
 from ruleout.text import clip, counted, listed
 
 _MOST_ROWS = 60
 _PROSE_BYTES = 4000
 
-Section = tuple[str, Callable[[Dossier, References], Iterator[str]]]
+Section = tuple[str, Callable[[ReportData, References], Iterator[str]]]
 
 
-def verdict_lines(case: Dossier, refer: References) -> Iterator[str]:
+def verdict_lines(case: ReportData, refer: References) -> Iterator[str]:
     """The verdict, as every view gives it."""
     fix = f" {refer.prose(case.fix)}" if case.fix else ""
     yield f"**{plain(case.answer)}.** Verdict: **{case.verdict_in_words}**.{fix}"
@@ -50,7 +50,7 @@ def verdict_lines(case: Dossier, refer: References) -> Iterator[str]:
     )
 
 
-def postmortem(case: Dossier, refer: References) -> Iterator[str]:
+def postmortem(case: ReportData, refer: References) -> Iterator[str]:
     for proof, how, limit in case.grounds:
         yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
         yield f"**What that does not show:** {refer.prose(limit)}"
@@ -84,7 +84,7 @@ def postmortem(case: Dossier, refer: References) -> Iterator[str]:
             yield from (f"## {title}", "None is on record.")
 
 
-def _chains(case: Dossier) -> Iterator[str]:
+def _chains(case: ReportData) -> Iterator[str]:
     members = [member for member in case.inquiry.members if member.chain]
     for member in members:
         leads = "leads" if case.accepted else "would lead"
@@ -94,7 +94,7 @@ def _chains(case: Dossier) -> Iterator[str]:
         yield CHAIN_IS_AN_ACCOUNT
 
 
-def _symptom(case: Dossier, refer: References) -> Iterator[str]:
+def _symptom(case: ReportData, refer: References) -> Iterator[str]:
     state = case.state
     yield plain(clip(state.symptom, _PROSE_BYTES))
     probe = (f"{title}: {code(clip(words, _PROSE_BYTES))}" for title, words in case.probe)
@@ -104,7 +104,7 @@ def _symptom(case: Dossier, refer: References) -> Iterator[str]:
         yield f"The query that shows it ({refer.link(state.scope)}): {code(state.scope.content)}"
 
 
-def _decision(case: Dossier, refer: References) -> Iterator[str]:
+def _decision(case: ReportData, refer: References) -> Iterator[str]:
     state, decision = case.state, case.state.decision
     if decision and case.accepted:
         cause, verdict = plain(" + ".join(state.cause)), case.verdict_in_words
@@ -117,7 +117,7 @@ def _decision(case: Dossier, refer: References) -> Iterator[str]:
         yield f"From {refer.link(note)}: {plain(clip(note.content, _PROSE_BYTES))}"
 
 
-def _brief_conclusion(case: Dossier, refer: References) -> Iterator[str]:
+def _brief_conclusion(case: ReportData, refer: References) -> Iterator[str]:
     yield from _decision(case, refer)
     yield bullets(_account(one, refer) for one in case.rivals[:_MOST_ROWS])
     yield from _alternatives(case, refer)
@@ -129,7 +129,7 @@ def _brief_conclusion(case: Dossier, refer: References) -> Iterator[str]:
     yield from _seal(case)
 
 
-def _conclusion(case: Dossier, refer: References) -> Iterator[str]:
+def _conclusion(case: ReportData, refer: References) -> Iterator[str]:
     state = case.state
     yield from _decision(case, refer)
     for title, fell in (("Still standing", False), ("Why each rival fell", True)):
@@ -164,7 +164,7 @@ def _account(one: Account, refer: References) -> str:
     return said
 
 
-def _conditions(case: Dossier, refer: References) -> Iterator[str]:
+def _conditions(case: ReportData, refer: References) -> Iterator[str]:
     yield case.tally
     lines = []
     for condition in case.conditions:
@@ -179,7 +179,7 @@ def _conditions(case: Dossier, refer: References) -> Iterator[str]:
         yield bullets(f"{c.rule.id} {c.rule.slug}: {plain(statement(c.rule))}" for c in declared)
 
 
-def _seal(case: Dossier) -> Iterator[str]:
+def _seal(case: ReportData) -> Iterator[str]:
     yield "### Seal"
     yield plain(case.sealing)
     if seal := case.around.seal:
@@ -191,7 +191,7 @@ def _seal(case: Dossier) -> Iterator[str]:
             yield block(f"ruleout recheck {quote(case.state.case)} --trust")
 
 
-def _history(case: Dossier, refer: References) -> Iterator[str]:
+def _history(case: ReportData, refer: References) -> Iterator[str]:
     moments = [
         m
         for m in case.moments
@@ -211,7 +211,7 @@ def _history(case: Dossier, refer: References) -> Iterator[str]:
     yield from _checkpoints(case)
 
 
-def _checkpoints(case: Dossier) -> Iterator[str]:
+def _checkpoints(case: ReportData) -> Iterator[str]:
     if points := case.around.checkpoints:
         yield "### Checkpoints"
         states = (f"tainted: {p.taint_reason}" if p.tainted else "stands" for p in points)
@@ -224,14 +224,14 @@ def _checkpoints(case: Dossier) -> Iterator[str]:
         )
 
 
-def _effect(case: Dossier, moment: Moment) -> str:
+def _effect(case: ReportData, moment: Moment) -> str:
     if not moment.moves:
         return case.role(moment.entry.label)
     derived = any(is_derived(moment, move.name) for move in moment.moves)
     return f"{effect(moment)} (derived)" if derived else effect(moment)
 
 
-def _summaries(case: Dossier, refer: References, file: str) -> Iterator[str]:
+def _summaries(case: ReportData, refer: References, file: str) -> Iterator[str]:
     entries = [entry for entry in case.state.entries if home(entry) == file]
     yield bullets(_summary(case, refer, entry) for entry in entries[-_MOST_ROWS:])
     yield (
@@ -239,7 +239,7 @@ def _summaries(case: Dossier, refer: References, file: str) -> Iterator[str]:
     )
 
 
-def _summary(case: Dossier, refer: References, entry: Entry) -> str:
+def _summary(case: ReportData, refer: References, entry: Entry) -> str:
     said = f"{refer.link(entry)} {plain(headline(case.state, entry))}"
     if command := entry.details.get("command"):
         said += f", by {code(clip(command, 160))}"
@@ -253,7 +253,7 @@ def _left_out(every: Sequence[object], file: str) -> str:
     return f"These are the last {_MOST_ROWS} of {len(every):,}. All are in [{file}]({file})."
 
 
-def _evidence(case: Dossier, refer: References) -> Iterator[str]:
+def _evidence(case: ReportData, refer: References) -> Iterator[str]:
     yield from _summaries(case, refer, EVIDENCE_LOG)
     yield "### Tooling"
     rows = ([plain(cell) for cell in tool] for tool in case.around.tools)
@@ -263,7 +263,7 @@ def _evidence(case: Dossier, refer: References) -> Iterator[str]:
         yield table(("Source", "Evidence", "Observations"), (map(plain, s) for s in case.sources))
 
 
-def _hypotheses(case: Dossier, refer: References) -> Iterator[str]:
+def _hypotheses(case: ReportData, refer: References) -> Iterator[str]:
     rows = (
         (plain(h.label), plain(h.name), now.status, plain(listed(h.classes)), _tests(h))
         for h, now, _ in case.accounts
@@ -276,7 +276,7 @@ def _hypotheses(case: Dossier, refer: References) -> Iterator[str]:
     yield f"Every event, stated or derived: [{HYPOTHESIS_LOG}]({HYPOTHESIS_LOG})."
 
 
-def _alternatives(case: Dossier, refer: References) -> Iterator[str]:
+def _alternatives(case: ReportData, refer: References) -> Iterator[str]:
     yield bullets(
         f"Alternative weighed in {refer.link(review)}: {plain(clip(text, _PROSE_BYTES))}"
         for review, text in case.alternatives
@@ -287,11 +287,11 @@ def _tests(hypothesis: Hypothesis) -> str:
     return plain(clip(hypothesis.falsifier, 300) or listed(hypothesis.falsifiers, 6))
 
 
-def _models(case: Dossier, refer: References) -> Iterator[str]:
+def _models(case: ReportData, refer: References) -> Iterator[str]:
     yield from _summaries(case, refer, MODEL_LOG)
 
 
-def _coverage(case: Dossier, refer: References) -> Iterator[str]:
+def _coverage(case: ReportData, refer: References) -> Iterator[str]:
     if model := case.state.model:
         seen = observed(case.state)
         said = f"{refer.link(model.entry)} has {counted(len(model.checks), 'check')}"
@@ -312,11 +312,11 @@ def _coverage(case: Dossier, refer: References) -> Iterator[str]:
     )
 
 
-def _uncertainties(case: Dossier, refer: References) -> Iterator[str]:
+def _uncertainties(case: ReportData, refer: References) -> Iterator[str]:
     yield bullets(map(refer.prose, case.uncertainties))
 
 
-def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
+def _next_steps(case: ReportData, refer: References) -> Iterator[str]:
     steps = (
         ": ".join(filter(None, (code(s.command), plain(s.why), code(clip(s.runs or "", 200)))))
         for s in case.steps
@@ -324,7 +324,7 @@ def _next_steps(case: Dossier, refer: References) -> Iterator[str]:
     yield bullets((*map(plain, case.plans), *steps))
 
 
-def _versions(case: Dossier, refer: References) -> Iterator[str]:
+def _versions(case: ReportData, refer: References) -> Iterator[str]:
     entries = [entry for entry in case.state.entries if home(entry) == REPORT]
     for entry in entries:
         yield from record(case, refer, entry, "###")

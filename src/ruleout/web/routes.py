@@ -15,7 +15,7 @@ from starlette.routing import Route
 from ruleout.casework import watching
 from ruleout.casework.cases import load
 from ruleout.casework.fragility import single_points
-from ruleout.casework.publishing import dossier_of
+from ruleout.casework.publishing import report_data_of
 from ruleout.commands.inspect.list import list_cases
 from ruleout.commands.inspect.search import Match, search
 from ruleout.errors import BadInput, NotFound, RuleoutError, Unavailable
@@ -57,10 +57,14 @@ def render(template: str, **values: Any) -> str:
 
 def case_page(project: Project, name: str, whole: str, **frame: Any) -> str:
     case = load(project, name)
-    dossier = dossier_of(case)
-    breaks = single_points(case, dossier, _PREVIEW_SECONDS)
+    report_data = report_data_of(case)
+    breaks = single_points(case, report_data, _PREVIEW_SECONDS)
     return render(
-        "case.html", frame="live.html", query="", **html.context(dossier, breaks, whole), **frame
+        "case.html",
+        frame="live.html",
+        query="",
+        **html.context(report_data, breaks, whole),
+        **frame,
     )
 
 

@@ -15,8 +15,8 @@ from ruleout.case.merging.comparing import Relation, compare
 from ruleout.case.replay import check_readable, replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
+from ruleout.casework.bundle_sync import can_follow, fill_from, follow
 from ruleout.casework.cases import Case
-from ruleout.casework.following import can_follow, fill_from, follow
 from ruleout.casework.merging.copying import ASIDES, Copier
 from ruleout.casework.pending import new_record
 from ruleout.casework.sealing import divergence

@@ -10,8 +10,8 @@ from ruleout.case.entries import Entry
 from ruleout.case.replay import replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
+from ruleout.casework.bundle_sync import news
 from ruleout.casework.cases import Case, check_all_readable
-from ruleout.casework.following import news
 from ruleout.casework.rejudging import Rejudged, rejudge
 from ruleout.casework.views import view_faults
 from ruleout.commands.arguments import Arg

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import load
-from ruleout.casework.publishing import dossier_for, write_folder
+from ruleout.casework.publishing import report_data_for, write_folder
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput
@@ -41,12 +41,12 @@ def materialize(
     target = case_folder(project, case.id) if folder is None else path(project, folder)
     if os.path.exists(target) and not os.path.isdir(target):
         raise BadInput(f"{shown(project, target)} is not a folder. Name a folder, or a new one.")
-    _, dossier = dossier_for(case, target)
-    views = markdown.views(dossier)
+    _, report_data = report_data_for(case, target)
+    views = markdown.views(report_data)
     write_folder(target, views)
-    qualifiers = list(dossier.qualifiers)
-    where, whole = shown(project, target), dossier.around.whole
-    return Materialized(case.id, dossier.verdict, qualifiers, where, list(views), whole)
+    qualifiers = list(report_data.qualifiers)
+    where, whole = shown(project, target), report_data.around.whole
+    return Materialized(case.id, report_data.verdict, qualifiers, where, list(views), whole)
 
 
 def render(result: Materialized, paint: Paint) -> str:

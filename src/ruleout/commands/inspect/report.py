@@ -9,9 +9,9 @@ from ruleout.case.describing import HOLDS_OUTPUT
 from ruleout.casework.cases import Case, load
 from ruleout.casework.fragility import write_page
 from ruleout.casework.publishing import (
-    dossier_of,
     not_rewritten,
     public,
+    report_data_of,
     report_path,
     write_folder,
 )
@@ -55,11 +55,11 @@ def report(
     if html is not None:
         _check_replaceable(project, path(project, html))
     case = load(project, remote=True)
-    dossier = dossier_of(case if project._remote else public(case))
+    report_data = report_data_of(case if project._remote else public(case))
     if project._remote:
-        text, where, problems = markdown.report(dossier), None, []
+        text, where, problems = markdown.report(report_data), None, []
     else:
-        views = markdown.views(dossier)
+        views = markdown.views(report_data)
         text, problems = views[REPORT], _rewrite(case, views)
         where = None if problems else report_path(case)
     whole = False
@@ -67,8 +67,10 @@ def report(
         write_page(case, path(project, html))
         whole = not is_committed_place(project, path(project, html))
         html = shown(project, path(project, html))
-    qualifiers, proof = list(dossier.qualifiers), [str(name) for name in dossier.proofs]
-    return Report(case.id, dossier.verdict, qualifiers, text, where, html, problems, proof, whole)
+    qualifiers, proof = list(report_data.qualifiers), [str(name) for name in report_data.proofs]
+    return Report(
+        case.id, report_data.verdict, qualifiers, text, where, html, problems, proof, whole
+    )
 
 
 def _rewrite(case: Case, views: dict[str, str]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from ruleout import limits
 from ruleout.case.state import State
+from ruleout.casework.case_search.matching import Query, match
+from ruleout.casework.case_search.similar import skimmed
 from ruleout.casework.cases import known_cases, load
-from ruleout.casework.memory.matching import Query, match
-from ruleout.casework.memory.recalling import skimmed
 from ruleout.casework.sealing import files_of
 from ruleout.commands.arguments import Arg
 from ruleout.commands.inspect.list import CaseSummary, summary_line, summary_of, summary_of_unread

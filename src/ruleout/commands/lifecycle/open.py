@@ -17,8 +17,8 @@ from ruleout.case.vocabulary import (
     SOURCES,
 )
 from ruleout.casework import inputs
+from ruleout.casework.case_search.similar import earlier_cases
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.memory.recalling import earlier_cases
 from ruleout.casework.pending import Pending
 from ruleout.casework.writing import Receipt, receipt
 from ruleout.commands import probe_flags as flags

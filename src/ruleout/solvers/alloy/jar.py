@@ -136,20 +136,20 @@ def _download(url: str, progress: Progress) -> Iterator[bytes]:
 
 def _resolve(progress: Progress) -> Iterator[bytes]:
     """Maven knows the user's mirrors and proxies, and where their local repository is."""
-    from ruleout.solvers.tether import Tether
+    from ruleout.solvers.child_process import ChildProcess
 
     maven = shutil.which("mvn")
     if not maven:
         raise _NoJar("mvn is not on PATH")
     progress("asking Maven for Alloy", 0, 0)
-    with Tether() as tether:
+    with ChildProcess() as child:
         command = [os.path.abspath(maven), "--batch-mode", "--quiet"]
         command += ["dependency:get", "dependency:copy", "-Dtransitive=false"]
-        command += [f"-Dartifact={COORDINATES}", f"-DoutputDirectory={tether.folder}"]
+        command += [f"-Dartifact={COORDINATES}", f"-DoutputDirectory={child.folder}"]
         try:
-            code, printed = tether.run(command, 600)
+            code, printed = child.run(command, 600)
         except OSError as error:
             raise _NoJar(f"{maven} does not run: {error.strerror}") from None
         if code != 0:
             raise _NoJar("it took over 10 minutes" if code is None else clip(printed, 300))
-        yield from _read(os.path.join(tether.folder, f"{ARTIFACT}-{VERSION}.jar"))
+        yield from _read(os.path.join(child.folder, f"{ARTIFACT}-{VERSION}.jar"))

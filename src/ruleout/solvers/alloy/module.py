@@ -94,7 +94,7 @@ class Module:
         depth = module.count("/")
         if depth > 32:
             raise BadInput(f"{self.name}: the module's name has over 32 parts. Shorten it.")
-        path = worker.tether.write("m/" * depth + "model.als", text)
+        path = worker.child.write("m/" * depth + "model.als", text)
         self.commands, self.predicates, self.warnings = [], {}, []
         for kind, *fields in self._ask(SETUP_SECONDS, "load", path):
             if kind == "command":

@@ -12,7 +12,7 @@ from ruleout.errors import Unavailable
 from ruleout.solvers.alloy import jar as alloy_jar
 from ruleout.solvers.alloy import java
 from ruleout.solvers.backend import Undecided
-from ruleout.solvers.tether import Tether
+from ruleout.solvers.child_process import ChildProcess
 from ruleout.text import clip
 
 # Starting and parsing are not solving, so the solver's time limit does not pay for them.
@@ -35,11 +35,11 @@ class Worker:
 
     def __init__(self, runtime: java.Java, jar: str):
         self.runtime = runtime
-        self.tether = Tether()
-        self._log = os.path.join(self.tether.folder, "stderr")
+        self.child = ChildProcess()
+        self._log = os.path.join(self.child.folder, "stderr")
         try:
             with open(self._log, "wb") as log:
-                self._process = self.tether.start(
+                self._process = self.child.start(
                     self._command(jar), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
                 )
             self.version = self._receive(SETUP_SECONDS)[0][1]
@@ -54,7 +54,7 @@ class Worker:
         self.close()
 
     def close(self) -> None:
-        self.tether.close()
+        self.child.close()
 
     def ask(self, seconds: float, *fields: str) -> list[list[str]]:
         """The rows of the reply. Raises Undecided if none comes in time."""
@@ -68,7 +68,7 @@ class Worker:
         return self._receive(seconds)
 
     def _command(self, jar: str) -> list[str]:
-        folder = self.tether.folder
+        folder = self.child.folder
         options = [*_JVM_OPTIONS, f"-Djava.io.tmpdir={folder}"]
         options.append(f"-Djava.util.prefs.userRoot={folder}")
         host = os.path.join(os.path.dirname(__file__), "host.py")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
 from ruleout.solvers.backend import Proof, SolverResult
+from ruleout.solvers.child_process import ChildProcess
 from ruleout.solvers.dafny.source import Token, tokens, unproved
-from ruleout.solvers.tether import Tether
 from ruleout.text import clip
 
 _NEWER = "brew install dafny, or dotnet tool install --global dafny, which needs a z3 on PATH too"
@@ -29,17 +29,17 @@ class Dafny(NamedTuple):
 
     def run(self, text: str, seconds: float) -> tuple[int | None, str]:
         """The exit code, or None on a timeout, and the output."""
-        with Tether() as tether:
-            tether.write(_FILE, text)
+        with ChildProcess() as child:
+            child.write(_FILE, text)
             if self.is_old:
                 # No /timeLimit: with Debian's Z3, 2.3 reports running out as a failed proof.
-                return tether.run([self.program, "/compile:0", _FILE], seconds)
+                return child.run([self.program, "/compile:0", _FILE], seconds)
             limit = str(math.ceil(min(seconds, 86400)))
             command = [self.program, "verify", _FILE, "--verification-time-limit", limit]
-            code, printed = tether.run([*command, "--allow-warnings"], seconds)
+            code, printed = child.run([*command, "--allow-warnings"], seconds)
             if code == 1 and "--allow-warnings" in printed:
                 # Early releases of 4 lack the flag, and allow warnings anyway.
-                return tether.run(command, seconds)
+                return child.run(command, seconds)
             return code, printed
 
 
@@ -62,11 +62,11 @@ def find_dafny(tried: list[str]) -> Dafny | None:
 
 
 def _version(program: str) -> str | None:
-    with Tether() as tether:
+    with ChildProcess() as child:
         # The old command line knows no `--version`, and prints its banner before any complaint.
         for flag in ("--version", "/version"):
             try:
-                _, printed = tether.run([program, flag], 60)
+                _, printed = child.run([program, flag], 60)
             except OSError:
                 return None
             if found := re.search(r"^(?:Dafny )?(\d+\.\d+\.\d+)", printed, re.M):

@@ -99,7 +99,7 @@ class AssumptionAccount(NamedTuple):
     evidence: list[str]
 
 
-class Dossier:
+class ReportData:
     def __init__(self, inquiry: Inquiry, around: Surroundings, now: str):
         self.now = now
         self.inquiry = inquiry

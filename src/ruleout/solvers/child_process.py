@@ -15,7 +15,7 @@ from ruleout.errors import Unavailable
 _WATCHER = 'trap "" HUP INT TERM; read -r _; rm -rf -- "$0"; kill -s KILL 0'
 
 
-class Tether:
+class ChildProcess:
     """A scratch folder and a process group that end together, on `close` or with this process."""
 
     def __init__(self) -> None:

@@ -8,8 +8,8 @@ from ruleout.case.events import headline
 from ruleout.case.payloads import Event
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Phase, Status
-from ruleout.reports.dossier import Dossier
 from ruleout.reports.particulars import caption, effect
+from ruleout.reports.report_data import ReportData
 
 ROW = 54  # pixels; the style sheet gives a node this height
 _MOST_NODES = 12
@@ -49,7 +49,7 @@ class Graph(NamedTuple):
         return [Edge(node.y, self.height // 2, node.kind) for node in self.findings]
 
 
-def support_graph(case: Dossier, breaks: Mapping[str, list[str]]) -> Graph | None:
+def support_graph(case: ReportData, breaks: Mapping[str, list[str]]) -> Graph | None:
     """Past a dozen nodes a side, those that do least are drawn as one."""
     roles, order = case.roles, list(_FINDINGS)
     if not (roles and case.inquiry.cause):
@@ -127,7 +127,7 @@ def mark_of(moment: Moment) -> str | None:
     return "change" if entry.event is Event.CHANGED and entry.facts["done"] else None
 
 
-def narrowing(case: Dossier) -> Narrowing | None:
+def narrowing(case: ReportData) -> Narrowing | None:
     moments = [
         m
         for m in case.moments
@@ -147,7 +147,7 @@ def narrowing(case: Dossier) -> Narrowing | None:
     return Narrowing(columns, lanes, len(case.accounts) - len(lanes), size, turns)
 
 
-def _column(case: Dossier, group: list[Moment], at: float) -> Column:
+def _column(case: ReportData, group: list[Moment], at: float) -> Column:
     last = group[-1]
     marks = list(dict.fromkeys(filter(None, map(mark_of, group))))
     story = ". ".join(filter(None, (headline(case.state, last.entry), effect(last))))
