@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.casework.campaigns.campaign import Campaign
+from ruleout.casework.campaigns.experiment import Campaign
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project, eventually

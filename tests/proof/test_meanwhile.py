@@ -184,7 +184,7 @@ def test_an_edit_that_bytecode_has_missed_is_seen_from_the_first_run(story, monk
     write("rate.py", "assert 1 == 1\n")
     os.utime("rate.py", ns=(seen, seen + 1))
     fixed = SimpleNamespace(getrandbits=lambda _: coin)
-    monkeypatch.setattr("ruleout.casework.campaigns.campaign.SystemRandom", lambda: fixed)
+    monkeypatch.setattr("ruleout.casework.campaigns.experiment.SystemRandom", lambda: fixed)
     assert story(f"{TRY} --runs 1", 1)["runs"]["changed"]["present"] == 0
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from shlex import quote
 from unittest.mock import patch
 
-from ruleout.casework.campaigns.rig import Rig
 from ruleout.methods.experiment import decode
 from ruleout.running.runner import Run
+from ruleout.running.sides import Rig
 from tests.proof.bugs import CHAIN, edit, opened, write
 from tests.reports.cases import LINES, MARKUP
 
@@ -22,7 +22,7 @@ def tried(story, line, sequence):
             run(side)
 
     with (
-        patch("ruleout.casework.campaigns.campaign.take_turns", take_turns),
+        patch("ruleout.casework.campaigns.experiment.take_turns", take_turns),
         patch.object(Rig, "run", lambda *_: next(results)),
     ):
         reply = story(["try", *line] if isinstance(line, list) else f"try {line}", None)

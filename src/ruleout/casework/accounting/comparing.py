@@ -12,9 +12,8 @@ from ruleout.case.payloads import Accounted, ObservedDetails
 from ruleout.case.payloads.proofs import AccountingFacts
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.vocabulary import SOURCES
-from ruleout.casework import probing
+from ruleout.casework import probing, sandbox
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import sandbox
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Conflict, Refused

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from ruleout.case.payloads.proofs import Muting
-from ruleout.casework.campaigns.sides import Ground
+from ruleout.casework.campaigns.baseline import Ground
 from ruleout.probes.switching import is_test
 from ruleout.regex import compiled
 from ruleout.running.definitions import Definition

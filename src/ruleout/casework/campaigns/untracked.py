@@ -11,14 +11,14 @@ from collections.abc import Sequence
 
 from ruleout.case.probe import symptom_counts
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.campaign import interruptible
+from ruleout.casework.campaigns.baseline import Arm, Ground
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.rig import Rig, rigged
-from ruleout.casework.campaigns.sides import Arm, Ground
+from ruleout.casework.campaigns.experiment import interruptible
 from ruleout.casework.probing import Prober
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.rates import clean_runs_needed
 from ruleout.probes.switching import DoesNotApply
+from ruleout.running.sides import Rig, rigged
 from ruleout.text import listed
 
 _SHARES = 4  # one set of files may take this part of the time

@@ -17,8 +17,7 @@ from random import SystemRandom
 from typing import NamedTuple
 
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.rig import Rig, rigged
-from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.campaigns.baseline import Arm
 from ruleout.casework.rechecking.committed import is_older
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.errors import BadInput, Unavailable
@@ -27,11 +26,12 @@ from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
 from ruleout.probes.switching import DoesNotApply, Patch, Tree, combined, filtered, repository
 from ruleout.probes.switching.paths import parents
-from ruleout.probes.switching.unpicking import unpicked
+from ruleout.probes.switching.reverse_patch import unpicked
 from ruleout.project import Project, root, state_folder, trees_folder
 from ruleout.runners.comparing import other_error
 from ruleout.running.definitions import FAILS
 from ruleout.running.runner import Run, Runner, tree_of
+from ruleout.running.sides import Rig, rigged
 from ruleout.text import counted, listed
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS

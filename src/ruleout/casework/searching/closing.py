@@ -7,13 +7,13 @@ without some lines. The hypothesis's change names both, so `try NAME` can go on 
 from ruleout.case.facts import Cause
 from ruleout.case.proofs.experiments import switch_of
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.campaign import Campaign
-from ruleout.casework.campaigns.sides import Ground
+from ruleout.casework.campaigns.baseline import Ground
+from ruleout.casework.campaigns.experiment import Campaign
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching import commits, lines, values
-from ruleout.casework.searching.quest import Lead
+from ruleout.casework.searching.space import Lead
 from ruleout.errors import BadInput
 from ruleout.probes.switching import is_test
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search
+from ruleout.casework.campaigns.baseline import Arm, Ground
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.probing import Prober
-from ruleout.casework.searching.quest import Bisecting, Lead
+from ruleout.casework.searching.space import Bisecting, Lead
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.probes.switching import history, is_test, repository

@@ -9,10 +9,10 @@ from ruleout import limits
 from ruleout.calls import Call, call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search, items_in, spans
+from ruleout.casework.campaigns.baseline import Arm, Ground
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.probing import Prober, showing_in
-from ruleout.casework.searching.quest import Lead, Paring
+from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Seen

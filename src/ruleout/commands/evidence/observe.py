@@ -14,7 +14,7 @@ from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
-from ruleout.casework.observing.looks import Look
+from ruleout.casework.observing.observations import Look
 from ruleout.casework.writing import Receipt
 from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
@@ -140,11 +140,11 @@ def observe(
                 "a probe is a command for the symptom, and reads its own outcome. Leave out"
                 " --text, --file, --check and --outcome, and any other --for."
             )
-        from ruleout.casework.observing import seeking
+        from ruleout.casework.observing import reproducing as seeking
 
         return seeking.redefine(look, line, how, trust, since, budget)
     if not (is_pasted or check or project._remote) and (by := _probe_repeated(look, line)):
-        from ruleout.casework.observing import seeking
+        from ruleout.casework.observing import reproducing as seeking
 
         return seeking.repeat(look, by, trust, since, budget)
     if since:
@@ -188,7 +188,7 @@ def _probe_repeated(look: Look, line: str | None) -> Evidence | None:
 def _again(look: Look, earlier: Evidence, trust: bool, budget: float | None) -> Gathered:
     if look.purpose != words.SYMPTOM or look.check or look.typed:
         return look.run_again(earlier, trust)
-    from ruleout.casework.observing import seeking
+    from ruleout.casework.observing import reproducing as seeking
 
     return seeking.clean_runs(look, earlier, trust, budget)
 

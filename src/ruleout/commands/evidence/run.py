@@ -9,7 +9,7 @@ from ruleout.case.readings import is_current
 from ruleout.case.vocabulary import LIVENESS, Phase
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.observing.looks import Look
+from ruleout.casework.observing.observations import Look
 from ruleout.casework.writing import Receipt
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint

@@ -85,7 +85,7 @@ def open_case(
     how = How(match, number, seconds, exit, lists, extract, setup, junit)
     search = None
     if command:
-        from ruleout.casework.observing.seeking import Search
+        from ruleout.casework.observing.reproducing import Search
 
         source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
         line = command_line([command] if isinstance(command, str) else command)

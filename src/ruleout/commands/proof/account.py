@@ -156,8 +156,8 @@ def _usual(written: Written) -> Accounted:
 
 def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     """Every command is allowed before any runs, and has run before any accounting is written."""
-    from ruleout.casework.observing import seeking
-    from ruleout.casework.observing.looks import Look
+    from ruleout.casework.observing import reproducing as seeking
+    from ruleout.casework.observing.observations import Look
 
     retry, look = call("account", again=True), comparing.symptom_look(case)
     names = counted.predictions(case.state)

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.casework.campaigns.campaign import allowance_of
-from ruleout.casework.campaigns.sides import ground_for
+from ruleout.casework.campaigns.baseline import ground_for
+from ruleout.casework.campaigns.experiment import allowance_of
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.commits import Commits
-from ruleout.casework.searching.quest import Bisecting
+from ruleout.casework.searching.space import Bisecting
 from ruleout.casework.searching.values import Values, values_in
 from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found

@@ -10,13 +10,13 @@ from typing import Annotated, Literal, NamedTuple
 from ruleout.calls import Call, call
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
-from ruleout.casework.campaigns.campaign import Allowance
 from ruleout.casework.campaigns.changes import whole
+from ruleout.casework.campaigns.experiment import Allowance
 from ruleout.casework.cases import Case
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.closing import campaign_for, state_lead
-from ruleout.casework.searching.quest import Lead, Quest
-from ruleout.casework.searching.sitting import Sitting
+from ruleout.casework.searching.runner import Sitting
+from ruleout.casework.searching.space import Lead, Quest
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.commands.proof import outcome

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.experiments import Experiment, bound_of, counts
 from ruleout.case.timeline import Move
-from ruleout.casework.campaigns.campaign import Campaign
+from ruleout.casework.campaigns.experiment import Campaign
 from ruleout.casework.writing import Written
 from ruleout.commands.paint import Paint
 from ruleout.commands.receipts import next_line

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.casework.campaigns.campaign import allowance_of
-from ruleout.casework.campaigns.sides import ground_for
+from ruleout.casework.campaigns.baseline import ground_for
+from ruleout.casework.campaigns.experiment import allowance_of
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.edits import Edits
 from ruleout.casework.searching.lines import Lines

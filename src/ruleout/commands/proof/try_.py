@@ -11,9 +11,9 @@ from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.campaign import allowance_of
+from ruleout.casework.campaigns.baseline import Ground, ground_for
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.sides import Ground, ground_for
+from ruleout.casework.campaigns.experiment import allowance_of
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.campaigns.untracked import sifted
 from ruleout.casework.cases import load_to_write

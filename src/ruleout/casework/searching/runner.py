@@ -15,12 +15,11 @@ from ruleout.case.payloads.proofs import SearchedDetails, SearchFacts
 from ruleout.case.probe import symptom_counts
 from ruleout.case.proofs.searches import SEEN, Items, Search, items_in, searches, spans
 from ruleout.case.state import State
-from ruleout.casework.campaigns.campaign import Allowance, interruptible
-from ruleout.casework.campaigns.rig import rigged
-from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.campaigns.baseline import Arm
+from ruleout.casework.campaigns.experiment import Allowance, interruptible
 from ruleout.casework.cases import Case
 from ruleout.casework.pending import new_record
-from ruleout.casework.searching.quest import Bisecting, Quest
+from ruleout.casework.searching.space import Bisecting, Quest
 from ruleout.casework.writing import commit
 from ruleout.errors import RuleoutError
 from ruleout.ledger.hashes import sha256
@@ -28,6 +27,7 @@ from ruleout.methods.experiment import Counts, Seen
 from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import mask, state_folder
 from ruleout.running.runner import Run
+from ruleout.running.sides import rigged
 from ruleout.text import clip, counted, printable
 
 _FINDS = ("culprit", "range", "needed")

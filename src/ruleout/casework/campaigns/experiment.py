@@ -31,11 +31,10 @@ from ruleout.case.proofs.experiments import (
     tally_of,
 )
 from ruleout.case.state import State
+from ruleout.casework import sandbox
+from ruleout.casework.campaigns.baseline import Arm, Ground
 from ruleout.casework.campaigns.muting import signs
-from ruleout.casework.campaigns.rig import Rig, rigged
-from ruleout.casework.campaigns.sides import Arm, Ground
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import sandbox
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.probing import Prober
 from ruleout.casework.writing import Written, commit
@@ -46,6 +45,7 @@ from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import state_folder
 from ruleout.running.budget import checked_seconds
 from ruleout.running.runner import Run
+from ruleout.running.sides import Rig, rigged
 from ruleout.text import clip, printable
 
 # Asked again about a decided pool, a sitting makes this many runs before it believes the answer.

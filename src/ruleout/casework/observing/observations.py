@@ -13,10 +13,10 @@ from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.probe import run_counts, runs_so_far, streak_needed
 from ruleout.case.state import State
-from ruleout.casework import inputs
+from ruleout.casework import inputs, sandbox
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
-from ruleout.casework.observing import gathering, sandbox, symptoms
+from ruleout.casework.observing import gathering, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
@@ -158,7 +158,7 @@ class Look:
         state = self.case.state
         if self.check is None or (needed := streak_needed(state, self.flags["source"])) == 1:
             return once()
-        from ruleout.casework.observing.streaks import paced, streak
+        from ruleout.casework.observing.repeats import paced, streak
 
         earlier = runs_so_far(state, self.check.name, known["command_key"], known.get("scripts"))
         most = max(1, needed - earlier.total())

@@ -17,8 +17,8 @@ from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework import probing
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.gathering import Gathered
-from ruleout.casework.observing.looks import Look
-from ruleout.casework.observing.streaks import paced
+from ruleout.casework.observing.observations import Look
+from ruleout.casework.observing.repeats import paced
 from ruleout.casework.observing.symptoms import with_symptom
 from ruleout.casework.probing import showing_in
 from ruleout.casework.writing import Receipt

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from ruleout.case.probe import looks
 from ruleout.case.vocabulary import Phase
-from ruleout.casework.campaigns.sides import Arm
+from ruleout.casework.campaigns.baseline import Arm
 from ruleout.casework.cases import load, stored_cases
 from ruleout.errors import BadInput, RuleoutError, Unavailable
 from ruleout.methods.experiment import Seen
