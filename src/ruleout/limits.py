@@ -19,7 +19,7 @@ SEEKING_RUNS = 60  # these find a symptom of 5% in 19 tries of 20
 KEPT_OUTPUT_BYTES = 64 * 1024
 SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is not kept
 EXTRACT_BYTES = 64 * 1024 * 1024  # of output, which `extract` holds in memory
-CAMPAIGN_SECONDS = 90.0  # agents' shells stop a command at 120
+EXPERIMENT_SECONDS = 90.0  # agents' shells stop a command at 120
 RECORDED_PATCH_BYTES = 1024 * 1024  # a larger patch is tried, and left out of the record
 
 # Lists of ids

@@ -1,4 +1,4 @@
-"""Defining a probe, and seeking the symptom with it."""
+"""Defining a probe, and reproducing the symptom with it."""
 
 import shutil
 from pathlib import Path
@@ -40,7 +40,7 @@ def test_a_symptom_that_never_shows_leaves_the_case_open(opened, story, prober):
         prober()
     write("probe.sh", "exit 1")
     story("observe --again E1")
-    assert prober().look.label == "E2"
+    assert prober().observation.label == "E2"
 
 
 def test_the_search_tells_its_progress():

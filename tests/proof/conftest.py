@@ -10,9 +10,7 @@ from tests.proof.bugs import commit, git
 def seeded_coin(monkeypatch):
     """A real coin calls an idle change a help once in 100, which would fail a test as often."""
     coin = random.Random(12)
-    monkeypatch.setattr("ruleout.casework.campaigns.experiment.SystemRandom", lambda: coin)
-    other = random.Random(5)
-    monkeypatch.setattr("ruleout.casework.rechecking.runs.SystemRandom", lambda: other)
+    monkeypatch.setattr("ruleout.running.loop.SystemRandom", lambda: coin)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.casework.campaigns.experiment import Campaign
+from ruleout.casework.campaigns.experiment import ExperimentRunner
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project, eventually
@@ -134,7 +134,7 @@ def test_killing_an_experiment_hides_no_relapse(story):
     story(f"try fix --edits {CHAIN}")
     write(".git/worse", "")
     with pytest.MonkeyPatch.context() as killed:  # it never gets to write its record
-        killed.setattr(Campaign, "_record", lambda self: sys.exit())
+        killed.setattr(ExperimentRunner, "_record", lambda self: sys.exit())
         with pytest.raises(SystemExit):
             story("try fix")
     assert story.refused("accept")["code"] == "cut-short"

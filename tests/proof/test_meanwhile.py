@@ -13,13 +13,14 @@ import pytest
 import ruleout
 from ruleout import limits
 from ruleout.errors import Conflict
-from ruleout.probes.switching import Switch, snapshots
+from ruleout.probes.switching import snapshots
+from ruleout.probes.switching.switch import Switch
 from ruleout.project import own_files
 from ruleout.running.runner import tree_of
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project
-from tests.switching.test_switch import CAMPAIGN, kill_with_its_watcher
+from tests.switching.test_switch import SWITCHING, kill_with_its_watcher
 
 TRY = f"try fix --edits {CHAIN}"
 GIT = "git -c user.name=a -c user.email=a@example.com"
@@ -116,7 +117,7 @@ def killed(story, side):
     project.tree = tree = tree_of(ruleout.Project())
     project.folder = tree.folder
     snapshot = tree.with_file(tree.snapshot(), side, b"switched")
-    script = CAMPAIGN.replace("../log", ".git/log")
+    script = SWITCHING.replace("../log", ".git/log")
     words = [sys.executable, "-c", script, tree.root, tree.folder, "waits", snapshot]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as campaign:
         campaign.probe = int(campaign.stdout.readline())
@@ -184,7 +185,7 @@ def test_an_edit_that_bytecode_has_missed_is_seen_from_the_first_run(story, monk
     write("rate.py", "assert 1 == 1\n")
     os.utime("rate.py", ns=(seen, seen + 1))
     fixed = SimpleNamespace(getrandbits=lambda _: coin)
-    monkeypatch.setattr("ruleout.casework.campaigns.experiment.SystemRandom", lambda: fixed)
+    monkeypatch.setattr("ruleout.running.loop.SystemRandom", lambda: fixed)
     assert story(f"{TRY} --runs 1", 1)["runs"]["changed"]["present"] == 0
 
 

@@ -21,6 +21,18 @@ def proved(story, probe, make_the_fix):
     story("accept")
 
 
+def test_a_clone_too_shallow_to_tell_a_new_case_is_told_to_deepen(story, clone):
+    fixed(story)
+    edit("a=good", 'a="good"')
+    commit()
+    edit('a="good"', "a='good'")
+    clone()
+    entry = recheck(story, 1)
+    assert entry["result"] == "undecided" and "git fetch --deepen=1" in entry["notes"][-1]
+    git("fetch", "-q", "--deepen=1")
+    assert recheck(story)["result"] == "absent"
+
+
 def test_absent_passes_only_for_a_case_that_was_there_before(story):
     fixed(story)
     base = git("rev-parse", "HEAD")

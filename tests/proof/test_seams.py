@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ruleout
-from ruleout.probes.switching import Patch
+from ruleout.probes.switching.patches import Patch
 from tests.proof.bugs import CHAIN, commit, edit, git, opened, plant, proved, write
 
 PYTHON = f"{sys.executable} -S"
@@ -18,7 +18,7 @@ PYTHON = f"{sys.executable} -S"
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
     coin = random.Random(5)
-    monkeypatch.setattr("ruleout.casework.rechecking.runs.SystemRandom", lambda: coin)
+    monkeypatch.setattr("ruleout.running.loop.SystemRandom", lambda: coin)
 
 
 def recheck(story, code=0):

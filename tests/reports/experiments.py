@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from ruleout.methods.experiment import decode
 from ruleout.running.runner import Run
-from ruleout.running.sides import Rig
+from ruleout.running.sides import SideRunner
 from tests.proof.bugs import CHAIN, edit, opened, write
 from tests.reports.cases import LINES, MARKUP
 
@@ -17,13 +17,13 @@ def tried(story, line, sequence):
     runs = decode(sequence)
     results = (Run(seen, None, "it crashed", "", 0.0, str, None) for _, seen in runs)
 
-    def take_turns(tally, run, *_):
-        for side, _ in runs:
-            run(side)
+    def compare(loop, tally, run, *_, **__):
+        for (side, _), letter in zip(runs, sequence, strict=True):
+            loop.log.add(side, run(side), letter)
 
     with (
-        patch("ruleout.casework.campaigns.experiment.take_turns", take_turns),
-        patch.object(Rig, "run", lambda *_: next(results)),
+        patch("ruleout.running.loop.Loop.compare", compare),
+        patch.object(SideRunner, "run", lambda *_: next(results)),
     ):
         reply = story(["try", *line] if isinstance(line, list) else f"try {line}", None)
     assert "result" in reply, reply

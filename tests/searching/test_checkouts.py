@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from ruleout.errors import BadInput
-from ruleout.probes.switching import Patch, repository
+from ruleout.probes.switching import repository
+from ruleout.probes.switching.patches import Patch
 from ruleout.probes.switching.placing import placed
 from tests.searching.histories import opened
 from tests.switching.project import Program, Project

@@ -5,7 +5,11 @@ import pytest
 
 from ruleout import limits
 from ruleout.errors import BadInput, NotFound
-from ruleout.probes.switching import DoesNotApply, InTheWay, Switch, Tree, own_edits, snapshots
+from ruleout.probes.switching import snapshots
+from ruleout.probes.switching.errors import DoesNotApply, InTheWay
+from ruleout.probes.switching.ownership import own_edits
+from ruleout.probes.switching.switch import Switch
+from ruleout.probes.switching.tree import Tree
 from tests.switching.project import AFTER, BEFORE, Link, Program, Project
 
 

@@ -12,13 +12,17 @@ from pathlib import Path
 import pytest
 
 from ruleout.errors import Conflict, Unavailable
-from ruleout.probes.switching import EditedMeanwhile, InTheWay, Switch, Tree, recover
+from ruleout.probes.switching.errors import EditedMeanwhile, InTheWay
+from ruleout.probes.switching.locks import recover
+from ruleout.probes.switching.switch import Switch
+from ruleout.probes.switching.tree import Tree
 from tests.support import require
 from tests.switching.project import AFTER, BEFORE, Project, eventually
 
-CAMPAIGN = """
+SWITCHING = """
 import itertools, subprocess, sys, time
-from ruleout.probes.switching import Switch, Tree
+from ruleout.probes.switching.switch import Switch
+from ruleout.probes.switching.tree import Tree
 root, folder, manner, *sides = sys.argv[1:]
 with Switch(Tree(root, folder)) as switch:
     switch.on_restore("echo restored >> ../log")
@@ -42,7 +46,7 @@ def start(project):
 
     def start(manner, *sides):
         process = subprocess.Popen(
-            [sys.executable, "-c", CAMPAIGN, project.root, project.folder, manner, *sides],
+            [sys.executable, "-c", SWITCHING, project.root, project.folder, manner, *sides],
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -139,7 +143,7 @@ def test_any_ending_at_any_moment_restores(project, scratch, start, how, seed):
     assert sorted(os.listdir(project.folder)) == ["guard", "lock", "snapshots.db"]
 
 
-def test_one_campaign_at_a_time_and_a_dead_one_blocks_nobody(project, start):
+def test_one_experiment_at_a_time_and_a_dead_one_blocks_nobody(project, start):
     a, b = project.state({"a": "1"}), project.state({"a": "2"})
     campaign = start("waits", a)
     assert recover(project.root, project.folder) is None
@@ -264,7 +268,7 @@ def test_restoring_needs_no_room_to_write(project, start):
     project.write({**AFTER, "m.py": "2"})
     picture = project.picture()
     kill_with_its_watcher(project, start("waits", a))
-    script = "import sys; from ruleout.probes.switching import recover; recover(*sys.argv[1:])"
+    script = "import sys, ruleout.probes.switching.locks as locks; locks.recover(*sys.argv[1:])"
     subprocess.run(
         [sys.executable, "-Bc", script, project.root, project.folder],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),

@@ -16,9 +16,9 @@ from ruleout.running.runner import Runner
 from ruleout.running.showing import Showing, showing_from, showing_of
 
 
-def recorded(look: Evidence) -> Definition:
-    """The probe of a look. Raises BadInput if masking or `redact` took a part of it."""
-    facts, details = look.flags["probe"], look.entry.details
+def recorded(observation: Evidence) -> Definition:
+    """The probe of an observation. Raises BadInput if masking or `redact` took a part of it."""
+    facts, details = observation.flags["probe"], observation.entry.details
     definition = Definition(
         details.get("command", ""),
         details.get("folder", ""),
@@ -26,33 +26,37 @@ def recorded(look: Evidence) -> Definition:
         details.get("read_by", "").partition(" ")[2],
         details.get("extract"),
         details.get("setup"),
-        tuple(look.flags.get("ok_exit", ())),
+        tuple(observation.flags.get("ok_exit", ())),
         float(facts["timeout"]),
         details.get("junit"),
     )
     if definition.key != facts["key"] or not is_whole(definition):
         raise BadInput(
-            f"the probe of {look.label} is not whole on record: it was masked or redacted. Give it"
-            " again with `observe --probe`, and keep any secret in a variable."
+            f"the probe of {observation.label} is not whole on record: it was masked or redacted."
+            " Give it again with `observe --probe`, and keep any secret in a variable."
         )
     return definition
 
 
-def showing_in(look: Evidence) -> Showing:
-    code, details = look.flags.get("exit_code"), look.entry.details
-    if look.entry.withheld:
+def showing_in(observation: Evidence) -> Showing:
+    code, details = observation.flags.get("exit_code"), observation.entry.details
+    if observation.entry.withheld:
         return showing_from(code, details.get("reading", {}))
-    return showing_of(code, look.entry.content, details.get("stderr", ""), details.get("reading"))
+    return showing_of(
+        code, observation.entry.content, details.get("stderr", ""), details.get("reading")
+    )
 
 
 class Prober(Runner):
     """The probe in force. `retry` is the command to offer with `--trust`, if that is needed."""
 
     def __init__(self, case: Case, trust: bool, retry: Call | None = None):
-        self.look = probe_of(case.state) or _no_probe(case)
-        definition = recorded(self.look)
-        allow(case.project, definition, trust, retry or call("observe", again=self.look.label))
-        self._first = showing_in(self.look)
+        self.observation = probe_of(case.state) or _no_probe(case)
+        definition = recorded(self.observation)
+        allow(
+            case.project, definition, trust, retry or call("observe", again=self.observation.label)
+        )
+        self._first = showing_in(self.observation)
         super().__init__(case.project, definition, self._first)
 
     def with_fewer_tests(self) -> "Prober":

@@ -6,8 +6,7 @@ There `curl` and `pgrep` find a running server down, and say so as they would of
 import os
 
 from ruleout.case.payloads import ObservedDetails
-from ruleout.case.vocabulary import UNCLEAR, is_live
-from ruleout.casework.observing.gathering import Gathered
+from ruleout.case.vocabulary import is_live
 
 _WHERE = "in Codex's sandbox, with no network and no view of other processes"
 
@@ -18,12 +17,3 @@ def remarks(source: str) -> ObservedDetails:
         return {}
     doubt = f"it ran {_WHERE}. Ask for leave to run it outside the sandbox."
     return {"ran": _WHERE, "doubt": doubt} if is_live(source) else {"ran": _WHERE}
-
-
-def noted(got: Gathered, source: str) -> Gathered:
-    said = remarks(source) if got.facts.get("captured") else {}
-    doubt = said.pop("doubt", None)
-    got = got._replace(details=got.details | said)
-    if doubt and got.problem:
-        return got._replace(problem=f"{got.problem} Note that {doubt}")
-    return got.doubted(doubt) if doubt and got.facts.get("symptom") != UNCLEAR else got

@@ -1,7 +1,6 @@
 """The `git add` that a reply offers."""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from shlex import join
@@ -9,6 +8,7 @@ from shlex import join
 from ruleout.case.probe import probe_of
 from ruleout.case.state import State
 from ruleout.errors import RuleoutError
+from ruleout.probes.commands import paths_named
 from ruleout.probes.switching import repository
 from ruleout.project import Project, root, shown
 
@@ -27,8 +27,8 @@ def untracked_scripts(project: Project, state: State) -> list[str]:
     if (look := probe_of(state)) is None:
         return []
     top, details = root(project), look.entry.details
-    words = re.findall(r"""[^\s'";|&()<>=:]+""", f"{look.command} {details.get('setup', '')}")
-    named = {os.path.relpath(os.path.join(top, details.get("folder", ""), w), top) for w in words}
+    commands, folder = f"{look.command}\n{details.get('setup', '')}", details.get("folder", "")
+    named = {os.path.relpath(path, top) for path in paths_named(commands, f"{top}/{folder}")}
     scripts = [
         path
         for path in sorted(named)

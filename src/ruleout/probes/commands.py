@@ -116,6 +116,24 @@ def words_of(command: str) -> list[str]:
     return [word.replace(_ACTIVE, "") for word in _tokens(command)]
 
 
+def words_within(command: str) -> list[str]:
+    """Every word as it was typed, also those inside quotes and substitutions, which may run too."""
+    tokens = (found[0] for found in re.finditer(_TOKEN, command) if not found["skip"])
+    return [word for token in tokens for word in re.findall(r"[^\s|&;()<>`]+", token)]
+
+
+def paths_named(command: str, folder: str) -> set[str]:
+    """All that may be a path, as in `FILE`, `--config=FILE` or `FILE::TEST`, joined to `folder`."""
+    words = [*words_of(command), *words_within(command)]
+    parts = (part for word in words for part in (word, *re.split("['\"=:]", word)))
+    return {os.path.normpath(os.path.join(folder, part)) for part in parts if part}
+
+
+def is_only_words(text: str) -> bool:
+    """Whether it could follow a command without ending or redirecting it."""
+    return all(found["operator"] in (None, "(", ")") for found in re.finditer(_TOKEN, text))
+
+
 def _normal(command: str) -> list[str]:
     while inner := inner_script(command):
         command = inner[1]

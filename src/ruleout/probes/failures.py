@@ -12,8 +12,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ruleout.probes.commands import operands
-from ruleout.probes.statuses import ANSWERING, SHELL_NAME, Part, Reports, program_of, words_of
+from ruleout.probes.commands import operands, words_within
+from ruleout.probes.statuses import ANSWERING, SHELL_NAME, Part, Reports, program_of
 
 # The command itself is wrong.
 NOT_FOUND = "not-found"  # a program, script or folder that it names cannot be found or run
@@ -168,7 +168,7 @@ def _says_no(part: Part, stderr: str) -> bool:
 
 def _is_provided_for(part: Part, command: str) -> bool:
     """Whether the command expects this very failure, so that it chose no answer by accident."""
-    words, following = words_of(command), program_of(part.following)
+    words, following = words_within(command), program_of(part.following)
     if "$?" in command and re.search(rf"(?<![\w.]){part.status}(?![\w.])", command):
         return part.status > 1
     if following == "sleep" and ("until" in words or "while !" in command):
@@ -246,7 +246,9 @@ def _shells_complaint(command: str, stderr: str, code: int) -> str:
     line = _line(f"{_NO_PROGRAM}|{_NO_PATH}", stderr)
     shell = os.path.basename(line.partition(":")[0])
     is_own = code and shell == SHELL_NAME
-    return line if line and (is_own or shell in map(os.path.basename, words_of(command))) else ""
+    return (
+        line if line and (is_own or shell in map(os.path.basename, words_within(command))) else ""
+    )
 
 
 def _has_no_file(text: str, empty: list[str], command: str) -> bool:

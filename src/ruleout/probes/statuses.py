@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from ruleout.probes.commands import words_within
+
 SHELL_NAME = "bash"
 # What grep and diff exit with on an error, as opposed to 1 for "no".
 TROUBLE = 2
@@ -100,7 +102,7 @@ def exit_code(own: int, reports: Reports, command: str, stderr: str) -> tuple[in
         return (TROUBLE, _HIDDEN) if _met_a_bad_path(stderr) else (0, "")
 
     # Every failure is a 1, which `ok_exit` may allow for grep's sake. An error must not pass as it.
-    asks = any(os.path.basename(word) in ANSWERING for word in words_of(command))
+    asks = any(os.path.basename(word) in ANSWERING for word in words_within(command))
     for index, failure in enumerate(failures):
         if failure.program in ANSWERING:
             continue
@@ -151,11 +153,7 @@ def _is_tested(failure: _Failure, command: str) -> bool:
     """Whether this is grep's "no", in a command that provides for one."""
     if not (failure.may_be_tested and failure.status == 1 and failure.program in ANSWERING):
         return False
-    return "||" in command or not {"if", "until", "!"}.isdisjoint(words_of(command))
-
-
-def words_of(command: str) -> list[str]:
-    return command.translate({ord(mark): " " for mark in "|;&()`"}).split()
+    return "||" in command or not {"if", "until", "!"}.isdisjoint(words_within(command))
 
 
 def program_of(text: str) -> str:

@@ -175,7 +175,7 @@ def trees_folder(project: Project) -> str:
 def finish_restoring(project: Project, *, confined: bool = False) -> str | None:
     """Put the user's files back, if an experiment was killed and its watcher with it. Says so."""
     if os.path.isdir(os.path.join(trees_folder(project), "campaign")):
-        from ruleout.probes.switching import recover
+        from ruleout.probes.switching.locks import recover
 
         return recover(root(project), trees_folder(project), confined)
     return None

@@ -19,7 +19,7 @@ from ruleout.running.showing import Showing
 from ruleout.text import clip, counted, printable
 
 if TYPE_CHECKING:
-    from ruleout.probes.switching import Tree
+    from ruleout.probes.switching.tree import Tree
 
 Environment = Mapping[str, str | None]  # laid over the caller's; None unsets
 _AS_IT_IS: Environment = {}
@@ -123,7 +123,7 @@ class Runner:
 
 def tree_of(project: Project) -> "Tree":
     """This worktree's files, to take snapshots of and to switch."""
-    from ruleout.probes.switching import Tree
+    from ruleout.probes.switching.tree import Tree
 
     state_folder(project, create=True)
     stores = [place for place in [location(project)] if "://" not in place]

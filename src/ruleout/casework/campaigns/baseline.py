@@ -1,96 +1,89 @@
-"""The two sides of an experiment: their files, environment, arguments and commands."""
+"""The files on which the symptom showed, and the two sides that a change makes of them."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from ruleout.calls import Call, call
 from ruleout.case.facts import Cause, Evidence
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.probe import instrument, looks, probe_of
-from ruleout.case.proofs.experiments import experiment_on, is_a_fix, recorded, switch_of
+from ruleout.case.proofs.experiments import recorded, switch_of
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
-from ruleout.case.vocabulary import PRESENT, is_live
+from ruleout.case.vocabulary import PRESENT, Phase, is_live
 from ruleout.casework.campaigns import changes
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.cases import Case
+from ruleout.casework.cases import Case, load, stored_cases
 from ruleout.casework.probing import Prober
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
-from ruleout.probes.switching import Patch, Tree, combined, is_test, own_edits
-from ruleout.probes.switching.paths import within
+from ruleout.probes.commands import paths_named
+from ruleout.probes.switching.ownership import combined, own_edits
+from ruleout.probes.switching.patches import Patch
+from ruleout.probes.switching.paths import is_test, within
 from ruleout.probes.switching.repository import changed_by_others, committed, working_paths
 from ruleout.probes.switching.snapshots import is_large
+from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project
-from ruleout.running.runner import tree_of
+from ruleout.running.runner import Runner, tree_of
+from ruleout.running.sides import SideRunner, SideSetup, on_sides
 from ruleout.text import listed
 
 _SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|sql)$")
 
 
-class Arm(NamedTuple):
-    """One side. With no snapshot, the files stay as they are."""
-
-    snapshot: str | None = None
-    environment: Mapping[str, str | None] = {}
-    args: str = ""
-    commands: Sequence[tuple[str, str]] = ()  # each `do`, with its `undo`
-
-
-class Ground:
+class Baseline:
     """The files as they were when the probe first showed the symptom, and as they are now."""
 
-    def __init__(self, project: Project, state: State, tree: Tree, look: Evidence):
-        look = _kept_look(project, state, tree, look)
-        self.project, self.state, self.tree, self.look = project, state, tree, look
-        then = look.flags.get("tree")
-        self.baseline = then if then and tree.has(then) else None
-        self.now = tree.snapshot() if self.baseline else None
+    def __init__(self, project: Project, state: State, tree: Tree, observation: Evidence):
+        observation = _kept_observation(project, state, tree, observation)
+        self.project, self.state, self.tree, self.observation = project, state, tree, observation
+        shown = observation.flags.get("tree")
+        self.then = shown if shown and tree.has(shown) else None
+        self.now = tree.snapshot() if self.then else None
         written = (p for x in recorded(state) for p in x.evidence.entry.details.get("written", ()))
         switches = filter(None, (switch_of(state, name) for name in state.hypotheses))
         self._owned = {path for switch in switches for path in switch.get("paths", ())}
-        self.products = {*look.flags.get("products", ()), *written} - self._owned
+        self.products = {*observation.flags.get("products", ()), *written} - self._owned
         self.notes: list[str] = []
         self.left_out: set[str] = set()  # untracked files that the change can do without
         self._incidental: list[str] = []
-        if self.baseline:
-            tree.start_from(self.baseline)
+        if self.then:
+            tree.start_from(self.then)
 
     @cached_property
     def scripts(self) -> set[str]:
         """The scripts that the probe runs and that were written for it, unlike the program's."""
-        named = self._named_in(self.look.command or "")
-        if not (self.baseline and (named := set(filter(_SCRIPT.search, named)))):
+        named = self._named_in(self.observation.command or "")
+        if not (self.then and (named := set(filter(_SCRIPT.search, named)))):
             return set()
         tracked = working_paths(self.tree.root)
         strangers = {p for p in named if tracked.get(p) is False and any(tracked.values())}
         return strangers | {p for p in named if re.match("repro|probe", os.path.basename(p))}
 
     def _named_in(self, command: str) -> set[str]:
-        folder = os.path.join(self.tree.root, self.look.entry.details.get("folder", ""))
-        words = re.findall(r"""[^\s'";|&()<>=]+""", command)
-        return {os.path.relpath(os.path.join(folder, word), self.tree.root) for word in words}
+        folder = os.path.join(self.tree.root, self.observation.entry.details.get("folder", ""))
+        return {os.path.relpath(path, self.tree.root) for path in paths_named(command, folder)}
 
     def is_test(self, path: str) -> bool:
         return is_test(path) or path in self.scripts
 
     def essence(self, snapshot: str) -> str:
         """A side less the new files that no change names, so that a note starts no new counts."""
-        return self.tree.mixed(snapshot, self.baseline or snapshot, self._incidental)
+        return self.tree.mixed(snapshot, self.then or snapshot, self._incidental)
 
     def untracked(self, paths: Sequence[str], named: Sequence[str]) -> list[str]:
         """Those of the paths that git does not track, and that no change has named."""
-        baseline, now = self.snapshots()
+        then, now = self.snapshots()
         tracked = {path for path, known in working_paths(self.tree.root).items() if known}
         if not tracked:  # before the first `git add`, what was there at the start is the project
-            tracked = set(self.tree.store.versions(baseline))
+            tracked = set(self.tree.store.versions(then))
         if any(path not in tracked and not self._has(now, path) for path in paths):
-            for commit in _commits(self.look):  # `git rm` has taken it out of the index
+            for commit in _commits(self.observation):  # `git rm` has taken it out of the index
                 with suppress(RuleoutError):
                     tracked.update(committed(self.tree.root, commit))
         # A folder names its files only if all of it is new.
@@ -99,9 +92,9 @@ class Ground:
 
     def written(self) -> list[str]:
         """The files that have changed since this was made, which the runs are taken to write."""
-        baseline, now = self.snapshots()
+        then, now = self.snapshots()
         paths = self.tree.changed(now, self.tree.snapshot())
-        old = [p for p in paths if self._has(baseline, p) and not within(p, self.products)]
+        old = [p for p in paths if self._has(then, p) and not within(p, self.products)]
         if old:
             self.notes.append(
                 f"These changed during the runs, so they count as the probe's own and are not"
@@ -121,31 +114,31 @@ class Ground:
 
     def snapshots(self) -> tuple[str, str]:
         """The baseline and the present files, for a change that cannot do without them."""
-        if self.baseline and self.now:
-            return self.baseline, self.now
+        if self.then and self.now:
+            return self.then, self.now
         now = self.tree.snapshot()  # outside git, this says so
         since = None
-        for commit in _commits(self.look):
+        for commit in _commits(self.observation):
             with suppress(RuleoutError):
                 edited = self.tree.changed(self.tree.at_commit(commit, now), now)
                 since = None if all(map(is_test, edited)) else commit[:12]
                 break
         raise BadInput(
-            f"the files on which {self.look.label} showed the symptom are not kept here. Show it"
-            f" again{', without the edits made since' if since else ''}, and then repeat this.",
-            remedy=call("observe", again=self.look.label, since=since),
+            f"the files on which {self.observation.label} showed the symptom are not kept here."
+            f" Show it again{', without the edits made since' if since else ''}, and then repeat this.",
+            remedy=call("observe", again=self.observation.label, since=since),
         )
 
     def edits(self, name: str, paths: Sequence[str]) -> Taken:
         """The edits that no other name has taken."""
-        baseline, now = self.snapshots()
+        then, now = self.snapshots()
         self.products -= set(paths)
         others = changes.edits_taken(self.project, self.state, but=name)
         held = [*self.products, *self.scripts.difference(paths)]
-        patch, includes = own_edits(self.tree, baseline, now, others, paths, held)
-        rest = [path for path in self.tree.changed(baseline, now) if path not in patch.paths]
+        patch, includes = own_edits(self.tree, then, now, others, paths, held)
+        rest = [path for path in self.tree.changed(then, now) if path not in patch.paths]
         self._note_tests([p for p in rest if self.is_test(p) and not within(p, self.products)])
-        fixed = [p for p in self.tree.unswitchable(baseline, now) if not within(p, held)]
+        fixed = [p for p in self.tree.unswitchable(then, now) if not within(p, held)]
         if local := [path for path in fixed if path in self.tree.local]:
             self.notes.append(
                 f"Marked skip-worktree or assume-unchanged, so the same on both sides:"
@@ -158,13 +151,15 @@ class Ground:
             )
         if pulled := [] if paths else sorted(self._pulled() & set(patch.paths)):
             raise BadInput(
-                f"other people's commits have changed {listed(pulled, 4)} since {self.look.label}"
-                f" showed the symptom, and would pass for {name}. Name your files after --edits,"
-                " or `.` for all. First see that the symptom still shows without your edits."
+                f"other people's commits have changed {listed(pulled, 4)} since"
+                f" {self.observation.label} showed the symptom, and would pass for {name}. Name"
+                " your files after --edits, or `.` for all. First see that the symptom still shows"
+                " without your edits."
             )
         if patch:
             return Taken({"patch": patch.text}, ["edits"], includes)
-        said = [f"there is no edit for {name} to take, since {self.look.label} showed the symptom."]
+        label = self.observation.label
+        said = [f"there is no edit for {name} to take, since {label} showed the symptom."]
         if others:
             said.append(f"Those of {listed(others)} are taken.")
         if written := [path for path in rest if path in self.products]:
@@ -176,21 +171,21 @@ class Ground:
 
     def _pulled(self) -> set[str]:
         with suppress(RuleoutError):  # a shallow clone may lack the commit
-            return changed_by_others(self.tree.root, _commits(self.look)[0])
+            return changed_by_others(self.tree.root, _commits(self.observation)[0])
         return set()
 
     def patch(self, patch: Patch) -> Taken:
         """As it applies here, so that what is on record is what ran."""
-        baseline, _ = self.snapshots()
+        then, _ = self.snapshots()
         self._note_tests([path for path in patch.paths if self.is_test(path)])
         patch = patch.only(hunk for hunk in patch.hunks if not self.is_test(hunk.path))
-        return self._to(self.tree.apply(baseline, patch), "patch")
+        return self._to(self.tree.apply(then, patch), "patch")
 
     def revert(self, commit: str) -> Taken:
-        baseline, _ = self.snapshots()
-        reverted = self.tree.revert(baseline, commit)
-        tests = [path for path in self.tree.changed(baseline, reverted) if is_test(path)]
-        taken = self._to(self.tree.mixed(reverted, baseline, tests), "revert")
+        then, _ = self.snapshots()
+        reverted = self.tree.revert(then, commit)
+        tests = [path for path in self.tree.changed(then, reverted) if is_test(path)]
+        taken = self._to(self.tree.mixed(reverted, then, tests), "revert")
         return taken._replace(change={**taken.change, "revert": commit})
 
     def _to(self, snapshot: str, kind: str) -> Taken:
@@ -202,43 +197,41 @@ class Ground:
             )
         return Taken({"patch": patch.text}, [kind])
 
-    def arms(self, state: State, names: Cause) -> tuple[Arm, Arm]:
+    def setups(self, state: State, names: Cause) -> tuple[SideSetup, SideSetup]:
         """As it was, and with the changes of these names. Other edits are off on both sides."""
         self.state = state
         given = [changes.whole(self.project, state, name) or {} for name in names]
-        if not (self.baseline or any(change.get("patch") for change in given)):
-            return Arm(), without_files(given)
-        baseline, changed = self._sides(given)
-        stray = (
-            p for p in self.tree.changed(baseline, self.snapshots()[1]) if p not in self.left_out
-        )
-        if off := [path for path in stray if self.is_stray(path, changed.snapshot or baseline)]:
+        if not (self.then or any(change.get("patch") for change in given)):
+            return SideSetup(), without_files(given)
+        then, changed = self._sides(given)
+        stray = (p for p in self.tree.changed(then, self.snapshots()[1]) if p not in self.left_out)
+        if off := [path for path in stray if self.is_stray(path, changed.snapshot or then)]:
             self.notes.append(f"Your other edits were off on both sides: {listed(off, 4)}.")
-        return Arm(baseline), changed
+        return SideSetup(then), changed
 
-    def arm_with(self, given: Sequence[SwitchDetails]) -> Arm:
+    def setup_with(self, given: Sequence[SwitchDetails]) -> SideSetup:
         """The changed side, for changes that are not on record yet."""
         return self._sides(given)[1]
 
-    def _sides(self, given: Sequence[SwitchDetails]) -> tuple[str, Arm]:
+    def _sides(self, given: Sequence[SwitchDetails]) -> tuple[str, SideSetup]:
         patches = [changes.patch_of(change) for change in given if change.get("patch")]
         changed = without_files(given)
-        baseline, now = self.snapshots()
-        after = combined(self.tree, baseline, patches)
-        if changed != Arm():
+        then, now = self.snapshots()
+        after = combined(self.tree, then, patches)
+        if changed != SideSetup():
             # A command or an argument may need a file that was written for it since.
-            fresh = self._new_files(baseline, now)
+            fresh = self._new_files(then, now)
             fresh = [path for path in fresh if not self._has(after, path)]
             words = [changed.args, *map(str, changed.environment.values())]
             named = self._named_in(" ".join([*words, *map(" ".join, changed.commands)]))
             self._incidental = [path for path in fresh if not within(path, named - {"."})]
-            baseline, after = (self.tree.mixed(side, now, fresh) for side in (baseline, after))
-        return baseline, changed._replace(snapshot=after)
+            then, after = (self.tree.mixed(side, now, fresh) for side in (then, after))
+        return then, changed._replace(snapshot=after)
 
-    def _new_files(self, baseline: str, now: str) -> list[str]:
+    def _new_files(self, then: str, now: str) -> list[str]:
         owned = changes.edits_taken(self.project, self.state).values()
         taken = self.products.union(*(patch.paths for patch in owned))
-        added = (p for p in self.tree.changed(baseline, now) if not self._has(baseline, p))
+        added = (p for p in self.tree.changed(then, now) if not self._has(then, p))
         return [path for path in added if path not in taken and not is_test(path)]
 
     def is_stray(self, path: str, after: str) -> bool:
@@ -247,13 +240,13 @@ class Ground:
         return len(versions) > 1 and not (stays or path in self.tree.local)
 
 
-def _commits(look: Evidence) -> list[str]:
-    commit = look.entry.details.get("commit") or ""
+def _commits(observation: Evidence) -> list[str]:
+    commit = observation.entry.details.get("commit") or ""
     return [commit, "HEAD"] if commit.isalnum() else ["HEAD"]
 
 
-def _kept_look(project: Project, state: State, tree: Tree, first: Evidence) -> Evidence:
-    """The first look that showed the symptom on files which this worktree has, or can make again.
+def _kept_observation(project: Project, state: State, tree: Tree, first: Evidence) -> Evidence:
+    """The first observation of the symptom on files which this worktree has, or can make again.
 
     A clone has no snapshots. But a snapshot is named by its content, so making the same files
     from what is here brings it back.
@@ -277,11 +270,11 @@ def _kept_look(project: Project, state: State, tree: Tree, first: Evidence) -> E
     return kept() or first
 
 
-def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:
+def baseline_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Baseline]:
     """The probe and the files to experiment on, unless the case has none or is in production."""
     state = case.state
-    look = probe_of(state)
-    shown = look or next(reversed(confirmations(state)), None)
+    observation = probe_of(state)
+    shown = observation or next(reversed(confirmations(state)), None)
     if shown and is_live(shown.source):
         raise Refused(
             f"{shown.label} saw the symptom in {shown.source}, where nothing may be switched."
@@ -289,35 +282,15 @@ def ground_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Ground]:
             code="production",
             remedy=advice(define_probe("make it show in this checkout; or rule out its rivals")),
         )
-    if look is None:
+    if observation is None:
         message = "no probe has shown the symptom, so there is nothing to compare."
         raise Refused(message, code="no-probe", remedy=advice(define_probe("show it first")))
-    return Prober(case, trust, retry), Ground(case.project, state, tree_of(case.project), look)
+    return Prober(case, trust, retry), Baseline(
+        case.project, state, tree_of(case.project), observation
+    )
 
 
-def since_tried(case: Case) -> str | None:
-    """A warning for whoever accepts edits, if the files are no longer those that were tried."""
-    project, state = case.project, case.state
-    own, look = experiment_on(state, state.cause), probe_of(state)
-    if project._remote or not (own and look and is_a_fix(state, state.cause)):
-        return None
-    try:
-        ground = Ground(project, state, tree_of(project), look)
-        (baseline, now), tree = ground.snapshots(), ground.tree
-        tried = ground.arms(state, state.cause)[1].snapshot or baseline
-    except RuleoutError:  # as in a clone, which has no copy of those files
-        return None
-    fixed, edited = tree.changed(baseline, tried), tree.changed(baseline, now)
-    if lacking := [path for path in fixed if path not in edited]:
-        said = f"Your files no longer hold the fix, in {listed(lacking, 4)}."
-        return f"{said} To see its patch: ruleout show {state.cause[0]}"
-    if more := [path for path in edited if ground.is_stray(path, tried)]:
-        said = f"Your files have edits that {own.label} did not try, in {listed(more, 4)}."
-        return f"{said} To test them: ruleout observe --again {look.label}"
-    return None
-
-
-def without_files(given: Sequence[SwitchDetails]) -> Arm:
+def without_files(given: Sequence[SwitchDetails]) -> SideSetup:
     """The changed side, as far as the environment, arguments and commands go."""
     environment: dict[str, str | None] = {}
     for change in given:
@@ -325,4 +298,27 @@ def without_files(given: Sequence[SwitchDetails]) -> Arm:
         environment |= change.get("env", {})
     args = " ".join(change["args"] for change in given if "args" in change)
     commands = tuple((change["do"], change["undo"]) for change in given if "do" in change)
-    return Arm(None, environment, args, commands)
+    return SideSetup(None, environment, args, commands)
+
+
+@contextmanager
+def switching(
+    runner: Runner, tree: Tree, setups: Iterable[SideSetup], products: Iterable[str] = ()
+) -> Iterator[SideRunner]:
+    """As `on_sides`, and afterwards drop the snapshots that no open case needs."""
+    with on_sides(runner, tree, setups, products) as sides:
+        yield sides
+    if sides.has_switched:
+        with suppress(RuleoutError):  # as on a full disk; it can wait
+            tree.store.prune(lambda: _of_open_cases(runner.project))
+
+
+def _of_open_cases(project: Project) -> Iterator[str]:
+    """The snapshots on which the symptoms of the open cases were looked for."""
+    for name in stored_cases(project):
+        if (state := load(project, name).state).phase is Phase.OPEN:
+            yield from (
+                observation.flags["tree"]
+                for observation in looks(state)
+                if "tree" in observation.flags
+            )

@@ -6,7 +6,6 @@ git would not publish. So the whole of it is also kept beside the store, under i
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, cast
@@ -19,7 +18,11 @@ from ruleout.case.state import State
 from ruleout.errors import BadInput, Refused
 from ruleout.files import write_atomically
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.probes.switching import Patch, Tree, filtered, is_test
+from ruleout.probes.commands import is_only_words
+from ruleout.probes.switching import filtered
+from ruleout.probes.switching.patches import Patch
+from ruleout.probes.switching.paths import is_test
+from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project, mask, state_folder, trust
 from ruleout.text import clip, printable
 
@@ -49,7 +52,7 @@ def from_words(
     for name in unset:
         if name not in os.environ:
             raise BadInput(f"{clip(name, 60)} is not set, so --unset would change nothing.")
-    if args and re.search(r"[;&|<>\n]", re.sub(r"""\\.|'[^']*'|"(\\.|[^"])*\"""", "", args)):
+    if args and not is_only_words(args):
         raise BadInput(
             "--args takes words for the probe, and with ; & | < or > it would be another probe."
             " Quote that character, or make the change with --do and --undo."

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from ruleout.case.payloads.proofs import Muting
-from ruleout.casework.campaigns.baseline import Ground
-from ruleout.probes.switching import is_test
+from ruleout.casework.campaigns.baseline import Baseline
+from ruleout.probes.switching.paths import is_test
 from ruleout.regex import compiled
 from ruleout.running.definitions import Definition
 
@@ -24,9 +24,9 @@ _CHECKS = re.compile(r"(run[_-])?(check|test|verify|smoke)s?(\.\w+)?$")
 _LONGEST_LINE = 1000
 
 
-def signs(ground: Ground, probe: Definition, before: str, after: str) -> dict[str, Muting]:
+def signs(ground: Baseline, probe: Definition, before: str, after: str) -> dict[str, Muting]:
     """Each file whose change between two snapshots shows such a sign."""
-    tree, look = ground.tree, ground.look
+    tree, look = ground.tree, ground.observation
     details = look.entry.details
     places = details.get("reading", {}).get("places", ()) if look.entry.withheld else ()
     said = "\n".join([look.entry.content, details.get("stderr", ""), *places])

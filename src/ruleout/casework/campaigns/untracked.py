@@ -8,17 +8,19 @@ choose the change. None of them counts in the experiment, which is made on the c
 import re
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from ruleout.case.probe import symptom_counts
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline, switching
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.experiment import interruptible
 from ruleout.casework.probing import Prober
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.rates import clean_runs_needed
-from ruleout.probes.switching import DoesNotApply
-from ruleout.running.sides import Rig, rigged
+from ruleout.probes.switching.errors import DoesNotApply
+from ruleout.running.budget import Budget
+from ruleout.running.loop import Loop
+from ruleout.running.sides import SideRunner, SideSetup
 from ruleout.text import listed
 
 _SHARES = 4  # one set of files may take this part of the time
@@ -28,7 +30,7 @@ _CURED: _Outcome = Seen.ABSENT, ""
 
 
 def sifted(
-    ground: Ground, prober: Prober, taken: Taken, named: Sequence[str], seconds: float
+    baseline: Baseline, prober: Prober, taken: Taken, named: Sequence[str], seconds: float
 ) -> Taken:
     """The change, less the untracked files that it can do without.
 
@@ -36,25 +38,24 @@ def sifted(
     just the same without them, they then stay in the change, on this machine alone.
     """
     patch = changes.patch_of(taken.change)
-    if not (loose := ground.untracked(patch.paths, named)):
+    if not (loose := baseline.untracked(patch.paths, named)):
         return taken
-    tree, (baseline, _) = ground.tree, ground.snapshots()
-    whole = ground.arm_with([taken.change])
-    sides = [Arm(baseline), whole]
-    with interruptible(), rigged(ground.project, prober, tree, sides, ground.products) as rig:
-        sieve = _Sieve(ground, rig, whole, loose, seconds)
+    tree, (then, _) = baseline.tree, baseline.snapshots()
+    whole = baseline.setup_with([taken.change])
+    both = [SideSetup(then), whole]
+    with switching(prober, tree, both, baseline.products) as sides:
+        sieve = _Sieve(baseline, sides, whole, loose, seconds)
         kept, is_shown = sieve.needed(may_be_none=loose != patch.paths)
-        rig.undo()
-    ground.notes += filter(None, [rig.recovered])
-    ground.products.update(ground.written())
+    baseline.notes += filter(None, [sides.recovered])
+    baseline.products.update(baseline.written())
     if left := set(loose) - set(kept):
-        ground.left_out |= left
-        ground.notes.append(
+        baseline.left_out |= left
+        baseline.notes.append(
             f"Untracked files that made no difference were left out: {listed(sorted(left), 4)}."
             " To take one, name it after --edits."
         )
     if kept and not is_shown:
-        ground.notes.append(
+        baseline.notes.append(
             f"Untracked files were switched, and are not on record: {listed(kept, 4)}."
             " To put one there, name it after --edits."
         )
@@ -63,10 +64,17 @@ def sifted(
 
 
 class _Sieve:
-    def __init__(self, ground: Ground, rig: Rig, whole: Arm, loose: list[str], seconds: float):
-        self._ground, self._rig, self._whole, self._loose = ground, rig, whole, loose
+    def __init__(
+        self,
+        baseline: Baseline,
+        sides: SideRunner,
+        whole: SideSetup,
+        loose: list[str],
+        seconds: float,
+    ):
+        self._baseline, self._sides, self._whole, self._loose = baseline, sides, whole, loose
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
-        rate = Counts(*symptom_counts(ground.state)).rate or 1
+        rate = Counts(*symptom_counts(baseline.state)).rate or 1
         self._runs, self._is_steady = clean_runs_needed(rate), rate == 1
 
     def needed(self, may_be_none: bool) -> tuple[list[str], bool]:
@@ -91,19 +99,18 @@ class _Sieve:
 
     def _outcome(self, kept: list[str]) -> _Outcome:
         """The first run that goes wrong with just these of the files."""
-        ground, baseline = self._ground, self._ground.snapshots()[0]
+        baseline, then = self._baseline, self._baseline.snapshots()[0]
         off = set(self._loose) - set(kept)
         try:
-            side = ground.tree.mixed(self._whole.snapshot or baseline, baseline, off)
+            side = baseline.tree.mixed(self._whole.snapshot or then, then, off)
         except DoesNotApply:  # a tracked folder has taken the place of one of them
             return Seen.BROKEN, ""
-        until = time.monotonic() + self._seconds / _SHARES
-        for _ in range(self._runs):
-            ground.project._ticker(lambda: f"trying without {listed(sorted(off), 2) or 'none'}")
-            run = self._rig.run(self._whole._replace(snapshot=side))
+        loop = Loop(baseline.project, Budget(self._seconds / _SHARES))
+        once = partial(self._sides.run, self._whole._replace(snapshot=side))
+        for run in loop.repeat(
+            once, self._runs, f"runs without {listed(sorted(off), 2) or 'none'}"
+        ):
             if run.seen is not Seen.ABSENT:
                 return run.seen, re.sub(r"\d+", "", run.excerpt())
             self._is_steady = False
-            if time.monotonic() > until:
-                break
         return _CURED

@@ -28,7 +28,7 @@ from ruleout.gate.remedies import model_command
 from ruleout.probes.commands import command_key
 from ruleout.probes.scripts import scripts_digest
 from ruleout.project import mask, root, trust
-from ruleout.running.budget import checked_seconds
+from ruleout.running.budget import Budget, checked_seconds
 from ruleout.text import printable
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _is_substitute(command: str, check: "CheckSpec") -> bool:
     return check.run is not None and command_key(command) != command_key(check.run)
 
 
-class Look:
+class Observation:
     """One observation on its way to the ledger. All is checked before any command runs."""
 
     def __init__(self, case: Case, flags: Flags, ok_exit: Sequence[int], timeout: float | None):
@@ -158,12 +158,13 @@ class Look:
         state = self.case.state
         if self.check is None or (needed := streak_needed(state, self.flags["source"])) == 1:
             return once()
-        from ruleout.casework.observing.repeats import paced, streak
+        from ruleout.casework.observing.repeats import agreed
+        from ruleout.running.loop import Loop
 
         earlier = runs_so_far(state, self.check.name, known["command_key"], known.get("scripts"))
         most = max(1, needed - earlier.total())
-        turns = paced(self.case.project, most, self.budget, f"runs of {self.check.name}")
-        return streak(once, turns, earlier, needed)
+        loop = Loop(self.case.project, Budget(self.budget))
+        return agreed(loop.repeat(once, most, f"runs of {self.check.name}"), earlier, needed)
 
     def run_again(self, earlier: Evidence, allowed: bool) -> Gathered:
         project, command = self.case.project, earlier.command
@@ -180,7 +181,7 @@ class Look:
             got = gathering.with_outcome(got, self.check, self.typed)
         elif self.purpose == words.SYMPTOM:
             got = symptoms.with_symptom(state, got, self.typed)
-        got = sandbox.noted(got, self.flags["source"])
+        got = _with_sandbox(got, self.flags["source"])
         if got.problem:  # nothing was read, so nothing is in doubt
             got = got.undoubted()
         facts: Observed = {**self.flags, **got.facts}
@@ -252,3 +253,12 @@ def _evidence(state: State, facts: Observed, details: ObservedDetails, content: 
         attributes={"evidence_id": made.label} | {k: v for k, v in facts.items() if k in PROTOCOL},
         links={"parentHypEvent": parent and parent.hash},
     )
+
+
+def _with_sandbox(got: Gathered, source: str) -> Gathered:
+    said = sandbox.remarks(source) if got.facts.get("captured") else {}
+    doubt = said.pop("doubt", None)
+    got = got._replace(details=got.details | said)
+    if doubt and got.problem:
+        return got._replace(problem=f"{got.problem} Note that {doubt}")
+    return got.doubted(doubt) if doubt and got.facts.get("symptom") != words.UNCLEAR else got

@@ -105,7 +105,7 @@ def _on_the_symptom(state: State, e: Evidence) -> list[str]:
         return []
     if e.failed or e.symptom != words.UNCLEAR:
         return []
-    if any(look.symptom == words.PRESENT for look in looks(state)):
+    if any(observation.symptom == words.PRESENT for observation in looks(state)):
         unclear = "It is unclear whether the symptom is still there"
         say = f"Say so: {again} --outcome present|absent"
         return [f"{unclear}: {clip(doubt, 300)} {say}" if doubt else f"{unclear}. {say}"]

@@ -1,36 +1,17 @@
-"""Repeating a command within a budget, and a check until a lucky streak is unlikely."""
+"""Repeating a check until a lucky streak is unlikely."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 
 from ruleout.casework.observing.gathering import Gathered
-from ruleout.project import Project
 from ruleout.text import counted
 
 
-def paced(
-    project: Project, most: int, budget: float, what: str = "runs without the symptom"
-) -> Iterator[int]:
-    """Count up to `most` runs, and start none that is likely to end after the budget."""
-    started = time.monotonic()
-    for done in range(most):
-        spent = time.monotonic() - started
-        if done and spent + spent / done > budget:
-            return
-        project._ticker(partial("{} of {} {}".format, done, most, what))
-        yield done
-
-
-def streak(
-    once: Callable[[], Gathered], turns: Iterable[int], earlier: Counter[str], needed: int
-) -> Gathered:
+def agreed(runs: Iterable[Gathered], earlier: Counter[str], needed: int) -> Gathered:
     """The last run, with the counts of all. It keeps its outcome only if enough runs agree."""
     shown: Counter[str] = Counter()
     doubted = None
-    for _ in turns:
-        got = once()
+    for got in runs:
         if got.outcome is None:
             break
         shown[got.outcome] += 1

@@ -1,4 +1,4 @@
-"""A look by the probe: run it until the symptom shows, and write one record of all the runs."""
+"""Reproducing the symptom: run the probe until it shows, and write one record of all the runs."""
 
 import os
 import re
@@ -17,31 +17,32 @@ from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework import probing
 from ruleout.casework.cases import Case
 from ruleout.casework.observing.gathering import Gathered
-from ruleout.casework.observing.observations import Look
-from ruleout.casework.observing.repeats import paced
+from ruleout.casework.observing.observations import Observation
 from ruleout.casework.observing.symptoms import with_symptom
 from ruleout.casework.probing import showing_in
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
-from ruleout.probes.commands import command_key
+from ruleout.probes.commands import command_key, paths_named
 from ruleout.probes.git import head_commit
 from ruleout.project import Project, lists, mask, own_files, root, trust
 from ruleout.running import definitions
-from ruleout.running.budget import checked_seconds
+from ruleout.running.budget import Budget
 from ruleout.running.definitions import Definition, How, commands_of
+from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.running.showing import of_tests
 from ruleout.text import clip, printable
 
 if TYPE_CHECKING:
-    from ruleout.probes.switching import Tree
+    from ruleout.probes.switching.tree import Tree
 
 T = TypeVar("T")
 _MOST_PRODUCTS = 200
+_CLEAN = "runs without the symptom"
 
 
-class Search:
+class Reproduction:
     """All is checked when it is made, so that a mistyped flag leaves no case behind."""
 
     def __init__(
@@ -59,29 +60,28 @@ class Search:
         self._notes: list[str] = []
         self._earlier_list: str | None = None
 
-    def first_look(self, case: Case, source: str) -> Receipt:
-        look = Look(case, {"source": source}, (), None)
-        look.grade()
-        return self.record(look)
+    def first_observation(self, case: Case, source: str) -> Receipt:
+        observation = Observation(case, {"source": source}, (), None)
+        observation.grade()
+        return self.record(observation)
 
-    def record(self, look: Look) -> Receipt:
-        """Make the look. It is not `ok` if this probe has never shown the symptom."""
-        project, state = self.project, look.case.state
-        look.purpose, source = SYMPTOM, look.flags["source"]
+    def record(self, observation: Observation) -> Receipt:
+        """Make the observation. It is not `ok` if this probe has never shown the symptom."""
+        project, state = self.project, observation.case.state
+        observation.purpose, source = SYMPTOM, observation.flags["source"]
         same = (e for e in looks(state) if (p := probe_in(e)) and p.key == self.shown.key)
         like = next((e for e in same if e.source == source), None)
         first = like and first_showing(state, like)
         runner = Runner(project, self.definition, showing_in(first) if first else None)
-        most = self._most_runs(look, first)
+        most = self._most_runs(observation, first)
         self._earlier_list = next((e.flags["ids"] for e in listings(state)[-1:]), None)
         trust.grant(project, {self.shown.command, commands_of(self.shown)})
         facts: Observed = {}
         reading = nullcontext() if self._unfixed else own_files(project)
-        with reading, self._files(runner, source, facts):
-            failure = runner.run_setup()
+        with reading, self._files(runner, source, facts) as failure:
             runs = [] if failure else self._runs(runner, most)
         got = self._gathered(runs, failure)
-        receipt = look.record(got._replace(facts=got.facts | facts))
+        receipt = observation.record(got._replace(facts=got.facts | facts))
         if not definitions.is_whole(self.shown):
             self._notes.append("The probe holds a secret, so it cannot run again. Use a variable.")
         ok = first is not None or got.facts["symptom"] == Seen.PRESENT
@@ -92,9 +92,9 @@ class Search:
             self._notes.append(f"If the fix is already written, look without it: {again}")
         return receipt._replace(ok=ok, notes=[*receipt.notes, *self._notes])
 
-    def _most_runs(self, look: Look, first: Evidence | None) -> int:
-        state = look.case.state
-        if look.flags["source"] != REPRODUCTION:
+    def _most_runs(self, observation: Observation, first: Evidence | None) -> int:
+        state = observation.case.state
+        if observation.flags["source"] != REPRODUCTION:
             return 1
         if first is None or self.since:
             return limits.SEEKING_RUNS
@@ -102,36 +102,30 @@ class Search:
 
     def _runs(self, runner: Runner, most: int) -> list[Run]:
         runs: list[Run] = []
-        for _ in paced(self.project, most, self.budget):
-            runs.append(last := runner.run())
+        for last in Loop(self.project, self.budget).repeat(runner.run, most, _CLEAN):
+            runs.append(last)
             broken = [run for run in runs[-ALL_BROKEN:] if run.seen is Seen.BROKEN]
             if last.seen is Seen.PRESENT or len(broken) == ALL_BROKEN:
                 break
         return runs
 
     @contextmanager
-    def _files(self, runner: Runner, source: str, facts: Observed) -> Iterator[None]:
-        """Note which files the runs begin with, and which of them they write."""
+    def _files(self, runner: Runner, source: str, facts: Observed) -> Iterator[str]:
+        """Set up, and say why that failed. Notes the files before the runs, and those written."""
         if self._unfixed:
-            from ruleout.probes.switching import Switch
-            from ruleout.probes.switching.dates import minds_dates
+            from ruleout.running.sides import SideSetup, on_sides
 
-            waits = minds_dates(runner.folder, commands_of(self.definition))
-            with Switch(tree := tree_of(self.project), waits=waits) as switch:
-                if runner.setup:
-                    switch.on_restore(runner.setup, runner.folder)
-                switch.to(self._unfixed)
-                yield
-                switch.check()
+            with on_sides(runner, tree := tree_of(self.project), []) as sides:
+                yield sides.enter(SideSetup(self._unfixed))
                 facts |= _tree_facts(tree, self._unfixed) | {"since": True}
             return
         in_git = os.path.exists(os.path.join(root(self.project), ".git"))
         if not in_git or (source != REPRODUCTION and source in PRODUCTION):
-            yield
+            yield runner.run_setup()
             return
         tree = tree_of(self.project)
         before = self._tried(tree.snapshot)
-        yield
+        yield runner.run_setup()
         if before:
             facts |= self._tried(lambda: _tree_facts(tree, before)) or {}
 
@@ -184,23 +178,32 @@ class Search:
 
 
 def redefine(
-    look: Look, line: str | None, how: How, allowed: bool, since: str | None, budget: float | None
+    observation: Observation,
+    line: str | None,
+    how: How,
+    allowed: bool,
+    since: str | None,
+    budget: float | None,
 ) -> Receipt:
-    """Make a command the probe. With `--again` and no command, it is that look's command."""
-    project, earlier = look.case.project, look.repeated
+    """Make a command the probe. With `--again` and no command, it is that observation's command."""
+    project, earlier = observation.case.project, observation.repeated
     if line is not None:
-        definition = definitions.define(project, line, how, look.timeout, look.ok_exit)
+        definition = definitions.define(
+            project, line, how, observation.timeout, observation.ok_exit
+        )
     elif earlier and earlier.command:
         if probe_in(earlier):
             old = probing.recorded(earlier)
         else:
             old = Definition(earlier.command, earlier.entry.details["folder"])
-            look.ok_exit = look.ok_exit if how.given else []  # that failure is now the symptom
+            observation.ok_exit = (
+                observation.ok_exit if how.given else []
+            )  # that failure is now the symptom
         if not definitions.is_whole(old):
             raise BadInput(f"the command of {earlier.label} is masked. Give it after --.")
         probing.allow(project, old, allowed, call("observe", again=earlier.label))
         new = definitions.define(
-            project, old.command, how, look.timeout or old.timeout, look.ok_exit
+            project, old.command, how, observation.timeout or old.timeout, observation.ok_exit
         )
         keeps_how = set(how.given) <= {"setup", "junit"}
         definition = (old if keeps_how else new)._replace(
@@ -211,42 +214,49 @@ def redefine(
         )
     else:
         raise BadInput("a probe needs a command. Give it after --.")
-    look.repeated = None
-    look.flags.setdefault("source", REPRODUCTION)
-    look.grade()
-    return Search(project, definition, since, budget).record(look)
+    observation.repeated = None
+    observation.flags.setdefault("source", REPRODUCTION)
+    observation.grade()
+    return Reproduction(project, definition, since, budget).record(observation)
 
 
 def repeat(
-    look: Look, earlier: Evidence, allowed: bool, since: str | None, budget: float | None
+    observation: Observation,
+    earlier: Evidence,
+    allowed: bool,
+    since: str | None,
+    budget: float | None,
 ) -> Receipt:
-    """Look again by the probe of an earlier look."""
-    project, definition = look.case.project, probing.recorded(earlier)
+    """Look again by the probe of an earlier observation."""
+    project, definition = observation.case.project, probing.recorded(earlier)
     probing.allow(project, definition, allowed, call("observe", again=earlier.label))
-    look.repeat(earlier)
-    look.grade()
+    observation.repeat(earlier)
+    observation.grade()
     changed = definition._replace(
-        timeout=float(look.timeout or definition.timeout), ok_exit=tuple(look.ok_exit)
+        timeout=float(observation.timeout or definition.timeout), ok_exit=tuple(observation.ok_exit)
     )
     if changed.key != definition.key:
-        look.repeated = None  # it is another probe, which replaces this one
-    return Search(project, changed, since, budget).record(look)
+        observation.repeated = None  # it is another probe, which replaces this one
+    return Reproduction(project, changed, since, budget).record(observation)
 
 
-def clean_runs(look: Look, earlier: Evidence, allowed: bool, budget: float | None) -> Gathered:
-    """Repeat a look that has no probe: once, or as often as the fix of a flaky symptom needs."""
-    state, runs = look.case.state, ""
-    most = clean_runs_left(state, earlier) if look.flags["source"] == REPRODUCTION else 0
-    for _ in paced(look.case.project, max(most, 1), _budget(budget)):
-        got = with_symptom(state, look.run_again(earlier, allowed), None)
+def clean_runs(
+    observation: Observation, earlier: Evidence, allowed: bool, budget: float | None
+) -> Gathered:
+    """Repeat an observation with no probe: once, or as often as a flaky symptom's fix needs."""
+    state, runs = observation.case.state, ""
+    most = clean_runs_left(state, earlier) if observation.flags["source"] == REPRODUCTION else 0
+    loop = Loop(observation.case.project, _budget(budget))
+    for ran in loop.repeat(lambda: observation.run_again(earlier, allowed), max(most, 1), _CLEAN):
+        got = with_symptom(state, ran, None)
         runs += LETTERS.get(got.facts["symptom"], LETTERS["broken"])
         if got.facts["symptom"] != Seen.ABSENT:
             break
     return got._replace(facts=got.facts | {"runs": runs}) if len(runs) > 1 else got
 
 
-def _budget(given: float | None) -> float:
-    return limits.BUDGET_SECONDS if given is None else checked_seconds(given, "--budget")
+def _budget(given: float | None) -> Budget:
+    return Budget.from_flags(limits.BUDGET_SECONDS if given is None else given)
 
 
 def _line_with(pattern: str, text: str) -> str:
@@ -280,14 +290,11 @@ def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
 
 def _without_edits(tree: "Tree", since: str, definition: Definition) -> str:
     """The files as they were at a commit, but for tests and any new file that the probe names."""
-    from ruleout.probes.switching import is_test
+    from ruleout.probes.switching.paths import is_test
 
     now = tree.snapshot()
     then = tree.at_commit(since, now)
-    named = {
-        os.path.normpath(os.path.join(definition.folder, word))
-        for word in re.findall(r"""[^\s'";|&()<>]+""", commands_of(definition))
-    }
+    named = paths_named(commands_of(definition), definition.folder)
     kept = [
         path
         for path in tree.changed(now, then)

@@ -1,6 +1,6 @@
-"""Whether a look that is not by a probe found the symptom.
+"""Whether an observation that is not by a probe found the symptom.
 
-Nobody said how to read such a look. The first one finds the symptom on the investigator's word,
+Nobody said how to read one. The first one finds the symptom on the investigator's word,
 unless it plainly shows nothing. A later one is compared with the last that found it: the symptom
 is gone when a failing command passes, or when its output drops to zero or to nothing.
 """
@@ -18,13 +18,13 @@ from ruleout.errors import Refused
 
 
 def last_confirmation(state: State, key: str | None) -> Evidence | None:
-    """The latest look that found the symptom, by the same command if there is one."""
+    """The latest observation that found the symptom, by the same command if there is one."""
     seen = confirmations(state)
     return next((e for e in seen[::-1] if key and e.command_key == key), seen[-1] if seen else None)
 
 
 def with_symptom(state: State, got: Gathered, typed: str | None) -> Gathered:
-    """The look, with what it found. Where the investigator's word decides, the record says so."""
+    """Add what it found. Where the investigator's word decides, the record says so."""
     if "symptom" in got.facts:
         return got
     if got.facts.get("failed"):

@@ -121,16 +121,20 @@ def _fixed(project: Project, folder: str) -> tuple[set[str], set[str]]:
     return set(), set()
 
 
-def is_older(top: str, case: str, plan: Plan, base: str | None) -> bool:
+def is_older(top: str, case: str, plan: Plan, base: str | None) -> bool | None:
     """Whether the case's acceptance was committed before the work under review.
 
     With no base, that work is the uncommitted edits to the fix's files, or else the last commit.
+    None if this clone lacks the commit before that one.
     """
     if base is None:
         if (head := repository.commit_of(top, "HEAD")) is None:
             return False
         is_edited = not repository.changed_since(top, head).isdisjoint(plan.files)
-        base = head if is_edited else repository.commit_of(top, "HEAD^") or head
+        base = head if is_edited else repository.commit_of(top, "HEAD^")
+        if base is None and repository.has_parent(top, head):
+            return None
+        base = base or head
     return plan.acceptance in repository.text_at(top, base, f"{_TOP}/{case}/{sealing.BUNDLE}")
 
 

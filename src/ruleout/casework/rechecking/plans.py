@@ -18,7 +18,8 @@ from ruleout.casework.campaigns import changes
 from ruleout.casework.probing import recorded, showing_in
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import Counts
-from ruleout.probes.switching import Patch, filtered
+from ruleout.probes.switching import filtered
+from ruleout.probes.switching.patches import Patch
 from ruleout.probes.switching.paths import checked
 from ruleout.running.definitions import Definition, commands_of
 from ruleout.running.showing import Showing
@@ -73,12 +74,12 @@ def left_by(state: State, fix: Experiment | None) -> set[str]:
 
 def plan_for(state: State) -> Plan | str:
     """How to test the case, or why there is nothing to run."""
-    look, fix = probe_of(state), fix_of(state)
+    observation, fix = probe_of(state), fix_of(state)
     if state.phase is not Phase.ACCEPTED or not state.decision:
         return f"the case is {state.phase}, so it claims no cause and no fix."
-    if look is None:
+    if observation is None:
         return "it has no probe, which is a command that fails while the symptom is there."
-    if is_live(look.source):
+    if is_live(observation.source):
         return "its probe looks at production, and not at this tree."
     switches = [s for name in (fix.names if fix else ()) if (s := tried.switch_of(state, name))]
     latest, is_edits = latest_fix(state), bool(fix and tried.is_a_fix(state, fix.names))
@@ -86,7 +87,7 @@ def plan_for(state: State) -> Plan | str:
     if not (is_claimed or (fix and all(_FILE_KINDS.issuperset(s["kinds"]) for s in switches))):
         return NO_FIX
     try:
-        probe = recorded(look)
+        probe = recorded(observation)
     except BadInput:
         return "its probe was masked or redacted, so it cannot be run."
     if probe.folder != ".":
@@ -96,7 +97,7 @@ def plan_for(state: State) -> Plan | str:
     patches, in_git, why_none = _patches(state, fix)
     return Plan(
         probe,
-        showing_in(look),
+        showing_in(observation),
         Counts(present + was.present, absent + was.absent),
         fix.facts.get("below") if fix else None,
         patches,
@@ -105,7 +106,7 @@ def plan_for(state: State) -> Plan | str:
         why_none,
         is_claimed,
         bool(latest and fix and latest.change.entry == fix.evidence.entry),
-        look.entry.details.get("checkout", ""),
+        observation.entry.details.get("checkout", ""),
         state.decision.hash,
         [commands_of(probe), *(f"change {s['digest']}" for s in switches if not why_none)],
     )

@@ -7,31 +7,31 @@ clean runs without the fix, since this machine may show the symptom less often t
 """
 
 import os
-import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from enum import StrEnum
-from glob import glob
-from random import SystemRandom
 from typing import NamedTuple
 
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.baseline import Arm
 from ruleout.casework.rechecking.committed import is_older
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.errors import BadInput, Unavailable
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
-from ruleout.probes.switching import DoesNotApply, Patch, Tree, combined, filtered, repository
+from ruleout.probes.switching import filtered, repository
+from ruleout.probes.switching.errors import DoesNotApply
+from ruleout.probes.switching.ownership import combined
+from ruleout.probes.switching.patches import Patch
 from ruleout.probes.switching.paths import parents
-from ruleout.probes.switching.reverse_patch import unpicked
-from ruleout.project import Project, root, state_folder, trees_folder
+from ruleout.probes.switching.reverse_patch import reversed_in
+from ruleout.probes.switching.tree import Tree
+from ruleout.project import Project, root
 from ruleout.runners.comparing import other_error
+from ruleout.running.budget import Budget
 from ruleout.running.definitions import FAILS
-from ruleout.running.runner import Run, Runner, tree_of
-from ruleout.running.sides import Rig, rigged
+from ruleout.running.loop import Loop
+from ruleout.running.runner import Run, Runner
+from ruleout.running.sides import SideRunner, SideSetup, borrowed_tree, on_sides
 from ruleout.text import counted, listed
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS
@@ -78,11 +78,13 @@ def repeat(project: Project, case: str, plan: Plan, budget: float, base: str | N
         if outcome.result is not Result.ABSENT:
             return outcome
         is_withheld = bool(plan.files and plan.why_none)
-        if not is_withheld and is_older(root(project), case, plan, base):
+        older = not is_withheld and is_older(root(project), case, plan, base)
+        if older:
             return outcome
     except repository.GitFailed as error:
         return git_failed(error)
-    notes = (*outcome.notes, _PROVE_AGAIN if plan.files else _PROVE_EDITS)
+    step = _DEEPEN if older is None else _PROVE_AGAIN if plan.files else _PROVE_EDITS
+    notes = (*outcome.notes, step)
     return outcome._replace(result=Result.UNDECIDED, reason=_UNTESTED, notes=notes)
 
 
@@ -91,7 +93,7 @@ def git_failed(error: repository.GitFailed) -> Outcome:
 
 
 def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
-    with _borrowed_tree(project) as tree:
+    with borrowed_tree(project) as tree:
         now, without, why_none, is_out = None, None, plan.why_none, False
         if not why_none:
             try:
@@ -99,7 +101,7 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
                 _require_in_sight(tree, now, plan.files)
                 patches = [*plan.patches, *(_from_git(project, tree, *one) for one in plan.in_git)]
                 try:
-                    without = unpicked(tree, now, patches)
+                    without = reversed_in(tree, now, patches)
                 except DoesNotApply as error:
                     why_none = f"The fix does not come out cleanly: {error.message}"
                     is_out = plan.is_last_fix and _applies(tree, now, patches)
@@ -113,10 +115,10 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
         runner = Runner(project, plan.probe, plan.first)
         if not os.path.isdir(runner.folder):
             return Outcome(Result.BROKEN, "the probe's folder is gone.", (plan.probe.folder,))
-        arms = {_HERE: Arm(now), _WITHOUT: Arm(without)}
-        with rigged(project, runner, tree, arms.values(), ()) as rig:
-            sitting = _Sitting(project, plan, rig, arms, budget)
-            outcome = sitting.decide(_IS_OUT if is_out else why_none)
+        setups = {_HERE: SideSetup(now), _WITHOUT: SideSetup(without)}
+        with on_sides(runner, tree, setups.values()) as sides:
+            runs = _Runs(Loop(project, Budget(budget)), plan, sides, setups)
+            outcome = runs.decide(_IS_OUT if is_out else why_none)
     if plan.checkout not in ("", root(project)) and outcome.result is not Result.HOLDS:
         outcome = outcome._replace(notes=(*outcome.notes, _ELSEWHERE.format(plan.checkout)))
         if outcome.result in (Result.ABSENT, Result.NOT_SHOWN):
@@ -160,40 +162,30 @@ def _applies(tree: Tree, now: str, patches: list[Patch]) -> bool:
     return False
 
 
-class _Sitting:
-    def __init__(
-        self, project: Project, plan: Plan, rig: Rig, arms: dict[Side, Arm], budget: float
-    ):
-        self._project, self._plan, self._rig, self._arms = project, plan, rig, arms
+class _Runs:
+    def __init__(self, loop: Loop, plan: Plan, sides: SideRunner, setups: dict[Side, SideSetup]):
+        self._loop, self._plan, self._sides, self._setups = loop, plan, sides, setups
         self._below = rate_to_exclude(plan.looks.rate, plan.below)
         self.needed = clean_runs_needed(plan.looks.rate, plan.below)
         self._tally = Tally(self._below, plan.looks)
-        self._counts = dict.fromkeys(Side, NO_RUNS)
-        self._last: dict[tuple[Side, Seen], Run] = {}
-        self._doubt = ""
-        self._deadline, self._longest = time.monotonic() + budget, 0.0
+        self._counts, self._last = loop.log.counts, loop.log.last
 
     def decide(self, why_none: str) -> Outcome:
         """`why_none` says why the fix cannot be taken out, if that is so."""
-        tally, counts, coin = self._tally, self._counts, SystemRandom()
+        tally, counts = self._tally, self._counts
         # No file is switched until the probe is known to work here. No coin chose these runs, so
         # they stay out of the tally.
-        self._run(_HERE)
-        while not counts[_HERE].sound and self._goes_on():
-            self._run(_HERE)
-        while not why_none and self._goes_on():
-            side = tally.next_side(lambda: bool(coin.getrandbits(1)))
-            tally.add(side, self._run(side))
-            without = counts[_WITHOUT]
+        self._until_clean(1)
+        if not why_none:
+            self._loop.compare(tally, self._run, self._progress, until=self._is_compared)
             if tally.result is Decision.REMOVES:
                 return self._ended(Result.HOLDS, _HOLDS)
-            if without.absent >= self.needed and not without.present:
+            if self._is_clean_without():
                 return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
-            if without.broken >= ALL_BROKEN and not without.sound:
+            if self._is_broken_without():
                 why = self._last[_WITHOUT, Seen.BROKEN].why
                 why_none = Quoting(f"Without the fix, the probe measures nothing: {why}")
-        while counts[_HERE].absent < self.needed and self._goes_on():
-            self._run(_HERE)
+        self._until_clean(self.needed)
         if shown := self._last.get((_HERE, Seen.PRESENT)):
             return self._ended(Result.REGRESSED, "the symptom shows here.", told=shown)
         if self._is_broken() or not counts[_HERE].sound:
@@ -207,37 +199,51 @@ class _Sitting:
             return self._ended(Result.UNDECIDED, _RAN_OUT, why_none)
         return self._ended(Result.ABSENT, _ABSENT, why_none)
 
-    def _goes_on(self) -> bool:
-        has_time = time.monotonic() + self._longest <= self._deadline
-        return has_time and not (self._counts[_HERE].present or self._is_broken())
+    def _until_clean(self, runs: int) -> None:
+        def choose() -> Side | None:
+            return None if self._counts[_HERE].absent >= runs or self._fails_here() else _HERE
+
+        for side, run in self._loop.each(choose, self._run, lambda _: self._progress()):
+            self._loop.log.add(side, run)
+
+    def _is_compared(self) -> bool:
+        is_idle = self._is_clean_without() or self._is_broken_without()
+        return is_idle or self._fails_here() or self._tally.result is Decision.REMOVES
+
+    def _is_clean_without(self) -> bool:
+        return self._counts[_WITHOUT].absent >= self.needed and not self._counts[_WITHOUT].present
+
+    def _is_broken_without(self) -> bool:
+        return self._counts[_WITHOUT].broken >= ALL_BROKEN and not self._counts[_WITHOUT].sound
+
+    def _fails_here(self) -> bool:
+        return bool(self._counts[_HERE].present) or self._is_broken()
 
     def _is_broken(self) -> bool:
         """Broken runs may be the symptom in another form, so they must be rarer than the bound."""
         here = self._counts[_HERE]
         return here.broken >= ALL_BROKEN and here.broken > self._below * here.runs
 
-    def _run(self, side: Side) -> Seen:
-        self._project._ticker(lambda: in_words(self._sides()))
-        began = time.monotonic()
-        run = self._rig.run(self._arms[side])
+    def _run(self, side: Side) -> Run:
+        run = self._sides.run(self._setups[side])
         if (side, run.seen, self._plan.probe.how) == (_WITHOUT, Seen.PRESENT, FAILS):
             # Later code may lean on the fix, and then the same test fails for want of it.
             got = run.kept()
             if why := other_error(f"{got.stdout}\n{got.stderr}", self._plan.first):
                 run = run._replace(seen=Seen.BROKEN, why=why)
-        self._longest = max(self._longest, time.monotonic() - began)
-        self._counts[side] = self._counts[side].plus(run.seen)
-        self._last[side, run.seen] = run
-        self._doubt = self._doubt or run.doubt
-        return run.seen
+        return run
 
-    def _sides(self) -> Sides:
+    def _progress(self) -> str:
+        return in_words(self._counted())
+
+    def _counted(self) -> Sides:
         return Sides(self._counts[_HERE], self._counts[_WITHOUT])
 
     def _ended(self, result: Result, reason: str, *notes: str, told: Run | None = None) -> Outcome:
-        said = tuple(filter(None, (*notes, self._doubt and Quoting(f"Doubtful: {self._doubt}"))))
+        doubt = self._loop.log.doubt
+        said = tuple(filter(None, (*notes, doubt and Quoting(f"Doubtful: {doubt}"))))
         output = told.excerpt() if told else ""
-        return Outcome(result, reason, said, self._sides(), self.needed, output)
+        return Outcome(result, reason, said, self._counted(), self.needed, output)
 
 
 _HOLDS = "the symptom is absent here, and returns when the fix is taken out."
@@ -246,6 +252,10 @@ _RAN_OUT = "the budget ended before the runs decided. Raise --budget."
 _UNTESTED = "the symptom is absent here, but nothing shows that the fix is why."
 _PROVE_AGAIN = "Prove the fix as it stands in the files: ruleout try NAME --edits"
 _PROVE_EDITS = "If files cure it, prove those: ruleout try NAME --edits"
+_DEEPEN = (
+    "This clone is too shallow to tell whether the case is new. Run `git fetch --deepen=1`, or"
+    " name the base with --changed REV."
+)
 _OUT_OF_REACH = "the fix cannot be taken out in this checkout."
 _BROKEN = "the probe measures nothing here."
 _IS_OUT = (
@@ -270,21 +280,3 @@ def in_words(runs: Sides) -> str:
         said += f", {without.present:,} of {without.sound:,} without the fix"
     broken = here.broken + without.broken
     return f"{said}, and {broken:,} broken" if broken else said
-
-
-@contextmanager
-def _borrowed_tree(project: Project) -> Iterator[Tree]:
-    """The journal lies where the next command would look for it. In a clone it goes afterwards."""
-    state, own = state_folder(project), trees_folder(project)
-    is_new = not os.path.exists(state)
-    try:
-        yield tree_of(project)
-    finally:
-        # A folder in there holds a journal, or a user's file that was set aside.
-        if is_new and not glob("*/", root_dir=own):
-            shutil.rmtree(own, ignore_errors=True)
-            with suppress(OSError):
-                os.rmdir(os.path.dirname(own))
-            with suppress(OSError):
-                if os.listdir(state) == [".gitignore"]:
-                    shutil.rmtree(state)

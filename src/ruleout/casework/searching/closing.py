@@ -7,41 +7,43 @@ without some lines. The hypothesis's change names both, so `try NAME` can go on 
 from ruleout.case.facts import Cause
 from ruleout.case.proofs.experiments import switch_of
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.baseline import Ground
-from ruleout.casework.campaigns.experiment import Campaign
+from ruleout.casework.campaigns.baseline import Baseline
+from ruleout.casework.campaigns.experiment import ExperimentRunner
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching import commits, lines, values
 from ruleout.casework.searching.space import Lead
 from ruleout.errors import BadInput
-from ruleout.probes.switching import is_test
+from ruleout.probes.switching.paths import is_test
 
 _FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000
 
 
-def state_lead(case: Case, ground: Ground, name: str, lead: Lead) -> Case:
-    facts, details = changes.for_the_record(case.project, ground.tree, ground.baseline, lead.taken)
+def state_lead(case: Case, baseline: Baseline, name: str, lead: Lead) -> Case:
+    facts, details = changes.for_the_record(case.project, baseline.tree, baseline.then, lead.taken)
     if tests := [path for path in lead.paths if is_test(path)]:
         facts["tests"] = tests[:_PATHS_KEPT]
     return state_change(case, name, None, (facts, details))
 
 
-def campaign_for(case: Case, prober: Prober, ground: Ground, names: Cause) -> Campaign:
+def experiment_for(
+    case: Case, prober: Prober, baseline: Baseline, names: Cause
+) -> ExperimentRunner:
     """The experiment on these names, whether a search or the user gave their changes."""
     state = case.state
     kinds = {name: s["kinds"][0] for name in names if (s := switch_of(state, name))}
     found = next((name for name, kind in kinds.items() if kind in _FOUND_KINDS), None)
     if found is None:
-        return Campaign(case, prober, ground, names, ground.arms(state, names))
+        return ExperimentRunner(case, prober, baseline, names, baseline.setups(state, names))
     if names != (found,):
         raise BadInput(f"{found} came from a search, and has sides of its own. Try it alone.")
     change = changes.whole(case.project, state, found) or {}
     if kinds[found] == "commit":
-        return Campaign(case, prober, ground, names, commits.arms_of(ground, change))
+        return ExperimentRunner(case, prober, baseline, names, commits.setups_of(baseline, change))
     if kinds[found] == "value":
-        arms = [values.arm_at(change["culprit"]), values.arm_at(change["before"])]
-        return Campaign(case, values.with_setup(prober, change), ground, names, arms)
-    prober, *arms = lines.sides_of(prober, ground, change)
-    return Campaign(case, prober, ground, names, arms)
+        setups = [values.setup_at(change["culprit"]), values.setup_at(change["before"])]
+        return ExperimentRunner(case, values.with_setup(prober, change), baseline, names, setups)
+    prober, *setups = lines.sides_of(prober, baseline, change)
+    return ExperimentRunner(case, prober, baseline, names, setups)

@@ -1,21 +1,22 @@
 """A search among the commits between a good one and a bad one."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 
 from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Bisecting, Lead
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
-from ruleout.probes.switching import history, is_test, repository
-from ruleout.probes.switching.paths import parents, within
+from ruleout.probes.commands import paths_named
+from ruleout.probes.switching import history, repository
+from ruleout.probes.switching.paths import is_test, parents, within
 from ruleout.project import shown
+from ruleout.running.sides import SideSetup
 from ruleout.text import listed
 
 SHORT = 12
@@ -28,13 +29,13 @@ _LACKING = (
 class Checkouts:
     """The files of any commit, laid over those on which the symptom showed."""
 
-    def __init__(self, ground: Ground, keep: Sequence[str]):
-        self._tree, self._keep, self._notes = ground.tree, keep, ground.notes
-        baseline, self._now = ground.snapshots()
+    def __init__(self, baseline: Baseline, keep: Sequence[str]):
+        self._tree, self._keep, self._notes = baseline.tree, keep, baseline.notes
+        then, self._now = baseline.snapshots()
         # The user may have moved an untracked file out of the way, or written a test to keep.
-        differing = self._tree.changed(baseline, self._now)
+        differing = self._tree.changed(then, self._now)
         gone = [path for path in differing if self._tree.store.version(self._now, path) is None]
-        self.onto = self._tree.mixed(baseline, self._now, [*gone, *keep])
+        self.onto = self._tree.mixed(then, self._now, [*gone, *keep])
         self._made: dict[str, str] = {}
         self._ours: set[str] = set()
 
@@ -49,13 +50,13 @@ class Checkouts:
         return self._made[commit]
 
 
-def arms_of(ground: Ground, change: SwitchDetails) -> tuple[Arm, Arm]:
-    checkouts = Checkouts(ground, change.get("keep", ()))
+def setups_of(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, SideSetup]:
+    checkouts = Checkouts(baseline, change.get("keep", ()))
     after, before = checkouts.at(change["culprit"]), checkouts.at(change["before"])
     if change.get("same_tests"):
-        tests = filter(ground.is_test, ground.tree.changed(before, after))
-        before = ground.tree.mixed(before, after, tests)
-    return Arm(after), Arm(before)
+        tests = filter(baseline.is_test, baseline.tree.changed(before, after))
+        before = baseline.tree.mixed(before, after, tests)
+    return SideSetup(after), SideSetup(before)
 
 
 class Commits(Bisecting):
@@ -65,22 +66,24 @@ class Commits(Bisecting):
         " search was misled by chance, and the same call starts afresh."
     )
 
-    def __init__(self, prober: Prober, ground: Ground, good: str, bad: str, keep: Sequence[str]):
-        tree = ground.tree
-        self._checkouts, self._keep = Checkouts(ground, keep), list(keep)
+    def __init__(
+        self, prober: Prober, baseline: Baseline, good: str, bad: str, keep: Sequence[str]
+    ):
+        tree = baseline.tree
+        self._checkouts, self._keep = Checkouts(baseline, keep), list(keep)
         found = history.between(tree.root, good, bad)
-        super().__init__(prober, ground, found.good, found.parents)
+        super().__init__(prober, baseline, found.good, found.parents)
         self._subjects = found.subjects
         if found.forked:
-            ground.notes.append(f"{good} is on another branch, so the search began at the fork.")
+            baseline.notes.append(f"{good} is on another branch, so the search began at the fork.")
         # Both ends are made first, so that a file in the way is refused before anything runs.
         ends = [self._checkouts.at(self.points[end]) for end in (0, -1)]
         if lacking := [path for path in keep if not os.path.lexists(f"{tree.root}/{path}")]:
             raise BadInput(f"there is no {listed(lacking)} to keep. Check the path.")
         self.identity = [self.points[0], self.points[-1], self.size, sorted(keep), *ends]
 
-    def arm(self, trial: Items) -> Arm:
-        return Arm(self._checkouts.at(self.points[trial[0]]))
+    def setup(self, trial: Items) -> SideSetup:
+        return SideSetup(self._checkouts.at(self.points[trial[0]]))
 
     def label(self, item: int) -> str:
         return f"{self.points[item][:SHORT]} {self._subjects[self.points[item]]}".strip()
@@ -95,8 +98,8 @@ class Commits(Bisecting):
         change: SwitchDetails = {"culprit": pair[0], "before": pair[1]}
         if self._keep:
             change["keep"] = self._keep
-        paths = self.ground.tree.changed(*map(self._checkouts.at, pair))
-        code = [path for path in paths if not self.ground.is_test(path)]
+        paths = self.baseline.tree.changed(*map(self._checkouts.at, pair))
+        code = [path for path in paths if not self.baseline.is_test(path)]
         is_merge = not search.found[1:] and self.parents[pair[0]][1:]
         note = "It is a merge, whose sides are each clean alone." if is_merge else ""
         if code:
@@ -116,7 +119,9 @@ class Commits(Bisecting):
             return Step(again.plus(good="REV"), "name an older commit")
         lacking = self._lacking(self.points[0 if ending == "good-broken" else -1])
         if lacking:
-            typed = [shown(self.ground.project, f"{self.ground.tree.root}/{p}") for p in lacking]
+            typed = [
+                shown(self.baseline.project, f"{self.baseline.tree.root}/{p}") for p in lacking
+            ]
             kept = again.flags.get("keep")
             typed[:0] = kept if isinstance(kept, list) else []
             return Step(again.plus(keep=typed), "to run today's test on every commit")
@@ -127,11 +132,9 @@ class Commits(Bisecting):
 
     def _lacking(self, commit: str) -> list[str]:
         """What the probe may miss at a commit: new files that it names, else today's tests."""
-        tree, then = self.ground.tree, self._checkouts.at(commit)
+        tree, then = self.baseline.tree, self._checkouts.at(commit)
         differing = tree.changed(then, self._checkouts.onto)
-        folder = self.prober.definition.folder
-        words = re.findall(r"""[^\s'";|&()<>:=]+""", self.prober.command)
-        named = {os.path.normpath(os.path.join(folder, word)) for word in words} - {"."}
+        named = paths_named(self.prober.command, self.prober.definition.folder) - {"."}
         tests = [path for path in differing if is_test(path)]
         found = [p for p in differing if p in named and not tree.store.version(then, p)]
         found += [place for place in named if any(within(path, [place]) for path in tests)]

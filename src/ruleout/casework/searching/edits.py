@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Seen
-from ruleout.probes.switching import DoesNotApply, own_edits, pieces, with_pieces
+from ruleout.probes.switching.errors import DoesNotApply
 from ruleout.probes.switching.lines import split
+from ruleout.probes.switching.ownership import own_edits, pieces, with_pieces
+from ruleout.running.sides import SideSetup
 from ruleout.text import counted, decode, printable
 
 
@@ -21,15 +23,16 @@ class Edits(Paring):
 
     kind, wanted = "edits", Seen.ABSENT
 
-    def __init__(self, prober: Prober, ground: Ground, paths: Sequence[str]):
-        super().__init__(prober, ground)
-        tree, (self._before, now) = ground.tree, ground.snapshots()
-        ground.products -= set(paths)
-        patch, _ = own_edits(tree, self._before, now, {}, paths, list(ground.products))
+    def __init__(self, prober: Prober, baseline: Baseline, paths: Sequence[str]):
+        super().__init__(prober, baseline)
+        tree, (self._before, now) = baseline.tree, baseline.snapshots()
+        baseline.products -= set(paths)
+        patch, _ = own_edits(tree, self._before, now, {}, paths, list(baseline.products))
         if not patch:
             raise BadInput(
-                f"no file but tests has changed since {ground.look.label} showed the symptom. Write"
-                " the fix first. If it was written before, show the symptom again with --since."
+                f"no file but tests has changed since {baseline.observation.label} showed the"
+                " symptom. Write the fix first. If it was written before, show the symptom again"
+                " with --since."
             )
         self._after = tree.apply(self._before, patch)
         self._pieces = pieces(tree, self._before, self._after)
@@ -39,7 +42,7 @@ class Edits(Paring):
 
     def _with(self, items: Items) -> str:
         chosen = {self._pieces[item] for item in items}
-        tree = self.ground.tree
+        tree = self.baseline.tree
         try:
             return with_pieces(
                 tree, self._before, self._after, filter(chosen.__contains__, self._pieces)
@@ -48,8 +51,8 @@ class Edits(Paring):
             gone = (p for p in self._pieces if p in chosen or not tree.file(self._after, p.path))
             return with_pieces(tree, self._before, self._after, gone)
 
-    def arm(self, trial: Items) -> Arm:
-        return Arm(self._with(trial))
+    def setup(self, trial: Items) -> SideSetup:
+        return SideSetup(self._with(trial))
 
     def label(self, item: int) -> str:
         return self.place(item)
@@ -63,7 +66,7 @@ class Edits(Paring):
 
     def text(self, item: int) -> str:
         path, edit = self._pieces[item]
-        old = self.ground.tree.read(self._before, path)
+        old = self.baseline.tree.read(self._before, path)
         if edit is None or old is None or b"\0" in old:
             return "(the whole file)"
         signed = [b"-" + line for line in split(old)[edit.start : edit.end]]
@@ -83,7 +86,7 @@ class Edits(Paring):
 
     def leads(self, search: Search) -> Iterator[Lead]:
         if search.ending == "needed":
-            patch = self.ground.tree.diff(self._before, self._with(search.found))
+            patch = self.baseline.tree.diff(self._before, self._with(search.found))
             yield Lead(Taken({"patch": patch.text, "shrunk": True}, ["edits"]))
 
     def remedy(self, ending: str, again: Call) -> Step:

@@ -9,7 +9,7 @@ from ruleout import limits
 from ruleout.calls import Call, call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search, items_in, spans
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.probing import Prober, showing_in
 from ruleout.casework.searching.space import Lead, Paring
@@ -20,6 +20,7 @@ from ruleout.probes.switching.journal import read_file
 from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.snapshots import File
 from ruleout.runners.signatures import words_in
+from ruleout.running.sides import SideSetup
 from ruleout.text import BOM, counted, encoding_of, printable
 
 _TRIED_ALONE = 5
@@ -28,9 +29,9 @@ _TRIED_ALONE = 5
 class Lined:
     """A file as it is now, cut into lines that keep their bytes. Git may ignore it."""
 
-    def __init__(self, ground: Ground, path: str):
-        self.path, self._ground = checked(path), ground
-        place = f"{ground.tree.root}/{path}"
+    def __init__(self, baseline: Baseline, path: str):
+        self.path, self._baseline = checked(path), baseline
+        place = f"{baseline.tree.root}/{path}"
         if os.path.islink(place) or not os.path.isfile(place) or not os.access(place, os.R_OK):
             raise BadInput(f"{path} is not a file that can be read. Check the path.")
         over = f"{path} is over the limit of {{:,}} {{}}. Cut it down by hand first."
@@ -49,7 +50,7 @@ class Lined:
         self.size = len(self._lines)
         if self.size > limits.SHRUNK_LINES:
             raise BadInput(over.format(limits.SHRUNK_LINES, "lines"))
-        ground.products.discard(path)
+        baseline.products.discard(path)
 
     def text(self, line: int) -> str:
         return printable(self._lines[line].rstrip("\r\n"))
@@ -57,13 +58,15 @@ class Lined:
     def content(self, lines: Iterable[int]) -> bytes:
         return "".join([self._mark, *(self._lines[line] for line in lines)]).encode(*self._codec)
 
-    def arm(self, lines: Iterable[int]) -> Arm:
+    def setup(self, lines: Iterable[int]) -> SideSetup:
         file = File(self._mode, self.content(lines))
-        return Arm(self._ground.tree.with_files(self._ground.snapshots()[0], {self.path: file}))
+        return SideSetup(
+            self._baseline.tree.with_files(self._baseline.snapshots()[0], {self.path: file})
+        )
 
     def failing_tests(self) -> set[int]:
         """In a list of tests, the lines that run those which failed. They must stay."""
-        tests = showing_in(self._ground.look).tests
+        tests = showing_in(self._baseline.observation).tests
         named = (
             (line, re.compile(rf"(?<![\w/]){re.escape(word)}(?!\w)"))
             for line, text in enumerate(self._lines if tests else ())
@@ -79,8 +82,10 @@ class Lined:
         return prober.with_fewer_tests() if self.failing_tests() else prober
 
 
-def sides_of(prober: Prober, ground: Ground, change: SwitchDetails) -> tuple[Prober, Arm, Arm]:
-    file = Lined(ground, change["in_file"])
+def sides_of(
+    prober: Prober, baseline: Baseline, change: SwitchDetails
+) -> tuple[Prober, SideSetup, SideSetup]:
+    file = Lined(baseline, change["in_file"])
     out = [number - 1 for number in items_in(change["line_numbers"])]
     if out[-1] >= file.size or (
         "\n".join(map(file.text, out)) != change["taken_out"]
@@ -90,7 +95,7 @@ def sides_of(prober: Prober, ground: Ground, change: SwitchDetails) -> tuple[Pro
         message = f"{file.path} has changed since those lines were found. Put it back, or search."
         raise BadInput(message, remedy=call("shrink", file.path))
     rest = sorted({*range(file.size)} - {*out})
-    return file.prober(prober), file.arm(range(file.size)), file.arm(rest)
+    return file.prober(prober), file.setup(range(file.size)), file.setup(rest)
 
 
 class Lines(Paring):
@@ -100,18 +105,18 @@ class Lines(Paring):
         " these, let the probe read what --out writes."
     )
 
-    def __init__(self, prober: Prober, ground: Ground, path: str):
-        self.file = file = Lined(ground, path)
-        super().__init__(file.prober(prober), ground)
+    def __init__(self, prober: Prober, baseline: Baseline, path: str):
+        self.file = file = Lined(baseline, path)
+        super().__init__(file.prober(prober), baseline)
         self.size, self._tests = file.size, file.failing_tests()
         self.free = [line for line in range(self.size) if line not in self._tests]
         if not self.free:
             has = "only the tests that failed" if self.size else "no line"
             raise BadInput(f"{path} has {has}, so there is nothing to take out.")
-        self.identity = [path, file.arm(range(self.size)).snapshot]
+        self.identity = [path, file.setup(range(self.size)).snapshot]
 
-    def arm(self, trial: Items) -> Arm:
-        return self.file.arm(trial)
+    def setup(self, trial: Items) -> SideSetup:
+        return self.file.setup(trial)
 
     def label(self, item: int) -> str:
         return f"{self.place(item)}: {self.text(item)}"

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search, items_in
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.gate.rule import Step
 from ruleout.methods.bisection import Bisection
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.shrinking import Shrinking
+from ruleout.running.sides import SideSetup
 from ruleout.text import counted
 
 
@@ -24,7 +25,7 @@ class Lead(NamedTuple):
     note: str = ""
 
 
-class Quest(ABC):
+class SearchSpace(ABC):
     """Items are numbered from 0. A trial is one item of a bisection, or the items left in."""
 
     kind: str
@@ -32,8 +33,8 @@ class Quest(ABC):
     identity: Sequence[object]  # while this is the same, earlier runs count
     doubt = "The search was misled by chance: the same call starts afresh."  # if no proof follows
 
-    def __init__(self, prober: Prober, ground: Ground):
-        self.prober, self.ground = prober, ground
+    def __init__(self, prober: Prober, baseline: Baseline):
+        self.prober, self.baseline = prober, baseline
 
     @abstractmethod
     def start(self, looks: Counts) -> None: ...
@@ -52,7 +53,7 @@ class Quest(ABC):
     def progress(self, trial: Items) -> str: ...
 
     @abstractmethod
-    def arm(self, trial: Items) -> Arm: ...
+    def setup(self, trial: Items) -> SideSetup: ...
 
     @abstractmethod
     def label(self, item: int) -> str: ...
@@ -74,11 +75,13 @@ class Quest(ABC):
         """What to do about an ending that leaves nothing to try."""
 
 
-class Bisecting(Quest):
+class Bisecting(SearchSpace):
     """`points` are the good end and then all that follow it, with each one's parents."""
 
-    def __init__(self, prober: Prober, ground: Ground, good: str, parents: dict[str, list[str]]):
-        super().__init__(prober, ground)
+    def __init__(
+        self, prober: Prober, baseline: Baseline, good: str, parents: dict[str, list[str]]
+    ):
+        super().__init__(prober, baseline)
         self.parents, self.points = parents, [good, *parents]
         self.size = len(self.points)
         self._places = {point: place for place, point in enumerate(self.points)}
@@ -133,7 +136,7 @@ class Bisecting(Quest):
         return (self.points[last], self.parents[first][0]) if self.parents[first] else None
 
 
-class Paring(Quest):
+class Paring(SearchSpace):
     """A search for the few items that matter, among those that are `free` to go."""
 
     wanted: Seen

@@ -10,12 +10,13 @@ from ruleout import limits
 from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search
-from ruleout.casework.campaigns.baseline import Arm, Ground
+from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Bisecting, Lead
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
+from ruleout.running.sides import SideSetup
 from ruleout.text import clip
 
 VARIABLE = "RULEOUT_VALUE"
@@ -44,23 +45,23 @@ def with_setup(prober: Prober, change: SwitchDetails) -> Prober:
     return prober
 
 
-def arm_at(value: str) -> Arm:
-    return Arm(None, {VARIABLE: value})
+def setup_at(value: str) -> SideSetup:
+    return SideSetup(None, {VARIABLE: value})
 
 
 class Values(Bisecting):
     kind = "values"
 
-    def __init__(self, prober: Prober, ground: Ground, values: list[str], setup: str | None):
+    def __init__(self, prober: Prober, baseline: Baseline, values: list[str], setup: str | None):
         self._change: SwitchDetails = {"last_value": values[-1]}
         if setup:
             self._change["value_setup"] = setup
         parents = {after: [before] for before, after in pairwise(values)}
-        super().__init__(with_setup(prober, self._change), ground, values[0], parents)
+        super().__init__(with_setup(prober, self._change), baseline, values[0], parents)
         self.identity = [values, setup]
 
-    def arm(self, trial: Items) -> Arm:
-        return arm_at(self.points[trial[0]])
+    def setup(self, trial: Items) -> SideSetup:
+        return setup_at(self.points[trial[0]])
 
     def label(self, item: int) -> str:
         return self.points[item]

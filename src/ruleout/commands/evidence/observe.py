@@ -14,7 +14,7 @@ from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.known_commands import key_in
-from ruleout.casework.observing.observations import Look
+from ruleout.casework.observing.observations import Observation
 from ruleout.casework.writing import Receipt
 from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
@@ -125,72 +125,87 @@ def observe(
         for name, value in given.items()
         if value is not None
     }
-    look = Look(case, checked_flags(stated, state), ok_exit, timeout)
+    observation = Observation(case, checked_flags(stated, state), ok_exit, timeout)
     if again:
-        look.repeat(inputs.evidence_named(state, [again])[0])
+        observation.repeat(inputs.evidence_named(state, [again])[0])
     if for_:
-        look.purpose = _purpose(state, for_)
+        observation.purpose = _purpose(state, for_)
     line = command_line([command] if isinstance(command, str) else command) if command else None
     how = How(match, number, seconds, exit, lists, extract, setup, junit)
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
-    overrides = outcome and (text, file) == (None, None) and _probe_repeated(look, line)
+    overrides = outcome and (text, file) == (None, None) and _probe_repeated(observation, line)
     if probe or how.given or overrides:
-        if is_pasted or check or look.check_name or look.purpose not in (None, words.SYMPTOM):
+        if (
+            is_pasted
+            or check
+            or observation.check_name
+            or observation.purpose not in (None, words.SYMPTOM)
+        ):
             raise BadInput(
                 "a probe is a command for the symptom, and reads its own outcome. Leave out"
                 " --text, --file, --check and --outcome, and any other --for."
             )
-        from ruleout.casework.observing import reproducing as seeking
+        from ruleout.casework.observing import reproducing
 
-        return seeking.redefine(look, line, how, trust, since, budget)
-    if not (is_pasted or check or project._remote) and (by := _probe_repeated(look, line)):
-        from ruleout.casework.observing import reproducing as seeking
+        return reproducing.redefine(observation, line, how, trust, since, budget)
+    if not (is_pasted or check or project._remote) and (by := _probe_repeated(observation, line)):
+        from ruleout.casework.observing import reproducing
 
-        return seeking.repeat(look, by, trust, since, budget)
+        return reproducing.repeat(observation, by, trust, since, budget)
     if since:
         raise BadInput("--since goes with a probe. Add --probe.")
-    check = check or look.check_name or (None if for_ else _check_running(project, state, line))
+    check = (
+        check or observation.check_name or (None if for_ else _check_running(project, state, line))
+    )
     if check:
-        look.aim_at(check, line)
-    look.expect(outcome)
+        observation.aim_at(check, line)
+    observation.expect(outcome)
     if (text is not None) + (file is not None) + (line is not None) > 1:
         raise BadInput("give one of --text, --file and a command after --, not several.")
-    look.grade()
-    reader = gathering.Reader(look.check, look.ok_exit)
+    observation.grade()
+    reader = gathering.Reader(observation.check, observation.ok_exit)
     if text is not None:
-        return look.record(gathering.from_text(project, text, reader, exit_code))
+        return observation.record(gathering.from_text(project, text, reader, exit_code))
     if file is not None:
-        return look.record(gathering.from_file(project, path(project, file), reader, exit_code))
+        return observation.record(
+            gathering.from_file(project, path(project, file), reader, exit_code)
+        )
     if exit_code is not None:
         raise BadInput("--exit-code goes with --text or --file.")
     if line is not None:
-        return look.record(look.run(line, project.folder))
-    if look.repeated and look.repeated.captured and not project._remote:
-        return look.record(_again(look, look.repeated, trust, budget))
+        return observation.record(observation.run(line, project.folder))
+    if observation.repeated and observation.repeated.captured and not project._remote:
+        return observation.record(_again(observation, observation.repeated, trust, budget))
     if check and outcome:
-        return look.record(gathering.from_text(project, outcome, reader, None))
+        return observation.record(gathering.from_text(project, outcome, reader, None))
     raise BadInput("say what was seen: --text TEXT, --file FILE, or a command after --.")
 
 
-def _probe_repeated(look: Look, line: str | None) -> Evidence | None:
+def _probe_repeated(observation: Observation, line: str | None) -> Evidence | None:
     """The probe's look that this repeats: by `--again`, or by its command, folder and source."""
-    project = look.case.project
-    by = look.repeated or defining_look(look.case.state)
-    if by is None or not probe_in(by) or look.purpose != words.SYMPTOM:
+    project = observation.case.project
+    by = observation.repeated or defining_look(observation.case.state)
+    if by is None or not probe_in(by) or observation.purpose != words.SYMPTOM:
         return None
     if line is None:
-        return look.repeated
+        return observation.repeated
     here = os.path.relpath(project.folder, root(project))
-    given = (key_in(project, look.case.state, line), here, look.flags.get("source", by.source))
+    given = (
+        key_in(project, observation.case.state, line),
+        here,
+        observation.flags.get("source", by.source),
+    )
     return by if given == (by.command_key, by.entry.details.get("folder"), by.source) else None
 
 
-def _again(look: Look, earlier: Evidence, trust: bool, budget: float | None) -> Gathered:
-    if look.purpose != words.SYMPTOM or look.check or look.typed:
-        return look.run_again(earlier, trust)
-    from ruleout.casework.observing import reproducing as seeking
+def _again(
+    observation: Observation, earlier: Evidence, trust: bool, budget: float | None
+) -> Gathered:
+    if observation.purpose != words.SYMPTOM or observation.check or observation.typed:
+        return observation.run_again(earlier, trust)
+    from ruleout.casework.observing import reproducing
 
-    return seeking.clean_runs(look, earlier, trust, budget)
+    return reproducing.clean_runs(observation, earlier, trust, budget)
 
 
 def _purpose(state: State, given: str) -> str:

@@ -9,7 +9,7 @@ from ruleout.case.readings import is_current
 from ruleout.case.vocabulary import LIVENESS, Phase
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.observing.observations import Look
+from ruleout.casework.observing.observations import Observation
 from ruleout.casework.writing import Receipt
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
@@ -64,12 +64,12 @@ def run(
     if all and (check or dry_run):
         raise BadInput("--all picks the checks as it goes. Leave out the check and --dry-run.")
     case = load_to_write(project)
-    look = Look(case, {}, (), timeout)
+    observation = Observation(case, {}, (), timeout)
     if budget is not None:
-        look.budget = checked_seconds(budget, "--budget")
+        observation.budget = checked_seconds(budget, "--budget")
     model = _model_of(case)
     if all:
-        return _run_all(look, trust)
+        return _run_all(observation, trust)
     name = inputs.one_of(check, model.checks, "check") if check else _best(case)
     if name is None:
         raise _nothing_to_run(case, "no check that works is left to run.")
@@ -77,7 +77,7 @@ def run(
     if dry_run:
         stated = model.checks[name]
         return DryRun(name, command, stated.source, stated.outcomes, is_trusted(project, command))
-    return _run(look, name, trust)
+    return _run(observation, name, trust)
 
 
 def _model_of(case: Case) -> Model:
@@ -107,26 +107,26 @@ def _must_wait(case: Case, name: str) -> Finding | None:
     return None if grounding else untested_assumption(state)
 
 
-def _run(look: Look, name: str, trust: bool) -> Receipt:
-    case = look.case
+def _run(observation: Observation, name: str, trust: bool) -> Receipt:
+    case = observation.case
     if untested := _must_wait(case, name):
         raise refusal("TC38", untested)
-    look.aim_at(name)
-    look.grade()
+    observation.aim_at(name)
+    observation.grade()
     demand(case.project, _model_of(case).command(name), trust, call("run", name))
-    assert look.check and look.check.run
-    return look.record(look.run(look.check.run, root(case.project)))
+    assert observation.check and observation.check.run
+    return observation.record(observation.run(observation.check.run, root(case.project)))
 
 
-def _run_all(first: Look, trust: bool) -> AllRun:
+def _run_all(first: Observation, trust: bool) -> AllRun:
     """Each check is run at most once, so a broken one is shown and then passed over."""
     case, runs = first.case, dict[str, Receipt]()
     stopped: Refused | None = None
     while (name := _best(case, but=runs)) and not _must_wait(case, name):
-        look = Look(case, {}, (), first.timeout)
-        look.budget = first.budget
+        observation = Observation(case, {}, (), first.timeout)
+        observation.budget = first.budget
         try:
-            runs[name] = _run(look, name, trust)
+            runs[name] = _run(observation, name, trust)
         except Refused as refused:
             if not runs:
                 raise
@@ -156,8 +156,8 @@ def _best(case: Case, but: Collection[str] = ()) -> str | None:
     return None
 
 
-def _is_unfinished(look: Evidence) -> bool:
-    return len(look.flags.get("shown", ())) == 1 and not look.failed
+def _is_unfinished(observation: Evidence) -> bool:
+    return len(observation.flags.get("shown", ())) == 1 and not observation.failed
 
 
 def _nothing_to_run(case: Case, why: str) -> Refused:

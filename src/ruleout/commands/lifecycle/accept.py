@@ -62,7 +62,7 @@ def accept(
         inquiry = _as_if_open(now, proposed, partial)
         _pass_gate(inquiry)
         if inquiry.proof is Proof.EXPERIMENT:
-            from ruleout.casework.campaigns.experiment import require_recorded
+            from ruleout.casework.campaigns.accepting import require_recorded
 
             require_recorded(now, inquiry.cause)
         state = inquiry.state

@@ -32,7 +32,7 @@ def conclude(written: Written) -> Receipt:
         )
         notes[:0] = filter(None, [other_switches(case.state)])
         if "experiment" in proof:
-            from ruleout.casework.campaigns.baseline import since_tried
+            from ruleout.casework.campaigns.accepting import since_tried
             from ruleout.casework.staging import untracked_scripts
 
             notes += filter(None, [since_tried(case)])

@@ -85,12 +85,12 @@ def open_case(
     how = How(match, number, seconds, exit, lists, extract, setup, junit)
     search = None
     if command:
-        from ruleout.casework.observing.reproducing import Search
+        from ruleout.casework.observing.reproducing import Reproduction
 
         source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
         line = command_line([command] if isinstance(command, str) else command)
         inputs.prose(project, line, "the command")
-        search = Search(project, define(project, line, how, timeout), since, budget)
+        search = Reproduction(project, define(project, line, how, timeout), since, budget)
     elif how.given or (source, since, budget, timeout) != (None,) * 4:
         raise BadInput("those flags describe a probe. Give its command after --.")
     notes = []
@@ -125,7 +125,7 @@ def open_case(
     first, where = case.state.opening, shown(project, target)
     if search and source:
         scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
-        seen = search.first_look(load_to_write(project), source)
+        seen = search.first_observation(load_to_write(project), source)
         return seen._replace(notes=[*seen.notes, *notes], path=where, similar=similar)
     hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
     return receipt(

@@ -156,8 +156,8 @@ def _usual(written: Written) -> Accounted:
 
 def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     """Every command is allowed before any runs, and has run before any accounting is written."""
-    from ruleout.casework.observing import reproducing as seeking
-    from ruleout.casework.observing.observations import Look
+    from ruleout.casework.observing import reproducing
+    from ruleout.casework.observing.observations import Observation
 
     retry, look = call("account", again=True), comparing.symptom_look(case)
     names = counted.predictions(case.state)
@@ -166,7 +166,7 @@ def _again(case: Case, trust: bool, timeout: float | None) -> Accounted:
     if unknown and not trust:  # --trust will allow them all, so all are shown
         demand(case.project, "\n  ".join(unknown), trust, retry)
     predictions = [comparing.repeated(case, name, trust, retry, timeout) for name in names]
-    seen = seeking.repeat(Look(case, {}, (), None), look, trust, None, None)
+    seen = reproducing.repeat(Observation(case, {}, (), None), look, trust, None, None)
     case = load_to_write(case.project)
     if comparing.symptom_look(case).label != seen.id:
         why = seen.problem or "it lists nothing, or the fix is already made."

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.casework.campaigns.baseline import ground_for
-from ruleout.casework.campaigns.experiment import allowance_of
+from ruleout.casework.campaigns.baseline import baseline_for
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.commits import Commits
 from ruleout.casework.searching.space import Bisecting
@@ -15,8 +14,9 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import Found, in_tree, render, several
 from ruleout.errors import BadInput
-from ruleout.probes.switching import EditedMeanwhile, InTheWay
+from ruleout.probes.switching.errors import EditedMeanwhile, InTheWay
 from ruleout.project import Project, mask, shown
+from ruleout.running.budget import Budget
 
 __all__ = ["bisect", "render"]
 
@@ -37,7 +37,7 @@ def bisect(
     ] = (),
     setup: Annotated[Text, Arg("With --over: what installs a value", metavar="CMD")] = None,
     as_: found.Name = None,
-    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    budget: found.Seconds = limits.EXPERIMENT_SECONDS,
     runs: found.Runs = None,
     trust: found.Trust = False,
 ) -> Found:
@@ -46,7 +46,7 @@ def bisect(
     The symptom may be flaky, and some commits broken. Files are switched in place, and end as
     they began; HEAD never moves. The exit code is 0 once the experiment confirms the answer.
     """
-    allowance = allowance_of(budget, runs, None)
+    allowed = Budget.from_flags(budget, runs)
     if bool(good) == bool(over):
         raise BadInput("give either --good REV, to search commits, or --over A,B,C.")
     if over and (bad or keep):
@@ -65,25 +65,25 @@ def bisect(
         setup=setup,
         as_=name,
     )
-    prober, ground = ground_for(case, trust, again)
-    quest: Bisecting
+    prober, baseline = baseline_for(case, trust, again)
+    space: Bisecting
     if good and setup:
-        remedy = call("observe", again=ground.look.label, setup=setup)
+        remedy = call("observe", again=baseline.observation.label, setup=setup)
         raise BadInput("--setup goes with --over. Give a build to the probe.", remedy=remedy)
     try:
         if good:
-            quest = Commits(prober.exact(), ground, good, bad or "HEAD", in_tree(project, keep))
+            space = Commits(prober.exact(), baseline, good, bad or "HEAD", in_tree(project, keep))
         else:
-            quest = Values(prober.exact(), ground, values, setup)
-        search, result = found.pursue(case, prober, quest, again, name, allowance)
+            space = Values(prober.exact(), baseline, values, setup)
+        search, result = found.pursue(case, prober, space, again, name, allowed)
     except InTheWay as error:
-        typed = [shown(project, f"{ground.tree.root}/{path}") for path in error.paths]
+        typed = [shown(project, f"{baseline.tree.root}/{path}") for path in error.paths]
         error.remedy = again.plus(keep=[*several(keep), *typed]).because("to use them as they are")
         raise
     except EditedMeanwhile as error:
         error.remedy = again.plus(keep=[*several(keep), "PATH"]).because("if a build writes it")
         raise
-    points = [mask(project, quest.points[item]) for item in search.found]
+    points = [mask(project, space.points[item]) for item in search.found]
     if search.ending == "culprit":
         return result._replace(culprit=points[0])
     return result._replace(range=points) if search.ending == "range" else result

@@ -11,12 +11,11 @@ from ruleout.calls import Call, call
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
 from ruleout.casework.campaigns.changes import whole
-from ruleout.casework.campaigns.experiment import Allowance
 from ruleout.casework.cases import Case
 from ruleout.casework.probing import Prober
-from ruleout.casework.searching.closing import campaign_for, state_lead
-from ruleout.casework.searching.runner import Sitting
-from ruleout.casework.searching.space import Lead, Quest
+from ruleout.casework.searching.closing import experiment_for, state_lead
+from ruleout.casework.searching.runner import SearchRunner
+from ruleout.casework.searching.space import Lead, SearchSpace
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.commands.proof import outcome
@@ -28,6 +27,7 @@ from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.probes.switching.paths import checked
 from ruleout.project import Project, path, root
+from ruleout.running.budget import Budget
 from ruleout.text import clip, counted
 
 Name = Annotated[str | None, Arg("The name for what is found", flag="as", metavar="NAME")]
@@ -39,7 +39,7 @@ Edits = Annotated[
         spread=True,
     ),
 ]
-Budget = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
+Seconds = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
 Runs = Annotated[int | None, Arg("Stop after this many runs", metavar="N")]
 Trust = Annotated[bool, "Run a probe that was recorded elsewhere"]
 _ITEMS_SHOWN = 20
@@ -90,38 +90,38 @@ def name_in(case: Case, given: str | None) -> str | None:
 
 
 def pursue(
-    case: Case, prober: Prober, quest: Quest, again: Call, name: str | None, allowance: Allowance
+    case: Case, prober: Prober, space: SearchSpace, again: Call, name: str | None, budget: Budget
 ) -> tuple[Search, Found]:
-    """Search, and spend what is left of the allowance on proving the answer."""
+    """Search, and spend what is left of the budget on proving the answer."""
     known = case.state.hypotheses.get(name or "")
     if known and known.switch and not _was_found(case, known.name):
         raise BadInput(f"{name} has a change of its own. Give --as another name.")
-    sitting = Sitting(case, quest, again, name)
-    search = sitting.conduct(allowance)
-    case, ground = sitting.case, quest.ground
-    tried, note, leads = None, "", list(quest.leads(search))
+    searcher = SearchRunner(case, space, again, name)
+    search = searcher.conduct(budget)
+    case, baseline = searcher.case, space.baseline
+    tried, note, leads = None, "", list(space.leads(search))
     for lead in _from_current(case, search, leads):
         assert search.name
-        case, note, tried = state_lead(case, ground, search.name, lead), lead.note, None
-        if not (left := sitting.left(allowance)):
+        case, note, tried = state_lead(case, baseline, search.name, lead), lead.note, None
+        if not (left := budget.rest()):
             break
-        campaign = campaign_for(case, prober, ground, (search.name,))
-        written = campaign.conduct(left)
-        case, tried = written.case, outcome_of(campaign, written)
+        runner = experiment_for(case, prober, baseline, (search.name,))
+        written = runner.conduct(left)
+        case, tried = written.case, outcome_of(runner, written)
         if tried.result != "broken":
             break
-    notes = [*filter(None, [note]), *ground.notes]
+    notes = [*filter(None, [note]), *baseline.notes]
     if tried and tried.result == "persists":
-        notes.append(quest.doubt)
+        notes.append(space.doubt)
     steps = next_steps(case.inquiry(), 1)
-    if tried and tried.result == "broken" and quest.kind == "lines":
+    if tried and tried.result == "broken" and space.kind == "lines":
         editing = call("try", "NAME", edits=True, chain=CHAIN)
         steps = [Step(editing, "if the probe cannot do without those lines, change them instead")]
     if search.ending and not leads:
-        if sitting.broken:
-            said = sitting.broken.excerpt().strip().splitlines()[-8:]
-            notes += [sitting.broken.why, *(f"  {clip(line, 200)}" for line in said)]
-        steps = [quest.remedy(search.ending, again)]
+        if searcher.broken:
+            said = searcher.broken.excerpt().strip().splitlines()[-8:]
+            notes += [searcher.broken.why, *(f"  {clip(line, 200)}" for line in said)]
+        steps = [space.remedy(search.ending, again)]
     result = tried.result if tried else None
     return search, Found(
         result in ("removes", "reduces"),

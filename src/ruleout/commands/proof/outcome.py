@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.experiments import Experiment, bound_of, counts
 from ruleout.case.timeline import Move
-from ruleout.casework.campaigns.experiment import Campaign
+from ruleout.casework.campaigns.experiment import ExperimentRunner
 from ruleout.casework.writing import Written
 from ruleout.commands.paint import Paint
 from ruleout.commands.receipts import next_line
@@ -57,7 +57,7 @@ class Tried(NamedTuple):
     steps: list[Step]
 
 
-def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) -> Tried:
+def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] = ()) -> Tried:
     experiment = Experiment(written.case.state.evidence[written.entry.label])
     tally = experiment.tally
     values = written.entry.details.get("values", {})
@@ -71,20 +71,18 @@ def outcome_of(campaign: Campaign, written: Written, notes: Sequence[str] = ()) 
     if experiment.helps:
         said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
     if tally.reason is Reason.NO_LONGER_SHOWS:
-        look = probe_of(written.case.state)
-        otherwise = _STALE if look and look.entry.details.get("setup") else _GONE
-        said.append(_LEFT_ON if campaign.has_commands else otherwise)
-    said += [clip(why, 400) for why in campaign.why_broken()]
-    if tally.result is Result.PERSISTS and (lines := campaign.new_lines()):
+        observation = probe_of(written.case.state)
+        otherwise = _STALE if observation and observation.entry.details.get("setup") else _GONE
+        said.append(_LEFT_ON if runner.has_commands else otherwise)
+    said += [clip(why, 400) for why in runner.why_broken()]
+    if tally.result is Result.PERSISTS and (lines := runner.new_lines()):
         said.append("But it fails differently, so the change may be a part of the fix:")
         said += [f"  {clip(line.strip(), 200)}" for line in lines[:3]]
     if tally.result is Result.BROKEN:
-        shown = campaign.output(Side.CHANGED, Seen.BROKEN) or campaign.output(
-            Side.AS_WAS, Seen.BROKEN
-        )
+        shown = runner.output(Side.CHANGED, Seen.BROKEN) or runner.output(Side.AS_WAS, Seen.BROKEN)
         said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
     said += notes
-    if tally.result is Result.REMOVES and campaign.passes_with_the_change():
+    if tally.result is Result.REMOVES and runner.passes_with_the_change():
         said.append("With the change, the probe exits 0.")
     receipt = written.receipt(f"{counts(tally)}. {_meaning(tally)}", *said)
     return Tried(

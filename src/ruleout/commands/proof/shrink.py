@@ -6,8 +6,7 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.casework.campaigns.baseline import ground_for
-from ruleout.casework.campaigns.experiment import allowance_of
+from ruleout.casework.campaigns.baseline import baseline_for
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.searching.edits import Edits
 from ruleout.casework.searching.lines import Lines
@@ -17,6 +16,7 @@ from ruleout.commands.proof.found import Found, in_tree, render, several
 from ruleout.errors import BadInput
 from ruleout.files import write_atomically
 from ruleout.project import Project, mask, path
+from ruleout.running.budget import Budget
 
 __all__ = ["render", "shrink"]
 
@@ -30,7 +30,7 @@ def shrink(
     edits: found.Edits = None,
     out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
     as_: found.Name = None,
-    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    budget: found.Seconds = limits.EXPERIMENT_SECONDS,
     runs: found.Runs = None,
     trust: found.Trust = False,
 ) -> Found:
@@ -39,7 +39,7 @@ def shrink(
     The symptom may be flaky, and lines may be needed together. Files are switched in place, and
     end as they began. The exit code is 0 once the experiment confirms the answer.
     """
-    allowance = allowance_of(budget, runs, None)
+    allowed = Budget.from_flags(budget, runs)
     if (file is None) == (edits is None):
         raise BadInput("give either a FILE that the probe reads, or --edits.")
     file, out = file and os.fspath(file), out and os.fspath(out)
@@ -48,24 +48,24 @@ def shrink(
     name = found.name_in(case, as_)
     taken = None if edits is None else several(edits) or True
     again = call("shrink", *filter(None, [file]), edits=taken, out=out, as_=name)
-    prober, ground = ground_for(case, trust, again)
-    quest: Edits | Lines
+    prober, baseline = baseline_for(case, trust, again)
+    space: Edits | Lines
     if file is None:
-        quest = Edits(prober, ground, in_tree(project, edits or ()))
+        space = Edits(prober, baseline, in_tree(project, edits or ()))
     else:
-        quest = Lines(
-            prober.exact(), ground, *in_tree(project, [os.path.realpath(path(project, file))])
+        space = Lines(
+            prober.exact(), baseline, *in_tree(project, [os.path.realpath(path(project, file))])
         )
-    search, result = found.pursue(case, prober, quest, again, name, allowance)
+    search, result = found.pursue(case, prober, space, again, name, allowed)
     if search.ending not in ("needed", "none-needed"):
         return result
-    if target and isinstance(quest, Lines):
+    if target and isinstance(space, Lines):
         mode = os.stat(path(project, file or "")).st_mode & 0o777
-        write_atomically(target, quest.file.content(search.found), mode=mode)
+        write_atomically(target, space.file.content(search.found), mode=mode)
         result.notes.append(f"The needed lines are in {out}.")
     return result._replace(
-        needed=[mask(project, quest.text(item)) for item in search.found],
-        places=[quest.place(item) for item in search.found],
+        needed=[mask(project, space.text(item)) for item in search.found],
+        places=[space.place(item) for item in search.found],
     )
 
 

@@ -11,13 +11,13 @@ from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.baseline import Ground, ground_for
+from ruleout.casework.campaigns.baseline import Baseline, baseline_for
 from ruleout.casework.campaigns.changes import Taken
-from ruleout.casework.campaigns.experiment import allowance_of
+from ruleout.casework.campaigns.experiment import rate_from
 from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.campaigns.untracked import sifted
 from ruleout.casework.cases import load_to_write
-from ruleout.casework.searching.closing import campaign_for
+from ruleout.casework.searching.closing import experiment_for
 from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import several
@@ -25,10 +25,11 @@ from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
 from ruleout.gate.remedies import CHAIN
 from ruleout.probes.arguments import with_words
-from ruleout.probes.switching import Patch
+from ruleout.probes.switching.patches import Patch
 from ruleout.probes.switching.paths import checked
 from ruleout.probes.switching.placing import placed
 from ruleout.project import Project, path, root
+from ruleout.running.budget import Budget
 from ruleout.text import listed, suggestion
 
 __all__ = ["render", "try_"]
@@ -49,7 +50,7 @@ def try_(
     args: Annotated[Text, Arg("Words to add to the probe", metavar="WORDS", verbatim=True)] = None,
     do: Annotated[Text, Arg("A command that makes the change", metavar="CMD")] = None,
     undo: Annotated[Text, Arg("The command that takes it back", metavar="CMD")] = None,
-    budget: found.Budget = limits.CAMPAIGN_SECONDS,
+    budget: found.Seconds = limits.EXPERIMENT_SECONDS,
     runs: found.Runs = None,
     below: Annotated[
         Text, Arg("The rate to rule out, such as 1%; by default a fifth of today's", metavar="RATE")
@@ -62,7 +63,7 @@ def try_(
     together. Files are switched in place, and end as they began. The exit code is 0 for
     `removes`, `reduces` and `persists`, and 1 for `undecided` and `broken`.
     """
-    allowance = allowance_of(budget, runs, below)
+    allowed, rate = Budget.from_flags(budget, runs), rate_from(below)
     words = changes.from_words(several(env), several(unset), args, do, undo)
     if sum(given is not None for given in (edits, patch, revert)) > 1:
         raise BadInput("give one of --edits, --patch and --revert. Other names can add the rest.")
@@ -74,7 +75,7 @@ def try_(
     paths = None if edits is None else several(edits) or True
     stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
     retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
-    prober, ground = ground_for(case, trust, retry)
+    prober, baseline = baseline_for(case, trust, retry)
     if "args" in words:
         with_words(prober.command, words["args"])
     # The others are read first, so that a call which is refused has written nothing.
@@ -83,19 +84,19 @@ def try_(
             changes.to_run(project, case.state, name, trust, retry)
     change = None
     if subject and has_change:
-        files = _files(project, ground, subject, edits, patch, revert)
+        files = _files(project, baseline, subject, edits, patch, revert)
         kinds = [*files.kinds, *(kind for kind in words if kind != "undo")]
         taken = Taken({**files.change, **words}, kinds, files.includes)
         if edits is not None:
             began = time.monotonic()
-            taken = sifted(ground, prober, taken, _named(project, edits), allowance.seconds / 2)
-            allowance = allowance._replace(seconds=allowance.seconds + began - time.monotonic())
-        change = changes.for_the_record(project, ground.tree, ground.baseline, taken)
+            taken = sifted(baseline, prober, taken, _named(project, edits), allowed.seconds / 2)
+            allowed.seconds -= time.monotonic() - began
+        change = changes.for_the_record(project, baseline.tree, baseline.then, taken)
     if subject:
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
-    campaign = campaign_for(case, prober, ground, tried)
-    return outcome_of(campaign, campaign.conduct(allowance), ground.notes)
+    runner = experiment_for(case, prober, baseline, tried)
+    return outcome_of(runner, runner.conduct(allowed, rate), baseline.notes)
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:
@@ -116,7 +117,7 @@ def _subject(state: State, names: list[str], chain: str | None, has_change: bool
 
 def _files(
     project: Project,
-    ground: Ground,
+    baseline: Baseline,
     name: str,
     edits: Sequence[str] | None,
     patch: Text,
@@ -127,12 +128,12 @@ def _files(
             Patch.read(path(project, patch)),
             os.path.relpath(project.folder, root(project)),
         )
-        return ground.patch(placed(ground.tree, ground.snapshots()[0], read, here))
+        return baseline.patch(placed(baseline.tree, baseline.snapshots()[0], read, here))
     if revert is not None:
-        return ground.revert(revert)
+        return baseline.revert(revert)
     if edits is None:
         return Taken({}, [])
-    return ground.edits(name, _named(project, edits))
+    return baseline.edits(name, _named(project, edits))
 
 
 def _named(project: Project, edits: Sequence[str]) -> list[str]:

@@ -11,6 +11,8 @@ import time
 from collections.abc import Container
 from contextlib import suppress
 
+from ruleout.probes.commands import paths_named
+
 _MINDS_DATES = re.compile(
     r"""(?x) (?<![\w-]) ( [bcg]?make | ninja | meson | rsync | setup\.py | pip3?\ install
     | (cp|install)\ (-\S+\ )*(-[a-zA-Z]*[apu]|--preserve|--update|--archive)
@@ -23,11 +25,11 @@ _NOT_BUILT = frozenset({".git", ".ruleout", "__pycache__", ".pytest_cache"})
 def minds_dates(folder: str, commands: str) -> bool:
     """Whether these commands, or a shell script that they name, run such a tool."""
     texts = [commands]
-    for word in set(re.findall(r"""[^\s'";|&()<>=\0]+""", commands)):
-        if os.path.isfile(place := os.path.join(folder, word)):
+    for place in paths_named(commands, folder):
+        if os.path.isfile(place):
             with suppress(OSError), open(place, encoding="latin-1") as file:
                 text = file.read(_SCRIPT_BYTES)
-                if word.endswith("sh") or re.match(r"#!.*sh\b", text):
+                if place.endswith("sh") or re.match(r"#!.*sh\b", text):
                     texts.append(re.sub(r"(?m)(^|\s)#.*", "", text))
     return any(map(_MINDS_DATES.search, texts))
 

@@ -23,7 +23,7 @@ def forget(root: str, folder: str, lines: Collection[str]) -> None:
         return
     needles = [line.encode(errors="replace") for line in lines]
     with (
-        locks.campaign_lock(folder),
+        locks.switch_lock(folder),
         disk_errors(f"erase the text from {file}", sqlite3.Error),
         closing(sqlite3.connect(file, timeout=120)) as database,
         database,

@@ -1,7 +1,7 @@
-"""The journal of a campaign, how to restore from it, and the watcher that does so.
+"""The journal of a switch, how to restore from it, and the watcher that does so.
 
 Before a path is first switched, the journal names it, and the user's own file is *held*: linked
-into the campaign's folder. Restoring renames it back, which needs no free space, keeps its owner
+into the switch's folder. Restoring renames it back, which needs no free space, keeps its owner
 and attributes, and can be cut short and begun again at any point.
 
 A file is *rewritten* in place where that is possible, for the sake of readers that hold its inode.
@@ -301,7 +301,7 @@ class Journal:
                 self.write("due", number, False)
 
     def _clear(self, path: str, late: bool, report: Report) -> None:
-        """Take away what the campaign put here, unless the original can simply replace it."""
+        """Take away what the switch put here, unless the original can simply replace it."""
         was, held = self.originals[path]
         place = f"{self.root}/{path}"
         if look(self.root, spare_for(f"/{path}")[1:]):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from . import workbench
+from . import scratch_repository
 
 Lines = Sequence[bytes]
 
@@ -60,7 +60,7 @@ def edits(a: Lines, b: Lines) -> list[Edit]:
 def _unlike(a: Lines, b: Lines) -> list[tuple[int, int, int, int]]:
     """Each stretch of `a` that differs, and the stretch of `b` in its place."""
     if min(len(a), len(b)) > _MANY_LINES:
-        return workbench.unlike(a, b)
+        return scratch_repository.unlike(a, b)
     steps = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
     return [step[1:] for step in steps if step[0] != "equal"]
 

@@ -1,6 +1,6 @@
-"""Who may switch a worktree's files, and what the next command does after a campaign was killed.
+"""Who may switch a worktree's files, and what the next command does after a switch was killed.
 
-Two locks die with their holders. `lock` is held by ruleout alone: by one campaign, or shared among
+Two locks die with their holders. `lock` is held by ruleout alone: by one switch, or shared among
 the commands that read the files.
 `guard` is shared with the watcher, so whoever takes it has waited for the restoring to end.
 """
@@ -35,7 +35,7 @@ _GUARDED = {
 
 
 @contextmanager
-def campaign_lock(
+def switch_lock(
     folder: str, patience: float = _PATIENCE, how: int = fcntl.LOCK_EX
 ) -> Iterator[None]:
     with _opened(f"{folder}/lock") as lock:
@@ -77,8 +77,17 @@ def take_git_lock(place: str) -> None:
             raise
 
 
-def recover_unless_running(root: str, folder: str, confined: bool) -> str | None:
-    with suppress(Conflict), campaign_lock(folder, patience=0), guard(folder):
+def recover(
+    root: str | os.PathLike[str], folder: str | os.PathLike[str], confined: bool = False
+) -> str | None:
+    """Finish restoring after a switch that was killed, and say what the user should know, if any.
+
+    `confined` is for hooks and servers, which may run outside the sandbox that the switch ran in.
+    """
+    if not os.path.isdir(f"{folder}/campaign"):
+        return None
+    root, folder = os.path.realpath(root), os.path.realpath(folder)
+    with suppress(Conflict), switch_lock(folder, patience=0), guard(folder):
         return _finish_confined(root, folder) if confined else finish(root, folder)
     return None
 
@@ -115,14 +124,14 @@ def reading(root: str, folder: str, confined: bool) -> Iterator[None]:
         raise Conflict("an experiment has switched the files. See `ruleout status`.", code="busy")
     with ExitStack() as stack:
         with suppress(Unavailable):  # where the lock cannot be made, nothing can be switched
-            stack.enter_context(campaign_lock(folder, how=fcntl.LOCK_SH))
+            stack.enter_context(switch_lock(folder, how=fcntl.LOCK_SH))
         yield
 
 
 def require_own_files(root: str, folder: str) -> None:
     """Make sure that the working files are the user's, and not a side of some experiment."""
     if os.path.exists(f"{folder}/campaign/journal"):
-        with campaign_lock(folder), guard(folder):
+        with switch_lock(folder), guard(folder):
             if report := _settle(root, folder):
                 with suppress(OSError), open(f"{folder}/campaign/report", "w") as file:
                     json.dump(report, file)
@@ -138,7 +147,7 @@ def finish(root: str, folder: str) -> str | None:
 
 
 def tidy(folder: str) -> None:
-    """Remove the campaign's folder. Anything unexpected in it may be the user's, and is kept."""
+    """Remove the switch's folder. Anything unexpected in it may be the user's, and is kept."""
     with suppress(FileNotFoundError):
         os.unlink(f"{folder}/campaign/report")
     with disk_errors("tidy up"), suppress(FileNotFoundError):

@@ -87,7 +87,7 @@ def _rows(root: str, *words: str, **variables: str) -> list[str]:
     return _git(root, *words, given=b"", **variables).split("\0")[:-1]
 
 
-def _listing(root: str, *options: str) -> list[str]:
+def listed_files(root: str, *options: str) -> list[str]:
     """Git touches a split index whenever it reads one, so it is given a copy."""
     private, common = _git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
     names = os.listdir(private)
@@ -108,7 +108,7 @@ def working_paths(root: str) -> dict[str, bool]:
     The files of submodules and of nested repositories are listed like any others.
     """
     found: dict[str, bool] = {}
-    for row in _listing(root, "--stage", "--others", "--exclude-standard"):
+    for row in listed_files(root, "--stage", "--others", "--exclude-standard"):
         tracked = row[0] != "?"
         path = row.partition("\t")[2] if tracked else row[2:].rstrip("/")
         nested = row[2:8] == _SUBMODULE if tracked else row.endswith("/")
@@ -121,7 +121,7 @@ def working_paths(root: str) -> dict[str, bool]:
 
 
 def left_out_by_sparse_checkout(root: str) -> set[str]:
-    skipped = (row[2:] for row in _listing(root) if row[0] == "S")
+    skipped = (row[2:] for row in listed_files(root) if row[0] == "S")
     return {path for path in skipped if not os.path.lexists(f"{root}/{path}")}
 
 
@@ -143,7 +143,7 @@ def changed_since(root: str, commit: str) -> set[str]:
     # Unlike `diff`, this never writes the index. Counting lines tells an edit from a touch.
     how = ("--numstat", "-z", "--relative", "--ignore-submodules=none")
     edited = _rows(root, "diff-index", *how, commit, "--")
-    untracked = _listing(root, "--others", "--exclude-standard")
+    untracked = listed_files(root, "--others", "--exclude-standard")
     return {row.split("\t", 2)[2] for row in edited} | {row[2:] for row in untracked}
 
 

@@ -38,7 +38,7 @@ class _Run(NamedTuple):
     after: list[bytes]
 
 
-def unpicked(tree: Tree, snapshot: str, patches: Sequence[Patch]) -> str:
+def reversed_in(tree: Tree, snapshot: str, patches: Sequence[Patch]) -> str:
     """The snapshot without these patches. Raises `DoesNotApply` if any part will not come out."""
     left: dict[str, list[_Run]] = {}
     files = (groupby(patch.hunks, lambda hunk: hunk.path) for patch in patches)
@@ -92,7 +92,7 @@ def _followed(tree: Tree, snapshot: str, part: Patch) -> list[Patch]:
         content = tree.store.file(version).content
         if all(line in content for line in lines):
             with suppress(DoesNotApply):
-                return bool(unpicked(tree, snapshot, [text.moved_to(name)]))
+                return bool(reversed_in(tree, snapshot, [text.moved_to(name)]))
         return False
 
     found = [

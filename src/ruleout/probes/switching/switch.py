@@ -30,7 +30,7 @@ _Mark = tuple[int, int, int, int] | None
 
 
 class Switch:
-    """One campaign's hold on a worktree. Leaving the `with` block restores, as does being killed.
+    """One switch's hold on a worktree. Leaving the `with` block restores, as does being killed.
 
     `products` are files or folders that the probe writes. They are never switched: with a new
     mtime, the other side's build would pass for up to date. With `waits`, each switch waits for
@@ -55,13 +55,13 @@ class Switch:
 
     def __enter__(self) -> "Switch":
         with ExitStack() as stack:
-            stack.enter_context(locks.campaign_lock(self.tree.folder))
+            stack.enter_context(locks.switch_lock(self.tree.folder))
             self._guard = stack.enter_context(locks.guard(self.tree.folder))
             self.recovered = locks.finish(self.tree.root, self.tree.folder)
             orphans.guard.listeners.append(self.running)
             stack.callback(orphans.guard.listeners.remove, self.running)
             self._locks = stack.pop_all()
-        self.tree.in_campaign = True
+        self.tree.is_switching = True
         self._head = head_commit(self.tree.root)
         return self
 
@@ -72,7 +72,7 @@ class Switch:
         traceback: TracebackType | None,
     ) -> None:
         with self._locks, disk_errors("restore the files"):
-            self.tree.in_campaign = False
+            self.tree.is_switching = False
             report = self._restore()
             locks.require_restored(report)
             locks.tidy(self.tree.folder)

@@ -12,7 +12,7 @@ from ruleout import limits
 from ruleout.errors import BadInput, NotFound
 from ruleout.text import listed
 
-from . import folders, locks, repository, workbench
+from . import folders, locks, repository, scratch_repository
 from .errors import DoesNotApply, InTheWay
 from .journal import SPARE, look, read_file
 from .patches import Patch
@@ -38,7 +38,7 @@ class Tree:
     ):
         self.root = os.path.realpath(root)
         self.folder = os.path.realpath(folder)
-        self.in_campaign = False
+        self.is_switching = False
         self.empty_folders: list[str] = []  # those that every side is to have
         places = (os.path.join(self.root, place) for place in (self.folder, *excluded))
         names = [
@@ -59,12 +59,12 @@ class Tree:
     @cached_property
     def local(self) -> set[str]:
         """The files marked skip-worktree or assume-unchanged: local settings, never switched."""
-        rows = repository._listing(self.root, "-v", "--recurse-submodules")
+        rows = repository.listed_files(self.root, "-v", "--recurse-submodules")
         return {row[2:] for row in rows if row[0] == "S" or row[0].islower()}
 
     def snapshot(self) -> str:
         """Keep the working files as they are now. Only files whose `stat` changed are read."""
-        if not self.in_campaign:
+        if not self.is_switching:
             locks.require_own_files(self.root, self.folder)
             vars(self).pop("local", None)
         settled = time.time_ns() - _SETTLED_NS
@@ -92,7 +92,7 @@ class Tree:
             name = self.store.derive(last, differences(before, versions))
             if (name, new_marks) != (last, marks):
                 self.store.remember("last", (name, new_marks))
-            if not self.in_campaign:
+            if not self.is_switching:
                 modes = {path: (version, found[path].st_mode) for path, version in versions.items()}
                 self._note_the_rest(name, modes, before)
         return name
@@ -196,7 +196,7 @@ class Tree:
         paths = sorted({*self.changed(a, b)} - {*self.unswitchable(a, b)})
         if not paths:
             return Patch()
-        return Patch.parse(workbench.diff(self._files(a, paths), self._files(b, paths)))
+        return Patch.parse(scratch_repository.diff(self._files(a, paths), self._files(b, paths)))
 
     def apply(self, snapshot: str, patch: Patch, reverse: bool = False) -> str:
         """Lines may have moved, or have other line endings. Else this raises `DoesNotApply`."""
@@ -204,10 +204,10 @@ class Tree:
             return snapshot
         before = self._files(snapshot, patch.paths)
         try:
-            after = workbench.apply(before, _encoded(patch), reverse)
+            after = scratch_repository.apply(before, _encoded(patch), reverse)
         except DoesNotApply:
             ends = {p: "\r\n" if b"\r\n" in file.content else "\n" for p, file in before.items()}
-            after = workbench.apply(before, _encoded(patch.with_line_ends(ends)), reverse)
+            after = scratch_repository.apply(before, _encoded(patch.with_line_ends(ends)), reverse)
         return self.with_files(snapshot, {**dict.fromkeys(before), **after})
 
     def at_commit(
@@ -215,7 +215,7 @@ class Tree:
     ) -> str:
         """The tracked files as a checkout of `rev` has them; others, and `keep`, as in `onto`.
 
-        Raises `InTheWay` if that would replace an untracked file. Those that a campaign has
+        Raises `InTheWay` if that would replace an untracked file. Those that a switch has
         `placed` are not the user's.
         """
         kept = list(keep)
@@ -264,7 +264,8 @@ class Tree:
                 now
                 and base
                 and old
-                and (text := workbench.merge(now.content, base.content, old.content)) is not None
+                and (text := scratch_repository.merge(now.content, base.content, old.content))
+                is not None
             ):
                 files[path] = File(old.mode if now.mode == base.mode else now.mode, text)
             else:
