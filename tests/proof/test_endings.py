@@ -22,7 +22,7 @@ from tests.switching.project import Project, eventually
 
 CHAINED = ["--chain", CHAIN.split('"')[1]]
 # A bound that takes thousands of runs, so that the experiment is under way when it is ended.
-ENDLESS = ["try", "fix", "--edits", "--below", "0.01%", *CHAINED]
+ENDLESS = ["try", "fix", "--edits", ".", "new", "--below", "0.01%", *CHAINED]
 LOGGED = f'echo $a >> "$RUNS"\n{STEADY}'
 
 
@@ -201,7 +201,7 @@ def test_a_full_disk(story, runs, tmp_path_factory):
 def test_a_limit_on_the_size_of_files(story, runs):
     project = fixed(story)
     write("new/file.sh", random.Random(1).randbytes(400_000).hex())
-    story(f"try fix --edits {CHAIN} --runs 1", 1)
+    story(f"try fix --edits . new {CHAIN} --runs 1", 1)
     before = files(project)
     done = subprocess.run(
         [RULEOUT, "try", "fix"],

@@ -77,7 +77,9 @@ def test_a_deleted_store_is_not_restored(story):
 )
 def test_each_result(story, clone, file, old, new, result, code):
     fixed(story)
-    clone()
+    commit("the fix")
+    write("later", "work")
+    clone("--depth=2")
     edit(old, new, file)
     before = every_file()
     entry = recheck(story, code)
@@ -143,7 +145,9 @@ def test_a_switch_is_no_fix_until_one_is_recorded(story, clone):
     story('change "a is good" --kind fix --done')
     assert recheck(story, 1)["result"] == "regressed"
     edit("a=bad", "a=good")
-    clone()
+    commit("the fix")
+    write("later", "work")
+    clone("--depth=2")
     assert recheck(story)["result"] == "absent"
 
 
@@ -178,7 +182,9 @@ def test_an_eliminated_cause_is_guarded_by_its_probe(story, clone):
     assert recheck(story)["result"] == "skipped"
     edit("a=bad", "a=good")
     story('change "a larger queue" --kind fix --done')
-    clone()
+    commit("the fix")
+    write("later", "work")
+    clone("--depth=2")
     assert recheck(story)["result"] == "absent"
     edit("a=good", "a=bad")
     assert recheck(story, 1)["result"] == "regressed"

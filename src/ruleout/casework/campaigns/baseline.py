@@ -125,7 +125,8 @@ class Baseline:
                 break
         raise BadInput(
             f"the files on which {self.observation.label} showed the symptom are not kept here."
-            f" Show it again{', without the edits made since' if since else ''}, and then repeat this.",
+            f" Show it again{', without the edits made since' if since else ''}, and then"
+            " repeat this.",
             remedy=call("observe", again=self.observation.label, since=since),
         )
 
