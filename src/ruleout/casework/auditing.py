@@ -9,9 +9,8 @@ from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.gate import audit as rules
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.qualifiers import proofs_of, qualifiers
 from ruleout.gate.uncertainties import fix_result
-from ruleout.gate.verdict import proofs_of
 
 
 class AuditFinding(NamedTuple):

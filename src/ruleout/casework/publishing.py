@@ -1,15 +1,22 @@
-"""Writing a case's views, and its report."""
+"""Writing a case's views and its report, and the `git add` that a reply offers for them."""
 
 import os
 import time
+from collections.abc import Iterable
+from contextlib import suppress
+from shlex import join
 from typing import NamedTuple
 
+from ruleout.case.probe import probe_of
+from ruleout.case.state import State
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case
 from ruleout.casework.withholding.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
 from ruleout.files import write_file
+from ruleout.probes.commands import paths_named
+from ruleout.probes.switching import repository
 from ruleout.project import (
     Project,
     case_folder,
@@ -22,6 +29,34 @@ from ruleout.project import (
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT
 from ruleout.reports.report_data import CaseCheckpoint, ReportData, Seal, Surroundings
+
+_SCRIPTS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+
+
+def git_add(project: Project, typed: Iterable[str]) -> str:
+    flags = []
+    with suppress(RuleoutError):  # outside git
+        flags = ["--sparse"] if repository.is_sparse(root(project)) else []
+    return join(["git", "add", *flags, *typed])
+
+
+def untracked_scripts(project: Project, state: State) -> list[str]:
+    """Those that the probe names, and that a clone would lack. Data may be private, so is left."""
+    if (look := probe_of(state)) is None:
+        return []
+    top, details = root(project), look.entry.details
+    commands, folder = f"{look.command}\n{details.get('setup', '')}", details.get("folder", "")
+    named = {os.path.relpath(path, top) for path in paths_named(commands, f"{top}/{folder}")}
+    scripts = [
+        path
+        for path in sorted(named)
+        if os.path.isfile(f"{top}/{path}")
+        and (path.endswith(_SCRIPTS) or os.access(f"{top}/{path}", os.X_OK))
+    ]
+    with suppress(RuleoutError):
+        tracked = repository.working_paths(top) if scripts else {}
+        return [shown(project, f"{top}/{p}") for p in scripts if tracked.get(p) is False]
+    return []
 
 
 class Published(NamedTuple):
@@ -87,7 +122,6 @@ def report_path(case: Case) -> str:
 
 
 def stage_command(project: Project, case_id: str, *more: str) -> str:
-    from ruleout.casework.staging import git_add
 
     folder = case_folder(project, case_id)
     paths = filter(os.path.exists, (folder, f"{os.path.dirname(folder)}/.gitattributes"))

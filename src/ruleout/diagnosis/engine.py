@@ -22,9 +22,9 @@ from math import inf
 from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
+from ruleout.diagnosis.planning import separability
 from ruleout.diagnosis.ranking import Contenders
 from ruleout.diagnosis.results import Diagnosis, Fit, Lint, Observation, Why
-from ruleout.diagnosis.separability import separability
 from ruleout.errors import Unavailable
 from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Causes, Query, Undecided

@@ -1,6 +1,6 @@
-"""What keeps a verdict from being plainly confirmed."""
+"""A case's verdict in a word or a few, and what keeps it from being plainly confirmed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ruleout.case.facts import Evidence, named
@@ -12,8 +12,8 @@ from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
-from ruleout.case.vocabulary import PRESENT, Proof, Status
-from ruleout.gate.audit import RULES, decide
+from ruleout.case.vocabulary import PRESENT, Phase, Proof, Status
+from ruleout.gate.audit import RULES, Result, audit, decide
 from ruleout.gate.conditions.accounting import own_books
 from ruleout.gate.rule import Inquiry
 from ruleout.gate.timing import made_while_gone, second_tries
@@ -306,3 +306,49 @@ def qualifiers(case: Inquiry) -> dict[str, list[str]]:
         if each.since <= case.state.edition and case.proof in each.proofs
     }
     return {name: found for name, found in reasons.items() if found}
+
+
+CONFIRMED = "confirmed"
+UNSUPPORTED = "unsupported"
+
+
+def verdict_of(case: Inquiry) -> str:
+    """`confirmed`, the qualifiers, or the state of a case that is not accepted.
+
+    An acceptance is `unsupported` when conditions fail under it: it was written raw, or records
+    were damaged since.
+    """
+    if case.state.phase is not Phase.ACCEPTED:
+        return case.state.phase
+    failing = any(condition.result is Result.FAIL for condition in audit(case))
+    return ", ".join([*([UNSUPPORTED] if failing else []), *qualifiers(case)]) or CONFIRMED
+
+
+def proofs_of(case: Inquiry) -> list[Proof]:
+    """How the cause is proved: by the proof that it is judged by, and by each other that held when
+    it was accepted and still does. A case with no accepted cause has none."""
+    first, others = case.state.accepted_by[:1], case.state.accepted_by[1:]
+    return first + [proof for proof in others if _holds_too(case, proof)]
+
+
+def further_proofs(case: Inquiry) -> list[Proof]:
+    """Each other proof by which the cause would be plainly confirmed as well."""
+    return [proof for proof in ARGUED if _holds_too(case, proof)]
+
+
+def _holds_too(case: Inquiry, proof: Proof) -> bool:
+    if proof is case.proof or case.proof is Proof.ELIMINATION:
+        return False
+    other = case.by(proof)
+    is_attempted = case.state.model if proof is Proof.ELIMINATION else own_books(other)
+    return bool(is_attempted) and not (
+        any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other)
+    )
+
+
+def in_words(verdict: str, proofs: Sequence[str]) -> str:
+    """Such as `confirmed by experiment`, or `partial (by experiment)`."""
+    if not proofs:
+        return verdict
+    by = f"by {' and '.join(proofs)}"
+    return f"{verdict} {by}" if verdict == CONFIRMED else f"{verdict} ({by})"

@@ -18,7 +18,7 @@ from ruleout.case.events import headline
 from ruleout.case.matrix import Matrix, matrix_of
 from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate.audit import RULES, statement
-from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words
+from ruleout.gate.qualifiers import CONFIRMED, UNSUPPORTED, in_words
 from ruleout.reports import particulars
 from ruleout.reports.charts import mark_of, narrowing, support_graph
 from ruleout.reports.particulars import caption

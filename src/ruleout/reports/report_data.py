@@ -23,10 +23,16 @@ from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.audit import Condition, Result, audit
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.qualifiers import (
+    CONFIRMED,
+    UNSUPPORTED,
+    in_words,
+    proofs_of,
+    qualifiers,
+    verdict_of,
+)
 from ruleout.gate.rule import Inquiry, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
-from ruleout.gate.verdict import CONFIRMED, UNSUPPORTED, in_words, proofs_of, verdict_of
 from ruleout.reports.accounting import Split, split_of
 from ruleout.reports.experiments import Sheet, reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of, why_reopened

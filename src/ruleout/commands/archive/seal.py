@@ -32,8 +32,7 @@ def seal(
     """
     from ruleout.casework.cases import load_to_write
     from ruleout.casework.inputs import split
-    from ruleout.casework.publishing import write_views
-    from ruleout.casework.staging import git_add
+    from ruleout.casework.publishing import git_add, write_views
 
     case = load_to_write(project)
     entries = [case.state.find(reference) for reference in split(share)]

@@ -7,8 +7,8 @@ from ruleout.case.facts import named
 from ruleout.casework.cases import OPEN_ONE, Case, known_cases, load
 from ruleout.commands.paint import Paint
 from ruleout.errors import Damage, NeedsUpgrade
+from ruleout.gate.qualifiers import in_words, proofs_of, verdict_of
 from ruleout.gate.uncertainties import fix_result
-from ruleout.gate.verdict import in_words, proofs_of, verdict_of
 from ruleout.project import Project, current_case
 from ruleout.text import clip
 

@@ -19,7 +19,7 @@ from ruleout.casework.withholding.sharing import is_committed_place
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput, RuleoutError
-from ruleout.gate.verdict import in_words
+from ruleout.gate.qualifiers import in_words
 from ruleout.project import (
     Project,
     case_folder,

@@ -16,10 +16,9 @@ from ruleout.casework.sealing import MERGE
 from ruleout.commands.paint import PLAIN, STATUS_TONES, Paint
 from ruleout.gate.advice.steps import next_steps as ranked_steps
 from ruleout.gate.audit import Result, audit, name_of
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers, verdict_of
 from ruleout.gate.rule import Step, advice
 from ruleout.gate.uncertainties import fix_result
-from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of, verdict_of
 from ruleout.project import Project, is_switched
 from ruleout.text import clip
 

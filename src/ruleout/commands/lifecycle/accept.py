@@ -14,14 +14,13 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.commands.arguments import Arg
-from ruleout.commands.lifecycle.concluding import conclude
+from ruleout.commands.lifecycle.close import conclude
 from ruleout.commands.lifecycle.review import review
 from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import in_order, next_steps
 from ruleout.gate.audit import Condition, audit, refusal
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.qualifiers import further_proofs, qualifiers
 from ruleout.gate.rule import Finding, Inquiry
-from ruleout.gate.verdict import further_proofs
 from ruleout.project import Project
 from ruleout.text import listed
 

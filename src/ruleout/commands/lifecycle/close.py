@@ -1,19 +1,62 @@
-"""`close`: the honest exits, with no verdict."""
+"""`close`: the exits with no verdict. `accept` publishes and replies in the same way."""
 
 from typing import Annotated
 
 from ruleout.case import events
-from ruleout.case.vocabulary import Phase
+from ruleout.case.facts import named
+from ruleout.case.proofs.experiments import other_switches
+from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework import inputs
+from ruleout.casework.accounting.quoting import in_the_clear
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, report_version
-from ruleout.casework.writing import Receipt, commit
+from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.commands.arguments import Arg
-from ruleout.commands.lifecycle.concluding import conclude
 from ruleout.errors import BadInput
+from ruleout.gate.qualifiers import in_words, proofs_of, qualifiers, verdict_of
+from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.project import Project
+from ruleout.text import clip, listed
 
 Text = str | None
+
+
+def conclude(written: Written) -> Receipt:
+    from ruleout.casework.publishing import publish, stage_command
+
+    case = written.case
+    published = publish(case)
+    notes, names, proof = list(published.problems), None, None
+    if case.state.phase is Phase.ACCEPTED:
+        inquiry = case.inquiry()
+        found = qualifiers(inquiry)
+        names = list(found)
+        for name, reasons in found.items():
+            notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
+        doubts = [clip(line, 200) for line in uncertainties(inquiry)]
+        more = f" ({len(doubts) - 1} more in the report)" if len(doubts) > 1 else ""
+        notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
+        notes += filter(None, [fix_result(case.state)])
+        proof = [str(name) for name in proofs_of(inquiry)]
+        summary = f"Accepted {named(case.state.cause)}: {in_words(verdict_of(inquiry), proof)}"
+        notes[:0] = filter(None, [other_switches(case.state)])
+        if "experiment" in proof:
+            from ruleout.casework.campaigns.accepting import since_tried
+            from ruleout.casework.publishing import untracked_scripts
+
+            notes += filter(None, [since_tried(case)])
+            if scripts := untracked_scripts(case.project, case.state):
+                add = stage_command(case.project, case.id, *scripts)
+                notes.append(f"Commit the probe's script too, or no clone can recheck it: {add}")
+    else:
+        summary = f"Closed as {case.state.phase}"
+        if any(move.before is Status.ACCEPTED for move in written.moved):
+            notes.append(
+                "An accepted case needs no closing. To restore the verdict: ruleout accept"
+            )
+    notes += in_the_clear(case)
+    where = published.report
+    return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, proof=proof, path=where)
 
 
 def close(

@@ -27,9 +27,8 @@ from ruleout.commands.proof.recheck_reply import (
 )
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.conditions.accounting import own_books
-from ruleout.gate.qualifiers import qualifiers
+from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
 from ruleout.gate.rule import Inquiry
-from ruleout.gate.verdict import CONFIRMED, in_words, proofs_of
 from ruleout.ledger.records import MANGLED
 from ruleout.probes.switching.repository import GitFailed
 from ruleout.project import Project, path, root, shown

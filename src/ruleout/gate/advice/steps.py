@@ -18,9 +18,8 @@ from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
 from ruleout.gate.audit import RULES, Condition, decide
-from ruleout.gate.qualifiers import in_doubt
+from ruleout.gate.qualifiers import further_proofs, in_doubt
 from ruleout.gate.rule import Inquiry, Step
-from ruleout.gate.verdict import further_proofs
 from ruleout.text import listed
 
 _FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
@@ -65,7 +64,7 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield from _by_experiment(case)
         return
     if case.proof is Proof.ACCOUNTING:
-        from ruleout.gate.advice.accounting import accountings_ahead
+        from ruleout.gate.advice.experimenting import accountings_ahead
 
         yield from accountings_ahead(case, list(_remedies(case, ORDER)))
         return
