@@ -36,8 +36,9 @@ def parser() -> argparse.ArgumentParser:
     )
     made.add_json()
     made.add_argument("shell", nargs="?", choices=("bash", "zsh", "fish"), help="The shell")
-    # The scripts call back with this.
+    # The scripts call back with --list. Those that are already installed also pass --case.
     made.add_argument("--list", choices=_OPEN_SETS, help=argparse.SUPPRESS)
+    made.add_argument("--case", help=argparse.SUPPRESS)
     return made
 
 
@@ -46,7 +47,7 @@ def main(argv: list[str]) -> int:
     if given.list:
         with suppress(RuleoutError):  # with no case there is nothing to offer
             # Another client's case id may hold anything, and would land on the command line.
-            names = (n for n in _names(given.list) if re.fullmatch(r"\w[\w./-]*", n))
+            names = (n for n in _names(given.list, given.case) if re.fullmatch(r"\w[\w./-]*", n))
             print("".join(f"{name}\n" for name in names), end="")
     elif given.shell:
         script = _script(given.shell)
@@ -90,7 +91,7 @@ def _offer_values(command: str, one: argparse.ArgumentParser) -> None:
             vars(action)["complete"] = shtab.FILE
 
 
-def _names(kind: str) -> list[str]:
+def _names(kind: str, slug: str | None) -> list[str]:
     from ruleout.casework.cases import known_cases, load
     from ruleout.project import Project
 
@@ -98,7 +99,7 @@ def _names(kind: str) -> list[str]:
         from ruleout.gate.audit import RULES
 
         return list(RULES)
-    with Project() as project:
+    with Project(case=slug) as project:
         if kind == "cases":
             return known_cases(project)
         state = load(project).state
