@@ -14,9 +14,9 @@ from ruleout.case.proofs.experiments import recorded, switch_of
 from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import PRESENT, Phase, is_live
-from ruleout.casework.campaigns import changes
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework import changes
 from ruleout.casework.cases import Case, load, stored_cases
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe

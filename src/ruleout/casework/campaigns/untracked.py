@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from ruleout.case.probe import symptom_counts
-from ruleout.casework.campaigns import changes
+from ruleout.casework import changes
 from ruleout.casework.campaigns.baseline import Baseline, switching
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.rates import clean_runs_needed

@@ -14,7 +14,7 @@ from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.experiments import Experiment
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, is_live
-from ruleout.casework.campaigns import changes
+from ruleout.casework import changes
 from ruleout.casework.probing import recorded, showing_in
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import Counts

@@ -11,7 +11,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
-from ruleout.casework.campaigns import changes
+from ruleout.casework import changes
 from ruleout.casework.rechecking.committed import is_older
 from ruleout.casework.rechecking.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.errors import BadInput, Unavailable

@@ -6,14 +6,14 @@ without some lines. The hypothesis's change names both, so `try NAME` can go on 
 
 from ruleout.case.facts import Cause
 from ruleout.case.proofs.experiments import switch_of
-from ruleout.casework.campaigns import changes
+from ruleout.casework import changes
 from ruleout.casework.campaigns.baseline import Baseline
 from ruleout.casework.campaigns.experiment import ExperimentRunner
-from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching import commits, lines, values
 from ruleout.casework.searching.space import Lead
+from ruleout.casework.stating import state_change
 from ruleout.errors import BadInput
 from ruleout.probes.switching.paths import is_test
 

@@ -7,7 +7,7 @@ from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search
 from ruleout.casework.campaigns.baseline import Baseline
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Bisecting, Lead
 from ruleout.errors import BadInput

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search
 from ruleout.casework.campaigns.baseline import Baseline
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput

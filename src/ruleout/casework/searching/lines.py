@@ -10,7 +10,7 @@ from ruleout.calls import Call, call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.searches import Items, Search, items_in, spans
 from ruleout.casework.campaigns.baseline import Baseline
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober, showing_in
 from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ruleout.calls import Call
 from ruleout.case.proofs.searches import Items, Search, items_in
 from ruleout.casework.campaigns.baseline import Baseline
-from ruleout.casework.campaigns.changes import Taken
+from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.gate.rule import Step
 from ruleout.methods.bisection import Bisection

@@ -11,9 +11,8 @@ from ruleout.case.entries import Entry, identity
 from ruleout.case.payloads import Event
 from ruleout.case.replay import replay
 from ruleout.case.state import State
-from ruleout.casework import sealing
+from ruleout.casework import changes, sealing
 from ruleout.casework.bundle_sync import erase_originals
-from ruleout.casework.campaigns import changes
 from ruleout.casework.cases import load, load_to_write
 from ruleout.casework.consent import reply_file
 from ruleout.casework.fragility import write_page

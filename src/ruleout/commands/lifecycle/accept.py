@@ -97,7 +97,7 @@ def _is_accepted_as(case: Case, proposed: Cause, partial: bool) -> bool:
 
 
 def _with_chain(case: Case, cause: Cause, chain: str) -> Case:
-    from ruleout.casework.campaigns.stating import state_change
+    from ruleout.casework.stating import state_change
 
     if len(cause) != 1:
         raise BadInput("--chain is for a cause of one hypothesis. Name it.")

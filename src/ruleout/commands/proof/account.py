@@ -12,9 +12,9 @@ from ruleout.casework import inputs
 from ruleout.casework.accounting import citing, comparing
 from ruleout.casework.accounting.comparing import Comparison, Prediction
 from ruleout.casework.accounting.quoting import in_the_clear
-from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.cases import Case, load, load_to_write
 from ruleout.casework.probing import recorded
+from ruleout.casework.stating import state_change
 from ruleout.casework.writing import Written
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import STATUS_TONES, Paint

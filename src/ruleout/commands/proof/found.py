@@ -10,8 +10,8 @@ from typing import Annotated, Literal, NamedTuple
 from ruleout.calls import Call, call
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
-from ruleout.casework.campaigns.changes import whole
 from ruleout.casework.cases import Case
+from ruleout.casework.changes import whole
 from ruleout.casework.probing import Prober
 from ruleout.casework.searching.closing import experiment_for, state_lead
 from ruleout.casework.searching.runner import SearchRunner

@@ -9,15 +9,14 @@ from ruleout import limits
 from ruleout.calls import call
 from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
-from ruleout.casework import inputs
-from ruleout.casework.campaigns import changes
+from ruleout.casework import changes, inputs
 from ruleout.casework.campaigns.baseline import Baseline, baseline_for
-from ruleout.casework.campaigns.changes import Taken
 from ruleout.casework.campaigns.experiment import rate_from
-from ruleout.casework.campaigns.stating import state_change
 from ruleout.casework.campaigns.untracked import sifted
 from ruleout.casework.cases import load_to_write
+from ruleout.casework.changes import Taken
 from ruleout.casework.searching.closing import experiment_for
+from ruleout.casework.stating import state_change
 from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import several
