@@ -18,7 +18,6 @@ from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
 from ruleout.casework.observing import gathering, symptoms
 from ruleout.casework.observing.gathering import Gathered
-from ruleout.casework.observing.known_commands import key_in
 from ruleout.casework.observing.remarks import remarks_on, summary_of
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.withholding.summarising import reading_of
@@ -27,7 +26,7 @@ from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command
 from ruleout.probes.commands import command_key
 from ruleout.probes.scripts import scripts_digest
-from ruleout.project import mask, root, trust
+from ruleout.project import Project, mask, root, trust
 from ruleout.running.budget import Budget, checked_seconds
 from ruleout.text import printable
 
@@ -65,6 +64,16 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
         unmasked = load_model(text, model.file, lambda _: model.entry.details["alloy"])
         check = unmasked.checks[name]._replace(presets=check.presets)
     return check
+
+
+def key_in(project: Project, state: State, command: str) -> str:
+    """A key is made from the masked command, and what is masked can differ between machines."""
+    whole = printable(command)
+    own = command_key(mask(project, whole))
+    known = {e.command_key for e in state.evidence.values()}
+    if model := state.model:
+        known |= {check.command_key for check in model.checks.values()}
+    return command_key(whole) if own not in known and command_key(whole) in known else own
 
 
 def _is_substitute(command: str, check: "CheckSpec") -> bool:

@@ -13,8 +13,7 @@ from ruleout.casework.cases import load_to_write
 from ruleout.casework.evidence_flags import checked_flags
 from ruleout.casework.observing import gathering
 from ruleout.casework.observing.gathering import Gathered
-from ruleout.casework.observing.known_commands import key_in
-from ruleout.casework.observing.observations import Observation
+from ruleout.casework.observing.observations import Observation, key_in
 from ruleout.casework.writing import Receipt
 from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
