@@ -60,6 +60,8 @@ def test_neighbours_lose_the_filter_that_chose_one_test(tmp_path):
     ("command", "script", "is_verbose"),
     [
         ("sh ci.sh", "go test $(go list ./...) 2>&1 | tee log", True),
+        ("go test -run '^(A|B)$' -skip \"C|D$\"", "", True),
+        ("sh -c 'go test | tail -1'", "", False),
         ("sh ci.sh | tail -1", "go test", False),
         ("sh ci.sh", "go test | tail -1", False),
         ("make test", "test:\n\tgo test > log", False),
@@ -71,3 +73,7 @@ def test_go_says_more_only_where_nothing_reads_it(tmp_path, command, script, is_
     with watch(command, str(tmp_path), {"GOFLAGS": "-race"}) as run:
         flags = run.environment["GOFLAGS"].split()
     assert ("-test.v" in flags, flags[0], flags[-1]) == (is_verbose, "-count=1", "-race")
+
+
+def test_unittest_cannot_run_a_doctest_by_its_name(tmp_path):
+    assert selecting.only("python -m unittest", str(tmp_path), [Case("m.half", "failed")]) is None

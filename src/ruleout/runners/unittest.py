@@ -69,6 +69,8 @@ class Unittest(Runner):
         if _discovers(call):
             patterns = (pattern for name in names for pattern in (f"*{name}", f"*{name}.*"))
             return [*call.without("-k", ".*"), *(f"-k{pattern}" for pattern in patterns)]
+        if not all(test.file for test in tests):
+            return None  # a doctest has the name of its function, which would then be called
         options = call.options(_VALUED, _BARE, without="-k")
         return None if options is None else [*options, *names]
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
+from ruleout.probes.commands import inner_script
 from ruleout.probes.scripts import scripts_in
 from ruleout.runners import hooked, junit, selecting
 from ruleout.runners.catalog import RUNNERS
@@ -17,6 +18,7 @@ from ruleout.runners.results import Results, Test, joined
 from ruleout.text import printable
 
 _LONGEST_LINE = 2000
+_QUOTED = r"""'[^']*'|"(?:[^"$`]|\$(?!\())*+\""""
 _PIPE = r"(?<!\|)\|(?!\|| *tee\b)|(\$\(|`).*\btest\b|>(?!&)"
 
 
@@ -78,7 +80,9 @@ def _is_piped(command: str, folder: str) -> bool:
         for line in script.splitlines()
         if b"go test" in line
     )
-    return any(re.search(_PIPE, text) for text in (command, *lines))
+    while inner := inner_script(command):
+        command = inner[1]
+    return any(re.search(_PIPE, re.sub(_QUOTED, "", text)) for text in (command, *lines))
 
 
 def results_in(text: str) -> Results | None:

@@ -118,7 +118,8 @@ def say_unittest(report, test, result, error):
     if type(test).__name__ == "_ErrorHolder":  # such as `setUpClass (test_app.Port)`
         name = name.partition("(")[2].rstrip(")")
         module = name if name in sys.modules else name.rpartition(".")[0]
-    row = {"file": getattr(sys.modules.get(module), "__file__", None) or ""}
+    source = None if module == "doctest" else sys.modules.get(module)
+    row = {"file": getattr(source, "__file__", None) or ""}
     if result == "started":
         report.say(started=name, **row)
         return
