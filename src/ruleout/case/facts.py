@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from ruleout.case.entries import REDACTED, Entry, identity
-from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.payloads.parts import AssumptionFacts, HypothesisFacts, Solved
-from ruleout.case.vocabulary import GRADE, Reliability, Status
+from ruleout.case.vocabulary import GRADE, Reliability, Status, ceiling
 
 Cause = tuple[str, ...]
 Against = Literal["refuted", "outside", "weakened"]

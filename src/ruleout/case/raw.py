@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ruleout.case import schema
 from ruleout.case.entries import Stored, hashes_under, speaks_of_transport
-from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Event, Flags
-from ruleout.case.vocabulary import CLASSES, LAYERS, PRESENT, RELIABILITIES, SYMPTOM
+from ruleout.case.vocabulary import CLASSES, LAYERS, PRESENT, RELIABILITIES, SYMPTOM, ceiling
 
 if TYPE_CHECKING:
     from ruleout.case.state import State

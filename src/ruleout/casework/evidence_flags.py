@@ -10,9 +10,9 @@ from typing import Any, cast
 
 from ruleout.calls import call
 from ruleout.case import vocabulary as words
-from ruleout.case.grading import absence, ceiling, residual_percent
 from ruleout.case.payloads import Flags
 from ruleout.case.state import State
+from ruleout.case.vocabulary import absence, ceiling, residual_percent
 from ruleout.casework.inputs import evidence_named, one_of, usable_evidence
 from ruleout.errors import BadInput
 from ruleout.gate.audit import refusal

@@ -9,7 +9,6 @@ from typing import cast
 
 from ruleout.case import events
 from ruleout.case.facts import Cause, named
-from ruleout.case.grading import residual_percent
 from ruleout.case.payloads import ExperimentDetails, Tried
 from ruleout.case.payloads.proofs import ExperimentFacts, Muting
 from ruleout.case.probe import symptom_counts
@@ -21,6 +20,7 @@ from ruleout.case.proofs.experiments import (
     tally_of,
 )
 from ruleout.case.state import State
+from ruleout.case.vocabulary import residual_percent
 from ruleout.casework import sandbox
 from ruleout.casework.campaigns.accepting import notes_after
 from ruleout.casework.campaigns.baseline import Baseline, switching

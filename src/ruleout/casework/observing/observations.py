@@ -9,10 +9,10 @@ from ruleout.calls import call
 from ruleout.case import events, schema
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
-from ruleout.case.grading import ceiling
 from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.probe import run_counts, runs_so_far, streak_needed
 from ruleout.case.state import State
+from ruleout.case.vocabulary import ceiling
 from ruleout.casework import inputs, sandbox
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded

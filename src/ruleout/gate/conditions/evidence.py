@@ -4,11 +4,18 @@ from collections.abc import Iterable
 from math import prod
 
 from ruleout.case.facts import Evidence
-from ruleout.case.grading import absence, ceiling, is_frozen, is_partial_absence
 from ruleout.case.probe import runs_disagree, streak_needed
 from ruleout.case.readings import horizon, sound, stale_since
 from ruleout.case.state import State
-from ruleout.case.vocabulary import ENOUGH_CONFIDENCE, GRADE, Phase
+from ruleout.case.vocabulary import (
+    ENOUGH_CONFIDENCE,
+    GRADE,
+    Phase,
+    absence,
+    ceiling,
+    is_frozen,
+    is_partial_absence,
+)
 from ruleout.gate import remedies
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, rule
 

@@ -3,12 +3,11 @@
 from ruleout.calls import BLANK, call
 from ruleout.case.entries import CONSENT, agrees_to_skip
 from ruleout.case.facts import Assumption
-from ruleout.case.grading import replay_mismatches
 from ruleout.case.payloads import Event
 from ruleout.case.readings import confirmations, is_solved, tests_of
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed
-from ruleout.case.vocabulary import LAYER_OF_SOURCE, LAYERS, PRESENT
+from ruleout.case.vocabulary import LAYER_OF_SOURCE, LAYERS, PRESENT, replay_mismatches
 from ruleout.gate import remedies
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule

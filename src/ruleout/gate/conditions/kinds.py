@@ -2,12 +2,18 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Evidence
-from ruleout.case.grading import baseline_mismatches, residual_percent
 from ruleout.case.payloads import Event
 from ruleout.case.readings import newest, sound
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed, is_about_a_dead_target, tests_an_assumption
-from ruleout.case.vocabulary import FACETS, LIVENESS, MOST_RESIDUAL_PERCENT, REPLAY_DIMENSIONS
+from ruleout.case.vocabulary import (
+    FACETS,
+    LIVENESS,
+    MOST_RESIDUAL_PERCENT,
+    REPLAY_DIMENSIONS,
+    baseline_mismatches,
+    residual_percent,
+)
 from ruleout.gate import remedies
 from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
 from ruleout.text import clip, listed
