@@ -30,5 +30,5 @@ def test_the_central_words_name_one_class_each():
         for node in ast.parse(path.read_text()).body
         if isinstance(node, ast.ClassDef)
     )
-    words = ("Model", "Check", "Hypothesis", "Standing", "Status")
+    words = ("Model", "Check", "Hypothesis", "HypothesisStatus", "Status")
     assert {word: classes[word] for word in words} == dict.fromkeys(words, 1)

@@ -15,7 +15,7 @@ def test_no_module_hides_a_public_function():
     assert modules & set(ruleout.__all__) == set()
 
 
-@pytest.mark.parametrize("name", ["Assumption", "Check", "Hypothesis", "Model", "Standing"])
+@pytest.mark.parametrize("name", ["Assumption", "Check", "Hypothesis", "Model", "HypothesisStatus"])
 def test_a_central_word_names_one_class(name):
     files = (REPO / "src").rglob("*.py")
     homes = [f for f in files if re.search(rf"(?m)^class {name}\b", f.read_text(encoding="utf-8"))]

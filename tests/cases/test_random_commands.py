@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import ruleout
+from ruleout.case.hypothesis_status import statuses
 from ruleout.case.replay import replay
-from ruleout.case.standings import statuses
 from ruleout.casework.cases import load
 from ruleout.casework.verdicts import resolve_again
 from ruleout.gate.audit import audit
@@ -143,7 +143,7 @@ class Investigation(RuleBasedStateMachine):
         status = self.story("status")
         assert status["next"]
         if status["state"] == "accepted":
-            assert [c.rule.id for c in audit(case.inquiry()) if c.blocks] == ["TC29", "TC30"]
+            assert [c.rule.id for c in audit(case.audit_context()) if c.blocks] == ["TC29", "TC30"]
         else:
             blocked = not self.story("audit", None)["ok"]
             advised = self.story("next")["next"]

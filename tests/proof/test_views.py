@@ -10,7 +10,7 @@ from ruleout.casework.cases import load
 from ruleout.project import Project
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT, VIEWS
-from ruleout.reports.stamps import stamped
+from ruleout.reports.view_digest import stamped
 from tests.proof.bugs import edit, opened, proved
 from tests.released.calling import FROZEN
 

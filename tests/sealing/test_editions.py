@@ -75,7 +75,9 @@ def test_a_reopened_case_meets_the_current_gate(old, stricter):
 
 def test_the_history_before_an_older_acceptance_reads_by_its_edition(old, monkeypatch):
     editions = set()
-    monkeypatch.setattr("ruleout.case.timeline.standings", lambda s: editions.add(s.edition) or {})
+    monkeypatch.setattr(
+        "ruleout.case.timeline.hypothesis_statuses", lambda s: editions.add(s.edition) or {}
+    )
     list(timeline(load(old).state))
     assert editions == {1}
 

@@ -12,9 +12,9 @@ from ruleout.case import schema
 from ruleout.case.describing import gist, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Change, Evidence, Mark, Model
+from ruleout.case.hypothesis_status import status_of, survivors
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import Searched, SearchedDetails, SwitchDetails
-from ruleout.case.standings import standing_of, survivors
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.text import clip, listed
@@ -81,7 +81,7 @@ def _marked(state: State, entry: Entry) -> None:
     name = _hypothesis_of(state, entry)
     wanted = "accepted" if entry.event is Event.ACCEPTED else entry.facts.get("new_status")
     status = next((known for known in Status if known == wanted), None)
-    before = standing_of(state, name, without=entry.facts.get("supersedes")).status
+    before = status_of(state, name, without=entry.facts.get("supersedes")).status
     mark = Mark(entry, name, status, before, tuple(entry.facts["evidence"]))
     state.marks.setdefault(name, []).append(mark)
 

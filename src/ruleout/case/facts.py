@@ -295,7 +295,7 @@ class Change(NamedTuple):
         return not names or evidence.source in names or evidence.origin in names
 
 
-class Standing(NamedTuple):
+class HypothesisStatus(NamedTuple):
     """A hypothesis's status, and what that rests on."""
 
     status: Status

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.readings import observed
-from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Status
 
@@ -42,7 +42,7 @@ def matrix_of(state: State) -> Matrix:
     columns += [Column(check, None, None) for check in model.checks if check not in observed(state)]
     rows = []
     for name in model.hypotheses:
-        hypothesis, standing = state.hypotheses[name], standings(state)[name]
+        hypothesis, standing = state.hypotheses[name], hypothesis_statuses(state)[name]
         own, cells = set(hypothesis.falsifiers), []
         for column in columns:
             allowed = model.allowed(name, column.check)

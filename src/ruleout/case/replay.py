@@ -7,10 +7,10 @@ from typing import Any, cast
 from ruleout.case.entries import EVENT_VERSION, Entry, Stored
 from ruleout.case.events import EVENTS, OTHER
 from ruleout.case.facts import Verdict
+from ruleout.case.hypothesis_status import candidates
 from ruleout.case.payloads import Facts
 from ruleout.case.payloads.parts import unknown_field
 from ruleout.case.schema import CORE_TYPES
-from ruleout.case.standings import candidates
 from ruleout.case.state import State
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.errors import NeedsUpgrade

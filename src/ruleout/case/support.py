@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ruleout.case.facts import Cause, Evidence, Hypothesis, Model
 from ruleout.case.hindsight import was_foreseen
+from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks
 from ruleout.case.readings import is_false, newest, observed, probes_the_symptom, sound, tests_of
-from ruleout.case.standings import standing_marks, standings
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import LIVENESS, PRODUCTION, SYMPTOM, Status
 
@@ -48,7 +48,7 @@ def roles(state: State, cause: Cause) -> dict[str, list[tuple[str, str]]]:
             if (verb, what) not in role:
                 role.append((verb, what))
 
-    for name, standing in standings(state).items():
+    for name, standing in hypothesis_statuses(state).items():
         if name in cause:
             note(evidence_for(state, state.hypotheses[name]), "bears out", name)
         elif standing.status is Status.REJECTED:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.events import EVENTS
-from ruleout.case.facts import Standing
+from ruleout.case.facts import HypothesisStatus
+from ruleout.case.hypothesis_status import candidates, hypothesis_statuses
 from ruleout.case.replay import apply
-from ruleout.case.standings import candidates, standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 
@@ -26,7 +26,7 @@ class Moment(NamedTuple):
     phase: Phase
 
 
-def moves(before: dict[str, Standing], after: dict[str, Standing]) -> list[Move]:
+def moves(before: dict[str, HypothesisStatus], after: dict[str, HypothesisStatus]) -> list[Move]:
     return [
         Move(name, before[name].status if name in before else None, now.status, now.why)
         for name, now in after.items()
@@ -36,7 +36,7 @@ def moves(before: dict[str, Standing], after: dict[str, Standing]) -> list[Move]
 
 def timeline(final: State) -> Iterator[Moment]:
     state = State(final.case, final.edition)
-    before: dict[str, Standing] = {}
+    before: dict[str, HypothesisStatus] = {}
     count = 0
     for entry in final.entries:
         phase = state.phase
@@ -44,6 +44,6 @@ def timeline(final: State) -> Iterator[Moment]:
         moved: list[Move] = []
         moving = EVENTS[entry.event].moves or "solved" in entry.facts
         if moving or "supersedes" in entry.facts or state.phase is not phase:
-            moved, before = moves(before, standings(state)), standings(state)
+            moved, before = moves(before, hypothesis_statuses(state)), hypothesis_statuses(state)
             count = len(candidates(state, state.cause))
         yield Moment(entry, moved, count, state.phase)

@@ -57,15 +57,15 @@ def audit_case(
     named: Cause = (),
     require: Sequence[str] = (),
 ) -> Audit:
-    inquiry = case.inquiry(named, verified=True)
-    conditions = rules.audit(inquiry, only or rules.RULES)
-    reasons = qualifiers(inquiry)
+    context = case.audit_context(named, verified=True)
+    conditions = rules.audit(context, only or rules.RULES)
+    reasons = qualifiers(context)
     fix = latest_fix(case.state) if case.state.edition >= 2 else None
     failed_fix = fix_result(case.state) if fix and fix.outcome is Outcome.FAILED else None
     confirmed = case.state.phase is Phase.ACCEPTED and not (
         reasons or failed_fix or case.is_unsealed()
     )
-    proof = [str(name) for name in proofs_of(inquiry)]
+    proof = [str(name) for name in proofs_of(context)]
     lacking = [name for name in require if name not in proof]
     views = []
     if strict:
@@ -78,7 +78,7 @@ def audit_case(
         and (confirmed or not strict),
         case.id,
         case.state.phase,
-        list(inquiry.cause),
+        list(context.cause),
         [_listed(condition) for condition in conditions],
         list(reasons),
         reasons,

@@ -13,7 +13,7 @@ from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.bundle_sync import follow, news
 from ruleout.casework.sealing import bundled, committed_bundle, is_sealed, seal_faults
 from ruleout.errors import Damage, NotFound
-from ruleout.gate.rule import Inquiry, Integrity
+from ruleout.gate.rule import AuditContext, Integrity
 from ruleout.ledger import Record, Store
 from ruleout.project import (
     Project,
@@ -68,9 +68,9 @@ class Case:
             return False
         return not is_sealed(self.project, self.id)
 
-    def inquiry(self, named: Cause = (), *, verified: bool = False) -> Inquiry:
+    def audit_context(self, named: Cause = (), *, verified: bool = False) -> AuditContext:
         """Verifying reads every record again: only the audit, the gate and reports ask for it."""
-        return Inquiry(self.state, time.time(), named, self.integrity() if verified else None)
+        return AuditContext(self.state, time.time(), named, self.integrity() if verified else None)
 
 
 def stored_cases(project: Project) -> list[str]:

@@ -102,7 +102,7 @@ def report_data_for(case: Case, target: str) -> tuple[Case, ReportData]:
 def report_data_of(case: Case, *, whole: bool = False) -> ReportData:
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     around = surroundings(case.project, case.id)._replace(whole=whole)
-    return ReportData(case.inquiry(verified=True), around, now)
+    return ReportData(case.audit_context(verified=True), around, now)
 
 
 def surroundings(project: Project, case_id: str) -> Surroundings:

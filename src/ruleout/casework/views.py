@@ -9,7 +9,7 @@ from ruleout.casework.cases import Case
 from ruleout.casework.sealing import seal_of
 from ruleout.project import Project, case_folder, shown
 from ruleout.reports.references import VIEWS
-from ruleout.reports.stamps import Standard
+from ruleout.reports.view_digest import Standard
 from ruleout.text import read_text
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from ruleout.case import events, schema
 from ruleout.case.entries import Entry
+from ruleout.case.hypothesis_status import hypothesis_statuses, surplus
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import is_solved
 from ruleout.case.replay import replay
-from ruleout.case.standings import standings, surplus
 from ruleout.case.state import State, derived
 from ruleout.case.timeline import Move, moves
 from ruleout.case.vocabulary import Phase
@@ -20,7 +20,7 @@ from ruleout.errors import RuleoutError
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.audit import audit, check_write, may_refuse, name_of
 from ruleout.gate.conditions.elimination import conflict
-from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.rule import AuditContext, Step
 from ruleout.ledger import Record
 from ruleout.text import listed
 
@@ -77,8 +77,8 @@ class Written(NamedTuple):
 def receipt(
     case: Case, entry: Entry, summary: str, moved: list[Move], notes: list[str], **more: Any
 ) -> Receipt:
-    inquiry = case.inquiry()
-    steps = next_steps(inquiry, 1)
+    context = case.audit_context()
+    steps = next_steps(context, 1)
     return Receipt(
         entry.label,
         case.id,
@@ -87,8 +87,8 @@ def receipt(
         summary,
         case.state.phase,
         moved,
-        inquiry.candidates,
-        [name for name, now in standings(case.state).items() if now.may_contribute],
+        context.candidates,
+        [name for name, now in hypothesis_statuses(case.state).items() if now.may_contribute],
         notes,
         [step.command for step in steps],
         steps,
@@ -130,7 +130,7 @@ def commit(
 
 
 def _folded(case: Case, record: Record, notes: list[str]) -> Written:
-    before, phase = standings(case.state), case.state.phase
+    before, phase = hypothesis_statuses(case.state), case.state.phase
     entry = case.extend(record)
     state = case.state
     if phase is not Phase.OPEN and state.phase is Phase.OPEN:
@@ -144,7 +144,7 @@ def _folded(case: Case, record: Record, notes: list[str]) -> Written:
     verdict = state.verdict
     if verdict and verdict.entry is entry and not verdict.candidates:
         notes.append(_DEAD_ENDS.get(verdict.state) or conflict(state))
-    return Written(case, entry, moves(before, standings(state)), notes)
+    return Written(case, entry, moves(before, hypothesis_statuses(state)), notes)
 
 
 def judged(case: Case, pending: Pending, solver: Solver | None) -> tuple[Pending, list[str]]:
@@ -160,7 +160,7 @@ def judged(case: Case, pending: Pending, solver: Solver | None) -> tuple[Pending
         return pending, notes
     after = _preview(case, pending)
     if not is_copy:
-        check_write(Inquiry(after, time.time()))
+        check_write(AuditContext(after, time.time()))
     if _needs_solving(after):
         from ruleout.casework.verdicts import solve_stored
 
@@ -206,7 +206,7 @@ def _newly_blocking(before: State, after: State) -> list[str]:
 
 @derived
 def _blocking(state: State) -> list[str]:
-    return [c.rule.id for c in audit(Inquiry(state, time.time())) if c.blocks]
+    return [c.rule.id for c in audit(AuditContext(state, time.time())) if c.blocks]
 
 
 def _preview(case: Case, pending: Pending) -> State:

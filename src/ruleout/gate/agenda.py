@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Hypothesis, named
+from ruleout.case.hypothesis_status import hypothesis_statuses, surplus, untested_falsifiers
 from ruleout.case.readings import observed, symptom_commands
-from ruleout.case.standings import standings, surplus, untested_falsifiers
 from ruleout.case.state import State
 from ruleout.case.support import evidence_for, refutations_escaped
 from ruleout.case.vocabulary import LIVENESS
 from ruleout.gate.remedies import broken_checks, edit_model, make_check
-from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.rule import AuditContext, Step
 
 
 def groundwork(state: State) -> list[Step]:
@@ -27,7 +27,7 @@ def groundwork(state: State) -> list[Step]:
     return [make_check(state, name, why) for name, why in wanted.items() if _open(state, name)]
 
 
-def needed_checks(case: Inquiry) -> list[Step]:
+def needed_checks(case: AuditContext) -> list[Step]:
     state = case.state
     reasons: dict[str, tuple[str, float | None]] = {}
     for name, why, bits in _wanted(case):
@@ -38,7 +38,7 @@ def needed_checks(case: Inquiry) -> list[Step]:
     return [make_check(state, name, *reasons[name]) for name in names[:20]]
 
 
-def spare_checks(case: Inquiry) -> list[Step]:
+def spare_checks(case: AuditContext) -> list[Step]:
     """The cause's other predictions: not required, and each could still refute it."""
     return [
         make_check(case.state, name, f"could still refute {member.name}")
@@ -48,7 +48,7 @@ def spare_checks(case: Inquiry) -> list[Step]:
     ]
 
 
-def ways_apart(case: Inquiry, rival: str) -> list[Step]:
+def ways_apart(case: AuditContext, rival: str) -> list[Step]:
     """The ways on from a rival that nothing refutes. None presumes which is to blame."""
     state, cause = case.state, named(case.cause)
     differ = f"add a check on which {cause} and {rival} differ, so that it can refute either"
@@ -85,7 +85,7 @@ def _own_checks(state: State, name: str) -> list[str]:
     return model.own_checks(name) if model and name in model.hypotheses else []
 
 
-def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
+def _wanted(case: AuditContext) -> Iterator[tuple[str, str, float | None]]:
     state, verdict = case.state, case.state.verdict
     if state.model is None or verdict is None or not verdict.decided:
         return
@@ -99,7 +99,7 @@ def _wanted(case: Inquiry) -> Iterator[tuple[str, str, float | None]]:
         if not (direct and any(timely for _, timely in refutations_escaped(state, member))):
             for name in _falsifiers(state, member):
                 yield name, f"could refute {member.name}", None
-    for who, standing in standings(state).items():
+    for who, standing in hypothesis_statuses(state).items():
         if standing.may_contribute:
             for name in untested_falsifiers(state, state.hypotheses[who]):
                 yield name, f"{who} may be a cause as well", None

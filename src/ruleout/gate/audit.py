@@ -20,8 +20,8 @@ from ruleout.gate.rule import (
     INSTEAD,
     OF_ANY_KIND,
     REGISTRY,
+    AuditContext,
     Finding,
-    Inquiry,
     Met,
     Note,
     Rule,
@@ -67,7 +67,7 @@ def statement(rule: Rule) -> str:
     return (rule.decide.__doc__ or rule.slug).split("\n")[0]
 
 
-def decide(case: Inquiry, rule: Rule) -> Condition:
+def decide(case: AuditContext, rule: Rule) -> Condition:
     said: list[Finding | Note | Met]
     kind = None if (case.proof, rule.id) in OF_ANY_KIND else rule.kind
     if rule.since > case.state.edition or (kind and kind not in case.state.kinds):
@@ -98,7 +98,7 @@ def decide(case: Inquiry, rule: Rule) -> Condition:
     return Condition(rule, result, basis, findings, waived, how)
 
 
-def audit(case: Inquiry, only: Iterable[str] = RULES) -> list[Condition]:
+def audit(case: AuditContext, only: Iterable[str] = RULES) -> list[Condition]:
     return [decide(case, RULES[id]) for id in only]
 
 
@@ -110,7 +110,7 @@ def may_refuse(event: Event) -> bool:
     return any(event in rule.refuses for rule in RULES.values())
 
 
-def check_write(case: Inquiry) -> None:
+def check_write(case: AuditContext) -> None:
     """Refuse the newest record, if a rule names it as the offender."""
     last = case.state.entries[-1]
     if (

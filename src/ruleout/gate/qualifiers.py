@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 from ruleout.case.facts import Evidence, named
 from ruleout.case.hindsight import changed_predictions
+from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks
 from ruleout.case.payloads import Event
 from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
-from ruleout.case.standings import standing_marks, standings
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Phase, Proof, Status
 from ruleout.gate.audit import RULES, Result, audit, decide
-from ruleout.gate.conditions.accounting import own_books
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.conditions.accounting import own_accounting
+from ruleout.gate.rule import AuditContext
 from ruleout.gate.timing import made_while_gone, second_tries
 from ruleout.text import listed
 
-Reasons = Callable[[Inquiry], Iterator[str]]
+Reasons = Callable[[AuditContext], Iterator[str]]
 
 
 class Qualifier(NamedTuple):
@@ -48,7 +48,7 @@ def qualifier(
 
 
 @qualifier("reported-evidence")
-def _reported(case: Inquiry) -> Iterator[str]:
+def _reported(case: AuditContext) -> Iterator[str]:
     """Some of the support was typed or pasted."""
     if labels := [e.label for e in case.support if e.reported]:
         yield f"typed or pasted, in whole or in its outcome: {listed(labels)}"
@@ -57,15 +57,15 @@ def _reported(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("preference", proofs=ARGUED)
-def _preference(case: Inquiry) -> Iterator[str]:
+def _preference(case: AuditContext) -> Iterator[str]:
     """A rival was rejected by preference, with `mark --priority`, and not by evidence."""
-    for name, standing in standings(case.state).items():
+    for name, standing in hypothesis_statuses(case.state).items():
         if standing.status is Status.REJECTED and standing.mark and standing.mark.by_preference:
             yield f"{name} fell to a preference ({standing.mark.priority}), not to evidence"
 
 
 @qualifier("waived")
-def _waived(case: Inquiry) -> Iterator[str]:
+def _waived(case: AuditContext) -> Iterator[str]:
     """A condition was waived."""
     for waiver in case.state.standing(Event.WAIVED):
         id = waiver.facts["condition"]
@@ -75,7 +75,7 @@ def _waived(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("no-model", proofs=ARGUED)
-def _no_model(case: Inquiry) -> Iterator[str]:
+def _no_model(case: AuditContext) -> Iterator[str]:
     """The model was skipped."""
     state = case.state
     models = state.standing_models
@@ -84,7 +84,7 @@ def _no_model(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("post-hoc", proofs=ARGUED)
-def _post_hoc(case: Inquiry) -> Iterator[str]:
+def _post_hoc(case: AuditContext) -> Iterator[str]:
     """Something was adjusted after its result was known: a prediction, a matcher or an `otherwise`.
 
     It also applies if a check went against the cause, and agreed only after it was edited or was
@@ -97,9 +97,9 @@ def _post_hoc(case: Inquiry) -> Iterator[str]:
         yield from _relisted_rivals(case)
 
 
-def _relisted_rivals(case: Inquiry) -> Iterator[str]:
+def _relisted_rivals(case: AuditContext) -> Iterator[str]:
     """A rival that fitted the ids must not be got rid of by giving it another command."""
-    own = own_books(case)
+    own = own_accounting(case)
     for then in counted.recorded(case.state) if own else ():
         assert own
         name = counted.name_in(then)
@@ -111,7 +111,7 @@ def _relisted_rivals(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("after-change", proofs=ARGUED)
-def _after_change(case: Inquiry) -> Iterator[str]:
+def _after_change(case: AuditContext) -> Iterator[str]:
     """A check may describe a system that no longer had the symptom.
 
     It was first observed after your own change, and the symptom has not been seen since. Or it was
@@ -147,7 +147,7 @@ def _saw_first(later: Evidence, earlier: Evidence) -> bool:
 
 
 @qualifier("withdrawn")
-def _withdrawn(case: Inquiry) -> Iterator[str]:
+def _withdrawn(case: AuditContext) -> Iterator[str]:
     """Withdrawn evidence contradicts the cause, and its check was not observed again.
 
     In an experiment, the symptom showed with the change in runs that were then withdrawn.
@@ -178,7 +178,7 @@ def _withdrawn(case: Inquiry) -> Iterator[str]:
                         yield f"{e.label} once ruled out {member.name}, and nobody looked again"
 
 
-def _withdrawn_lists(case: Inquiry) -> Iterator[str]:
+def _withdrawn_lists(case: AuditContext) -> Iterator[str]:
     """Withdrawing an accounting that went badly must not clear the way for an argument."""
     for one in counted.recorded(case.state):
         name, facts = counted.name_in(one), one.entry.facts["accounting"]
@@ -187,7 +187,7 @@ def _withdrawn_lists(case: Inquiry) -> Iterator[str]:
             yield f"{one.label} went against {name}, which was not accounted again"
 
 
-def _withdrawn_runs(case: Inquiry) -> Iterator[str]:
+def _withdrawn_runs(case: AuditContext) -> Iterator[str]:
     """Withdrawing runs must not be a way to roll the dice again."""
     own = tried.experiment_on(case.state, case.cause)
     counted = own.sequence.count("P") if own else 0
@@ -198,7 +198,7 @@ def _withdrawn_runs(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("closed-model", since=2, proofs=(Proof.ELIMINATION,))
-def _closed_model(case: Inquiry) -> Iterator[str]:
+def _closed_model(case: AuditContext) -> Iterator[str]:
     """The model allows no unlisted cause, and no check shows a listed one at work.
 
     The cause is then only the last of the list. Add a check with an outcome that needs it.
@@ -212,7 +212,7 @@ def _closed_model(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("doubtful", since=2)
-def _doubtful(case: Inquiry) -> Iterator[str]:
+def _doubtful(case: AuditContext) -> Iterator[str]:
     """Some of the support, or every sighting of the symptom, could fairly be read another way.
 
     The reply to that observation says what settles it. Mend the check, and run it again.
@@ -224,7 +224,7 @@ def _doubtful(case: Inquiry) -> Iterator[str]:
     return (f"{listed(about)}: {why}" for why, about in labels.items())
 
 
-def in_doubt(case: Inquiry) -> list[Evidence]:
+def in_doubt(case: AuditContext) -> list[Evidence]:
     """A sighting is no longer in doubt once the same look has shown the same thing soundly."""
 
     def sight(e: Evidence) -> tuple[object, ...]:
@@ -237,29 +237,29 @@ def in_doubt(case: Inquiry) -> list[Evidence]:
 
 
 @qualifier("partial", since=2)
-def _partial(case: Inquiry) -> Iterator[str]:
+def _partial(case: AuditContext) -> Iterator[str]:
     """It was accepted with `--partial`, and the change only reduces the symptom.
 
     In an accounting, over 5% is unexplained, or most ids that the cause predicts were not hit.
     """
-    if books := own_books(case):
-        if not books.suffices(case.cause):
-            yield books.left(case.cause)
-        for name in books.blunt(case.cause):
-            yield f"{name} does not single out its ids: {books.table.spared(name):,} were spared"
+    if counts := own_accounting(case):
+        if not counts.suffices(case.cause):
+            yield counts.left(case.cause)
+        for name in counts.blunt(case.cause):
+            yield f"{name} does not single out its ids: {counts.table.spared(name):,} were spared"
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.result == "reduces":
         yield f"the change only reduces the symptom: {tried.counts(own.tally)}"
 
 
 @qualifier("small-sample", since=2)
-def _small_sample(case: Inquiry) -> Iterator[str]:
+def _small_sample(case: AuditContext) -> Iterator[str]:
     """The experiment's runs all agree, but `--partial` or `--below` settled for too few of them.
 
     `--below` does so if it lets over a third of the symptom's rate remain. It also applies if an
     accounting has under 20 distinct ids, or its cause explains under 10.
     """
-    if (books := own_books(case)) and (few := books.too_few(case.cause)):
+    if (counts := own_accounting(case)) and (few := counts.too_few(case.cause)):
         yield few
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.is_promising:
@@ -269,7 +269,7 @@ def _small_sample(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("unwitnessed", since=2, proofs=(Proof.ACCOUNTING,))
-def _unwitnessed(case: Inquiry) -> Iterator[str]:
+def _unwitnessed(case: AuditContext) -> Iterator[str]:
     """An accounted cause has no witness: its ids match, and nothing shows that it ran."""
     for name in case.cause:
         if not counted.witnesses(case.state, name):
@@ -277,7 +277,7 @@ def _unwitnessed(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))
-def _probe_changed(case: Inquiry) -> Iterator[str]:
+def _probe_changed(case: AuditContext) -> Iterator[str]:
     """The change alters a test or the probe, so the two sides may not ask the same question."""
     own = tried.experiment_on(case.state, case.cause)
     yield from (f"the change {how}" for how in (own.mutings if own else ()))
@@ -287,7 +287,7 @@ def _probe_changed(case: Inquiry) -> Iterator[str]:
 
 
 @qualifier("unordered", since=2)
-def _unordered(case: Inquiry) -> Iterator[str]:
+def _unordered(case: AuditContext) -> Iterator[str]:
     """Two copies were merged, and the verdict depends on which of two records came first."""
     if case.state.of(Event.MERGED):
         from ruleout.case.merging import ordering
@@ -298,7 +298,7 @@ def _unordered(case: Inquiry) -> Iterator[str]:
         yield from dict.fromkeys(found)
 
 
-def qualifiers(case: Inquiry) -> dict[str, list[str]]:
+def qualifiers(case: AuditContext) -> dict[str, list[str]]:
     """Each qualifier that applies, with the reasons."""
     reasons = {
         name: list(each.reasons(case))
@@ -312,7 +312,7 @@ CONFIRMED = "confirmed"
 UNSUPPORTED = "unsupported"
 
 
-def verdict_of(case: Inquiry) -> str:
+def verdict_of(case: AuditContext) -> str:
     """`confirmed`, the qualifiers, or the state of a case that is not accepted.
 
     An acceptance is `unsupported` when conditions fail under it: it was written raw, or records
@@ -324,23 +324,23 @@ def verdict_of(case: Inquiry) -> str:
     return ", ".join([*([UNSUPPORTED] if failing else []), *qualifiers(case)]) or CONFIRMED
 
 
-def proofs_of(case: Inquiry) -> list[Proof]:
+def proofs_of(case: AuditContext) -> list[Proof]:
     """How the cause is proved: by the proof that it is judged by, and by each other that held when
     it was accepted and still does. A case with no accepted cause has none."""
     first, others = case.state.accepted_by[:1], case.state.accepted_by[1:]
     return first + [proof for proof in others if _holds_too(case, proof)]
 
 
-def further_proofs(case: Inquiry) -> list[Proof]:
+def further_proofs(case: AuditContext) -> list[Proof]:
     """Each other proof by which the cause would be plainly confirmed as well."""
     return [proof for proof in ARGUED if _holds_too(case, proof)]
 
 
-def _holds_too(case: Inquiry, proof: Proof) -> bool:
+def _holds_too(case: AuditContext, proof: Proof) -> bool:
     if proof is case.proof or case.proof is Proof.ELIMINATION:
         return False
     other = case.by(proof)
-    is_attempted = case.state.model if proof is Proof.ELIMINATION else own_books(other)
+    is_attempted = case.state.model if proof is Proof.ELIMINATION else own_accounting(other)
     return bool(is_attempted) and not (
         any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other)
     )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
+from ruleout.case.hypothesis_status import accounting_of, candidates
 from ruleout.case.payloads import Event
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
@@ -16,7 +17,6 @@ from ruleout.case.proofs.accountings import (
     was_stated_by_accounting,
 )
 from ruleout.case.proofs.experiments import grounds
-from ruleout.case.standings import books, candidates
 from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.vocabulary import Proof, is_live
@@ -64,7 +64,7 @@ def _accounted(state: State, named: Cause, argued: Cause) -> Cause | None:
 
     A case whose probe lists, with neither a model nor a hypothesis by hand, can only account.
     """
-    own = books(state)
+    own = accounting_of(state)
     by_hand = not all(was_stated_by_accounting(state, name) for name in state.hypotheses)
     is_listed = lists_occurrences(state) or lost_its_list(state)
     only_counted = is_listed and not (state.standing_models or by_hand)
@@ -115,7 +115,7 @@ class Integrity(NamedTuple):
     missing_types: Sequence[str]
 
 
-class Inquiry:
+class AuditContext:
     """A case as the rules see it. `named` is a cause that the caller proposes."""
 
     def __init__(
@@ -134,9 +134,9 @@ class Inquiry:
         self.partial = partial or bool(state.decision and state.decision.facts.get("partial"))
         self.proof, self.cause, self.candidates = claim_of(state, self.named, partial=self.partial)
 
-    def by(self, proof: Proof) -> "Inquiry":
+    def by(self, proof: Proof) -> "AuditContext":
         """The same cause, judged by that proof alone."""
-        other = Inquiry(self.state, self.now, self.cause, self.integrity)
+        other = AuditContext(self.state, self.now, self.cause, self.integrity)
         is_argued = proof is Proof.ELIMINATION
         other.proof = proof
         other.candidates = candidates(self.state, self.cause) if is_argued else [self.cause]
@@ -151,7 +151,7 @@ class Inquiry:
         """Each label in the support, with what it does there."""
         if self.proof is Proof.EXPERIMENT:
             return {label: [role] for label, role in grounds(self.state, self.cause).items()}
-        if self.proof is Proof.ACCOUNTING and (own := books(self.state)):
+        if self.proof is Proof.ACCOUNTING and (own := accounting_of(self.state)):
             found = own.grounds(self.cause)
             for label, does in roles(self.state, ()).items():
                 found.setdefault(label, does)
@@ -171,7 +171,7 @@ class Met(NamedTuple):
 
 
 Findings = Iterator[Finding | Note | Met]
-Decide = Callable[[Inquiry], Findings]
+Decide = Callable[[AuditContext], Findings]
 
 
 class Rule(NamedTuple):

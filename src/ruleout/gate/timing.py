@@ -8,11 +8,11 @@ from ruleout.case.readings import horizon, is_current, last_change, looks_again,
 from ruleout.case.state import State
 from ruleout.case.support import checks_observed, evidence_for
 from ruleout.case.vocabulary import ABSENT, GRADE, PRESENT, Status
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 from ruleout.text import listed
 
 
-def second_tries(case: Inquiry) -> Iterator[str]:
+def second_tries(case: AuditContext) -> Iterator[str]:
     """Each check that agrees with the cause only now, having gone against it before.
 
     Whoever keeps trying gets the answer that they expect in the end. So one fluke may be withdrawn
@@ -40,7 +40,7 @@ def _edited(then: Evidence, now: Evidence) -> str | None:
     return "its script" if known and then.flags["scripts"] != now.flags["scripts"] else None
 
 
-def _by_the_model(case: Inquiry) -> Iterator[tuple[Evidence, list[Evidence]]]:
+def _by_the_model(case: AuditContext) -> Iterator[tuple[Evidence, list[Evidence]]]:
     state, model = case.state, case.state.model
     if model is None or not case.cause:
         return
@@ -63,7 +63,7 @@ def _was_a_try(state: State, e: Evidence, now: Evidence, history: list[Evidence]
     return not any(x.outcome == now.outcome and last_change(state, x, e.position) for x in history)
 
 
-def _went_against(case: Inquiry, then: Model, e: Evidence, now: Evidence) -> bool:
+def _went_against(case: AuditContext, then: Model, e: Evidence, now: Evidence) -> bool:
     model, check = case.state.model, e.check
     assert model
     assert check
@@ -76,7 +76,7 @@ def _went_against(case: Inquiry, then: Model, e: Evidence, now: Evidence) -> boo
     )
 
 
-def _by_hand(case: Inquiry) -> Iterator[tuple[Evidence, list[Evidence]]]:
+def _by_hand(case: AuditContext) -> Iterator[tuple[Evidence, list[Evidence]]]:
     state = case.state
     for member in (member for member in case.members if not member.modelled):
         marks = state.marks.get(member.name, ())

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hindsight import first_sight, restated
+from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import is_current, observed, sound
-from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
-from ruleout.gate.conditions.accounting import own_books
+from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.conditions.kinds import flagged
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 from ruleout.text import listed
 
 CLOSED_MODEL = (
@@ -52,7 +52,7 @@ def fix_result(state: State) -> str | None:
     }[result.outcome]
 
 
-def _left_by_experiment(case: Inquiry) -> Iterator[str]:
+def _left_by_experiment(case: AuditContext) -> Iterator[str]:
     state = case.state
     for name in case.cause:
         if (switch := tried.switch_of(state, name)) and switch.get("withheld"):
@@ -72,8 +72,8 @@ def _left_by_experiment(case: Inquiry) -> Iterator[str]:
             yield f"{steady} {tried.bound_of(own.tally)}"
 
 
-def _left_by_accounting(case: Inquiry) -> Iterator[str]:
-    own, cause = own_books(case), case.cause
+def _left_by_accounting(case: AuditContext) -> Iterator[str]:
+    own, cause = own_accounting(case), case.cause
     if own is None:
         return
     for name in own.records:
@@ -97,7 +97,7 @@ def _left_by_accounting(case: Inquiry) -> Iterator[str]:
             yield f"{name} was accounted with {len(tries)} different commands. The last counts."
 
 
-def uncertainties(case: Inquiry) -> Iterator[str]:
+def uncertainties(case: AuditContext) -> Iterator[str]:
     state, model = case.state, case.state.model
     for note in state.standing(Event.NOTED):
         yield from note.details.get("doubts", ())
@@ -108,7 +108,9 @@ def uncertainties(case: Inquiry) -> Iterator[str]:
         return
     yield from _left_by_accounting(case)
     partial = [
-        n for n, s in standings(state).items() if s.status is Status.REJECTED and not s.outright
+        n
+        for n, s in hypothesis_statuses(state).items()
+        if s.status is Status.REJECTED and not s.outright
     ]
     if partial:
         yield (

@@ -5,10 +5,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ruleout.case.facts import Cause, Evidence, named
-from ruleout.case.proofs.accountings import Books, witnesses
-from ruleout.case.standings import books, standings
+from ruleout.case.hypothesis_status import accounting_of, hypothesis_statuses
+from ruleout.case.proofs.accountings import Accounting, witnesses
 from ruleout.case.vocabulary import Status
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 from ruleout.text import clip, counted, listed
 
 _COLOURS = 4
@@ -52,7 +52,7 @@ class Split:
 
     meaning = "This shows which records were hit. Only a witness speaks for why."
 
-    def __init__(self, own: Books, cause: Cause):
+    def __init__(self, own: Accounting, cause: Cause):
         self._own, self._cause = own, cause
         self.total = own.table.total
         self.lines = [self._line(name) for name in dict.fromkeys((*cause, *own.records))]
@@ -68,7 +68,7 @@ class Split:
         return Line(
             name,
             record.label,
-            standings(own.state)[name].status,
+            hypothesis_statuses(own.state)[name].status,
             at is not None,
             "" if at is None else f"part-{(at + 1) % _COLOURS}",
             own.table.explained([name]),
@@ -120,7 +120,7 @@ def _start(output: str) -> str:
     return clip(lines[0], 300) + more
 
 
-def split_of(case: Inquiry) -> Split | None:
+def split_of(case: AuditContext) -> Split | None:
     """By the case's cause if that was accounted, and else by those that lead."""
-    own = books(case.state)
+    own = accounting_of(case.state)
     return Split(own, case.cause if own.has(case.cause) else own.leaders) if own else None

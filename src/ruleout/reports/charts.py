@@ -52,7 +52,7 @@ class Graph(NamedTuple):
 def support_graph(case: ReportData, breaks: Mapping[str, list[str]]) -> Graph | None:
     """Past a dozen nodes a side, those that do least are drawn as one."""
     roles, order = case.roles, list(_FINDINGS)
-    if not (roles and case.inquiry.cause):
+    if not (roles and case.audit_context.cause):
         return None
     weight = {label: min(order.index(verb) for verb, _ in does) for label, does in roles.items()}
     kept = set(sorted(roles, key=lambda e: (weight[e], not breaks.get(e)))[:_MOST_NODES])

@@ -57,7 +57,7 @@ class Page:
         self.tone = tone_of(case.verdict)
         self.narrowing = narrowing(case) if case.eliminates else None
         self.graph = (
-            support_graph(case, breaks) if case.inquiry.proof is Proof.ELIMINATION else None
+            support_graph(case, breaks) if case.audit_context.proof is Proof.ELIMINATION else None
         )
         self.evidence = [e.entry for e in state.evidence.values()]
         self.others = [entry for entry in state.entries if entry.label not in state.evidence]

@@ -6,7 +6,7 @@ from ruleout.reports.markup import document
 from ruleout.reports.postmortem import postmortem, verdict_lines
 from ruleout.reports.references import preamble, work_package
 from ruleout.reports.report_data import ReportData
-from ruleout.reports.stamps import stamped
+from ruleout.reports.view_digest import stamped
 
 _LOGS = {
     files.EVIDENCE_LOG: "Evidence log",

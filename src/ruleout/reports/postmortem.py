@@ -85,7 +85,7 @@ def postmortem(case: ReportData, refer: References) -> Iterator[str]:
 
 
 def _chains(case: ReportData) -> Iterator[str]:
-    members = [member for member in case.inquiry.members if member.chain]
+    members = [member for member in case.audit_context.members if member.chain]
     for member in members:
         leads = "leads" if case.accepted else "would lead"
         yield f"How {plain(member.name)} {leads} to the symptom:"

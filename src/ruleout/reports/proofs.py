@@ -6,14 +6,14 @@ from typing import NamedTuple
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
 from ruleout.case.facts import named
+from ruleout.case.hypothesis_status import accounting_of, statuses
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.accountings import witnesses
-from ruleout.case.standings import books, statuses
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate.audit import Condition, Result
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 from ruleout.text import clip, listed
 
 _MOST_TAINTS = 3
@@ -56,7 +56,7 @@ class Grounds(NamedTuple):
     limit: str
 
 
-def _by_experiment(case: Inquiry) -> tuple[str, str]:
+def _by_experiment(case: AuditContext) -> tuple[str, str]:
     own = tried.experiment_on(case.state, case.cause)
     how = f"The change of {named(case.cause)} was switched off and on between runs."
     limit = "Why the change works, or that it is the right fix."
@@ -70,12 +70,12 @@ def _by_experiment(case: Inquiry) -> tuple[str, str]:
     return how, f"{limit} Nor that the symptom is gone for good. {tried.bound_of(own.tally)}"
 
 
-def _by_accounting(case: Inquiry) -> tuple[str, str]:
+def _by_accounting(case: AuditContext) -> tuple[str, str]:
     how = (
         f"The records that {named(case.cause)} would hit were worked out from its conditions,"
         " and compared with those that were hit."
     )
-    if (own := books(case.state)) and own.has(case.cause):
+    if (own := accounting_of(case.state)) and own.has(case.cause):
         labels = listed(own.records[name].label for name in case.cause)
         how += (
             f" It explains {own.table.explained(case.cause):,} of {own.table.total:,} ({labels})."
@@ -89,7 +89,7 @@ def _by_accounting(case: Inquiry) -> tuple[str, str]:
     )
 
 
-def _by_elimination(case: Inquiry) -> tuple[str, str]:
+def _by_elimination(case: AuditContext) -> tuple[str, str]:
     rivals = [status for name, status in statuses(case.state).items() if name not in case.cause]
     fell = f"{rivals.count(Status.REJECTED):,} of {len(rivals):,} fell" if rivals else "none stood"
     return (
@@ -99,12 +99,12 @@ def _by_elimination(case: Inquiry) -> tuple[str, str]:
     )
 
 
-_WORDS: dict[Proof, Callable[[Inquiry], tuple[str, str]]] = {
+_WORDS: dict[Proof, Callable[[AuditContext], tuple[str, str]]] = {
     Proof.EXPERIMENT: _by_experiment,
     Proof.ACCOUNTING: _by_accounting,
     Proof.ELIMINATION: _by_elimination,
 }
 
 
-def grounds_of(case: Inquiry, proof: Proof) -> Grounds:
+def grounds_of(case: AuditContext, proof: Proof) -> Grounds:
     return Grounds(proof, *_WORDS[proof](case))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ruleout.case.describing import output_note
 from ruleout.case.entries import Entry
-from ruleout.case.facts import Evidence, Hypothesis, Standing
+from ruleout.case.facts import Evidence, Hypothesis, HypothesisStatus
 from ruleout.case.fixes import latest_fix
+from ruleout.case.hypothesis_status import hypothesis_statuses, survivors
 from ruleout.case.payloads import Event
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.experiments import other_switches
@@ -18,7 +19,6 @@ from ruleout.case.readings import (
     observed,
     tests_of,
 )
-from ruleout.case.standings import standings, survivors
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
@@ -31,7 +31,7 @@ from ruleout.gate.qualifiers import (
     qualifiers,
     verdict_of,
 )
-from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.rule import AuditContext, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.reports.accounting import Split, split_of
 from ruleout.reports.experiments import Sheet, reading_of, sheets
@@ -94,7 +94,7 @@ class Account(NamedTuple):
     """A hypothesis, where it stands, and the predictions that bear on that."""
 
     hypothesis: Hypothesis
-    standing: Standing
+    standing: HypothesisStatus
     predictions: list[Prediction]
 
 
@@ -106,19 +106,19 @@ class AssumptionAccount(NamedTuple):
 
 
 class ReportData:
-    def __init__(self, inquiry: Inquiry, around: Surroundings, now: str):
+    def __init__(self, context: AuditContext, around: Surroundings, now: str):
         self.now = now
-        self.inquiry = inquiry
-        self.state = inquiry.state
+        self.audit_context = context
+        self.state = context.state
         self.around = around
         self.accepted = self.state.phase is Phase.ACCEPTED
-        self.verdict = verdict_of(inquiry)
-        self.qualifiers = qualifiers(inquiry)
+        self.verdict = verdict_of(context)
+        self.qualifiers = qualifiers(context)
         self.fix = fix_result(self.state)
-        self.proofs = proofs_of(inquiry)
+        self.proofs = proofs_of(context)
         self.verdict_in_words = in_words(self.verdict, self.proofs)
         # A case that goes by measurement alone has no use for assumptions and cause classes.
-        self.eliminates = Proof.ELIMINATION in (inquiry.proof, *self.proofs)
+        self.eliminates = Proof.ELIMINATION in (context.proof, *self.proofs)
         self.also_removed = other_switches(self.state)
         self.output_note = output_note(self.state, whole=around.whole)
 
@@ -126,7 +126,7 @@ class ReportData:
     def grounds(self) -> list[Grounds]:
         """An acceptance that the record does not support has proved nothing."""
         proofs = [] if self.verdict.startswith(UNSUPPORTED) else self.proofs
-        return [grounds_of(self.inquiry, proof) for proof in proofs]
+        return [grounds_of(self.audit_context, proof) for proof in proofs]
 
     @cached_property
     def searches(self) -> list[Trail]:
@@ -134,11 +134,11 @@ class ReportData:
 
     @cached_property
     def experiments(self) -> list[Sheet]:
-        return sheets(self.state, self.inquiry.cause)
+        return sheets(self.state, self.audit_context.cause)
 
     @cached_property
     def accounting(self) -> Split | None:
-        return split_of(self.inquiry)
+        return split_of(self.audit_context)
 
     @property
     def probe(self) -> list[tuple[str, str]]:
@@ -148,18 +148,18 @@ class ReportData:
     @property
     def answer(self) -> str:
         """The one line that a reader came for."""
-        state, left = self.state, self.inquiry.candidates
+        state, left = self.state, self.audit_context.candidates
         if self.accepted:
             return f"Root cause: {' + '.join(state.cause)}"
         if state.phase is not Phase.OPEN:
             return f"Closed as {state.phase}, with no cause shown"
         if not state.hypotheses:
             return "No hypothesis yet"
-        if self.inquiry.proof is Proof.EXPERIMENT:
-            if self.inquiry.cause in left:
-                return f"The change of {' + '.join(self.inquiry.cause)} removes the symptom"
+        if self.audit_context.proof is Proof.EXPERIMENT:
+            if self.audit_context.cause in left:
+                return f"The change of {' + '.join(self.audit_context.cause)} removes the symptom"
             return "No change is shown to remove the symptom"
-        if self.inquiry.proof is Proof.ACCOUNTING:
+        if self.audit_context.proof is Proof.ACCOUNTING:
             return self.accounting.answer if self.accounting else "No cause is accounted for yet"
         if state.model and state.verdict and not state.verdict.decided:
             timed_out = state.verdict.state == "unknown"
@@ -213,7 +213,7 @@ class ReportData:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        return audit(self.inquiry)
+        return audit(self.audit_context)
 
     @property
     def tally(self) -> str:
@@ -241,7 +241,7 @@ class ReportData:
     def accounts(self) -> list[Account]:
         """The cause first, then what survives, then what fell."""
         found = [
-            Account(h, standings(self.state)[h.name], self._predictions(h))
+            Account(h, hypothesis_statuses(self.state)[h.name], self._predictions(h))
             for h in self.state.hypotheses.values()
         ]
         return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
@@ -253,7 +253,7 @@ class ReportData:
     def foremost(self, most: int) -> list[str]:
         """The hypotheses for a picture with little room. Some that fell are always among them."""
         names = [one.hypothesis.name for one in self.accounts]
-        fallen = [n for n in names if standings(self.state)[n].status is Status.REJECTED]
+        fallen = [n for n in names if hypothesis_statuses(self.state)[n].status is Status.REJECTED]
         alive = names[: len(names) - len(fallen)][: most - min(len(fallen), most // 3)]
         return alive + fallen[len(fallen) - min(len(fallen), most - len(alive)) :]
 
@@ -262,7 +262,8 @@ class ReportData:
         if not (model and hypothesis.modelled):
             return []
         cited = (
-            state.evidence[label].check for label in standings(state)[hypothesis.name].evidence
+            state.evidence[label].check
+            for label in hypothesis_statuses(state)[hypothesis.name].evidence
         )
         checks = dict.fromkeys((*filter(None, cited), *hypothesis.falsifiers))
         allowed = ((check, model.allowed(hypothesis.name, check)) for check in checks)
@@ -284,7 +285,7 @@ class ReportData:
     @cached_property
     def roles(self) -> dict[str, list[tuple[str, str]]]:
         """What each piece of the support does, and the looks that found the symptom."""
-        found = {label: list(does) for label, does in self.inquiry.roles.items()}
+        found = {label: list(does) for label, does in self.audit_context.roles.items()}
         for e in confirmations(self.state):
             if SHOWS_SYMPTOM not in found.setdefault(e.label, []):
                 found[e.label].append(SHOWS_SYMPTOM)
@@ -346,7 +347,7 @@ class ReportData:
     @property
     def uncertainties(self) -> list[str]:
         """With no plain verdict, that comes first: an empty list would read as certainty."""
-        found = list(dict.fromkeys(uncertainties(self.inquiry)))
+        found = list(dict.fromkeys(uncertainties(self.audit_context)))
         if not self.accepted:
             return ["No cause is established.", *found]
         if self.verdict != CONFIRMED:
@@ -363,12 +364,12 @@ class ReportData:
 
     @cached_property
     def steps(self) -> list[Step]:
-        return [step for step in next_steps(self.inquiry) if step.command.op != "report"]
+        return [step for step in next_steps(self.audit_context) if step.command.op != "report"]
 
     @property
     def sealing(self) -> str:
         seal, count = self.around.seal, len(self.state.entries)
-        if self.inquiry.integrity and (faults := self.inquiry.integrity.faults):
+        if self.audit_context.integrity and (faults := self.audit_context.integrity.faults):
             return f"The record does not verify: {faults[0]}"
         if seal is None:
             return "The case is not sealed, so nothing outside the store would show a rewrite."

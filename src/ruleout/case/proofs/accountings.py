@@ -9,7 +9,7 @@ reviewer needs no id to do so.
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ruleout.case.facts import Cause, Evidence, Standing, named
+from ruleout.case.facts import Cause, Evidence, HypothesisStatus, named
 from ruleout.case.payloads import Event
 from ruleout.case.probe import looks, probe_in, probe_of
 from ruleout.case.readings import horizon
@@ -92,7 +92,7 @@ def predictions(state: State) -> dict[str, Evidence]:
     return {name_in(one): one for one in _counting(state, Event.ACCOUNTED) if one.position <= end}
 
 
-class Books:
+class Accounting:
     """The standing accountings, judged together. Those in `out` fell to other evidence."""
 
     def __init__(self, state: State, out: Iterable[str]):
@@ -174,7 +174,7 @@ class Books:
             return f"{said} ({share} beyond the {self.set_aside:,} usual)"
         return f"{said} ({share})" if count else said
 
-    def standing(self, name: str) -> Standing | None:
+    def standing(self, name: str) -> HypothesisStatus | None:
         """What the counts say of a hypothesis."""
         from ruleout.methods.accounting import Fit
 
@@ -191,7 +191,7 @@ class Books:
             Fit.TIED: (Status.UNDISTINGUISHED, f"it explains the same ids as {listed(others, 4)}"),
             Fit.SHARP: (Status.COMPATIBLE, hit),
         }[fit]
-        return Standing(status, why, tuple(self.records[n].label for n in (name, *others)))
+        return HypothesisStatus(status, why, tuple(self.records[n].label for n in (name, *others)))
 
     def grounds(self, cause: Cause) -> dict[str, list[tuple[str, str]]]:
         """The evidence that a proof by accounting rests on, and what each piece does."""

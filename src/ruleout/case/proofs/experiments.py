@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ruleout.case.facts import Cause, Evidence, Standing, named
+from ruleout.case.facts import Cause, Evidence, HypothesisStatus, named
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import ExperimentFacts, SwitchFacts
 from ruleout.case.probe import probe_of
@@ -247,14 +247,14 @@ def grounds(state: State, cause: Cause) -> dict[str, tuple[str, str]]:
     return found
 
 
-def tried_standing(state: State, name: str) -> Standing | None:
+def tried_status(state: State, name: str) -> HypothesisStatus | None:
     """What experiments say of a hypothesis. They can weaken it, and never reject it."""
     alone = experiment_on(state, [name])
     for one in (*proved(state), *filter(None, [alone])):
         if one.helps and name in switched_on(state, one.names):
             why = f"{named(one.names)} {one.result} the symptom, in {one.label}"
-            return Standing(Status.COMPATIBLE, why, (one.label,))
+            return HypothesisStatus(Status.COMPATIBLE, why, (one.label,))
     if alone and alone.result == "persists":
         why = f"the symptom persists with its change, in {alone.label}"
-        return Standing(Status.WEAKENED, why, (alone.label,))
+        return HypothesisStatus(Status.WEAKENED, why, (alone.label,))
     return None

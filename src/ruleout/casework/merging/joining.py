@@ -150,7 +150,7 @@ class _Draft:
         if (decision := state.decision) is None:
             return
         accepted = state.phase is Phase.ACCEPTED
-        failing = [c.rule.id for c in audit(self.case.inquiry()) if c.result is Result.FAIL]
+        failing = [c.rule.id for c in audit(self.case.audit_context()) if c.result is Result.FAIL]
         if unseen := decision.facts.get("unseen"):
             self._merged("Reopened", f"{decision.label} was decided without {listed(unseen)}")
         elif accepted and failing:

@@ -15,7 +15,7 @@ from ruleout.casework import sealing
 from ruleout.casework.auditing import audit_case
 from ruleout.casework.cases import Case
 from ruleout.casework.rechecking.plans import Plan, files_of, fix_of, left_by
-from ruleout.casework.rejudging import rejudge
+from ruleout.casework.reverify import reverify
 from ruleout.casework.views import view_faults, views_in
 from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.files import write_atomically
@@ -24,7 +24,7 @@ from ruleout.ledger.signing.bundles import Bundle
 from ruleout.probes.switching import repository
 from ruleout.probes.switching.paths import checked, parents
 from ruleout.project import Project, case_folder, root, shown
-from ruleout.reports.stamps import states_a_cause
+from ruleout.reports.view_digest import states_a_cause
 from ruleout.text import clip, suggestion
 
 _TOP = "investigations"
@@ -154,7 +154,7 @@ def verified(project: Project, folder: str) -> Committed:
         return Committed(os.path.basename(folder), [error.message])
     name, key = bundle.seal.case, str(bundle.seal.key)
     with bundle.store:
-        _, failures = rejudge(bundle.store, name)
+        _, failures = reverify(bundle.store, name)
         if failures:
             return Committed(name, failures, key=key)
         case = Case(project, name, bundle.store.records(name), bundle.store)

@@ -12,7 +12,7 @@ from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
 from ruleout.casework.bundle_sync import news
 from ruleout.casework.cases import Case, check_all_readable
-from ruleout.casework.rejudging import Rejudged, rejudge
+from ruleout.casework.reverify import Reverified, reverify
 from ruleout.casework.views import view_faults
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
@@ -43,7 +43,7 @@ class CheckedSeal(NamedTuple):
     key: str
     unsealed: int = 0  # records written since
     bundle: str | None = None  # the file that was checked, where the store was not
-    recheck: Rejudged | None = None
+    recheck: Reverified | None = None
 
 
 class Verification(NamedTuple):
@@ -135,7 +135,7 @@ def _file(project: Project, given: str) -> Iterator[Finding]:
 def _alone(project: Project, bundle: Bundle, file: str) -> Iterator[Finding]:
     case = bundle.seal.case
     with bundle.store:
-        again, failures = rejudge(bundle.store, case)
+        again, failures = reverify(bundle.store, case)
         records = bundle.store.records(case)
     info = sealing.info_of(bundle.seal)
     yield CheckedSeal(case, *info, bundle=shown(project, file), recheck=again)
@@ -309,11 +309,11 @@ def _seal(seal: CheckedSeal, result: Verification, paint: Paint) -> list[str]:
         f"{name}: {counted(seal.size, 'record')} sealed{source}{since}",
         f"  root: {seal.root}",
         f"  signed by: {seal.key} ({whose})",
-        *(f"  {line}" for line in (_rejudged(seal.recheck, paint) if seal.recheck else ())),
+        *(f"  {line}" for line in (_reverified(seal.recheck, paint) if seal.recheck else ())),
     ]
 
 
-def _rejudged(again: Rejudged, paint: Paint) -> list[str]:
+def _reverified(again: Reverified, paint: Paint) -> list[str]:
     lines = [f"solver: {counted(again.verdicts, 'verdict')} computed again"]
     if again.not_recomputable:
         labels = _names(again.not_recomputable)

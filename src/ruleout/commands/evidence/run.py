@@ -133,7 +133,7 @@ def _run_all(first: Observation, trust: bool) -> AllRun:
             stopped = refused
             break
         case = load_to_write(case.project)
-    steps = next_steps(case.inquiry(), 1)
+    steps = next_steps(case.audit_context(), 1)
     if stopped and isinstance(stopped.remedy, Call):
         steps = [Step(stopped.remedy)]
     commands: list[str] = [step.command for step in steps]
@@ -146,7 +146,7 @@ def _best(case: Case, but: Collection[str] = ()) -> str | None:
     state, model = case.state, _model_of(case)
     if state.phase in (Phase.MITIGATED, Phase.INCONCLUSIVE):
         raise Refused("the case is closed.", remedy=call("run", "CHECK").because("this reopens it"))
-    for step in next_steps(case.inquiry(), 40):
+    for step in next_steps(case.audit_context(), 40):
         if step.check and step.check not in but and model.checks[step.check].command_key:
             runs = [
                 e for e in state.evidence.values() if e.check == step.check and is_current(state, e)
@@ -161,7 +161,9 @@ def _is_unfinished(observation: Evidence) -> bool:
 
 
 def _nothing_to_run(case: Case, why: str) -> Refused:
-    return Refused(why, code="nothing-to-run", remedy=advice(next_steps(case.inquiry(), 1)[0]))
+    return Refused(
+        why, code="nothing-to-run", remedy=advice(next_steps(case.audit_context(), 1)[0])
+    )
 
 
 def _render_all(result: AllRun, paint: Paint) -> str:

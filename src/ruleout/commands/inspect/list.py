@@ -36,12 +36,12 @@ def summary_of(case: Case) -> CaseSummary:
         clip(state.symptom, 300),
         list(state.cause),
         [state.hypotheses[name].chain for name in state.cause],
-        verdict_of(case.inquiry(verified=bool(state.cause))),
+        verdict_of(case.audit_context(verified=bool(state.cause))),
         len(case.records),
         case.records[-1].created_at,
         case.id == current_case(case.project),
         fix_result(state),
-        [str(proof) for proof in proofs_of(case.inquiry())],
+        [str(proof) for proof in proofs_of(case.audit_context())],
         state.decision is None and bool(state.reopenings),
     )
 

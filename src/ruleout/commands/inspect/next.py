@@ -31,7 +31,7 @@ def next_steps(
 ) -> NextSteps:
     """Rank the next steps. The check that is expected to tell most for its cost comes first."""
     case = load(project)
-    steps = ranked_steps(case.inquiry(), 8)
+    steps = ranked_steps(case.audit_context(), 8)
     tree = None
     if plan:
         from ruleout.casework.verdicts import engine_for, observations

@@ -5,9 +5,9 @@ from typing import Annotated, Any, NamedTuple
 from ruleout.case.describing import bookkeeping, caveat, provenance, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
+from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.proofs.accountings import witnesses
 from ruleout.case.readings import assumption_status, horizon, stale_since, tests_of
-from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.timeline import timeline
 from ruleout.casework.cases import Case, load
@@ -60,7 +60,7 @@ def _shown(entry: Entry, status: str, why: str, fields: Json) -> Shown:
 
 
 def _hypothesis(state: State, name: str) -> Shown:
-    h, standing, model = state.hypotheses[name], standings(state)[name], state.model
+    h, standing, model = state.hypotheses[name], hypothesis_statuses(state)[name], state.model
     predicted = {c: model.allowed(name, c) or ["anything"] for c in h.falsifiers} if model else {}
     fields = {
         "chain": h.chain,
@@ -125,7 +125,7 @@ def _record(case: Case, entry: Entry) -> Shown:
     why = void
     if evidence := state.evidence.get(entry.label):
         fields = {"reliability": provenance(evidence)} | fields
-        does = case.inquiry().roles.get(entry.label, [])
+        does = case.audit_context().roles.get(entry.label, [])
         why = void or listed(f"{verb} {what}" for verb, what in does)
         if change := stale_since(state, evidence, horizon(state)):
             fields["stale since"] = change.entry.label

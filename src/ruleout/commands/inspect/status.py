@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ruleout.case.describing import caveat, gist
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, named
+from ruleout.case.hypothesis_status import statuses
 from ruleout.case.payloads import Event
 from ruleout.case.readings import assumption_status
-from ruleout.case.standings import statuses
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework.cases import Case, load
@@ -62,10 +62,10 @@ def status(project: Project) -> Overview:
 
 def status_of(case: Case) -> Overview:
     # Nothing is called confirmed on records that were not verified.
-    state, inquiry = case.state, case.inquiry(verified=bool(case.state.cause))
+    state, context = case.state, case.audit_context(verified=bool(case.state.cause))
     model = state.model or next(reversed(state.standing_models), None)
     verdict = state.current_verdict
-    steps = ranked_steps(inquiry, 3)
+    steps = ranked_steps(context, 3)
     if case.apart:
         steps = [Step(MERGE, "it joins both, and loses nothing"), *steps[:2]]
     last = _last_notes(state)
@@ -74,7 +74,7 @@ def status_of(case: Case) -> Overview:
     return Overview(
         case.id,
         state.phase,
-        verdict_of(inquiry),
+        verdict_of(context),
         state.symptom,
         state.opening.facts.get("severity", "normal"),
         state.kinds,
@@ -82,19 +82,19 @@ def status_of(case: Case) -> Overview:
         verdict.state if verdict else None,
         verdict.unlisted if verdict else None,
         {name: str(found) for name, found in statuses(state).items()},
-        inquiry.candidates,
+        context.candidates,
         list(state.cause),
         {name: assumption_status(state, a) for name, a in state.assumptions.items()},
         {e.label: _brief(state, e) for e in list(state.evidence.values())[-_RECENT_EVIDENCE:]},
         len(state.evidence),
-        [c.rule.id for c in audit(inquiry) if c.result is Result.FAIL],
-        list(qualifiers(inquiry)),
+        [c.rule.id for c in audit(context) if c.result is Result.FAIL],
+        list(qualifiers(context)),
         fix_result(state),
         note.content if note else None,
         [step.command for step in steps],
         steps,
         unsealed=case.is_unsealed(),
-        proof=[str(proof) for proof in proofs_of(inquiry)],
+        proof=[str(proof) for proof in proofs_of(context)],
         doubts=[line for entry in last for line in entry.details.get("doubts", ())],
         plans=[line for entry in last for line in entry.details.get("next", ())],
         diverged=case.apart,

@@ -20,7 +20,7 @@ from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import in_order, next_steps
 from ruleout.gate.audit import Condition, audit, refusal
 from ruleout.gate.qualifiers import further_proofs, qualifiers
-from ruleout.gate.rule import Finding, Inquiry
+from ruleout.gate.rule import AuditContext, Finding
 from ruleout.project import Project
 from ruleout.text import listed
 
@@ -54,26 +54,26 @@ def accept(
         case = load_to_write(project)
     decision = case.state.decision
     if decision and decision.native and _is_accepted_as(case, proposed, partial):
-        _pass_gate(case.inquiry(verified=True))
+        _pass_gate(case.audit_context(verified=True))
         return conclude(Written(case, decision, [], []))
 
     def build(now: Case) -> Pending:
-        inquiry = _as_if_open(now, proposed, partial)
-        _pass_gate(inquiry)
-        if inquiry.proof is Proof.EXPERIMENT:
+        context = _as_if_open(now, proposed, partial)
+        _pass_gate(context)
+        if context.proof is Proof.EXPERIMENT:
             from ruleout.casework.campaigns.accepting import require_recorded
 
-            require_recorded(now, inquiry.cause)
-        state = inquiry.state
-        cause = [name for name in state.hypothesis_labels if name in inquiry.cause]
+            require_recorded(now, context.cause)
+        state = context.state
+        cause = [name for name in state.hypothesis_labels if name in context.cause]
         facts: Accepted = {
             "cause": cause,
-            "evidence": [e.label for e in inquiry.support],
-            "qualifiers": list(qualifiers(inquiry)),
+            "evidence": [e.label for e in context.support],
+            "qualifiers": list(qualifiers(context)),
             "edition": EDITION,
         }
-        if inquiry.proof is not Proof.ELIMINATION:
-            facts["proof"] = [proof.value for proof in (inquiry.proof, *further_proofs(inquiry))]
+        if context.proof is not Proof.ELIMINATION:
+            facts["proof"] = [proof.value for proof in (context.proof, *further_proofs(context))]
         if partial:
             facts["partial"] = True
         attributes: Attributes = {
@@ -91,9 +91,9 @@ def _is_accepted_as(case: Case, proposed: Cause, partial: bool) -> bool:
     state = case.state
     if not state.cause or set(proposed) not in (set(), set(state.cause)):
         return False
-    inquiry = _as_if_open(case, state.cause, partial)
-    is_known = inquiry.proof in (*state.accepted_by, Proof.ELIMINATION)
-    return is_known and set(further_proofs(inquiry)) <= set(state.accepted_by)
+    context = _as_if_open(case, state.cause, partial)
+    is_known = context.proof in (*state.accepted_by, Proof.ELIMINATION)
+    return is_known and set(further_proofs(context)) <= set(state.accepted_by)
 
 
 def _with_chain(case: Case, cause: Cause, chain: str) -> Case:
@@ -106,21 +106,21 @@ def _with_chain(case: Case, cause: Cause, chain: str) -> Case:
     return state_change(case, cause[0], inputs.chain(case.project, chain))
 
 
-def _as_if_open(case: Case, proposed: Cause, partial: bool) -> Inquiry:
+def _as_if_open(case: Case, proposed: Cause, partial: bool) -> AuditContext:
     state = replay(case.id, case.records, EDITION)
     proposed = proposed or state.cause
     state.reopen()
-    return Inquiry(state, time.time(), proposed, case.integrity(), partial=partial)
+    return AuditContext(state, time.time(), proposed, case.integrity(), partial=partial)
 
 
-def _pass_gate(inquiry: Inquiry) -> None:
-    blocking: list[Condition] = in_order([c for c in audit(inquiry) if c.blocks])
+def _pass_gate(context: AuditContext) -> None:
+    blocking: list[Condition] = in_order([c for c in audit(context) if c.blocks])
     failing = [condition for condition in blocking if condition.findings]
     if not blocking:
         return
     if not failing:
         message = f"{listed(c.rule.slug for c in blocking)} cannot be decided yet."
-        finding = Finding("unchecked", message, next_steps(inquiry, 1)[0])
+        finding = Finding("unchecked", message, next_steps(context, 1)[0])
         raise refusal(blocking[0].rule.id, finding)
     first, *others = failing
     more = "".join(f"\n  {c.rule.slug}: {c.findings[0].message}" for c in others[:_SHOWN_FAILURES])

@@ -28,17 +28,17 @@ def conclude(written: Written) -> Receipt:
     published = publish(case)
     notes, names, proof = list(published.problems), None, None
     if case.state.phase is Phase.ACCEPTED:
-        inquiry = case.inquiry()
-        found = qualifiers(inquiry)
+        context = case.audit_context()
+        found = qualifiers(context)
         names = list(found)
         for name, reasons in found.items():
             notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
-        doubts = [clip(line, 200) for line in uncertainties(inquiry)]
+        doubts = [clip(line, 200) for line in uncertainties(context)]
         more = f" ({len(doubts) - 1} more in the report)" if len(doubts) > 1 else ""
         notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
         notes += filter(None, [fix_result(case.state)])
-        proof = [str(name) for name in proofs_of(inquiry)]
-        summary = f"Accepted {named(case.state.cause)}: {in_words(verdict_of(inquiry), proof)}"
+        proof = [str(name) for name in proofs_of(context)]
+        summary = f"Accepted {named(case.state.cause)}: {in_words(verdict_of(context), proof)}"
         notes[:0] = filter(None, [other_switches(case.state)])
         if "experiment" in proof:
             from ruleout.casework.campaigns.accepting import since_tried

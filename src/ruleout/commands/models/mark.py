@@ -5,9 +5,9 @@ from typing import Annotated
 from ruleout.calls import BLANK, call
 from ruleout.case import events
 from ruleout.case import vocabulary as words
+from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.payloads import Attributes, Event, Marked
 from ruleout.case.schema import HYPOTHESIS_EVENT
-from ruleout.case.standings import standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Status
 from ruleout.casework import inputs
@@ -89,7 +89,10 @@ def _superseded(state: State, name: str, reference: str) -> str:
 
 def _check_modelled(state: State, name: str, allowed: bool) -> None:
     """A final status is left for the transition table to refuse."""
-    if not allowed and standings(state)[name].status not in (Status.REJECTED, Status.ACCEPTED):
+    if not allowed and hypothesis_statuses(state)[name].status not in (
+        Status.REJECTED,
+        Status.ACCEPTED,
+    ):
         raise Refused(
             f"the solver sets the status of {name}. Observe a check that refutes it, or reject it"
             " by preference, which qualifies the verdict.",

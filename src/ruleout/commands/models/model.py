@@ -195,7 +195,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
         notes.append(f"Warning: {CLOSED_MODEL} Give each hypothesis a check of its own.")
     if outdated := [f"{e.label} ({e.check})" for e in counting if not is_current(state, e)]:
         notes.append(f"{listed(outdated)} no longer counts, since its check changed.")
-    count = len(written.case.inquiry().candidates)
+    count = len(written.case.audit_context().candidates)
     summary = f"{state.verdict.state}: {counted(count, 'candidate')}"
     return written.receipt(summary, *notes, solver_result=written.entry.facts["solver_result"])
 

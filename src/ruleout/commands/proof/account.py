@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from ruleout.calls import call
+from ruleout.case.hypothesis_status import accounting_of, hypothesis_statuses
 from ruleout.case.proofs import accountings as counted
-from ruleout.case.standings import books, standings
 from ruleout.case.timeline import Move
 from ruleout.case.vocabulary import SOURCES, Reliability, Status
 from ruleout.casework import inputs
@@ -132,7 +132,7 @@ def account(
     written = comparison.record(state_change(case, name, chain, witness=cited), listed)
     if doubt := written.entry.details.get("doubt"):
         comparison.notes.append(f"Doubtful: {doubt}")
-    elif (own := books(written.case.state)) and name in own.records:
+    elif (own := accounting_of(written.case.state)) and name in own.records:
         comparison.notes += own.cautions(name)
     notes += in_the_clear(written.case, [written.entry.label])
     notes += [*comparison.notes, *written.notes]
@@ -140,7 +140,7 @@ def account(
 
 
 def _unexplained(case: Case) -> Accounted:
-    own = books(case.state)
+    own = accounting_of(case.state)
     look = own.look if own else comparing.symptom_look(case)
     ids = comparing.unexplained_ids(case, look, own.leaders if own else ())
     lists.note_printing(case.project, ids)
@@ -190,11 +190,11 @@ def _reply(
     moved: Sequence[Move] = (),
     notes: Sequence[str] = (),
 ) -> Accounted:
-    own, said = books(case.state), []
+    own, said = accounting_of(case.state), []
     total = own.table.total if own else int(comparing.symptom_look(case).flags["value"])
     explained = spared = 0
     summary = f"{total:,} of {total:,} are unexplained."
-    standing = standings(case.state)[name] if name else None
+    standing = hypothesis_statuses(case.state)[name] if name else None
     if own:
         names = [name] if name in own.records else own.leaders
         explained = own.table.explained(names)
@@ -207,7 +207,7 @@ def _reply(
         if cited := [e.label for e in counted.witnesses(case.state, name)]:
             said.append(f"Witness: {', '.join(cited)}.")
     said += [f"{move.name} is {move.after}: {move.why}." for move in moved if move.name != name]
-    steps = next_steps(case.inquiry(), 1)
+    steps = next_steps(case.audit_context(), 1)
     return Accounted(
         label,
         case.id,

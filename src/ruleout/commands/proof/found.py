@@ -113,7 +113,7 @@ def pursue(
     notes = [*filter(None, [note]), *baseline.notes]
     if tried and tried.result == "persists":
         notes.append(space.doubt)
-    steps = next_steps(case.inquiry(), 1)
+    steps = next_steps(case.audit_context(), 1)
     if tried and tried.result == "broken" and space.kind == "lines":
         editing = call("try", "NAME", edits=True, chain=CHAIN)
         steps = [Step(editing, "if the probe cannot do without those lines, change them instead")]

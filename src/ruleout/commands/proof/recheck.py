@@ -7,8 +7,8 @@ from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
+from ruleout.case.hypothesis_status import accounting_of
 from ruleout.case.proofs.experiments import Experiment, counts, experiment_on
-from ruleout.case.standings import books
 from ruleout.case.state import State
 from ruleout.casework import inputs
 from ruleout.casework.rechecking import committed
@@ -26,9 +26,9 @@ from ruleout.commands.proof.recheck_reply import (
     render,
 )
 from ruleout.errors import BadInput, Refused
-from ruleout.gate.conditions.accounting import own_books
+from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 from ruleout.ledger.records import MANGLED
 from ruleout.probes.switching.repository import GitFailed
 from ruleout.project import Project, path, root, shown
@@ -128,15 +128,15 @@ def _is_own(project: Project, case: Committed, plan: Plan) -> bool:
 def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> RecheckedCase:
     state, claim = case.state, None
     if state and state.cause:
-        inquiry, fix = Inquiry(state, time.time()), fix_of(state)
+        context, fix = AuditContext(state, time.time()), fix_of(state)
         claim = Claim(
             state.symptom,
             list(state.cause),
-            {member.name: list(member.steps) for member in inquiry.members if member.chain},
-            in_words(", ".join(qualifiers(inquiry)) or CONFIRMED, proofs_of(inquiry)),
+            {member.name: list(member.steps) for member in context.members if member.chain},
+            in_words(", ".join(qualifiers(context)) or CONFIRMED, proofs_of(context)),
             _counts(state, fix),
             files_of(state, fix),
-            _lists(inquiry),
+            _lists(context),
         )
     return RecheckedCase(
         case.name,
@@ -156,15 +156,15 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
 def _counts(state: State, fix: Experiment | None) -> str | None:
     if tried := fix or experiment_on(state, state.cause):
         return f"it showed in {counts(tried.tally)}"
-    accounts = books(state)
+    accounts = accounting_of(state)
     return accounts.left(state.cause) if accounts and accounts.has(state.cause) else None
 
 
-def _lists(inquiry: Inquiry) -> list[tuple[str, str]]:
+def _lists(context: AuditContext) -> list[tuple[str, str]]:
     """A reviewer must read these commands: no count shows that one restates the symptom."""
-    own = own_books(inquiry)
+    own = own_accounting(context)
     records = (
-        [("the symptom", own.look), *((n, own.records[n]) for n in inquiry.cause)] if own else []
+        [("the symptom", own.look), *((n, own.records[n]) for n in context.cause)] if own else []
     )
     return [(whose, record.command or "(redacted)") for whose, record in records]
 

@@ -34,7 +34,7 @@ def waive(
     why = inputs.prose(project, reason, "--reason")
 
     def build(case: Case) -> Pending:
-        findings = decide(case.inquiry(), rule).findings
+        findings = decide(case.audit_context(), rule).findings
         subjects = [f.subject for f in findings if f.waivable and rule.waivable]
         if not subjects:
             remedy = advice(findings[0].remedy) if findings else call("audit")

@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
 from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.hypothesis_status import surplus, survivors
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.proofs.searches import searches
 from ruleout.case.readings import observed, unused_leave
-from ruleout.case.standings import surplus, survivors
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.qualifiers import further_proofs, in_doubt
-from ruleout.gate.rule import Inquiry, Step
+from ruleout.gate.rule import AuditContext, Step
 from ruleout.text import listed
 
 _FIRST = ("TC30", "TC37", "TC19", "TC28", "TC12", "X2", "X3", "TC35", "TC20")
@@ -35,7 +35,7 @@ def in_order(conditions: list[Condition]) -> list[Condition]:
     return sorted(conditions, key=lambda condition: ORDER.index(condition.rule.id))
 
 
-def next_steps(case: Inquiry, most: int = 5) -> list[Step]:
+def next_steps(case: AuditContext, most: int = 5) -> list[Step]:
     """Never empty: if nothing else is left there is an honest exit."""
     steps: dict[tuple[str, str], Step] = {}
     for step in _steps(case):
@@ -46,13 +46,13 @@ def next_steps(case: Inquiry, most: int = 5) -> list[Step]:
     return list(steps.values())
 
 
-def _remedies(case: Inquiry, ids: tuple[str, ...]) -> Iterator[Step]:
+def _remedies(case: AuditContext, ids: tuple[str, ...]) -> Iterator[Step]:
     for id in ids:
         for finding in decide(case, RULES[id]).findings:
             yield finding.remedy
 
 
-def _steps(case: Inquiry) -> Iterator[Step]:
+def _steps(case: AuditContext) -> Iterator[Step]:
     state = case.state
     if state.phase is Phase.ACCEPTED:
         yield from _remedies(case, ORDER)
@@ -87,12 +87,12 @@ def _steps(case: Inquiry) -> Iterator[Step]:
         yield remedies.CLOSE
 
 
-def _doubts(case: Inquiry) -> str:
+def _doubts(case: AuditContext) -> str:
     labels = listed((e.label for e in in_doubt(case)), 4)
     return labels and f", but is doubtful until you mend {labels}: see ruleout show"
 
 
-def _by_experiment(case: Inquiry) -> Iterator[Step]:
+def _by_experiment(case: AuditContext) -> Iterator[Step]:
     from ruleout.gate.advice.experimenting import experiments_ahead
 
     state, own = case.state, experiment_on(case.state, case.cause)
@@ -109,7 +109,7 @@ def _by_experiment(case: Inquiry) -> Iterator[Step]:
     yield remedies.CLOSE
 
 
-def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
+def _work(case: AuditContext, spare: list[Step]) -> Iterator[Step]:
     state = case.state
     if not state.standing_models:
         from ruleout.gate.advice.experimenting import other_paths
@@ -138,7 +138,7 @@ def _work(case: Inquiry, spare: list[Step]) -> Iterator[Step]:
         yield from _remedies(case, ORDER[len(_EARLY) :])
 
 
-def _after_acceptance(case: Inquiry) -> Iterator[Step]:
+def _after_acceptance(case: AuditContext) -> Iterator[Step]:
     state = case.state
     assert state.decision
     tried = experiment_on(state, state.cause)

@@ -2,45 +2,45 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Evidence, named
+from ruleout.case.hypothesis_status import accounting_of, argued_status, untested_falsifiers
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
-from ruleout.case.proofs.accountings import Books
-from ruleout.case.standings import argued_standing, books, untested_falsifiers
+from ruleout.case.proofs.accountings import Accounting
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate import remedies
 from ruleout.gate.conditions import conduct, elimination, experiment
-from ruleout.gate.rule import Finding, Findings, Inquiry, Met, Note, Step, instead
+from ruleout.gate.rule import AuditContext, Finding, Findings, Met, Note, Step, instead
 from ruleout.text import listed
 
 _BY = Proof.ACCOUNTING
 _PARTLY = " To accept that much, add --partial."
 
 
-def own_books(case: Inquiry) -> Books | None:
+def own_accounting(case: AuditContext) -> Accounting | None:
     """The accountings, if the case goes by them and has one for each member of the cause."""
-    found = books(case.state) if case.proof is _BY else None
+    found = accounting_of(case.state) if case.proof is _BY else None
     return found if found and found.has(case.cause) else None
 
 
-def _met(case: Inquiry, how: str) -> Findings:
+def _met(case: AuditContext, how: str) -> Findings:
     """`{}` stands for the cause's accountings. Until there are any, TC1 says what is lacking."""
-    own = own_books(case)
+    own = own_accounting(case)
     labels = listed(own.records[name].label for name in case.cause) if own else ""
     yield Met(how.format(labels)) if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC1")
-def singles_out(case: Inquiry) -> Findings:
-    state, cause, own = case.state, case.cause, own_books(case)
+def singles_out(case: AuditContext) -> Findings:
+    state, cause, own = case.state, case.cause, own_accounting(case)
     if own is None:
-        known = books(state)
+        known = accounting_of(state)
         lacking = [name for name in cause if not (known and name in known.records)]
         message = f"{named(lacking)} is not accounted." if cause else "No cause explains any id."
         yield Finding("none", message, remedies.account_for(*lacking[:1]))
         return
     for name in cause:
-        now = argued_standing(state, name)
+        now = argued_status(state, name)
         if now.status is Status.REJECTED:
             yield Finding(name, f"{name} is rejected: {now.why}.", remedies.account_for())
         elif name in own.blunt(cause) and not case.partial:
@@ -55,8 +55,8 @@ def singles_out(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC26", whatever_the_kind=True)
-def leaves_little(case: Inquiry) -> Findings:
-    own = own_books(case)
+def leaves_little(case: AuditContext) -> Findings:
+    own = own_accounting(case)
     if own is None:
         yield Note.UNCHECKED
         return
@@ -81,9 +81,9 @@ def _adds_up(state: State, one: Evidence) -> bool:
 
 
 @instead(_BY, "TC28")
-def decided_again(case: Inquiry) -> Findings:
+def decided_again(case: AuditContext) -> Findings:
     """A stored count is only a note. What counts is the table, which must agree with the rest."""
-    state, own = case.state, books(case.state)
+    state, own = case.state, accounting_of(case.state)
     for name, one in own.records.items() if own else ():
         assert own
         stated = one.entry.facts["accounting"]
@@ -98,16 +98,16 @@ def decided_again(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC3", "TC4", "TC5", "TC14", "TC15")
-def falsifiable(case: Inquiry) -> Findings:
+def falsifiable(case: AuditContext) -> Findings:
     yield from _met(case, "In {}, the predicted ids could have been others than those hit.")
 
 
 @instead(_BY, "TC6", "TC17")
-def no_twin(case: Inquiry) -> Findings:
-    own = own_books(case)
+def no_twin(case: AuditContext) -> Findings:
+    own = own_accounting(case)
     for name in case.cause if own else ():
         assert own
-        now = argued_standing(case.state, name)
+        now = argued_status(case.state, name)
         if now.status is Status.UNDISTINGUISHED:
             twins = own.judged[name].others
             message = f"The ids cannot tell {name} from {listed(twins, 4)}: they explain the same."
@@ -116,12 +116,12 @@ def no_twin(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC18")
-def rivals_weighed(case: Inquiry) -> Findings:
+def rivals_weighed(case: AuditContext) -> Findings:
     """A rival that was never counted might explain the same ids, and be the true cause."""
-    state, own = case.state, own_books(case)
+    state, own = case.state, own_accounting(case)
     for name, rival in state.hypotheses.items() if own else ():
         assert own
-        now = argued_standing(state, name)
+        now = argued_status(state, name)
         if name not in own.records and now.status is not Status.REJECTED:
             remedy = remedies.account_for(name)
             for check in untested_falsifiers(state, rival)[:1]:
@@ -130,13 +130,13 @@ def rivals_weighed(case: Inquiry) -> Findings:
     yield from _met(case, "Each rival was rejected, or compared with {}.")
 
 
-def accounted_rivals(case: Inquiry) -> list[str]:
-    own = own_books(case)
+def accounted_rivals(case: AuditContext) -> list[str]:
+    own = own_accounting(case)
     return [name for name in own.records if name not in case.cause] if own else []
 
 
 @instead(_BY, "TC7", "TC16")
-def alternative(case: Inquiry) -> Findings:
+def alternative(case: AuditContext) -> Findings:
     if rivals := accounted_rivals(case):
         yield Met(f"Accounted as well: {listed(rivals, 6)}.")
         return
@@ -148,25 +148,25 @@ def alternative(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC8", "X1")
-def residual(case: Inquiry) -> Findings:
-    own = own_books(case)
+def residual(case: AuditContext) -> Findings:
+    own = own_accounting(case)
     yield Met(f"Other causes are bounded: {own.left(case.cause)}.") if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC38", "TC39")
-def assumes_nothing(case: Inquiry) -> Findings:
+def assumes_nothing(case: AuditContext) -> Findings:
     yield Note.NOT_APPLICABLE
     yield Met("The lists are read from the system's own records, and a wrong one would not match.")
 
 
 @instead(_BY, "TC10", "TC22", "TC31", "TC37")
-def of_records(case: Inquiry) -> Findings:
+def of_records(case: AuditContext) -> Findings:
     yield from _met(case, "The ids of {} are matched with records that were already hit.")
 
 
 @instead(_BY, "TC9")
-def seen_directly(case: Inquiry) -> Findings:
-    state, own = case.state, own_books(case)
+def seen_directly(case: AuditContext) -> Findings:
+    state, own = case.state, own_accounting(case)
     for name in case.cause if own else ():
         assert own
         if not (own.records[name].direct or counted.witnesses(state, name)):
@@ -179,19 +179,19 @@ instead(_BY, "TC2", "TC13")(experiment.has_a_chain)
 
 
 @instead(_BY, "TC21")
-def marks_in_order(case: Inquiry) -> Findings:
+def marks_in_order(case: AuditContext) -> Findings:
     """The counts decide how the cause itself stands, and TC1 says so."""
     said = conduct.status_order(case)
     yield from (one for one in said if not (isinstance(one, Finding) and one.subject in case.cause))
 
 
 @instead(_BY, "TC35")
-def parted_by_more_than_ids(case: Inquiry) -> Findings:
+def parted_by_more_than_ids(case: AuditContext) -> Findings:
     """The lists that could not tell two hypotheses apart are no ground to reject one."""
     yield from conduct.rejection_grounded(case)
-    state, own = case.state, books(case.state)
+    state, own = case.state, accounting_of(case.state)
     for name in filter(own.table.singles_out, own.records) if own else ():
-        now = argued_standing(state, name)
+        now = argued_status(state, name)
         if now.status is Status.REJECTED and now.mark and now.evidence:
             label = now.mark.entry.label
             if all(counted.is_a_list(state, state.evidence[e]) for e in now.evidence):
@@ -203,13 +203,13 @@ def parted_by_more_than_ids(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "X2")
-def no_contradiction(case: Inquiry) -> Findings:
+def no_contradiction(case: AuditContext) -> Findings:
     said = elimination.no_contradiction(case)
     yield from (one for one in said if one is not Note.DECLARED)
 
 
 @instead(_BY, "X3")
-def nothing_withdrawn(case: Inquiry) -> Findings:
+def nothing_withdrawn(case: AuditContext) -> Findings:
     """Losing a witness fails no other condition, yet the verdict was reached with it."""
     yield from conduct.nothing_on_taint(case)
     state = case.state

@@ -10,7 +10,7 @@ from ruleout.case.support import evidence_for, refutations_escaped
 from ruleout.case.vocabulary import PRODUCTION
 from ruleout.gate import remedies
 from ruleout.gate.agenda import needed_checks
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 
 
 def _ask_for_chain(state: State, hypothesis: Hypothesis) -> Step:
@@ -25,7 +25,7 @@ def _without_falsifier(state: State, hypotheses: Iterable[Hypothesis]) -> Findin
             yield Finding(h.name, f"{h.name} has no falsifier.", remedy)
 
 
-def _test(case: Inquiry, member: Hypothesis) -> Step:
+def _test(case: AuditContext, member: Hypothesis) -> Step:
     """The step that would put a member of the cause to a real test in production."""
     state, name = case.state, member.name
     if not member.modelled:
@@ -43,7 +43,7 @@ def _test(case: Inquiry, member: Hypothesis) -> Step:
 
 
 @rule("TC2", "whole-chain", of_cause=True)
-def whole_chain(case: Inquiry) -> Findings:
+def whole_chain(case: AuditContext) -> Findings:
     """The cause has a chain of four non-empty parts.
 
     They are the condition, the mechanism, the change of state and the symptom.
@@ -55,7 +55,7 @@ def whole_chain(case: Inquiry) -> Findings:
 
 
 @rule("TC3", "has-falsifier", of_cause=True)
-def has_falsifier(case: Inquiry) -> Findings:
+def has_falsifier(case: AuditContext) -> Findings:
     """The cause has a falsifier: an observation that would show it false.
 
     An explanation that fits every observation explains none.
@@ -63,7 +63,7 @@ def has_falsifier(case: Inquiry) -> Findings:
     yield from _without_falsifier(case.state, case.members)
 
 
-def _unobservable(case: Inquiry, member: Hypothesis, *, in_production: bool) -> Findings:
+def _unobservable(case: AuditContext, member: Hypothesis, *, in_production: bool) -> Findings:
     state, model = case.state, case.state.model
     looked = [e for e in evidence_for(state, member) if e.source in PRODUCTION or not in_production]
     if model and member.modelled:
@@ -85,7 +85,7 @@ def _unobservable(case: Inquiry, member: Hypothesis, *, in_production: bool) -> 
 
 
 @rule("TC4", "falsifier-observable", of_cause=True)
-def falsifier_observable(case: Inquiry) -> Findings:
+def falsifier_observable(case: AuditContext) -> Findings:
     """The cause's falsifier can be observed with today's telemetry.
 
     If it cannot, add the missing log line, and record that with `change --kind observability`.
@@ -95,7 +95,7 @@ def falsifier_observable(case: Inquiry) -> Findings:
 
 
 @rule("TC5", "falsifier-sought", of_cause=True, waivable=True)
-def falsifier_sought(case: Inquiry) -> Findings:
+def falsifier_sought(case: AuditContext) -> Findings:
     """The falsifier was looked for in production and not found, having been predicted first.
 
     Renaming a check does not make it new. The symptom's own command does not count as a falsifier.
@@ -119,7 +119,7 @@ def falsifier_sought(case: Inquiry) -> Findings:
 
 
 @rule("TC9", "direct-support", of_cause=True)
-def direct_support(case: Inquiry) -> Findings:
+def direct_support(case: AuditContext) -> Findings:
     """Direct evidence supports the cause.
 
     Code shows what could have happened. Production shows what did.
@@ -133,7 +133,7 @@ def direct_support(case: Inquiry) -> Findings:
 
 
 @rule("TC13", "mechanisms-stated")
-def mechanisms_stated(case: Inquiry) -> Findings:
+def mechanisms_stated(case: AuditContext) -> Findings:
     """Every hypothesis has its mechanism on record."""
     for h in case.state.hypotheses.values():
         if not h.chain.strip():
@@ -141,13 +141,13 @@ def mechanisms_stated(case: Inquiry) -> Findings:
 
 
 @rule("TC14", "falsifiers-stated")
-def falsifiers_stated(case: Inquiry) -> Findings:
+def falsifiers_stated(case: AuditContext) -> Findings:
     """Every hypothesis has its falsifier on record."""
     yield from _without_falsifier(case.state, case.state.hypotheses.values())
 
 
 @rule("TC15", "observability-assessed", of_cause=True)
-def observability_assessed(case: Inquiry) -> Findings:
+def observability_assessed(case: AuditContext) -> Findings:
     """The cause's observability was assessed, and found sufficient.
 
     In a model, one of its falsifiers is an available check on a production source. By hand,

@@ -2,14 +2,14 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Mark
+from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks
 from ruleout.case.payloads import Event
 from ruleout.case.readings import disturbances, horizon, unused_leave
 from ruleout.case.schema import HYPOTHESIS_EVENT, REPORT
-from ruleout.case.standings import standing_marks, standings
 from ruleout.case.state import State
 from ruleout.case.vocabulary import CLASSES, PRIORITIES, TRANSITIONS, Phase, Status
 from ruleout.gate import remedies
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 from ruleout.text import clip, listed
 
 
@@ -38,7 +38,7 @@ def _review(state: State) -> Step:
 
 
 @rule("TC7", "alternative-weighed")
-def alternative_weighed(case: Inquiry) -> Findings:
+def alternative_weighed(case: AuditContext) -> Findings:
     """An alternative mechanism was weighed."""
     yield Note.DECLARED
     if not _alternatives(case.state):
@@ -46,7 +46,7 @@ def alternative_weighed(case: Inquiry) -> Findings:
 
 
 @rule("TC8", "classes-covered")
-def classes_covered(case: Inquiry) -> Findings:
+def classes_covered(case: AuditContext) -> Findings:
     """Each of the 14 cause classes has a hypothesis, or a reason why it needs none.
 
     `review --rest` gives one reason for all that are left, and the report says so.
@@ -58,7 +58,7 @@ def classes_covered(case: Inquiry) -> Findings:
 
 
 @rule("TC16", "alternative-first")
-def alternative_first(case: Inquiry) -> Findings:
+def alternative_first(case: AuditContext) -> Findings:
     """The alternative is on record before the acceptance."""
     state = case.state
     weighed = _alternatives(state)
@@ -87,14 +87,14 @@ def _illegal(state: State, mark: Mark) -> tuple[str, Step] | None:
         command = call("mark", name, status, evidence="ID", supersedes=state.decision.label)
         return message, Step(command, "this reopens the case")
     if before is Status.REJECTED:
-        now = standings(state)[name]
+        now = hypothesis_statuses(state)[name]
         grounds = now.evidence[0] if now.evidence else now.mark.entry.label if now.mark else "ID"
         return message, remedies.withdraw(grounds, "if what rejected it was wrong")
     return message, Step(call("mark", name, "compatible", evidence="ID"), "or rejected")
 
 
 @rule("TC21", "status-order", refuses=(Event.MARKED,))
-def status_order(case: Inquiry) -> Findings:
+def status_order(case: AuditContext) -> Findings:
     """Every status set by hand follows the transition table, and the event chain does not fork.
 
     A final status ends only when its basis is voided: by a taint, by `--supersedes`, by a new
@@ -106,7 +106,7 @@ def status_order(case: Inquiry) -> Findings:
             if fault := _illegal(state, mark):
                 yield Finding(mark.entry.label, *fault, offender=mark.entry.label)
     for member in case.members:
-        now = standings(state)[member.name].status
+        now = hypothesis_statuses(state)[member.name].status
         if not member.modelled and now not in (Status.COMPATIBLE, Status.ACCEPTED):
             message = f"{member.name} is {now}, and only a compatible hypothesis can be accepted."
             yield Finding(member.name, message, remedies.decide_by_hand(state, member))
@@ -122,7 +122,7 @@ def status_order(case: Inquiry) -> Findings:
 
 
 @rule("TC34", "change-had-leave", waivable=True)
-def change_had_leave(case: Inquiry) -> Findings:
+def change_had_leave(case: AuditContext) -> Findings:
     """Each of the investigator's own changes had leave, or cites earlier direct evidence.
 
     Leave is the go-ahead that `change --evidence` gives. A change can destroy the only evidence of
@@ -158,14 +158,14 @@ def _groundless(state: State, mark: Mark) -> str | None:
 
 
 @rule("TC35", "rejection-grounded", refuses=(Event.MARKED,))
-def rejection_grounded(case: Inquiry) -> Findings:
+def rejection_grounded(case: AuditContext) -> Findings:
     """Every rejection in force cites evidence of this case, or a priority with a rationale.
 
     The evidence must be direct or inferred. The priorities are Occam, BlastRadius, Severity,
     RecencyOfDeploy, Reproducibility and FixCost; any other needs the user's consent.
     """
     state = case.state
-    for name, standing in standings(state).items():
+    for name, standing in hypothesis_statuses(state).items():
         mark = standing.mark
         if mark and standing.status is Status.REJECTED:
             yield Note.DECLARED
@@ -179,7 +179,7 @@ def rejection_grounded(case: Inquiry) -> Findings:
 
 
 @rule("X3", "nothing-on-taint")
-def nothing_on_taint(case: Inquiry) -> Findings:
+def nothing_on_taint(case: AuditContext) -> Findings:
     """No decision in force rests on a withdrawn record.
 
     A status is recomputed when its evidence is withdrawn. This covers the two things that are not:
@@ -196,7 +196,7 @@ def nothing_on_taint(case: Inquiry) -> Findings:
 
 
 @rule("TC29", "opened-first")
-def opened_first(case: Inquiry) -> Findings:
+def opened_first(case: AuditContext) -> Findings:
     """Report v1 is the first record, under a schema with the four types."""
     first = case.state.entries[0]
     remedy = Step(call("open", "SLUG", symptom=BLANK), "close this case, and start a sound one")
@@ -209,7 +209,7 @@ def opened_first(case: Inquiry) -> Findings:
 
 
 @rule("TC30", "records-verify")
-def records_verify(case: Inquiry) -> Findings:
+def records_verify(case: AuditContext) -> Findings:
     """Every record of the case verifies, linked or not, and none is missing."""
     remedy = Step(call("verify"), "then restore the case from its bundle or a backup")
     for label in case.state.unreadable:
@@ -222,7 +222,7 @@ def records_verify(case: Inquiry) -> Findings:
 
 
 @rule("TC36", "one-call-one-record")
-def one_call_one_record(case: Inquiry) -> Findings:
+def one_call_one_record(case: AuditContext) -> Findings:
     """Each record was written by its own call, with a title that says what it is.
 
     The commands cannot do otherwise. For raw writes only the title can be checked.

@@ -2,6 +2,7 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Cause, Hypothesis, likeness, named
+from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks, survivors
 from ruleout.case.proofs.experiments import experiments
 from ruleout.case.readings import (
     after_failed_fix,
@@ -11,13 +12,12 @@ from ruleout.case.readings import (
     newest,
     observed,
 )
-from ruleout.case.standings import standing_marks, standings, survivors
 from ruleout.case.state import State
 from ruleout.case.support import cited_for, evidence_for
 from ruleout.case.vocabulary import Status
 from ruleout.gate import remedies
 from ruleout.gate.agenda import needed_checks, ways_apart
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 from ruleout.text import listed
 
 
@@ -25,14 +25,16 @@ def _named(causes: list[Cause]) -> str:
     return listed((named(cause) for cause in causes), 6)
 
 
-def _narrow(case: Inquiry) -> Step:
+def _narrow(case: AuditContext) -> Step:
     """The step that would leave fewer candidates."""
     state = case.state
     if checks := needed_checks(case):
         return checks[0]
     alive = [state.hypotheses[name] for name in survivors(state) if name not in case.named]
     by_hand = [h for h in alive if not h.modelled]
-    undecided = [h for h in by_hand if standings(state)[h.name].status is not Status.COMPATIBLE]
+    undecided = [
+        h for h in by_hand if hypothesis_statuses(state)[h.name].status is not Status.COMPATIBLE
+    ]
     if undecided:
         return remedies.decide_by_hand(state, undecided[0])
     if by_hand and state.model is None:
@@ -46,7 +48,7 @@ def _narrow(case: Inquiry) -> Step:
 
 def _widen(state: State) -> Step:
     """The step that would bring a candidate back."""
-    for name, standing in standings(state).items():
+    for name, standing in hypothesis_statuses(state).items():
         if standing.mark and standing.mark.by_preference:
             label = standing.mark.entry.label
             why = "take back a preference, now that its rivals have fallen"
@@ -88,7 +90,7 @@ def _resolve(state: State) -> Step:
 
 
 @rule("TC1", "one-candidate")
-def one_candidate(case: Inquiry) -> Findings:
+def one_candidate(case: AuditContext) -> Findings:
     """Exactly one candidate survives.
 
     A candidate is one hypothesis, or several that act together.
@@ -108,7 +110,7 @@ def one_candidate(case: Inquiry) -> Findings:
 
 
 @rule("TC6", "no-twin", of_cause=True)
-def no_twin(case: Inquiry) -> Findings:
+def no_twin(case: AuditContext) -> Findings:
     """No unrejected rival predicts the same as the cause.
 
     To pick the likelier of two would be a guess. Add a check on which they differ.
@@ -122,7 +124,9 @@ def no_twin(case: Inquiry) -> Findings:
     falsifiers = {likeness(member.falsifier) for member in case.members} - {""}
     for name in survivors(state):
         rival = state.hypotheses[name]
-        said = not rival.modelled and standings(state)[name].status is Status.UNDISTINGUISHED
+        said = (
+            not rival.modelled and hypothesis_statuses(state)[name].status is Status.UNDISTINGUISHED
+        )
         if name not in case.cause and (
             name in twins or said or likeness(rival.falsifier) in falsifiers
         ):
@@ -132,7 +136,7 @@ def no_twin(case: Inquiry) -> Findings:
 
 
 @rule("TC17", "equivalence-checked")
-def equivalence_checked(case: Inquiry) -> Findings:
+def equivalence_checked(case: AuditContext) -> Findings:
     """The survivors were compared for equivalence.
 
     The solver does it with every verdict. By hand, say how their predictions differ.
@@ -149,13 +153,13 @@ def equivalence_checked(case: Inquiry) -> Findings:
         yield Finding("survivors", "Nobody compared today's survivors.", remedy)
 
 
-def _settle(case: Inquiry, rival: Hypothesis) -> Step:
+def _settle(case: AuditContext, rival: Hypothesis) -> Step:
     state = case.state
     if not rival.modelled:
         return remedies.decide_by_hand(state, rival)
-    if standings(state)[rival.name].is_surplus:
+    if hypothesis_statuses(state)[rival.name].is_surplus:
         return (needed_checks(case) or ways_apart(case, rival.name))[0]
-    if not standings(state)[rival.name].outright:
+    if not hypothesis_statuses(state)[rival.name].outright:
         for step in needed_checks(case):
             if step.check in rival.falsifiers:
                 return step
@@ -164,7 +168,7 @@ def _settle(case: Inquiry, rival: Hypothesis) -> Step:
 
 
 @rule("TC18", "rivals-rejected", of_cause=True)
-def rivals_rejected(case: Inquiry) -> Findings:
+def rivals_rejected(case: AuditContext) -> Findings:
     """Every hypothesis outside the cause is rejected.
 
     A rival that cannot be the sole cause may still be one of several. It stays weakened until its
@@ -176,7 +180,7 @@ def rivals_rejected(case: Inquiry) -> Findings:
         yield Note.DECLARED
     for name in survivors(state):
         if name not in case.cause:
-            now = standings(state)[name]
+            now = hypothesis_statuses(state)[name]
             message = f"{name} is {now.status}, not rejected."
             if now.is_surplus:
                 message = (
@@ -188,7 +192,7 @@ def rivals_rejected(case: Inquiry) -> Findings:
 
 
 @rule("X1", "not-by-elimination", of_cause=True)
-def not_by_elimination(case: Inquiry) -> Findings:
+def not_by_elimination(case: AuditContext) -> Findings:
     """The unlisted cause, "none of these", is ruled out.
 
     When the true cause is missing from the list, elimination leaves one wrong survivor. Some
@@ -234,7 +238,7 @@ def _unweighed_repeats(state: State) -> Findings:
                     )
 
 
-def _contrary_experiments(case: Inquiry) -> Findings:
+def _contrary_experiments(case: AuditContext) -> Findings:
     for one in experiments(case.state).values() if case.cause else ():
         if one.helps and set(one.names).isdisjoint(case.cause):
             message = f"{one.label} shows that {named(one.names)} is at work, outside the cause."
@@ -246,7 +250,7 @@ def _contrary_experiments(case: Inquiry) -> Findings:
         yield Finding(one.label, message, remedies.withdraw(one.label, why))
 
 
-def _outlived(case: Inquiry) -> Findings:
+def _outlived(case: AuditContext) -> Findings:
     """With the symptom still there after a fix, some member of the cause must be there too."""
     state, model = case.state, case.state.model
     if state.edition < 2 or model is None or not case.cause:
@@ -272,7 +276,7 @@ def _outlived(case: Inquiry) -> Findings:
 
 
 @rule("X2", "no-contradiction")
-def no_contradiction(case: Inquiry) -> Findings:
+def no_contradiction(case: AuditContext) -> Findings:
     """No observations contradict each other, the model or the cause.
 
     If an outcome differs after a recorded change, the change is taken to explain that. But if the

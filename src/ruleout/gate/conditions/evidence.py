@@ -17,7 +17,7 @@ from ruleout.case.vocabulary import (
     is_partial_absence,
 )
 from ruleout.gate import remedies
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, rule
 
 
 def seconds_at(timestamp: str) -> float:
@@ -42,7 +42,7 @@ def joint_confidence(evidence: Iterable[Evidence], now: float) -> float:
 
 
 @rule("TC10", "not-stale", of_cause=True, waivable=True)
-def not_stale(case: Inquiry) -> Findings:
+def not_stale(case: AuditContext) -> Findings:
     """No support is stale.
 
     A change makes earlier direct evidence stale, for the sources that it affects, until that
@@ -70,7 +70,7 @@ def _luck(state: State, e: Evidence, check: str) -> Findings:
 
 
 @rule("TC11", "has-direct-evidence")
-def has_direct_evidence(case: Inquiry) -> Findings:
+def has_direct_evidence(case: AuditContext) -> Findings:
     """The case has direct evidence."""
     direct = [e for e in sound(case.state) if e.direct]
     if not direct:
@@ -81,7 +81,7 @@ def has_direct_evidence(case: Inquiry) -> Findings:
 
 
 @rule("TC20", "graded-by-source")
-def graded_by_source(case: Inquiry) -> Findings:
+def graded_by_source(case: AuditContext) -> Findings:
     """No evidence is graded above its source.
 
     The commands derive the grade. A raw write that claims more counts at its true grade, and
@@ -95,7 +95,7 @@ def graded_by_source(case: Inquiry) -> Findings:
 
 
 @rule("TC24", "absence-complete", of_cause=True)
-def absence_complete(case: Inquiry) -> Findings:
+def absence_complete(case: AuditContext) -> Findings:
     """Where the support says that something is absent, every place for it was searched."""
     absences = [e for e in case.support if "absence_sources" in e.flags]
     yield Note.DECLARED if absences else Note.NOT_APPLICABLE
@@ -110,7 +110,7 @@ def absence_complete(case: Inquiry) -> Findings:
 
 
 @rule("TC27", "no-snapshot", of_cause=True)
-def no_snapshot(case: Inquiry) -> Findings:
+def no_snapshot(case: AuditContext) -> Findings:
     """No snapshot or scheduled field stands in for current state in the support.
 
     Such a field may serve as history: give it `--facet history` or `--facet timeline`.
@@ -126,7 +126,7 @@ def no_snapshot(case: Inquiry) -> Findings:
 
 
 @rule("X4", "confident", of_cause=True)
-def confident(case: Inquiry) -> Findings:
+def confident(case: AuditContext) -> Findings:
     """The support's joint confidence, after decay, is 0.7 or more.
 
     It is the product of each observation's `--confidence`. Decay stops at the acceptance.

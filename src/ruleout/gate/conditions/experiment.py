@@ -4,13 +4,13 @@ from itertools import pairwise
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import is_whole_chain, named
+from ruleout.case.hypothesis_status import argued_status
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.experiments import Experiment
-from ruleout.case.standings import argued_standing
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate import remedies
-from ruleout.gate.rule import Finding, Findings, Inquiry, Met, Note, Step, instead
+from ruleout.gate.rule import AuditContext, Finding, Findings, Met, Note, Step, instead
 
 _BY = Proof.EXPERIMENT
 _SHORT = {
@@ -21,18 +21,18 @@ _SHORT = {
 }
 
 
-def _own(case: Inquiry) -> Experiment | None:
+def _own(case: AuditContext) -> Experiment | None:
     return tried.experiment_on(case.state, case.cause)
 
 
-def _met(case: Inquiry, how: str) -> Findings:
+def _met(case: AuditContext, how: str) -> Findings:
     """`{}` stands for the experiment on the cause. Until there is one, TC1 says what is lacking."""
     own = _own(case)
     yield Met(how.format(own.label)) if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC1")
-def removes_and_is_needed(case: Inquiry) -> Findings:
+def removes_and_is_needed(case: AuditContext) -> Findings:
     state, cause, own = case.state, case.cause, _own(case)
     if own is None:
         message = f"{named(cause)} was not tried." if cause else "No change removes the symptom."
@@ -58,7 +58,7 @@ def removes_and_is_needed(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC28")
-def decided_again(case: Inquiry) -> Findings:
+def decided_again(case: AuditContext) -> Findings:
     """A stored result is only a note. What counts is the sequence, of which no run may be lost."""
     state = case.state
     pools: dict[str, list[Experiment]] = {}
@@ -74,35 +74,35 @@ def decided_again(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC3", "TC4", "TC5", "TC14", "TC15")
-def falsifiable(case: Inquiry) -> Findings:
+def falsifiable(case: AuditContext) -> Findings:
     yield from _met(case, "In {}, the symptom could have shown with the change.")
 
 
 @instead(_BY, "TC6", "TC17", "TC18")
-def set_apart(case: Inquiry) -> Findings:
+def set_apart(case: AuditContext) -> Findings:
     yield from _met(case, "The sides of {} differ in this change alone, so no other is needed.")
 
 
 @instead(_BY, "TC7", "TC16")
-def chance_and_drift(case: Inquiry) -> Findings:
+def chance_and_drift(case: AuditContext) -> Findings:
     yield from _met(
         case, "The alternatives are chance and drift, which the other side of {} tests."
     )
 
 
 @instead(_BY, "TC8", "X1")
-def bounded(case: Inquiry) -> Findings:
+def bounded(case: AuditContext) -> Findings:
     own = _own(case)
     yield Met(f"Other causes are bounded. {tried.bound_of(own.tally)}") if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC38", "TC39", "TC31")
-def shows_here(case: Inquiry) -> Findings:
+def shows_here(case: AuditContext) -> Findings:
     yield from _met(case, "In {}, the symptom shows in this tree, and answers to a change in it.")
 
 
 @instead(_BY, "TC37")
-def seen_by_the_probe(case: Inquiry) -> Findings:
+def seen_by_the_probe(case: AuditContext) -> Findings:
     look = probe_of(case.state)
     if look and not _own(case):
         yield Met(f"The probe showed the symptom itself, in {look.label}.")
@@ -111,12 +111,12 @@ def seen_by_the_probe(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC10", "TC12", "TC22")
-def self_contained(case: Inquiry) -> Findings:
+def self_contained(case: AuditContext) -> Findings:
     yield from _met(case, "{} measured both sides itself, in turns.")
 
 
 @instead(_BY, "TC9")
-def where_it_occurs(case: Inquiry) -> Findings:
+def where_it_occurs(case: AuditContext) -> Findings:
     own = _own(case)
     if own and not own.evidence.direct:
         remedy = remedies.define_probe("make it show where it occurs")
@@ -125,7 +125,7 @@ def where_it_occurs(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC2", "TC13")
-def has_a_chain(case: Inquiry) -> Findings:
+def has_a_chain(case: AuditContext) -> Findings:
     """Only the cause needs one. A change that did nothing has no mechanism to tell."""
     for member in case.members:
         if not is_whole_chain(member.chain):
@@ -138,9 +138,9 @@ def has_a_chain(case: Inquiry) -> Findings:
 
 
 @instead(_BY, "TC21", "X2")
-def nothing_against_it(case: Inquiry) -> Findings:
+def nothing_against_it(case: AuditContext) -> Findings:
     for name in case.cause:
-        standing = argued_standing(case.state, name)
+        standing = argued_status(case.state, name)
         if standing.status is Status.REJECTED and standing.outright:
             grounds = standing.mark.entry.label if standing.mark else "ID"
             remedy = Step(call("taint", grounds, reason=BLANK), "withdraw whichever is wrong")

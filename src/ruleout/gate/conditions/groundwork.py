@@ -10,7 +10,7 @@ from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import LAYER_OF_SOURCE, LAYERS, PRESENT, replay_mismatches
 from ruleout.gate import remedies
 from ruleout.gate.conditions.kinds import flagged
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 from ruleout.text import listed
 
 _MODELLING = (Event.MODELLED, Event.SKIPPED)
@@ -22,7 +22,7 @@ _SCOPE = Step(
 
 
 @rule("TC12", "solved-last")
-def solved_last(case: Inquiry) -> Findings:
+def solved_last(case: AuditContext) -> Findings:
     """The model was solved after the last fact that bears on it.
 
     The commands solve again with each such fact. This fails when the solver was unavailable.
@@ -45,7 +45,7 @@ def solved_last(case: Inquiry) -> Findings:
 
 
 @rule("TC19", "symptom-first", waivable=True, refuses=_MODELLING)
-def symptom_first(case: Inquiry) -> Findings:
+def symptom_first(case: AuditContext) -> Findings:
     """Direct evidence of the symptom came before the first model, and the first check is strong.
 
     Strong means direct or inferred. If the symptom's evidence is withdrawn, observe it again.
@@ -72,7 +72,7 @@ def symptom_first(case: Inquiry) -> Findings:
 
 
 @rule("TC28", "model-solved")
-def model_solved(case: Inquiry) -> Findings:
+def model_solved(case: AuditContext) -> Findings:
     """A model was really solved, or skipped with the user's consent.
 
     A timeout or a partial run counts only with a stated next step.
@@ -109,7 +109,7 @@ def model_solved(case: Inquiry) -> Findings:
 
 
 @rule("TC37", "ceiling-named", refuses=_MODELLING)
-def ceiling_named(case: Inquiry) -> Findings:
+def ceiling_named(case: AuditContext) -> Findings:
     """The most exact layer that shows the symptom is named, and the symptom was seen there.
 
     That layer is the ceiling, and `scope` names it. If it is only `report` or `description`, say
@@ -161,7 +161,7 @@ def _assume(name: str, why: str) -> Step:
 
 
 @rule("TC38", "assumptions-backed", refuses=(Event.STATED,))
-def assumptions_backed(case: Inquiry) -> Findings:
+def assumptions_backed(case: AuditContext) -> Findings:
     """There is an assumption, and each has a falsifier and direct or inferred evidence.
 
     Each `setup` invariant needs an assumption of the same name, and each mismatched replay
@@ -201,7 +201,7 @@ def assumptions_backed(case: Inquiry) -> Findings:
 
 
 @rule("TC39", "assumptions-negated")
-def assumptions_negated(case: Inquiry) -> Findings:
+def assumptions_negated(case: AuditContext) -> Findings:
     """Each assumption has a hypothesis that negates it."""
     state = case.state
     negated = {h.negates for h in state.hypotheses.values()}

@@ -15,7 +15,7 @@ from ruleout.case.vocabulary import (
     residual_percent,
 )
 from ruleout.gate import remedies
-from ruleout.gate.rule import Finding, Findings, Inquiry, Note, Step, rule
+from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 from ruleout.text import clip, listed
 
 BASELINE = "id=ID,repo=same,trigger=same,config=same"
@@ -27,7 +27,7 @@ def flagged(state: State, flag: str) -> list[Evidence]:
 
 
 @rule("TC22", "fix-direct-first", kind="fix", waivable=True)
-def fix_direct_first(case: Inquiry) -> Findings:
+def fix_direct_first(case: AuditContext) -> Findings:
     """The first check observed after the assumptions is direct."""
     state = case.state
     later = (e for e in checks_observed(state) if not tests_an_assumption(state, e))
@@ -40,7 +40,7 @@ def fix_direct_first(case: Inquiry) -> Findings:
 
 
 @rule("TC23", "three-facets", kind="dynamic-data")
-def three_facets(case: Inquiry) -> Findings:
+def three_facets(case: AuditContext) -> Findings:
     """Evidence covers the current value, its history and the timeline."""
     yield Note.DECLARED
     covered = {e.flags.get("facet") for e in sound(case.state)}
@@ -51,7 +51,7 @@ def three_facets(case: Inquiry) -> Findings:
 
 
 @rule("TC25", "write-path", kind="wrong-value")
-def write_path(case: Inquiry) -> Findings:
+def write_path(case: AuditContext) -> Findings:
     """The write path was traced, and the producer of the wrong value identified.
 
     The code that reads a wrong value seldom made it.
@@ -67,7 +67,7 @@ def write_path(case: Inquiry) -> Findings:
 
 
 @rule("TC26", "exact-number", kind="numeric")
-def exact_number(case: Inquiry) -> Findings:
+def exact_number(case: AuditContext) -> Findings:
     """The value was computed exactly where that is possible, and the residual is 5% or less.
 
     The latest computation counts. Where an exact one cannot be had, say so:
@@ -96,7 +96,7 @@ def exact_number(case: Inquiry) -> Findings:
 
 
 @rule("TC31", "liveness-first", kind="transport", waivable=True, refuses=(Event.MODELLED,))
-def liveness_first(case: Inquiry) -> Findings:
+def liveness_first(case: AuditContext) -> Findings:
     """One hypothesis is that the target never started or crashed, and liveness was checked first.
 
     A dead process looks like DNS, a refused connection or a timeout. In a model, liveness is a
@@ -138,7 +138,7 @@ def liveness_first(case: Inquiry) -> Findings:
 
 
 @rule("TC32", "baseline-matches")
-def baseline_matches(case: Inquiry) -> Findings:
+def baseline_matches(case: AuditContext) -> Findings:
     """A baseline has the repo, the trigger and the config of the failing run.
 
     It applies to every baseline, and a `regression` case must have one.
@@ -164,7 +164,7 @@ def baseline_matches(case: Inquiry) -> Findings:
 
 
 @rule("TC33", "workspace-checked", kind="local-ci")
-def workspace_checked(case: Inquiry) -> Findings:
+def workspace_checked(case: AuditContext) -> Findings:
     """The workspace was checked for untracked and ignored files, and the evidence has the result.
 
     A file that git does not carry makes a local run differ from CI. In such a case every
@@ -176,7 +176,7 @@ def workspace_checked(case: Inquiry) -> Findings:
 
 
 @rule("TC40", "replay-table")
-def replay_table(case: Inquiry) -> Findings:
+def replay_table(case: AuditContext) -> Findings:
     """Replay evidence has its whole table, each match backed by direct or inferred evidence.
 
     The dimensions are version, parameters, identity and data.

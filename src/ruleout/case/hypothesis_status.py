@@ -5,30 +5,30 @@ the whole cause: usually one, such as `("full_queue",)`. A *survivor* is a hypot
 rejected.
 """
 
-from ruleout.case.facts import Cause, Hypothesis, Mark, Standing, Verdict, Why, named
-from ruleout.case.proofs.accountings import Books, predictions
-from ruleout.case.proofs.experiments import experiment_on, proved, switched_on, tried_standing
+from ruleout.case.facts import Cause, Hypothesis, HypothesisStatus, Mark, Verdict, Why, named
+from ruleout.case.proofs.accountings import Accounting, predictions
+from ruleout.case.proofs.experiments import experiment_on, proved, switched_on, tried_status
 from ruleout.case.readings import is_current, observed
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import GRADE, SOURCES, Proof, Status
 from ruleout.text import listed
 
-_UNTESTED = Standing(Status.ACTIVE, "nothing has tested it yet")
+_UNTESTED = HypothesisStatus(Status.ACTIVE, "nothing has tested it yet")
 
 
 @derived
-def standings(state: State) -> dict[str, Standing]:
+def hypothesis_statuses(state: State) -> dict[str, HypothesisStatus]:
     """Each hypothesis's status, with the reason and the evidence that it rests on.
 
     A standing is worked out afresh from the records that stand. For a hypothesis of the model it
     follows the solver's last decided verdict; for one stated by hand it follows the marks. If E4
     refuted `slow_disk`, that is rejected, citing E4. Withdraw E4, and the rejection goes with it.
     """
-    return {name: standing_of(state, name) for name in state.hypothesis_labels}
+    return {name: status_of(state, name) for name in state.hypothesis_labels}
 
 
 def statuses(state: State) -> dict[str, Status]:
-    return {name: standing.status for name, standing in standings(state).items()}
+    return {name: standing.status for name, standing in hypothesis_statuses(state).items()}
 
 
 def survivors(state: State) -> list[str]:
@@ -47,12 +47,12 @@ def candidates(state: State, together: Cause = ()) -> list[Cause]:
     return [*found, *((name,) for name in by_hand)]
 
 
-def standing_of(state: State, name: str, without: str | None = None) -> Standing:
+def status_of(state: State, name: str, without: str | None = None) -> HypothesisStatus:
     """`without` names a mark to leave out, as when it is about to be superseded."""
     marks = [m for m in standing_marks(state, name) if m.entry.label != without]
     if state.decision and name in state.cause and state.decision.label != without:
         cited = tuple(label for mark in marks for label in mark.evidence)
-        return Standing(Status.ACCEPTED, f"accepted in {state.decision.label}", cited)
+        return HypothesisStatus(Status.ACCEPTED, f"accepted in {state.decision.label}", cited)
     found = _before_the_verdict(state, state.hypothesis(name), marks)
     if Proof.ACCOUNTING in state.accepted_by and found.status is Status.WEAKENED:
         assert state.decision
@@ -65,7 +65,7 @@ def standing_of(state: State, name: str, without: str | None = None) -> Standing
         return found
     own = experiment_on(state, state.cause)
     why = f"not needed: the change of {named(state.cause)} does without it"
-    return Standing(Status.REJECTED, why, (own.label,)) if own else found
+    return HypothesisStatus(Status.REJECTED, why, (own.label,)) if own else found
 
 
 def also_removing(state: State) -> set[str]:
@@ -74,25 +74,27 @@ def also_removing(state: State) -> set[str]:
     return set(switched_on(state, [*state.cause, *helping]))
 
 
-def argued_standing(state: State, name: str) -> Standing:
+def argued_status(state: State, name: str) -> HypothesisStatus:
     """Its standing, were the case not accepted."""
     return _before_the_verdict(state, state.hypothesis(name), standing_marks(state, name))
 
 
 @derived
-def books(state: State) -> Books | None:
+def accounting_of(state: State) -> Accounting | None:
     """The accountings, if any stand. One whose hypothesis is refuted explains nothing."""
     names = predictions(state)
     argued = {n: _uncounted(state, state.hypothesis(n), standing_marks(state, n)) for n in names}
-    return Books(state, (n for n in names if _is_refuted(argued[n]))) if names else None
+    return Accounting(state, (n for n in names if _is_refuted(argued[n]))) if names else None
 
 
-def _is_refuted(standing: Standing) -> bool:
+def _is_refuted(standing: HypothesisStatus) -> bool:
     return standing.status is Status.REJECTED and standing.outright
 
 
-def _before_the_verdict(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Standing:
-    found, own = _uncounted(state, hypothesis, marks), books(state)
+def _before_the_verdict(
+    state: State, hypothesis: Hypothesis, marks: list[Mark]
+) -> HypothesisStatus:
+    found, own = _uncounted(state, hypothesis, marks), accounting_of(state)
     counted = own.standing(hypothesis.name) if own else None
     if counted is None or _is_refuted(found):
         return found
@@ -101,10 +103,10 @@ def _before_the_verdict(state: State, hypothesis: Hypothesis, marks: list[Mark])
     return found if found.status is Status.REJECTED and is_against else counted
 
 
-def _uncounted(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Standing:
+def _uncounted(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> HypothesisStatus:
     if not hypothesis.modelled:
         marked = _by_hand(marks)
-        tried = tried_standing(state, hypothesis.name) if hypothesis.switch else None
+        tried = tried_status(state, hypothesis.name) if hypothesis.switch else None
         return tried if tried and marked.status is not Status.REJECTED else marked
     solved = _solved(state, hypothesis)
     if solved.status is not Status.REJECTED:
@@ -123,7 +125,7 @@ def standing_marks(state: State, name: str) -> list[Mark]:
     ]
 
 
-def _by_hand(marks: list[Mark]) -> Standing:
+def _by_hand(marks: list[Mark]) -> HypothesisStatus:
     marks = [mark for mark in marks if mark.status not in (None, Status.ACCEPTED)]
     if not marks:
         return _UNTESTED
@@ -134,7 +136,7 @@ def _by_hand(marks: list[Mark]) -> Standing:
         why += f", by preference ({mark.priority}): {mark.entry.facts.get('rationale', '')}"
     elif mark.evidence:
         why += f", on {listed(mark.evidence)}"
-    return Standing(mark.status, why, mark.evidence, mark=mark)
+    return HypothesisStatus(mark.status, why, mark.evidence, mark=mark)
 
 
 def _preference_holds(state: State, mark: Mark) -> bool:
@@ -156,7 +158,7 @@ def _is_dropped(state: State, name: str) -> bool:
     return any(_preference_holds(state, mark) for mark in standing_marks(state, name))
 
 
-def _solved(state: State, hypothesis: Hypothesis) -> Standing:
+def _solved(state: State, hypothesis: Hypothesis) -> HypothesisStatus:
     verdict, name = state.decided_verdict, hypothesis.name
     if verdict is None:
         return _UNTESTED
@@ -165,14 +167,14 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
             return _unless_void(state, _outside(state, hypothesis, why))
         scope = " within this scope" if verdict.stored.get("scope", ()) else ""
         text = f"refuted{scope} by {_cite(state, why)}"
-        return _unless_void(state, Standing(Status.REJECTED, text, *_parts(why)))
+        return _unless_void(state, HypothesisStatus(Status.REJECTED, text, *_parts(why)))
     if why := verdict.why_not("outside", name):
         return _unless_void(state, _outside(state, hypothesis, why))
     if name not in verdict.survivors:
         return _UNTESTED
     if why := verdict.why_not("weakened", name):
         text = f"{_cite(state, why)} does not fit it, but is too weak to rule it out"
-        return _unless_void(state, Standing(Status.WEAKENED, text, *_parts(why)))
+        return _unless_void(state, HypothesisStatus(Status.WEAKENED, text, *_parts(why)))
     for group in verdict.inseparable:
         if any(name in names for names in group):
             twins = [
@@ -181,13 +183,15 @@ def _solved(state: State, hypothesis: Hypothesis) -> Standing:
             if not twins:
                 continue
             others = listed(map(named, twins), 4)
-            return Standing(Status.UNDISTINGUISHED, f"no check can separate it from {others}")
+            return HypothesisStatus(
+                Status.UNDISTINGUISHED, f"no check can separate it from {others}"
+            )
     if not verdict.inputs["strong"]:
         return _UNTESTED
     seen = _seen(state)
     borne = tuple(seen[check] for check in hypothesis.falsifiers if check in seen)
     text = f"{listed(borne)} came out as it predicts" if borne else "no observation excludes it"
-    return Standing(Status.COMPATIBLE, text, borne)
+    return HypothesisStatus(Status.COMPATIBLE, text, borne)
 
 
 def _is_crowded_out(state: State, name: str, why: Why) -> bool:
@@ -203,17 +207,17 @@ def _is_crowded_out(state: State, name: str, why: Why) -> bool:
     )
 
 
-def _outside(state: State, hypothesis: Hypothesis, why: Why) -> Standing:
+def _outside(state: State, hypothesis: Hypothesis, why: Why) -> HypothesisStatus:
     text = f"it cannot be the sole cause, given {_cite(state, why)}"
     if pending := untested_falsifiers(state, hypothesis):
         text += f", but may be one of several until {listed(pending, 4)} is observed in production"
-        return Standing(Status.WEAKENED, text, *_parts(why), outright=False)
+        return HypothesisStatus(Status.WEAKENED, text, *_parts(why), outright=False)
     seen = _seen(state)
     looked = [seen[check] for check in hypothesis.falsifiers if check in seen]
     evidence = tuple(dict.fromkeys((*why.evidence, *looked)))
     if state.edition >= 2 and (surplus := _surplus(state, hypothesis)):
-        return Standing(Status.UNDISTINGUISHED, surplus, evidence, outright=False)
-    return Standing(Status.REJECTED, text, evidence, tuple(why.rules), outright=False)
+        return HypothesisStatus(Status.UNDISTINGUISHED, surplus, evidence, outright=False)
+    return HypothesisStatus(Status.REJECTED, text, evidence, tuple(why.rules), outright=False)
 
 
 def _surplus(state: State, hypothesis: Hypothesis) -> str | None:
@@ -235,7 +239,7 @@ def _surplus(state: State, hypothesis: Hypothesis) -> str | None:
 
 def surplus(state: State) -> list[str]:
     """The rivals that nothing refutes, though the model can do without them."""
-    return [name for name, standing in standings(state).items() if standing.is_surplus]
+    return [name for name, standing in hypothesis_statuses(state).items() if standing.is_surplus]
 
 
 def untested_falsifiers(state: State, hypothesis: Hypothesis) -> list[str]:
@@ -269,11 +273,13 @@ def _seen(state: State) -> dict[str, str]:
     return seen
 
 
-def _unless_void(state: State, standing: Standing) -> Standing:
+def _unless_void(state: State, standing: HypothesisStatus) -> HypothesisStatus:
     """Statuses outlast a contradiction or a timeout, but never the evidence that they rest on."""
     for label in standing.evidence:
         if not (state.stands(label) and is_current(state, state.evidence[label])):
-            return Standing(Status.ACTIVE, f"{label}, which spoke against it, no longer counts")
+            return HypothesisStatus(
+                Status.ACTIVE, f"{label}, which spoke against it, no longer counts"
+            )
     return standing
 
 

@@ -13,7 +13,7 @@ from ruleout.probes.git import Worktree
 from ruleout.project import Project
 
 
-class Rejudged(NamedTuple):
+class Reverified(NamedTuple):
     state: str
     cause: list[str]
     qualifiers: list[str]
@@ -23,7 +23,7 @@ class Rejudged(NamedTuple):
     redacted: list[str]
 
 
-def rejudge(ledger: Store, case_id: str) -> tuple[Rejudged | None, list[str]]:
+def reverify(ledger: Store, case_id: str) -> tuple[Reverified | None, list[str]]:
     """What a reviewer finds, and the reasons to reject the bundle, if there are any."""
     try:
         return _judged(Case(_nowhere(), case_id, ledger.records(case_id), ledger))
@@ -39,7 +39,7 @@ def _nowhere() -> Project:
     return project
 
 
-def _judged(case: Case) -> tuple[Rejudged, list[str]]:
+def _judged(case: Case) -> tuple[Reverified, list[str]]:
     solved: list[str] = []
     lost: list[str] = []
     for state, verdict in verdicts(case.state):
@@ -61,7 +61,7 @@ def _judged(case: Case) -> tuple[Rejudged, list[str]]:
             failures.append(f"it is accepted, yet {each.id} {each.name} does not pass: {why}")
         elif each.id == "TC30":  # an open case may lack much, but not whole records
             failures.append(f"{each.id} {each.name} does not pass: {why}")
-    found = Rejudged(
+    found = Reverified(
         audit.state,
         audit.cause if accepted else [],
         audit.qualifiers,

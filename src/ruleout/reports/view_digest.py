@@ -18,7 +18,7 @@ from ruleout.case.replay import replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.gate.qualifiers import qualifiers
-from ruleout.gate.rule import Inquiry
+from ruleout.gate.rule import AuditContext
 
 _MARK = "[ruleout-view]: #"
 _STAMP = re.compile(re.escape(_MARK) + r' "(\S+) at (\w+), sha256 (\w+)"\s*\Z')
@@ -61,7 +61,7 @@ class Standard:
             if _MARK in text:
                 return _EDITED
             states = (self._at(size) for size in (len(self._records), self._sealed))
-            agrees = any(_agrees_unstamped(Inquiry(s, self._now), text) for s in states)
+            agrees = any(_agrees_unstamped(AuditContext(s, self._now), text) for s in states)
             return None if agrees else _OTHER_CAUSE
         phase, last, digest = stamp.groups()
         if digest != _digest(text[: stamp.start()], phase, last):
@@ -89,10 +89,10 @@ class Standard:
         state = self._at(size)
         fix = latest_fix(state)
         chains = [state.hypotheses[name].steps for name in state.cause]
-        return state.cause, chains, _verdict(Inquiry(state, self._now)), fix and fix.outcome
+        return state.cause, chains, _verdict(AuditContext(state, self._now)), fix and fix.outcome
 
 
-def _agrees_unstamped(case: Inquiry, text: str) -> bool:
+def _agrees_unstamped(case: AuditContext, text: str) -> bool:
     state = case.state
     headlines = [(_words(cause), _words(verdict)) for cause, verdict in _headlines(text)]
     if not (state.cause and state.decision):
@@ -114,7 +114,7 @@ def _cause(state: State) -> str:
     return _words(" + ".join(state.cause))
 
 
-def _verdict(case: Inquiry) -> str:
+def _verdict(case: AuditContext) -> str:
     return _words(" ".join(qualifiers(case)) or "confirmed")
 
 
