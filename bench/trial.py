@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import time
 
-from ruleout.probes.trial import Trial, run
+from ruleout.shell.trial import Trial, run
 
 ROUNDS = 500
 GOAL = 2.5

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.probes.commands import command_key, command_line
+from ruleout.shell.commands import command_key, command_line
 from tests.accounting.incident import WEIGHED, events, save
 from tests.story import CHAIN
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ruleout.probes.commands import narrows
+from ruleout.shell.commands import narrows
 from tests.accounting.incident import counts, events, save
 from tests.story import CHAIN
 

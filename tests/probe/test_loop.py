@@ -6,13 +6,13 @@ import random
 import pytest
 
 from ruleout.methods.experiment import Counts, Result, Seen, Side, Tally
-from ruleout.probes.commands import is_only_words, paths_named
 from ruleout.project import Project
 from ruleout.running.budget import Budget
 from ruleout.running.definitions import Definition
 from ruleout.running.loop import Loop
 from ruleout.running.runner import Runner
 from ruleout.running.sides import SideSetup, borrowed_tree, on_sides
+from ruleout.shell.commands import is_only_words, paths_named
 from tests.proof.bugs import git
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ruleout.errors import BadInput
-from ruleout.probes.arguments import with_words
+from ruleout.shell.arguments import with_words
 
 
 @pytest.mark.parametrize(

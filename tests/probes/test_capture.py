@@ -10,9 +10,9 @@ import pytest
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.probes import spool
-from ruleout.probes.capture import capture, command_key, command_line, keep, read_file
-from ruleout.probes.masking import Masker
+from ruleout.masking import Masker
+from ruleout.shell import spool
+from ruleout.shell.capture import capture, command_key, command_line, keep, read_file
 
 TOKEN = "ghp_" + "Q7Z" * 12
 
@@ -63,7 +63,7 @@ def test_a_background_child_holding_the_pipe_is_not_waited_for():
 def test_a_signal_to_ruleout_ends_the_command_too(number):
     program = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from ruleout.probes.capture import capture, Masker\n"
+        "from ruleout.shell.capture import capture, Masker\n"
         "with capture('sleep 60 & echo $! >new; mv new pid; wait', '.', Masker(), 60): pass"
     )
     with subprocess.Popen([sys.executable, "-c", program], stderr=subprocess.DEVNULL) as parent:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.probes.trial import Trial, run
+from ruleout.shell.trial import Trial, run
 from tests.postgres import cluster, postgres_url  # noqa: F401
 from tests.story import BASE, CHAIN
 from tests.support import require

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from ruleout.errors import Unavailable
-from ruleout.probes import processes
-from ruleout.probes.capture import capture
-from ruleout.probes.masking import Masker
+from ruleout.masking import Masker
+from ruleout.shell import processes
+from ruleout.shell.capture import capture
 
 PRODUCER = f"{sys.executable} -c 'for n in range(10**7): print(n)'"
 

@@ -1,6 +1,6 @@
 import os
 
-from ruleout.probes.trial import TIMED_OUT, Trial, run
+from ruleout.shell.trial import TIMED_OUT, Trial, run
 
 
 def test_a_trial_has_its_own_folder_and_environment(scratch, monkeypatch):

@@ -13,10 +13,10 @@ import pytest
 import ruleout
 from ruleout import limits
 from ruleout.errors import Conflict
-from ruleout.probes.switching import snapshots
-from ruleout.probes.switching.switch import Switch
 from ruleout.project import own_files
 from ruleout.running.runner import tree_of
+from ruleout.worktree import snapshots
+from ruleout.worktree.switch import Switch
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ruleout
-from ruleout.probes.switching.patches import Patch
+from ruleout.worktree.patches import Patch
 from tests.proof.bugs import CHAIN, commit, edit, git, opened, plant, proved, write
 
 PYTHON = f"{sys.executable} -S"

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from ruleout import limits
 from ruleout.diagnosis.lints import by_reading
 from ruleout.errors import BadInput
+from ruleout.masking import Masker
 from ruleout.modelfile.loading import load_model
 from ruleout.modelfile.outcomes import read_outcome
 from ruleout.modelfile.schema import model_schema
-from ruleout.probes.masking import Masker
 
 REST = "outcomes = { up = { match = 'healthy' }, down = {} }"
 

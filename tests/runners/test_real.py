@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from ruleout.probes import trial
 from ruleout.runners import selecting
 from ruleout.runners.watching import results_in, watch
+from ruleout.shell import trial
 from tests import npm
 from tests.support import require
 

@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from ruleout.errors import BadInput
-from ruleout.probes.switching import repository
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.placing import placed
+from ruleout.worktree import repository
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.placing import placed
 from tests.searching.histories import opened
 from tests.switching.project import Program, Project
 

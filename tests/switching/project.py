@@ -7,7 +7,7 @@ import subprocess
 import time
 from typing import NamedTuple
 
-from ruleout.probes.switching.tree import Tree
+from ruleout.worktree.tree import Tree
 
 
 class Link(NamedTuple):

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from ruleout.probes.switching.dates import minds_dates
-from ruleout.probes.switching.switch import Switch
+from ruleout.worktree.dates import minds_dates
+from ruleout.worktree.switch import Switch
 from tests.support import require
 
 PYTHON = {"m.py": "print(VALUE)\n"}

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from ruleout.probes.switching.lines import edited, edits
-from ruleout.probes.switching.ownership import combined, own_edits, without
-from ruleout.probes.switching.paths import is_test
+from ruleout.worktree.lines import edited, edits
+from ruleout.worktree.ownership import combined, own_edits, without
+from ruleout.worktree.paths import is_test
 from tests.switching.project import Program
 
 

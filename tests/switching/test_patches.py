@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from ruleout.errors import BadInput
-from ruleout.probes.switching.errors import DoesNotApply
-from ruleout.probes.switching.ownership import pieces, with_pieces
-from ruleout.probes.switching.patches import Patch
+from ruleout.worktree.errors import DoesNotApply
+from ruleout.worktree.ownership import pieces, with_pieces
+from ruleout.worktree.patches import Patch
 from tests.switching.project import AFTER, BEFORE, Project
 
 LINES = "".join(f"line {n}\n" for n in range(40))

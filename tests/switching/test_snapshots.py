@@ -5,11 +5,11 @@ import pytest
 
 from ruleout import limits
 from ruleout.errors import BadInput, NotFound
-from ruleout.probes.switching import snapshots
-from ruleout.probes.switching.errors import DoesNotApply, InTheWay
-from ruleout.probes.switching.ownership import own_edits
-from ruleout.probes.switching.switch import Switch
-from ruleout.probes.switching.tree import Tree
+from ruleout.worktree import snapshots
+from ruleout.worktree.errors import DoesNotApply, InTheWay
+from ruleout.worktree.ownership import own_edits
+from ruleout.worktree.switch import Switch
+from ruleout.worktree.tree import Tree
 from tests.switching.project import AFTER, BEFORE, Link, Program, Project
 
 
@@ -27,7 +27,7 @@ def test_equal_content_has_one_id_however_it_was_reached(project, scratch):
 
 
 def test_an_edit_that_keeps_the_size_and_the_mtime_is_seen(project, monkeypatch):
-    monkeypatch.setattr("ruleout.probes.switching.tree._SETTLED_NS", 0)
+    monkeypatch.setattr("ruleout.worktree.tree._SETTLED_NS", 0)
     first = project.state({"a": "1"})
     was = (project.root / "a").stat()
     time.sleep(0.02)

@@ -12,17 +12,17 @@ from pathlib import Path
 import pytest
 
 from ruleout.errors import Conflict, Unavailable
-from ruleout.probes.switching.errors import EditedMeanwhile, InTheWay
-from ruleout.probes.switching.locks import recover
-from ruleout.probes.switching.switch import Switch
-from ruleout.probes.switching.tree import Tree
+from ruleout.worktree.errors import EditedMeanwhile, InTheWay
+from ruleout.worktree.locks import recover
+from ruleout.worktree.switch import Switch
+from ruleout.worktree.tree import Tree
 from tests.support import require
 from tests.switching.project import AFTER, BEFORE, Project, eventually
 
 SWITCHING = """
 import itertools, subprocess, sys, time
-from ruleout.probes.switching.switch import Switch
-from ruleout.probes.switching.tree import Tree
+from ruleout.worktree.switch import Switch
+from ruleout.worktree.tree import Tree
 root, folder, manner, *sides = sys.argv[1:]
 with Switch(Tree(root, folder)) as switch:
     switch.on_restore("echo restored >> ../log")
@@ -268,7 +268,7 @@ def test_restoring_needs_no_room_to_write(project, start):
     project.write({**AFTER, "m.py": "2"})
     picture = project.picture()
     kill_with_its_watcher(project, start("waits", a))
-    script = "import sys, ruleout.probes.switching.locks as locks; locks.recover(*sys.argv[1:])"
+    script = "import sys, ruleout.worktree.locks as locks; locks.recover(*sys.argv[1:])"
     subprocess.run(
         [sys.executable, "-Bc", script, project.root, project.folder],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),

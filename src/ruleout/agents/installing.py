@@ -17,8 +17,8 @@ from ruleout.agents.clients import CLIENTS, Client
 from ruleout.agents.files import Files
 from ruleout.agents.settings import JsonSettings, Keys, Settings, TomlSettings
 from ruleout.errors import BadInput
-from ruleout.probes.git import find_worktree
 from ruleout.project import Project
+from ruleout.worktree.git import find_worktree
 
 _RECEIPT = "ruleout-setup.json"
 _STAND_IN = "hashharness"

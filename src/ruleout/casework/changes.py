@@ -18,13 +18,13 @@ from ruleout.case.state import State
 from ruleout.errors import BadInput, Refused
 from ruleout.files import write_atomically
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.probes.commands import is_only_words
-from ruleout.probes.switching import filtered
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.paths import is_test
-from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project, mask, state_folder, trust
+from ruleout.shell.commands import is_only_words
 from ruleout.text import clip, printable
+from ruleout.worktree import filtered
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.paths import is_test
+from ruleout.worktree.tree import Tree
 
 
 class Taken(NamedTuple):

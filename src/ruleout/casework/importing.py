@@ -22,9 +22,9 @@ from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.bundles import Bundle, is_bundle, read_bundle, versions_to_restore
 from ruleout.ledger.store import Progress
 from ruleout.ledger.verification import verify_store
-from ruleout.probes.switching.repository import run_git
 from ruleout.project import Project, copies, shown, store
 from ruleout.text import counted, decode
+from ruleout.worktree.repository import run_git
 
 # Where each kind of store keeps its data, for a user who names the folder around it.
 _USUAL_NAMES = (

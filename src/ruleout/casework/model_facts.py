@@ -16,7 +16,7 @@ from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
 from ruleout.modelfile.spec import CheckSpec, ModelSpec, outcome_forms
-from ruleout.probes.commands import command_key
+from ruleout.shell.commands import command_key
 from ruleout.text import suggestion
 
 Json = dict[str, Any]

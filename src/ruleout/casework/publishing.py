@@ -15,8 +15,6 @@ from ruleout.casework.withholding.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
 from ruleout.files import write_file
-from ruleout.probes.commands import paths_named
-from ruleout.probes.switching import repository
 from ruleout.project import (
     Project,
     case_folder,
@@ -29,6 +27,8 @@ from ruleout.project import (
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT
 from ruleout.reports.report_data import CaseCheckpoint, ReportData, Seal, Surroundings
+from ruleout.shell.commands import paths_named
+from ruleout.worktree import repository
 
 _SCRIPTS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 

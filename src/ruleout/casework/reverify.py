@@ -9,8 +9,8 @@ from ruleout.casework.auditing import audit_case
 from ruleout.casework.cases import Case
 from ruleout.ledger import Store
 from ruleout.ledger.records import MANGLED
-from ruleout.probes.git import Worktree
 from ruleout.project import Project
+from ruleout.worktree.git import Worktree
 
 
 class Reverified(NamedTuple):

@@ -38,7 +38,7 @@ def refresh(project: Project, chain: Chain, changed: Sequence[str] = ()) -> str 
 
 def has_shown(project: Project, name: str) -> bool:
     """Whether this very worktree last wrote to that chain. Committed views may be anybody's."""
-    from ruleout.probes.git import is_committed
+    from ruleout.worktree.git import is_committed
 
     index = f"{folder_of(project)}/chain.json"
     with suppress(OSError, ValueError, LookupError, TypeError), open(index, "rb") as file:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ruleout.checkpoints.documents import masked
 from ruleout.checkpoints.tree import Checkpoint, Content, Json, same_words
-from ruleout.probes.masking import MARK
+from ruleout.masking import MARK
 from ruleout.project import Project
 from ruleout.project.digests import Digests
 

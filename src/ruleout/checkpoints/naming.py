@@ -14,9 +14,9 @@ from ruleout.checkpoints.tree import MAIN_CHAIN
 from ruleout.errors import BadInput
 from ruleout.files import write_file
 from ruleout.ledger.hashes import sha256
-from ruleout.probes.git import git_folder
 from ruleout.project import Project, has_store, root, state_folder, store
 from ruleout.text import clip
+from ruleout.worktree.git import git_folder
 
 
 def chain_name(project: Project, given: str | None) -> str:

@@ -12,7 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from ruleout.concerns.code import CODE
-from ruleout.probes.switching.paths import is_test, parents
+from ruleout.worktree.paths import is_test, parents
 
 
 class Role(StrEnum):

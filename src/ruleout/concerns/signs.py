@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ruleout.concerns.code import LITERAL, Statement, block, statements
 from ruleout.concerns.examples import Examples, is_plain
-from ruleout.probes.switching import lines
+from ruleout.worktree import lines
 
 Hits = Iterator[tuple[Statement, str]]
 

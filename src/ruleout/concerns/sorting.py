@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ruleout.concerns.inline import test_lines
 from ruleout.concerns.roles import Role, Roles
-from ruleout.probes.switching import lines
-from ruleout.probes.switching.paths import within
+from ruleout.worktree import lines
+from ruleout.worktree.paths import within
 
 Content = bytes | None  # None where there is no such file
 

@@ -10,10 +10,10 @@ from ruleout.calls import call
 from ruleout.errors import NotFound, RuleoutError
 from ruleout.files import write_file
 from ruleout.ledger import Store, open_store
-from ruleout.probes.git import Worktree, find_worktree, git_folder, mark_main
+from ruleout.worktree.git import Worktree, find_worktree, git_folder, mark_main
 
 if TYPE_CHECKING:
-    from ruleout.probes.masking import Masker
+    from ruleout.masking import Masker
 
 NOTICE = "restored"
 
@@ -60,7 +60,7 @@ class Project:
 
     @cached_property
     def _masker(self) -> "Masker":
-        from ruleout.probes.masking import Masker
+        from ruleout.masking import Masker
 
         return Masker.for_project(self._worktree.root)
 
@@ -175,7 +175,7 @@ def trees_folder(project: Project) -> str:
 def finish_restoring(project: Project, *, confined: bool = False) -> str | None:
     """Put the user's files back, if an experiment was killed and its watcher with it. Says so."""
     if os.path.isdir(os.path.join(trees_folder(project), "campaign")):
-        from ruleout.probes.switching.locks import recover
+        from ruleout.worktree.locks import recover
 
         return recover(root(project), trees_folder(project), confined)
     return None
@@ -195,7 +195,7 @@ def is_switched(project: Project) -> bool:
 
 def own_files(project: Project) -> AbstractContextManager[None]:
     """Held while the working files are read for a record. It is `busy` during an experiment."""
-    from ruleout.probes.switching.locks import reading
+    from ruleout.worktree.locks import reading
 
     if not os.path.isdir(state_folder(project)):
         return nullcontext()

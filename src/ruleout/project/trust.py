@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from ruleout.calls import Call
 from ruleout.errors import Refused
 from ruleout.ledger.hashes import sha256
-from ruleout.probes.git import is_committed
 from ruleout.project import Project, copies, state_folder
+from ruleout.worktree.git import is_committed
 
 
 def _token(project: Project, command: str) -> str:

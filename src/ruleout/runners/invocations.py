@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ruleout.probes.commands import simple_commands, words_of
+from ruleout.shell.commands import simple_commands, words_of
 
 _WORD = r"""(?s)(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++"""
 # These run the rest of their words on this machine, in this folder.

@@ -7,11 +7,11 @@ then. It may run more tests than were asked for, and the runner may report the o
 import shlex
 from collections.abc import Callable, Sequence
 
-from ruleout.probes.commands import inner_script
 from ruleout.runners.catalog import RUNNERS
 from ruleout.runners.invocations import Invocation, invocations
 from ruleout.runners.protocol import Runner
 from ruleout.runners.results import Test
+from ruleout.shell.commands import inner_script
 
 _LONGEST = 100_000  # Linux refuses an argument of 128 KB, and the command is one
 

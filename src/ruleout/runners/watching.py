@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ruleout.probes.commands import inner_script
-from ruleout.probes.scripts import scripts_in
 from ruleout.runners import hooked, junit, selecting
 from ruleout.runners.catalog import RUNNERS
 from ruleout.runners.protocol import Asking, Runner
 from ruleout.runners.results import Results, Test, joined
+from ruleout.shell.commands import inner_script
+from ruleout.shell.scripts import scripts_in
 from ruleout.text import printable
 
 _LONGEST_LINE = 2000

@@ -10,9 +10,9 @@ from ruleout.case.payloads import ObservedDetails, ProbeFacts
 from ruleout.case.vocabulary import ABSENT, PRESENT
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import sha256
-from ruleout.probes.commands import command_key
 from ruleout.project import Project, mask, root
 from ruleout.running.budget import checked_seconds
+from ruleout.shell.commands import command_key
 from ruleout.text import listed, printable
 
 if TYPE_CHECKING:

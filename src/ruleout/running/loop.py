@@ -12,10 +12,10 @@ from typing import TypeVar
 
 from ruleout.errors import RuleoutError
 from ruleout.methods.experiment import Counts, Result, Seen, Side, Tally, encode
-from ruleout.probes.switching.errors import disk_errors
 from ruleout.project import Project
 from ruleout.running.budget import Budget
 from ruleout.running.runner import Run
+from ruleout.worktree.errors import disk_errors
 
 T = TypeVar("T")
 R = TypeVar("R")

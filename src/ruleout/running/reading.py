@@ -13,11 +13,11 @@ from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import Output
 from ruleout.modelfile.outcomes import read_outcome
-from ruleout.probes import failures, listing
-from ruleout.probes.trial import TIMED_OUT, Ran
 from ruleout.runners.comparing import Showing, left_out, never_started, other_failure, showing
 from ruleout.runners.results import Results
 from ruleout.running.definitions import FAILS, Definition
+from ruleout.shell import failures, listing
+from ruleout.shell.trial import TIMED_OUT, Ran
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.

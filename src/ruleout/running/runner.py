@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from ruleout import limits
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
-from ruleout.probes import listing, trial
-from ruleout.probes.arguments import with_words
-from ruleout.probes.capture import Captured, captured
 from ruleout.project import Project, location, mask, root, state_folder, trees_folder
 from ruleout.runners.results import Results
 from ruleout.runners.watching import watch
 from ruleout.running.definitions import FAILS, Definition
 from ruleout.running.reading import Reader
 from ruleout.running.showing import Showing
+from ruleout.shell import listing, trial
+from ruleout.shell.arguments import with_words
+from ruleout.shell.capture import Captured, captured
 from ruleout.text import clip, counted, printable
 
 if TYPE_CHECKING:
-    from ruleout.probes.switching.tree import Tree
+    from ruleout.worktree.tree import Tree
 
 Environment = Mapping[str, str | None]  # laid over the caller's; None unsets
 _AS_IT_IS: Environment = {}
@@ -123,7 +123,7 @@ class Runner:
 
 def tree_of(project: Project) -> "Tree":
     """This worktree's files, to take snapshots of and to switch."""
-    from ruleout.probes.switching.tree import Tree
+    from ruleout.worktree.tree import Tree
 
     state_folder(project, create=True)
     stores = [place for place in [location(project)] if "://" not in place]

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
 from ruleout.methods.experiment import Seen
-from ruleout.probes.capture import Captured
-from ruleout.probes.switching.dates import minds_dates
-from ruleout.probes.switching.errors import EditedMeanwhile
-from ruleout.probes.switching.switch import Switch
-from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project, mask, state_folder, trees_folder
 from ruleout.running.definitions import commands_of
 from ruleout.running.loop import interruptible
 from ruleout.running.runner import Run, Runner, tree_of
+from ruleout.shell.capture import Captured
 from ruleout.text import clip
+from ruleout.worktree.dates import minds_dates
+from ruleout.worktree.errors import EditedMeanwhile
+from ruleout.worktree.switch import Switch
+from ruleout.worktree.tree import Tree
 
 NOTHING = Captured(0, False, 0.0, "", "", 0, False, lambda: iter(()))
 

@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
-from ruleout.probes.masking import Masker
+from ruleout.masking import Masker
 
 ALPHABETS = {
     "a": ascii_letters + digits,

@@ -55,9 +55,9 @@ def test_observed_ordinary_text_is_stored_whole(story, text):
 @pytest.mark.usefixtures("unmeasured")
 def test_plain_text_loads_no_further_rules():
     script = (
-        "import sys; from ruleout.probes.masking import Masker;"
+        "import sys; from ruleout.masking import Masker;"
         "Masker().mask('grep -c ERROR /var/log/shop/app-2026-03-02.log: 96 orders go missing');"
         "print(*(name for name in sys.modules if '.masking.' in name))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["ruleout.probes.masking.secrets"]
+    assert done.stdout.split() == ["ruleout.masking.secrets"]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleout.errors import BadInput
-from ruleout.probes.masking import Masker
+from ruleout.masking import Masker
 
 mask = Masker().mask
 # Put together here, so that secret scanners leave this file alone.

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from ruleout.probes.masking import Masker
+from ruleout.masking import Masker
 from tests.story import BASE, rival
 
 KEY = "Zk8qP2vX7m" + "N4tR9wLs3B"

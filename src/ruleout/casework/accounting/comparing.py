@@ -20,11 +20,11 @@ from ruleout.errors import BadInput, Conflict, Refused
 from ruleout.gate.remedies import ACCOUNT_AGAIN
 from ruleout.methods.accounting import Table, left_over, tabulate
 from ruleout.methods.experiment import Seen
-from ruleout.probes import listing
-from ruleout.probes.commands import command_key, includes, narrows, words_of
 from ruleout.project import Project, lists, mask, root
 from ruleout.running.definitions import Definition, is_whole
 from ruleout.running.runner import Runner
+from ruleout.shell import listing
+from ruleout.shell.commands import command_key, includes, narrows, words_of
 from ruleout.text import clip
 
 _ALL_HIT = 0.95  # a list that is still growing spares a few ids even of a filter on itself

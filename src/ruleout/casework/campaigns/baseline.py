@@ -21,17 +21,17 @@ from ruleout.casework.probing import Prober
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
-from ruleout.probes.commands import paths_named
-from ruleout.probes.switching.ownership import combined, own_edits
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.paths import is_test, within
-from ruleout.probes.switching.repository import changed_by_others, committed, working_paths
-from ruleout.probes.switching.snapshots import is_large
-from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project
 from ruleout.running.runner import Runner, tree_of
 from ruleout.running.sides import SideRunner, SideSetup, on_sides
+from ruleout.shell.commands import paths_named
 from ruleout.text import listed
+from ruleout.worktree.ownership import combined, own_edits
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.paths import is_test, within
+from ruleout.worktree.repository import changed_by_others, committed, working_paths
+from ruleout.worktree.snapshots import is_large
+from ruleout.worktree.tree import Tree
 
 _SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|sql)$")
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 from ruleout.case.payloads.proofs import Muting
 from ruleout.casework.campaigns.baseline import Baseline
-from ruleout.probes.switching.paths import is_test
 from ruleout.regex import compiled
 from ruleout.running.definitions import Definition
+from ruleout.worktree.paths import is_test
 
 _ASSERTS = re.compile(r"\s*(\w+\.)?(debug_)?(assert|expect\()")
 _PRINTS = re.compile(r"(?i)\b(e?print|fprint|echo|puts|log|warn|console\.|stderr|stdout)")

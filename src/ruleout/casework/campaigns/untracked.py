@@ -17,11 +17,11 @@ from ruleout.casework.changes import Taken
 from ruleout.casework.probing import Prober
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.rates import clean_runs_needed
-from ruleout.probes.switching.errors import DoesNotApply
 from ruleout.running.budget import Budget
 from ruleout.running.loop import Loop
 from ruleout.running.sides import SideRunner, SideSetup
 from ruleout.text import listed
+from ruleout.worktree.errors import DoesNotApply
 
 _SHARES = 4  # one set of files may take this part of the time
 

@@ -9,16 +9,16 @@ from ruleout import limits
 from ruleout.calls import call
 from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.errors import BadInput, Refused
-from ruleout.probes.capture import capture, command_key, keep, read_file
-from ruleout.probes.git import head_commit
-from ruleout.probes.masking import MARK
+from ruleout.masking import MARK
 from ruleout.project import Project, mask, own_files, root
+from ruleout.shell.capture import capture, command_key, keep, read_file
 from ruleout.text import listed, printable
+from ruleout.worktree.git import head_commit
 
 if TYPE_CHECKING:
     from ruleout.modelfile.doubts import Doubt
     from ruleout.modelfile.spec import CheckSpec
-    from ruleout.probes.failures import Failure
+    from ruleout.shell.failures import Failure
 
 Chunks = Callable[[], Iterable[str]]
 
@@ -161,7 +161,7 @@ def _unless_unreached(got: Gathered, why: "Failure", reader: Reader) -> Gathered
     A check asks with an exit code that means nothing else, such as 139, or with a pattern that
     matched. An observation asks with --ok-exit, but a mistake in its command is no symptom.
     """
-    from ruleout.probes.failures import MISTAKES
+    from ruleout.shell.failures import MISTAKES
 
     code, check = got.facts["exit_code"], reader.check
     is_mistake = why.kind in MISTAKES and why.status != code

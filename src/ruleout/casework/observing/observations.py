@@ -24,10 +24,10 @@ from ruleout.casework.withholding.summarising import reading_of
 from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import model_command
-from ruleout.probes.commands import command_key
-from ruleout.probes.scripts import scripts_digest
 from ruleout.project import Project, mask, root, trust
 from ruleout.running.budget import Budget, checked_seconds
+from ruleout.shell.commands import command_key
+from ruleout.shell.scripts import scripts_digest
 from ruleout.text import printable
 
 if TYPE_CHECKING:
@@ -233,7 +233,7 @@ class Observation:
         if "local-ci" not in self.case.state.kinds or project._remote:
             return []
         from ruleout.errors import RuleoutError
-        from ruleout.probes.workspace import stray_files
+        from ruleout.worktree.workspace import stray_files
 
         try:
             strays = stray_files(root(project))._asdict()

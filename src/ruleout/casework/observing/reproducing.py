@@ -23,8 +23,6 @@ from ruleout.casework.probing import showing_in
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
-from ruleout.probes.commands import command_key, paths_named
-from ruleout.probes.git import head_commit
 from ruleout.project import Project, lists, mask, own_files, root, trust
 from ruleout.running import definitions
 from ruleout.running.budget import Budget
@@ -32,10 +30,12 @@ from ruleout.running.definitions import Definition, How, commands_of
 from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.running.showing import of_tests
+from ruleout.shell.commands import command_key, paths_named
 from ruleout.text import clip, printable
+from ruleout.worktree.git import head_commit
 
 if TYPE_CHECKING:
-    from ruleout.probes.switching.tree import Tree
+    from ruleout.worktree.tree import Tree
 
 T = TypeVar("T")
 _MOST_PRODUCTS = 200
@@ -282,7 +282,7 @@ def _tree_facts(tree: "Tree", before: str) -> Observed:
 
 def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
     """A folder that held no file before stands for all that is in it."""
-    from ruleout.probes.switching.paths import parents
+    from ruleout.worktree.paths import parents
 
     old = {folder for path in known for folder in parents(path)}
     return sorted({[p, *(up for up in parents(p) if up not in old)][-1] for p in paths})
@@ -290,7 +290,7 @@ def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
 
 def _without_edits(tree: "Tree", since: str, definition: Definition) -> str:
     """The files as they were at a commit, but for tests and any new file that the probe names."""
-    from ruleout.probes.switching.paths import is_test
+    from ruleout.worktree.paths import is_test
 
     now = tree.snapshot()
     then = tree.at_commit(since, now)

@@ -21,11 +21,11 @@ from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.files import write_atomically
 from ruleout.ledger.records import MANGLED
 from ruleout.ledger.signing.bundles import Bundle
-from ruleout.probes.switching import repository
-from ruleout.probes.switching.paths import checked, parents
 from ruleout.project import Project, case_folder, root, shown
 from ruleout.reports.view_digest import states_a_cause
 from ruleout.text import clip, suggestion
+from ruleout.worktree import repository
+from ruleout.worktree.paths import checked, parents
 
 _TOP = "investigations"
 

@@ -18,11 +18,11 @@ from ruleout.casework import changes
 from ruleout.casework.probing import recorded, showing_in
 from ruleout.errors import BadInput
 from ruleout.methods.experiment import Counts
-from ruleout.probes.switching import filtered
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.paths import checked
 from ruleout.running.definitions import Definition, commands_of
 from ruleout.running.showing import Showing
+from ruleout.worktree import filtered
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.paths import checked
 
 RECORD_THE_FIX = "Once the cause is fixed, record that: ruleout change TEXT --kind fix --done"
 NO_FIX = f"no fix is on record. {RECORD_THE_FIX}"

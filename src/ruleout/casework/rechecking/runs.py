@@ -18,13 +18,6 @@ from ruleout.errors import BadInput, Unavailable
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
-from ruleout.probes.switching import filtered, repository
-from ruleout.probes.switching.errors import DoesNotApply
-from ruleout.probes.switching.ownership import combined
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.paths import parents
-from ruleout.probes.switching.reverse_patch import reversed_in
-from ruleout.probes.switching.tree import Tree
 from ruleout.project import Project, root
 from ruleout.runners.comparing import other_error
 from ruleout.running.budget import Budget
@@ -33,6 +26,13 @@ from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner
 from ruleout.running.sides import SideRunner, SideSetup, borrowed_tree, on_sides
 from ruleout.text import counted, listed
+from ruleout.worktree import filtered, repository
+from ruleout.worktree.errors import DoesNotApply
+from ruleout.worktree.ownership import combined
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.paths import parents
+from ruleout.worktree.reverse_patch import reversed_in
+from ruleout.worktree.tree import Tree
 
 _HERE, _WITHOUT = Side.CHANGED, Side.AS_WAS
 

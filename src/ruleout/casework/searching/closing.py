@@ -15,7 +15,7 @@ from ruleout.casework.searching import commits, lines, values
 from ruleout.casework.searching.space import Lead
 from ruleout.casework.stating import state_change
 from ruleout.errors import BadInput
-from ruleout.probes.switching.paths import is_test
+from ruleout.worktree.paths import is_test
 
 _FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000

@@ -12,12 +12,12 @@ from ruleout.casework.probing import Prober
 from ruleout.casework.searching.space import Bisecting, Lead
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
-from ruleout.probes.commands import paths_named
-from ruleout.probes.switching import history, repository
-from ruleout.probes.switching.paths import is_test, parents, within
 from ruleout.project import shown
 from ruleout.running.sides import SideSetup
+from ruleout.shell.commands import paths_named
 from ruleout.text import listed
+from ruleout.worktree import history, repository
+from ruleout.worktree.paths import is_test, parents, within
 
 SHORT = 12
 _LACKING = (

@@ -11,11 +11,11 @@ from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Seen
-from ruleout.probes.switching.errors import DoesNotApply
-from ruleout.probes.switching.lines import split
-from ruleout.probes.switching.ownership import own_edits, pieces, with_pieces
 from ruleout.running.sides import SideSetup
 from ruleout.text import counted, decode, printable
+from ruleout.worktree.errors import DoesNotApply
+from ruleout.worktree.lines import split
+from ruleout.worktree.ownership import own_edits, pieces, with_pieces
 
 
 class Edits(Paring):

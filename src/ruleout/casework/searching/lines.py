@@ -16,12 +16,12 @@ from ruleout.casework.searching.space import Lead, Paring
 from ruleout.errors import BadInput
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Seen
-from ruleout.probes.switching.journal import read_file
-from ruleout.probes.switching.paths import checked
-from ruleout.probes.switching.snapshots import File
 from ruleout.runners.signatures import words_in
 from ruleout.running.sides import SideSetup
 from ruleout.text import BOM, counted, encoding_of, printable
+from ruleout.worktree.journal import read_file
+from ruleout.worktree.paths import checked
+from ruleout.worktree.snapshots import File
 
 _TRIED_ALONE = 5
 

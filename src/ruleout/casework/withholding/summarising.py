@@ -51,7 +51,7 @@ def _places(top: str, said: str) -> list[str]:
     named = [(os.path.basename(path), line) for path, line in re.findall(_PLACE, said)]
     if not any("." in name.strip("0123456789.") for name, _ in named):
         return []
-    from ruleout.probes.switching.repository import run_git
+    from ruleout.worktree.repository import run_git
 
     tracked = ""
     with suppress(Unavailable):

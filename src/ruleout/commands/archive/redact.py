@@ -141,7 +141,7 @@ def _typed_attributes(record: Record) -> list[str]:
 
 def _erase_snapshots(project: Project, entry: Entry) -> None:
     """This comes first, since it needs the text, and an experiment under way may refuse it."""
-    from ruleout.probes.switching.forgetting import forget
+    from ruleout.worktree.forgetting import forget
 
     if entry.record.text is None:
         return

@@ -18,9 +18,9 @@ from ruleout.casework.writing import Receipt
 from ruleout.commands import probe_flags as flags
 from ruleout.commands.arguments import Arg
 from ruleout.errors import BadInput
-from ruleout.probes.commands import command_line
 from ruleout.project import Project, mask, path, root
 from ruleout.running.definitions import How
+from ruleout.shell.commands import command_line
 from ruleout.text import unknown
 
 Text = str | None

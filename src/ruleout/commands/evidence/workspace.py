@@ -7,9 +7,9 @@ from typing import Annotated, NamedTuple
 from ruleout.commands.arguments import Arg
 from ruleout.commands.paint import Paint
 from ruleout.errors import BadInput
-from ruleout.probes.workspace import stray_files
 from ruleout.project import Project, path, root
 from ruleout.text import clip
+from ruleout.worktree.workspace import stray_files
 
 
 class Workspace(NamedTuple):

@@ -26,10 +26,10 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.lifecycle.scope import scope
 from ruleout.errors import BadInput, Conflict
 from ruleout.files import write_file
-from ruleout.probes.commands import command_line
 from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
 from ruleout.reports.references import work_package
 from ruleout.running.definitions import How, define
+from ruleout.shell.commands import command_line
 
 Text = str | None
 

@@ -10,8 +10,8 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
 from ruleout.commands.arguments import Arg
-from ruleout.probes.commands import command_key
 from ruleout.project import Project, inventory
+from ruleout.shell.commands import command_key
 
 Text = str | None
 

@@ -23,11 +23,11 @@ from ruleout.errors import BadInput, Refused
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
-from ruleout.probes.commands import command_line
 from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
 from ruleout.running.budget import checked_seconds
 from ruleout.running.definitions import How, commands_of, define
+from ruleout.shell.commands import command_line
 from ruleout.text import suggestion
 
 Text = str | None

@@ -14,9 +14,9 @@ from ruleout.commands.arguments import Arg
 from ruleout.commands.proof import found
 from ruleout.commands.proof.found import Found, in_tree, render, several
 from ruleout.errors import BadInput
-from ruleout.probes.switching.errors import EditedMeanwhile, InTheWay
 from ruleout.project import Project, mask, shown
 from ruleout.running.budget import Budget
+from ruleout.worktree.errors import EditedMeanwhile, InTheWay
 
 __all__ = ["bisect", "render"]
 

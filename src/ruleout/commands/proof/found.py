@@ -25,10 +25,10 @@ from ruleout.errors import BadInput
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
-from ruleout.probes.switching.paths import checked
 from ruleout.project import Project, path, root
 from ruleout.running.budget import Budget
 from ruleout.text import clip, counted
+from ruleout.worktree.paths import checked
 
 Name = Annotated[str | None, Arg("The name for what is found", flag="as", metavar="NAME")]
 Edits = Annotated[

@@ -30,11 +30,11 @@ from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
 from ruleout.gate.rule import AuditContext
 from ruleout.ledger.records import MANGLED
-from ruleout.probes.switching.repository import GitFailed
 from ruleout.project import Project, path, root, shown
 from ruleout.project.keys import own_key
 from ruleout.project.trust import is_trusted
 from ruleout.running.budget import checked_seconds
+from ruleout.worktree.repository import GitFailed
 
 __all__ = ["recheck", "render"]
 

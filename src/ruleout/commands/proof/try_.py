@@ -23,13 +23,13 @@ from ruleout.commands.proof.found import several
 from ruleout.commands.proof.outcome import Tried, outcome_of, render
 from ruleout.errors import BadInput
 from ruleout.gate.remedies import CHAIN
-from ruleout.probes.arguments import with_words
-from ruleout.probes.switching.patches import Patch
-from ruleout.probes.switching.paths import checked
-from ruleout.probes.switching.placing import placed
 from ruleout.project import Project, path, root
 from ruleout.running.budget import Budget
+from ruleout.shell.arguments import with_words
 from ruleout.text import listed, suggestion
+from ruleout.worktree.patches import Patch
+from ruleout.worktree.paths import checked
+from ruleout.worktree.placing import placed
 
 __all__ = ["render", "try_"]
 
