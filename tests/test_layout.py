@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 
 import ruleout
-from ruleout.commands.catalog import OPS
+from ruleout.command.catalog import OPS
 from tests.support import REPO
 
 SOURCE = REPO / "src" / "ruleout"
@@ -18,7 +18,7 @@ def test_no_folder_is_crowded():
 
 def test_a_command_is_found_by_its_name_and_is_a_python_function():
     for op in OPS.values():
-        assert (SOURCE / "commands" / op.feature / f"{op.stem}.py").is_file()
+        assert (SOURCE / "features" / op.feature / f"{op.stem}.py").is_file()
         assert getattr(ruleout, op.export) is op.function()
         assert op.export in ruleout.__all__
 

@@ -19,7 +19,7 @@ def __getattr__(name: str) -> object:
     if name in (*_ERRORS, "Project"):
         module = "ruleout.project" if name == "Project" else "ruleout.errors"
         return getattr(import_module(module), name)
-    exports = {op.export: op for op in import_module("ruleout.commands.catalog").OPS.values()}
+    exports = {op.export: op for op in import_module("ruleout.command.catalog").OPS.values()}
     if name == "__all__":
         return sorted([*_ERRORS, "Project", *exports])
     if name not in exports:

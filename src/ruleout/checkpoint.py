@@ -7,7 +7,7 @@ with checkpoint.Project() as project:
 """
 
 from ruleout.checkpoints.importing import import_folder
-from ruleout.commands.checkpoints.checkpoint import (
+from ruleout.features.checkpoints.checkpoint import (
     confidence,
     confidence_chain,
     create,

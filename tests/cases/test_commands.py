@@ -12,7 +12,7 @@ import pytest
 import ruleout
 from ruleout.case.vocabulary import CLASSES
 from ruleout.cli.parsing import all_parsers, parse
-from ruleout.commands.catalog import OPS
+from ruleout.command.catalog import OPS
 from tests.story import BASE, CHAIN, MODEL, rival
 from tests.support import loaded_by_python_itself
 from tests.support import ruleout as command

@@ -10,8 +10,8 @@ import pytest
 
 from ruleout import checkpoint
 from ruleout.checkpoints import links as checkpoint_links
-from ruleout.commands.checkpoints import checkpoint as checkpoints
 from ruleout.confidence import parse_decay
+from ruleout.features.checkpoints import checkpoint as checkpoints
 from ruleout.project import store
 from tests.support import ruleout
 

@@ -7,9 +7,9 @@ from itertools import islice
 
 import pytest
 
-from ruleout.commands.models.solve import solve
 from ruleout.diagnosis.engine import Engine, open_backend
 from ruleout.diagnosis.results import Observation
+from ruleout.features.elimination.solve import solve
 from ruleout.modelfile.loading import load_model
 from ruleout.project import Project
 from ruleout.solvers.backend import Query

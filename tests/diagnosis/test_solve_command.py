@@ -9,9 +9,9 @@ import pytest
 
 from bench import diagnosis as bench
 from bench import diagnosis_data as data
-from ruleout.commands.models.solve import solve
 from ruleout.diagnosis.results import Observation
 from ruleout.errors import BadInput
+from ruleout.features.elimination.solve import solve
 from ruleout.project import Project
 from tests.diagnosis.alloy_cases import as_alloy, require_alloy
 from tests.diagnosis.known_answers import LAMP, pigeons
@@ -65,7 +65,7 @@ def test_bad_usage(lamp, words, advice):
 @pytest.mark.usefixtures("unmeasured")
 def test_a_table_loads_no_solver_and_no_regex_engine(lamp):
     script = (
-        "import sys; from ruleout.commands.models.solve import solve, Project;"
+        "import sys; from ruleout.features.elimination.solve import solve, Project;"
         "solve(Project(), sys.argv[1], why=True, plan=True);"
         "print(*{'z3', 're2', 'ast', 'decimal', 'dataclasses'} & set(sys.modules))"
     )

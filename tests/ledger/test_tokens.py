@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from ruleout.commands.admin.token import Token, authenticate, token
 from ruleout.errors import BadInput, Conflict, NotFound
+from ruleout.features.admin.token import Token, authenticate, token
 from ruleout.project import Project, store
 from tests.support import ruleout
 

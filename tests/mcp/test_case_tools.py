@@ -7,8 +7,8 @@ import pytest
 
 from ruleout.calls import call as step
 from ruleout.case.vocabulary import CLASSES
-from ruleout.commands.admin.token import token
-from ruleout.commands.catalog import OPS
+from ruleout.command.catalog import OPS
+from ruleout.features.admin.token import token
 from ruleout.mcp_server.actions import GROUPS, call_for
 from ruleout.mcp_server.tools import PAGE_BYTES, key_of, offered
 from ruleout.project import Project

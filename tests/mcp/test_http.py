@@ -13,8 +13,8 @@ from contextlib import closing
 import pytest
 
 from ruleout import limits
-from ruleout.commands.admin.token import token
 from ruleout.errors import BadInput
+from ruleout.features.admin.token import token
 from ruleout.ledger import open_store
 from ruleout.mcp_server.guards import Hosts, Rejection
 from ruleout.mcp_server.http import Settings

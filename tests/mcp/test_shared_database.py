@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from ruleout.commands.admin.token import token
+from ruleout.features.admin.token import token
 from ruleout.ledger import open_store
 from ruleout.project import Project
 from tests.mcp.harness import SCHEMA, Client, call, note, request, serving, text_of

@@ -5,7 +5,7 @@ import pytest
 
 from ruleout import Project
 from ruleout.casework.cases import load
-from ruleout.casework.probing import Prober
+from ruleout.casework.observing.probing import Prober
 
 # It counts its runs in the file `n`, and fails on runs 3, 8, 13 and so on.
 ONE_IN_FIVE = (

@@ -7,7 +7,7 @@ import pytest
 
 import ruleout
 from ruleout.case.probe import is_flaky, probe_of, symptom_counts
-from ruleout.commands.arguments import parameters
+from ruleout.command.arguments import parameters
 from ruleout.errors import BadInput, Refused
 from ruleout.running.runner import tree_of
 from tests.probe.conftest import ONE_IN_FIVE, commit, git, state, write
@@ -138,7 +138,7 @@ def test_a_list_of_trusted_commands_that_came_with_a_commit_allows_nothing(opene
 
 def test_a_probe_runs_from_a_bundle_and_leaves_no_store(opened, story):
     from ruleout.casework.cases import load
-    from ruleout.casework.probing import Prober
+    from ruleout.casework.observing.probing import Prober
 
     opened("exit 1")
     story("close --inconclusive 'no time' --next 'go on'", None)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from ruleout import Project, list_cases, open_case
+from ruleout.casework.observing.workspace import stray_files
 from ruleout.worktree.git import Worktree, find_worktree, head_commit
-from ruleout.worktree.workspace import stray_files
 from tests.support import ruleout
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from ruleout.casework.campaigns.experiment import ExperimentRunner
+from ruleout.features.experiment.experiment import ExperimentRunner
 from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project, eventually

@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from ruleout.case.schema import TYPES
-from ruleout.commands.archive.export import export
-from ruleout.commands.archive.import_ import import_
-from ruleout.commands.archive.verify import verify
 from ruleout.errors import BadInput, Conflict, Damage, Refused
+from ruleout.features.archive.export import export
+from ruleout.features.archive.import_ import import_
+from ruleout.features.archive.verify import verify
 from ruleout.ledger import Draft, open_store, tokens
 from ruleout.project import Project, store
 from tests.sealing.stores import (

@@ -10,9 +10,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ruleout.casework import remote
-from ruleout.commands.admin.token import token
-from ruleout.commands.hashharness.record import record
 from ruleout.errors import BadInput, Conflict, Damage, NotFound, Refused, Unavailable
+from ruleout.features.admin.token import token
+from ruleout.features.hashharness.record import record
 from ruleout.ledger import Draft, open_store
 from ruleout.project import Project, store
 from tests.mcp.harness import serving

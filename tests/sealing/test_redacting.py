@@ -9,11 +9,11 @@ from itertools import count
 import pytest
 
 from ruleout.casework import sealing
-from ruleout.commands.archive.import_ import import_
-from ruleout.commands.archive.redact import redact
-from ruleout.commands.archive.verify import verify
-from ruleout.commands.inspect.audit import audit
 from ruleout.errors import BadInput, Damage, NotFound
+from ruleout.features.archive.import_ import import_
+from ruleout.features.archive.redact import redact
+from ruleout.features.archive.verify import verify
+from ruleout.features.inspect.audit import audit
 from ruleout.ledger import Draft
 from ruleout.project import Project, store
 from tests.sealing.stores import files_in, fill

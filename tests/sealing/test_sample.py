@@ -7,8 +7,8 @@ from hashlib import sha256
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from ruleout.commands.archive.import_ import import_
-from ruleout.commands.inspect.audit import audit
+from ruleout.features.archive.import_ import import_
+from ruleout.features.inspect.audit import audit
 from ruleout.ledger.signing.seals import tree_root
 from ruleout.project import Project
 from tests.support import REPO, ruleout

@@ -9,8 +9,8 @@ import pytest
 
 import ruleout as api
 from ruleout.casework import sealing
-from ruleout.commands.archive.verify import verify
 from ruleout.errors import BadInput, Damage, Unavailable
+from ruleout.features.archive.verify import verify
 from ruleout.ledger import Draft
 from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.notes import Signer, unverified_text

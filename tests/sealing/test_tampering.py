@@ -9,10 +9,10 @@ import pytest
 
 import ruleout as api
 from ruleout.casework import sealing
-from ruleout.commands.archive.import_ import import_
-from ruleout.commands.archive.verify import verify
-from ruleout.commands.inspect.audit import audit
 from ruleout.errors import Damage, NeedsUpgrade
+from ruleout.features.archive.import_ import import_
+from ruleout.features.archive.verify import verify
+from ruleout.features.inspect.audit import audit
 from ruleout.ledger import Draft, open_store
 from ruleout.ledger.schemas import supplied
 from ruleout.ledger.signing.bundles import write_bundle

@@ -8,7 +8,7 @@ from ruleout.case.readings import unused_leave
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.cases import Case, load
-from ruleout.commands.paint import PLAIN
+from ruleout.command.paint import PLAIN
 from ruleout.errors import NotFound
 from ruleout.files import write_file
 from ruleout.gate.rule import can_experiment
@@ -108,8 +108,8 @@ def _has_leave(state: State) -> bool:
 
 
 def _status(case: Case) -> str:
-    from ruleout.commands.inspect.status import render as status
-    from ruleout.commands.inspect.status import status_of
+    from ruleout.features.inspect.status import render as status
+    from ruleout.features.inspect.status import status_of
 
     return PLAIN.finish(status(status_of(case), PLAIN))
 

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from ruleout.cli.usage import Parser
-from ruleout.commands.arguments import Parameter, parameters
-from ruleout.commands.checkpoints import checkpoint as checkpoints
-from ruleout.commands.checkpoints import replies as views
-from ruleout.commands.paint import Paint
+from ruleout.command.arguments import Parameter, parameters
+from ruleout.command.paint import Paint
 from ruleout.confidence import parse_number
 from ruleout.errors import RuleoutError
+from ruleout.features.checkpoints import checkpoint as checkpoints
+from ruleout.features.checkpoints import replies as views
 from ruleout.project import Project
 
 _COMMANDS: dict[str, tuple[Callable[..., Any], str]] = {

@@ -10,8 +10,8 @@ import shtab
 
 from ruleout.cli.parsing import all_parsers
 from ruleout.cli.usage import Parser
-from ruleout.commands.arguments import parameters
-from ruleout.commands.catalog import OPS
+from ruleout.command.arguments import parameters
+from ruleout.command.catalog import OPS
 from ruleout.errors import BadInput, RuleoutError
 
 # By the parameter's public name, in one command or in any.

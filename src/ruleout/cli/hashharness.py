@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     parser().parse_args(argv)
-    from ruleout.commands.hashharness.adoption import adopt, store_beside
+    from ruleout.features.hashharness.adoption import adopt, store_beside
     from ruleout.mcp_server.dispatch import Dispatcher
     from ruleout.mcp_server.http import Settings
     from ruleout.mcp_server.workers import Workers

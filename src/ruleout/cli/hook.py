@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.cli.usage import Parser
-from ruleout.commands.render import error_json
+from ruleout.command.render import error_json
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.text import clip
 

@@ -12,10 +12,10 @@ from typing import Any, NoReturn
 
 from ruleout import __version__
 from ruleout.cli.overview import PROGRAMS, overview
-from ruleout.commands.arguments import parameters
-from ruleout.commands.catalog import OPS, Op
-from ruleout.commands.paint import Paint
-from ruleout.commands.render import as_json, as_text, error_json, error_text
+from ruleout.command.arguments import parameters
+from ruleout.command.catalog import OPS, Op
+from ruleout.command.paint import Paint
+from ruleout.command.render import as_json, as_text, error_json, error_text
 from ruleout.errors import RuleoutError, Unavailable
 from ruleout.text import clip, printable, unknown
 

@@ -1,6 +1,6 @@
 """The list of all commands."""
 
-from ruleout.commands.catalog import GROUPS, OPS
+from ruleout.command.catalog import GROUPS, OPS
 
 # These have a module of their own under cli, with `parser` and `main`.
 PROGRAMS = {

@@ -7,8 +7,8 @@ from typing import Any
 
 from ruleout.cli.overview import PROGRAMS
 from ruleout.cli.usage import Parser
-from ruleout.commands.arguments import Parameter, parameters
-from ruleout.commands.catalog import OPS, Op
+from ruleout.command.arguments import Parameter, parameters
+from ruleout.command.catalog import OPS, Op
 from ruleout.errors import BadInput
 from ruleout.text import suggestion
 

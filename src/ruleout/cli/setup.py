@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ruleout.agents.clients import CLIENTS
 from ruleout.cli.usage import Parser
-from ruleout.commands.paint import Paint
-from ruleout.commands.render import as_json
+from ruleout.command.paint import Paint
+from ruleout.command.render import as_json
 from ruleout.text import counted
 
 if TYPE_CHECKING:

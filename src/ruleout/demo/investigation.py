@@ -1,8 +1,8 @@
 """The investigation. It is never told which bug was planted."""
 
-from ruleout.commands.inspect.show import show
-from ruleout.commands.inspect.status import status
 from ruleout.demo.terminal import Terminal
+from ruleout.features.inspect.show import show
+from ruleout.features.inspect.status import status
 from ruleout.project import Project
 
 CASE = "lost-orders"

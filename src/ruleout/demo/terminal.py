@@ -8,7 +8,7 @@ import textwrap
 from contextlib import suppress
 from pathlib import Path
 
-from ruleout.commands.paint import Paint
+from ruleout.command.paint import Paint
 from ruleout.errors import RuleoutError
 
 _WIDTH = 96

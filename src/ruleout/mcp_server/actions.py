@@ -4,8 +4,8 @@ import json
 from typing import Any, NamedTuple
 
 from ruleout.calls import BLANK, Call, Value, call
-from ruleout.commands.arguments import parameters
-from ruleout.commands.catalog import OPS
+from ruleout.command.arguments import parameters
+from ruleout.command.catalog import OPS
 from ruleout.mcp_server.tools import key_of
 
 

@@ -7,8 +7,8 @@ import sys
 import traceback
 from contextlib import suppress
 
-from ruleout.commands.hashharness.tools import TOOLS
 from ruleout.errors import RuleoutError
+from ruleout.features.hashharness.tools import TOOLS
 from ruleout.mcp_server.appender import SIZE_BYTES, Append, Outcome
 from ruleout.mcp_server.tools import data_result
 from ruleout.mcp_server.workers import Workers

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ruleout.commands.arguments import Arg, Parameter
-from ruleout.commands.catalog import OPS, Op
-from ruleout.commands.render import as_text, error_text
+from ruleout.command.arguments import Arg, Parameter
+from ruleout.command.catalog import OPS, Op
+from ruleout.command.render import as_text, error_text
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.actions import GROUPS, Group, call_for
 from ruleout.mcp_server.messages import Message

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ruleout.commands.checkpoints import checkpoint as checkpoints
-from ruleout.commands.checkpoints import replies as views
 from ruleout.errors import RuleoutError
+from ruleout.features.checkpoints import checkpoint as checkpoints
+from ruleout.features.checkpoints import replies as views
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import (
     CASE,

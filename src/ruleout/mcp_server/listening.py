@@ -10,8 +10,8 @@ from secrets import token_urlsafe
 import uvicorn
 from starlette.types import ASGIApp
 
-from ruleout.commands.admin.token import listed
 from ruleout.errors import BadInput, Unavailable
+from ruleout.features.admin.token import listed
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.guards import can_tell_users, is_loopback
 from ruleout.mcp_server.http import Application, Settings

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ruleout.commands.arguments import parameters
-from ruleout.commands.hashharness.tools import TOOLS, Effect, StoreTool, refuse_timestamp
+from ruleout.command.arguments import parameters
 from ruleout.errors import RuleoutError, Unavailable
+from ruleout.features.hashharness.tools import TOOLS, Effect, StoreTool, refuse_timestamp
 from ruleout.mcp_server.messages import STORE_UNAVAILABLE, Message, RpcError
 from ruleout.mcp_server.tools import Call, Tool, checker, data_result, schema_of
 from ruleout.project import Project

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from ruleout.commands.arguments import Arg, Parameter, parameters
+from ruleout.command.arguments import Arg, Parameter, parameters
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.mcp_server.messages import Message
 from ruleout.project import Project

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Self
 
-from ruleout.commands.admin.token import authenticate
 from ruleout.errors import Unavailable
+from ruleout.features.admin.token import authenticate
 from ruleout.mcp_server.appender import Append, Appender
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import Call, Caller, Session

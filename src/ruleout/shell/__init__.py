@@ -1,1 +1,1 @@
-"""Observe git, files and commands."""
+"""Shell commands: reading them as text, running them, and telling how they ended."""

@@ -16,9 +16,9 @@ from ruleout.casework import watching
 from ruleout.casework.cases import load
 from ruleout.casework.fragility import single_points
 from ruleout.casework.publishing import report_data_of
-from ruleout.commands.inspect.list import list_cases
-from ruleout.commands.inspect.search import Match, search
 from ruleout.errors import BadInput, NotFound, RuleoutError, Unavailable
+from ruleout.features.inspect.list import list_cases
+from ruleout.features.inspect.search import Match, search
 from ruleout.project import Project
 from ruleout.reports import html
 

@@ -13,10 +13,10 @@ from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.probe import run_counts, runs_so_far, streak_needed
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ceiling
-from ruleout.casework import inputs, sandbox
+from ruleout.casework import inputs
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
-from ruleout.casework.observing import gathering, symptoms
+from ruleout.casework.observing import gathering, sandbox, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.remarks import remarks_on, summary_of
 from ruleout.casework.pending import Pending, new_record
@@ -232,8 +232,8 @@ class Observation:
         project = self.case.project
         if "local-ci" not in self.case.state.kinds or project._remote:
             return []
+        from ruleout.casework.observing.workspace import stray_files
         from ruleout.errors import RuleoutError
-        from ruleout.worktree.workspace import stray_files
 
         try:
             strays = stray_files(root(project))._asdict()

@@ -14,12 +14,12 @@ from ruleout.case.payloads import Observed
 from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in
 from ruleout.case.proofs.accountings import listings
 from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
-from ruleout.casework import probing
 from ruleout.casework.cases import Case
+from ruleout.casework.observing import probing
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.observations import Observation
+from ruleout.casework.observing.probing import showing_in
 from ruleout.casework.observing.symptoms import with_symptom
-from ruleout.casework.probing import showing_in
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen

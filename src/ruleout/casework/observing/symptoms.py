@@ -42,7 +42,7 @@ def with_symptom(state: State, got: Gathered, typed: str | None) -> Gathered:
 
 def _read(state: State, got: Gathered, earlier: Evidence | None) -> tuple[str, str]:
     """What the output alone shows, and why that is unclear, if there is a reason to give."""
-    from ruleout.casework.probing import showing_in
+    from ruleout.casework.observing.probing import showing_in
     from ruleout.runners.comparing import left_out, other_failure, showing
 
     code, stderr = got.facts.get("exit_code"), got.details.get("stderr", "")

@@ -1,1 +1,0 @@
-"""An experiment, from the change that a user names to the record of its runs."""

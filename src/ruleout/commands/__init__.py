@@ -1,1 +1,0 @@
-"""One folder a feature, and in it one module a command: its function, and `render` for its text."""

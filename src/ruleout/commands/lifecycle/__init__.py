@@ -1,1 +1,0 @@
-"""Opening a case, keeping its notes, and ending it."""

@@ -1,1 +1,0 @@
-"""Proving a cause by measuring it."""

@@ -1,1 +1,0 @@
-"""When the ground moves: withdrawn facts, changes and waivers."""

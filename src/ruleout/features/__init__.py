@@ -1,0 +1,1 @@
+"""One folder a feature, with its commands, their workings and their replies."""

@@ -1,0 +1,1 @@
+"""Opening a case, revising it, and ending it."""

@@ -1,0 +1,133 @@
+"""`open`: the first record of a case."""
+
+import os
+from collections.abc import Sequence
+from typing import Annotated, cast
+
+from ruleout.calls import call
+from ruleout.case import events, schema
+from ruleout.case.entries import hints_at_transport, speaks_of_transport
+from ruleout.case.payloads import Attributes, OpenedDetails
+from ruleout.case.vocabulary import (
+    KINDS,
+    LAYER_OF_SOURCE,
+    LAYERS,
+    REPRODUCTION,
+    SEVERITIES,
+    SOURCES,
+)
+from ruleout.casework import inputs
+from ruleout.casework.case_search.similar import earlier_cases
+from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.pending import Pending
+from ruleout.casework.writing import Receipt, receipt
+from ruleout.command import probe_flags as flags
+from ruleout.command.arguments import Arg
+from ruleout.errors import BadInput, Conflict
+from ruleout.features.cases.scope import scope
+from ruleout.files import write_file
+from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
+from ruleout.reports.references import work_package
+from ruleout.running.definitions import How, define
+from ruleout.shell.commands import command_line
+
+Text = str | None
+
+
+def open_case(
+    project: Project,
+    slug: Annotated[str, "A short name for the case, such as webhook-drops"],
+    *,
+    symptom: Annotated[str, Arg("What goes wrong", metavar="TEXT")],
+    where: Annotated[Text, Arg("Where it happens", metavar="TEXT")] = None,
+    when: Annotated[Text, Arg("Since when, and how often", metavar="TEXT")] = None,
+    who: Annotated[Text, Arg("Whom it affects", metavar="TEXT")] = None,
+    not_: Annotated[Text, Arg("What still works", flag="not", metavar="TEXT")] = None,
+    compliance: Annotated[Text, Arg("Any compliance stake", metavar="TEXT")] = None,
+    severity: Annotated[str, Arg("What is at stake", choices=SEVERITIES)] = "normal",
+    kind: Annotated[Sequence[str], Arg("A kind of case, with its conditions", choices=KINDS)] = (),
+    command: Annotated[
+        Sequence[str], Arg("The probe, which shows the symptom", local=True, trailing=True)
+    ] = (),
+    source: Annotated[
+        Text, Arg("What the probe looks at", choices=tuple(SOURCES), local=True)
+    ] = None,
+    match: flags.Match = None,
+    number: flags.Number = None,
+    extract: flags.Extract = None,
+    seconds: flags.Seconds = None,
+    exit: flags.Exit = None,
+    lists: flags.Lists = False,
+    setup: flags.Setup = None,
+    junit: flags.Junit = None,
+    since: flags.Since = None,
+    budget: flags.Budget = None,
+    timeout: Annotated[
+        float | None, Arg("The time limit of one run", metavar="SECONDS", local=True)
+    ] = None,
+) -> Receipt:
+    """Open a case for a symptom, and make it the current one. Do it before you edit.
+
+    A command after `--` is the case's probe. Unless a flag says otherwise, the symptom is that it
+    fails. A reproduction, the default source, is run until it shows; if it never does, exit 1.
+
+    Up to three earlier cases with a like symptom are named, each with its cause.
+
+    A symptom with a term such as ECONNREFUSED, NXDOMAIN or HTTP 502 is of the kind `transport`;
+    `ruleout kind transport --off` undoes that.
+    """
+    slug = inputs.identifier(slug, "the slug")
+    symptom = inputs.prose(project, symptom, "--symptom")
+    given = {"where": where, "when": when, "who": who, "not": not_, "compliance": compliance}
+    details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
+    severity = inputs.one_of(severity, SEVERITIES, "severity")
+    kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
+    how = How(match, number, seconds, exit, lists, extract, setup, junit)
+    search = None
+    if command:
+        from ruleout.casework.observing.reproducing import Reproduction
+
+        source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
+        line = command_line([command] if isinstance(command, str) else command)
+        inputs.prose(project, line, "the command")
+        search = Reproduction(project, define(project, line, how, timeout), since, budget)
+    elif how.given or (source, since, budget, timeout) != (None,) * 4:
+        raise BadInput("those flags describe a probe. Give its command after --.")
+    notes = []
+    if "transport" not in kinds and speaks_of_transport(symptom):
+        kinds.append("transport")
+        notes.append("It reads as a transport symptom. If it is not: ruleout kind transport --off")
+    elif "transport" not in kinds and hints_at_transport(symptom):
+        notes.append("If a service cannot be reached: ruleout kind transport")
+    folder = case_folder(project, slug)
+    attributes: Attributes = {"version": 1, "step": "0", "severity": severity}
+    opened = events.OPENED({"kinds": kinds}, cast(OpenedDetails, details))
+    pending = Pending(*opened, "R1", "Opened", symptom, attributes)
+    ledger = store(project, create=True)
+    ledger.ensure_types(schema.TYPES)
+    with ledger.transaction(slug):
+        if ledger.count(slug) or os.path.exists(os.path.join(folder, "seal")):
+            raise Conflict(
+                f"case {slug} already exists. Carry on with it, or choose another slug.",
+                remedy=call("use", slug),
+            )
+        case = Case(
+            project, slug, [ledger.append(pending.draft(slug), writer=project._writer)], ledger
+        )
+        # Inside the transaction, so that a folder which cannot be written leaves no case behind.
+        target = os.path.join(folder, "work-package.md")
+        write_file(target, work_package(case.state, case.records[0].created_at))
+        inventory.ensure(project)
+        make_current(project, slug)
+    copies.keep(project, slug)
+    similar = earlier_cases(project, slug, symptom)
+    notes += map(str, similar)
+    first, where = case.state.opening, shown(project, target)
+    if search and source:
+        scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
+        seen = search.first_observation(load_to_write(project), source)
+        return seen._replace(notes=[*seen.notes, *notes], path=where, similar=similar)
+    hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
+    return receipt(
+        case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where, similar=similar
+    )

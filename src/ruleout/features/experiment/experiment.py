@@ -1,0 +1,211 @@
+"""The runs of an experiment in one call, and then their one record.
+
+Runs of the same changes on the same files form a pool, and each call goes on from the last.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+from ruleout.case import events
+from ruleout.case.facts import Cause, named
+from ruleout.case.payloads import ExperimentDetails, Tried
+from ruleout.case.payloads.proofs import ExperimentFacts, Muting
+from ruleout.case.probe import symptom_counts
+from ruleout.case.proofs.experiments import (
+    Experiment,
+    counts,
+    recorded,
+    switch_of,
+    tally_of,
+)
+from ruleout.case.state import State
+from ruleout.case.vocabulary import residual_percent
+from ruleout.casework.cases import Case
+from ruleout.casework.experiments.accepting import notes_after
+from ruleout.casework.experiments.baseline import Baseline, switching
+from ruleout.casework.observing import sandbox
+from ruleout.casework.observing.probing import Prober
+from ruleout.casework.pending import Pending, as_evidence, new_record
+from ruleout.casework.writing import Written, commit
+from ruleout.errors import BadInput
+from ruleout.features.experiment.muting import signs
+from ruleout.ledger.hashes import canonical, sha256
+from ruleout.methods.experiment import METHOD, Result, Seen, Side
+from ruleout.project import state_folder
+from ruleout.running.budget import Budget
+from ruleout.running.loop import Loop, RunLog, if_cut_short, interruptible
+from ruleout.running.sides import SideRunner, SideSetup
+from ruleout.text import clip, printable
+
+# Asked again about a decided pool, a call makes this many runs before it believes the answer.
+_RUNS_TO_BELIEVE = 10
+_VALUES_KEPT = 500
+_RUNS_COMPARED = 3
+_LINE_NUMBER = r"(?:line |:)\d+"
+_SIDES: dict[str, str] = {Side.AS_WAS: "As it was", Side.CHANGED: "With the change"}
+
+
+def rate_from(below: str | float | None) -> float | None:
+    percent = None if below is None else residual_percent(str(below))
+    if below is not None and not (percent and percent < 100):
+        raise BadInput(f"--below takes a rate such as 1% or 0.01, not {clip(str(below), 40)!r}.")
+    return percent and percent / 100
+
+
+class ExperimentRunner:
+    def __init__(
+        self,
+        case: Case,
+        prober: Prober,
+        baseline: Baseline,
+        names: Cause,
+        setups: Sequence[SideSetup],
+    ):
+        self._case, self._prober, self._baseline, self._names = case, prober, baseline, names
+        self._setups = dict(zip(Side, setups, strict=True))
+        self._sides: SideRunner | None = None
+        state = case.state
+        switches = {name: s["digest"] for name in names if (s := switch_of(state, name))}
+        probe = prober.observation.flags["probe"]["key"]
+        # Files count by their content, so that it is one pool whichever names or flags gave them.
+        files = [setup.snapshot and baseline.essence(setup.snapshot) for setup in setups]
+        others = sorted(
+            digest for name, digest in switches.items() if _is_more_than_files(state, name)
+        )
+        pool = sha256(canonical([probe, files, others]))[:24]
+        earlier = [x for x in recorded(state) if x.facts["pool"] == pool and state.stands(x.label)]
+        self._last: Experiment | None = earlier[-1] if earlier else None
+        self._facts: ExperimentFacts = {
+            "probe": probe,
+            "pool": pool,
+            "method": METHOD,
+            "sequence": "",
+            "looks": list(symptom_counts(state)),
+            "result": Result.UNDECIDED.value,
+            "switches": switches,
+        }
+        if self._last:
+            self._facts = {**self._last.facts, "switches": switches}
+        if setups[0].snapshot and setups[1].snapshot:
+            self._note_muting(
+                signs(baseline, prober.definition, setups[0].snapshot, setups[1].snapshot)
+            )
+        state_folder(case.project, create=True)
+        self._log = RunLog(notes_after(case, pool, self._last))
+
+    def _note_muting(self, found: Mapping[str, Muting]) -> None:
+        if shown := {printable(path): how for path, how in found.items()}:
+            self._facts["mutes"] = {**self._facts.get("mutes", {}), **shown}
+
+    @property
+    def has_commands(self) -> bool:
+        return any(setup.commands for setup in self._setups.values())
+
+    def why_broken(self) -> list[str]:
+        """For each side that had a broken run in this call, the reason."""
+        return [
+            f"{_SIDES[side]}, a run was broken: {run.why}"
+            for (side, seen), run in self._log.first.items()
+            if seen is Seen.BROKEN
+        ]
+
+    def output(self, side: Side, seen: Seen) -> str:
+        run = self._log.first.get((side, seen))
+        return run.excerpt() if run else ""
+
+    def passes_with_the_change(self) -> bool:
+        clean = self._log.first.get((Side.CHANGED, Seen.ABSENT))
+        return clean is not None and clean.exit_code == 0
+
+    def new_lines(self) -> list[str]:
+        """What failing runs print only with the change, and every time, which timings do not."""
+        was, now = (
+            [run.excerpt().splitlines() for run in self._log.failures[side]] for side in Side
+        )
+        if not was or len(now) < _RUNS_COMPARED:
+            return []
+        # An edit moves the lines below it, which is no news.
+        usual = {re.sub(_LINE_NUMBER, "", line) for lines in was for line in lines}
+        steady = (line for line in now[0] if all(line in lines for lines in now))
+        return [line for line in steady if re.sub(_LINE_NUMBER, "", line) not in usual]
+
+    def conduct(self, budget: Budget, below: float | None = None) -> Written:
+        """However it ends, the runs that were made are recorded."""
+        if below is not None:
+            self._facts["below"] = below
+        with interruptible():
+            with if_cut_short(self._record_any):
+                self._run(budget)
+            return self._record()
+
+    def _record_any(self) -> str | None:
+        # Until the switch is ours, the notes may be those of another call that is under way.
+        return self._record().entry.label if self._sides and self._log.notes() else None
+
+    def _so_far(self) -> ExperimentFacts:
+        unrecorded = "".join(letter for letter in self._log.notes() if letter in "pabPAB")
+        return {**self._facts, "sequence": self._facts["sequence"] + unrecorded}
+
+    def _run(self, budget: Budget) -> None:
+        baseline = self._baseline
+        with switching(
+            self._prober, baseline.tree, self._setups.values(), baseline.products
+        ) as sides:
+            self._sides, tally = sides, tally_of(self._so_far())
+            least = 1 if tally.result is Result.UNDECIDED else _RUNS_TO_BELIEVE
+            Loop(self._case.project, budget, self._log).compare(
+                tally,
+                lambda side: sides.run(self._setups[side]),
+                lambda: f"{named(self._names)}: {counts(tally)}",
+                until=lambda: budget.made >= least and tally.result is not Result.UNDECIDED,
+            )
+
+    def _record(self) -> Written:
+        assert self._sides
+        observation, baseline = self._baseline.observation, self._baseline
+        baseline.notes += filter(None, [self._sides.recovered])
+        self._note_muting(
+            {path: "test" for path in self._sides.rewritten if baseline.is_test(path)}
+        )
+        facts = self._so_far()
+        tally = tally_of(facts)
+        facts["result"] = tally.result.value
+        stated: Tried = {"experiment": facts, "captured": True, "rests_on": [observation.label]}
+        if self._last:
+            stated["rests_on"].append(self._last.label)
+        details: ExperimentDetails = {"command": observation.command or ""}
+        if where := sandbox.remarks(observation.source).get("ran"):
+            details["ran"] = where
+        earlier = cast(ExperimentDetails, self._last.evidence.entry.details if self._last else {})
+        if doubt := self._log.doubt or earlier.get("doubt"):
+            stated["doubtful"], details["doubt"] = True, doubt
+        values = earlier.get("values", {}).copy()
+        for side, seen in self._log.values.items():
+            values[str(side)] = [*values.get(side, ()), *seen][-_VALUES_KEPT:]
+        if values:
+            details["values"] = values
+        if baseline.now:
+            details["written"] = list(map(printable, baseline.written()[:1000]))
+        shown = (
+            f"{_SIDES[side]}, {seen}:\n{text}"
+            for (side, seen), run in sorted(self._log.first.items())
+            if (text := run.excerpt().strip())
+        )
+        content = "\n\n".join([*self.why_broken(), *shown])
+        title = f"{named(self._names)} {tally.result}: {counts(tally)}"
+
+        def build(now: Case) -> Pending:
+            pending = new_record(now.state, events.TRIED(stated, details), title, content)
+            return as_evidence(
+                now.state, pending, observation.source, observation.reliability.value
+            )
+
+        written = commit(self._case, build)
+        self._log.drop_notes()
+        return written
+
+
+def _is_more_than_files(state: State, name: str) -> bool:
+    switch = switch_of(state, name)
+    return bool(switch and set(switch["kinds"]) - {"edits", "patch", "revert"})

@@ -1,0 +1,124 @@
+"""The reply to an experiment."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+from ruleout.case.probe import probe_of
+from ruleout.case.proofs.experiments import Experiment, bound_of, counts
+from ruleout.case.timeline import Move
+from ruleout.casework.writing import Written
+from ruleout.command.paint import Paint
+from ruleout.command.receipts import next_line
+from ruleout.features.experiment.experiment import ExperimentRunner
+from ruleout.gate.rule import Step
+from ruleout.methods.experiment import Counts, Reason, Result, Seen, Side, Tally
+from ruleout.text import clip
+
+_TONES = {"removes": "good", "reduces": "warn", "undecided": "warn", "broken": "bad"}
+_BROKEN = {
+    Reason.CHANGE_BREAKS: "The change breaks the probe. Mend it, and give it again.",
+    Reason.NO_LONGER_SHOWS: "The symptom no longer shows without the change.",
+    Reason.BOTH_BROKEN: "The probe measures nothing, on either side.",
+    Reason.AS_WAS_BROKEN: "The probe measures nothing without the change.",
+}
+_LEFT_ON = "Perhaps --undo does not take the change back. Do so by hand, and give a better one."
+_GONE = (
+    "It may have healed, or a change may still be on: in a file that git ignores, or in a build or"
+    " a server, for which the probe needs --setup."
+)
+_STALE = (
+    "It may have healed, or the set-up may leave behind what it built with the change, as Maven"
+    " does with a resource. Let --setup clean before it builds."
+)
+
+
+class Runs(NamedTuple):
+    as_was: Counts
+    changed: Counts
+
+
+class Tried(NamedTuple):
+    ok: bool
+    id: str
+    case: str
+    text_sha256: str
+    record_sha256: str
+    names: list[str]
+    result: str
+    runs: Runs  # of this call, and of all earlier ones on the same change
+    bound: float | None  # at 95%, on the rate that is left with the change
+    medians: dict[str, float] | None  # of each side, for a numeric probe
+    summary: str
+    state: str
+    moved: list[Move]
+    notes: list[str]
+    next: list[str]
+    steps: list[Step]
+
+
+def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] = ()) -> Tried:
+    experiment = Experiment(written.case.state.evidence[written.entry.label])
+    tally = experiment.tally
+    values = written.entry.details.get("values", {})
+    medians = {side: median(seen) for side, seen in values.items()}
+    said = []
+    if len(medians) == len(Side):
+        was, now = (medians[side] for side in Side)
+        said.append(f"The median is {was:.4g} as it was, and {now:.4g} with the change.")
+    if doubt := written.entry.details.get("doubt"):
+        said.append(f"Doubtful: {doubt}")
+    if experiment.helps:
+        said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
+    if tally.reason is Reason.NO_LONGER_SHOWS:
+        observation = probe_of(written.case.state)
+        otherwise = _STALE if observation and observation.entry.details.get("setup") else _GONE
+        said.append(_LEFT_ON if runner.has_commands else otherwise)
+    said += [clip(why, 400) for why in runner.why_broken()]
+    if tally.result is Result.PERSISTS and (lines := runner.new_lines()):
+        said.append("But it fails differently, so the change may be a part of the fix:")
+        said += [f"  {clip(line.strip(), 200)}" for line in lines[:3]]
+    if tally.result is Result.BROKEN:
+        shown = runner.output(Side.CHANGED, Seen.BROKEN) or runner.output(Side.AS_WAS, Seen.BROKEN)
+        said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
+    said += notes
+    if tally.result is Result.REMOVES and runner.passes_with_the_change():
+        said.append("With the change, the probe exits 0.")
+    receipt = written.receipt(f"{counts(tally)}. {_meaning(tally)}", *said)
+    return Tried(
+        tally.result not in (Result.UNDECIDED, Result.BROKEN),
+        receipt.id,
+        receipt.case,
+        receipt.text_sha256,
+        receipt.record_sha256,
+        list(experiment.names),
+        tally.result.value,
+        Runs(tally.as_was, tally.changed),
+        tally.bound,
+        medians or None,
+        receipt.summary,
+        receipt.state,
+        receipt.moved,
+        receipt.notes,
+        receipt.next,
+        receipt.steps,
+    )
+
+
+def _meaning(tally: Tally) -> str:
+    if tally.reason:
+        return _BROKEN[tally.reason]
+    if tally.result is Result.REMOVES:
+        return bound_of(tally)
+    if tally.result is Result.REDUCES:
+        return "Something else causes it too."
+    if tally.result is Result.PERSISTS:
+        return "The change is no clear help, or does not reach the run."
+    return "The runs or the time ran out."
+
+
+def render(result: Tried, paint: Paint) -> str:
+    head = f"{paint(result.id, 'bold')} {paint(result.result, _TONES.get(result.result, ''))}"
+    return "\n".join(
+        [f"{head}: {result.summary}", *result.notes, next_line(result.steps[0], paint)]
+    )

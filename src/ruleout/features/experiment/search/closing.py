@@ -1,0 +1,49 @@
+"""The experiment on what a search found.
+
+Its two sides are a commit and its parent, a value and the one before it, or a file with and
+without some lines. The hypothesis's change names both, so `try NAME` can go on with it.
+"""
+
+from ruleout.case.facts import Cause
+from ruleout.case.proofs.experiments import switch_of
+from ruleout.casework.cases import Case
+from ruleout.casework.experiments import changes
+from ruleout.casework.experiments.baseline import Baseline
+from ruleout.casework.experiments.stating import state_change
+from ruleout.casework.observing.probing import Prober
+from ruleout.errors import BadInput
+from ruleout.features.experiment.experiment import ExperimentRunner
+from ruleout.features.experiment.search import commits, lines, values
+from ruleout.features.experiment.search.space import Lead
+from ruleout.worktree.paths import is_test
+
+_FOUND_KINDS = ("commit", "value", "lines")
+_PATHS_KEPT = 1000
+
+
+def state_lead(case: Case, baseline: Baseline, name: str, lead: Lead) -> Case:
+    facts, details = changes.for_the_record(case.project, baseline.tree, baseline.then, lead.taken)
+    if tests := [path for path in lead.paths if is_test(path)]:
+        facts["tests"] = tests[:_PATHS_KEPT]
+    return state_change(case, name, None, (facts, details))
+
+
+def experiment_for(
+    case: Case, prober: Prober, baseline: Baseline, names: Cause
+) -> ExperimentRunner:
+    """The experiment on these names, whether a search or the user gave their changes."""
+    state = case.state
+    kinds = {name: s["kinds"][0] for name in names if (s := switch_of(state, name))}
+    found = next((name for name, kind in kinds.items() if kind in _FOUND_KINDS), None)
+    if found is None:
+        return ExperimentRunner(case, prober, baseline, names, baseline.setups(state, names))
+    if names != (found,):
+        raise BadInput(f"{found} came from a search, and has sides of its own. Try it alone.")
+    change = changes.whole(case.project, state, found) or {}
+    if kinds[found] == "commit":
+        return ExperimentRunner(case, prober, baseline, names, commits.setups_of(baseline, change))
+    if kinds[found] == "value":
+        setups = [values.setup_at(change["culprit"]), values.setup_at(change["before"])]
+        return ExperimentRunner(case, values.with_setup(prober, change), baseline, names, setups)
+    prober, *setups = lines.sides_of(prober, baseline, change)
+    return ExperimentRunner(case, prober, baseline, names, setups)

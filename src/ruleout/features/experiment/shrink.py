@@ -1,0 +1,91 @@
+"""`shrink`: find the lines that the symptom needs, or the edits that a fix needs."""
+
+import os
+from contextlib import suppress
+from typing import Annotated
+
+from ruleout import limits
+from ruleout.calls import call
+from ruleout.casework.cases import load_to_write
+from ruleout.casework.experiments.baseline import baseline_for
+from ruleout.command.arguments import Arg
+from ruleout.errors import BadInput
+from ruleout.features.experiment import found
+from ruleout.features.experiment.found import Found, in_tree, render, several
+from ruleout.features.experiment.search.edits import Edits
+from ruleout.features.experiment.search.lines import Lines
+from ruleout.files import write_atomically
+from ruleout.project import Project, mask, path
+from ruleout.running.budget import Budget
+
+__all__ = ["render", "shrink"]
+
+
+def shrink(
+    project: Project,
+    file: Annotated[
+        str | None, Arg("A file that the probe reads: variables, tests, an input", metavar="FILE")
+    ] = None,
+    *,
+    edits: found.Edits = None,
+    out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
+    as_: found.Name = None,
+    budget: found.Seconds = limits.EXPERIMENT_SECONDS,
+    runs: found.Runs = None,
+    trust: found.Trust = False,
+) -> Found:
+    """Find the lines of FILE that the symptom needs, or the edits that a fix needs, and prove it.
+
+    The symptom may be flaky, and lines may be needed together. Files are switched in place, and
+    end as they began. The exit code is 0 once the experiment confirms the answer.
+    """
+    allowed = Budget.from_flags(budget, runs)
+    if (file is None) == (edits is None):
+        raise BadInput("give either a FILE that the probe reads, or --edits.")
+    file, out = file and os.fspath(file), out and os.fspath(out)
+    target = _target(project, file, out)
+    case = load_to_write(project)
+    name = found.name_in(case, as_)
+    taken = None if edits is None else several(edits) or True
+    again = call("shrink", *filter(None, [file]), edits=taken, out=out, as_=name)
+    prober, baseline = baseline_for(case, trust, again)
+    space: Edits | Lines
+    if file is None:
+        space = Edits(prober, baseline, in_tree(project, edits or ()))
+    else:
+        space = Lines(
+            prober.exact(), baseline, *in_tree(project, [os.path.realpath(path(project, file))])
+        )
+    search, result = found.pursue(case, prober, space, again, name, allowed)
+    if search.ending not in ("needed", "none-needed"):
+        return result
+    if target and isinstance(space, Lines):
+        mode = os.stat(path(project, file or "")).st_mode & 0o777
+        write_atomically(target, space.file.content(search.found), mode=mode)
+        result.notes.append(f"The needed lines are in {out}.")
+    return result._replace(
+        needed=[mask(project, space.text(item)) for item in search.found],
+        places=[space.place(item) for item in search.found],
+    )
+
+
+def _target(project: Project, file: str | None, out: str | None) -> str | None:
+    if out is None:
+        return None
+    if file is None:
+        raise BadInput("--out goes with a FILE. The needed edits are in `ruleout show NAME`.")
+    target = os.path.realpath(path(project, out))
+    if target == os.path.realpath(path(project, file)):
+        raise BadInput(f"--out would overwrite {file}. Give another name.")
+    is_special = os.path.exists(target) and not os.path.isfile(target)
+    if is_special or not os.access(f"{os.path.dirname(target)}/.", os.W_OK):
+        raise BadInput(f"cannot write {out}. Give a file in a folder that exists.")
+    if os.path.exists(target) and _lines(target) - _lines(path(project, file)):
+        raise BadInput(f"{out} holds lines that {file} does not. Delete it, or give another name.")
+    return target
+
+
+def _lines(place: str) -> set[bytes]:
+    with suppress(OSError), open(place, "rb") as file:
+        return set(file.read(limits.SHRUNK_BYTES).splitlines())
+    return set()
