@@ -41,7 +41,9 @@ def test_a_program_that_is_no_runner(first, later, is_same):
     seen = showing(1, first, "")
     stored = json.loads(json.dumps({"signature": seen.signature}))
     for known in (seen, showing_from(1, stored)):
-        assert (other_failure(showing(1, later, ""), known) == "") == is_same
+        assert (
+            other_failure(showing(1, later, ""), known._replace(is_exact=True)) == ""
+        ) == is_same
 
 
 @pytest.mark.parametrize(

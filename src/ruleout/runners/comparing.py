@@ -79,6 +79,8 @@ def other_failure(now: Showing, first: Showing | None) -> str:
     if first.errors and now.errors:
         return _other_error(now.errors, first.errors)
     before, after = first.signature, now.signature
+    if not (first.is_exact or after.alarms):  # one of two faults was mended, and it now says so
+        return ""
     if first.echoed and first.output and now.output:
         before, after = (signature(*ends, first.echoed) for ends in (first.output, now.output))
     return "it failed with another message than at first." if differs(before, after) else ""

@@ -30,6 +30,7 @@ class Go(Runner):
         self._pending: dict[str, dict[str, Test]] = {}
         self._failures: dict[str, tuple[str, str]] = {}
         self._current = ""
+        self._is_empty = False  # in the current folder's package, only a warning says so
 
     def read(self, line: str, source: str = "") -> None:
         if line.startswith('{"') and '"Action":"output"' in line and not source:
@@ -48,6 +49,8 @@ class Go(Runner):
         elif found := re.match(r"\s+(\S+\.go:\d+): ", line):
             if len(self._failures) < _MOST_PLACES:  # the last is kept, as logs come first
                 self._failures[self._current] = ("", found[1])
+        elif line.startswith("testing: warning: no tests to run"):
+            self._is_empty = True
         elif line.startswith(("panic: ", "fatal error: ")):
             self._failures[self._current] = ("panic", "")
             self.stopped = True
@@ -61,7 +64,7 @@ class Go(Runner):
         self.spoke = True
         if re.search(r"\[(build|setup) failed\]", rest):
             self.unbuilt[package] = None
-        elif "[no test" not in rest:
+        elif "[no test" not in rest and (tests or not self._is_empty):
             self.counts.update(tested=1, cached="(cached)" in rest, failed=failed)
         for title, test in tests.items():
             error, place = (
@@ -70,7 +73,7 @@ class Go(Runner):
             place = place and os.path.join(self._folder_of(package), place)
             name, file = f"{package}::{title}", place.rpartition(":")[0]
             self.tests[name] = Test(name, test.result, file, error, place)
-        self._failures, self._current = {}, ""
+        self._failures, self._current, self._is_empty = {}, "", False
 
     def _folder_of(self, package: str) -> str:
         parts = package.split("/")
