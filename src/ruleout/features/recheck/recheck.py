@@ -1,6 +1,5 @@
 """`recheck`: a committed case as a regression test, which also shows that its fix still matters."""
 
-import os
 import time
 from collections.abc import Sequence
 from typing import Annotated
@@ -11,13 +10,13 @@ from ruleout.case.hypothesis_status import accounting_of
 from ruleout.case.proofs.experiments import Experiment, counts, experiment_on
 from ruleout.case.state import State
 from ruleout.casework import inputs
+from ruleout.command import summaries
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput, Refused
 from ruleout.features.recheck import committed
 from ruleout.features.recheck.committed import Committed
 from ruleout.features.recheck.plans import Plan, files_of, fix_of, plan_for
 from ruleout.features.recheck.reply import (
-    HEADING,
     Claim,
     Rechecked,
     RecheckedCase,
@@ -30,7 +29,7 @@ from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
 from ruleout.gate.rule import AuditContext
 from ruleout.ledger.records import MANGLED
-from ruleout.project import Project, path, root, shown
+from ruleout.project import Project, root, shown
 from ruleout.project.keys import own_key
 from ruleout.project.trust import is_trusted
 from ruleout.running.budget import checked_seconds
@@ -62,7 +61,7 @@ def recheck(
     `holds`, `absent` and `skipped`, and 1 for any other result.
     """
     seconds = checked_seconds(budget, "--budget")
-    target = None if summary is None else _writable(project, summary)
+    target = None if summary is None else summaries.writable(project, summary)
     given = inputs.split(names)
     base, failure = None, None
     with committed.with_every_case(project) as source:
@@ -91,7 +90,7 @@ def recheck(
     ok = all(entry.result.passes for entry in entries) and not strange
     result = Rechecked(ok, entries, changed, target and shown(project, target))
     if target:
-        _write(target, markdown(result))
+        summaries.write(target, markdown(result))
     if strange:
         flags = {} if changed is None else {"changed": changed}
         retry = call("recheck", *given, **flags, trust=True)
@@ -167,24 +166,3 @@ def _lists(context: AuditContext) -> list[tuple[str, str]]:
         [("the symptom", own.look), *((n, own.records[n]) for n in context.cause)] if own else []
     )
     return [(whose, record.command or "(redacted)") for whose, record in records]
-
-
-def _writable(project: Project, given: str) -> str:
-    """A mistyped path is found out before the runs, and not after them."""
-    target = path(project, given)
-    place = target if os.path.exists(target) else os.path.dirname(target)
-    if os.path.isdir(target) or not os.access(place, os.W_OK):
-        raise BadInput(
-            f"cannot write the summary to {given!r}. Name a file in a folder that exists."
-        )
-    return target
-
-
-def _write(target: str, text: str) -> None:
-    """An earlier summary is replaced. Anything else in the file, such as a job's own, is kept."""
-    is_other = False
-    if os.path.isfile(target):
-        with open(target, "rb") as file:
-            is_other = not HEADING.encode().startswith(file.read(len(HEADING)))
-    with open(target, "a" if is_other else "w", encoding="utf-8") as out:
-        out.write(f"\n\n{text}" if is_other else text)

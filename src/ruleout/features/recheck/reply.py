@@ -4,13 +4,13 @@ A case may be a stranger's. In Markdown all of its text stands in code spans, wh
 link, a tag or a mention. In a log none of it starts a line, where a CI runner would obey it.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ruleout.calls import call
 from ruleout.command.paint import PLAIN, Paint
+from ruleout.command.summaries import for_a_log
 from ruleout.features.recheck.plans import Plan
 from ruleout.features.recheck.runs import Quoting, Result, Sides, in_words
 from ruleout.reports.markup import code
@@ -58,7 +58,7 @@ def render(result: Rechecked, paint: Paint) -> str:
     lines = [line for entry in result.cases for line in _lines(entry, paint)]
     if len(result.cases) != 1:
         lines.append(_tally(result))
-    return _for_a_log(lines)
+    return for_a_log(lines)
 
 
 def _lines(entry: RecheckedCase, paint: Paint) -> Iterator[str]:
@@ -92,17 +92,12 @@ def refusal(result: Rechecked, strange: Sequence[tuple[str, Plan]]) -> str:
         if more := len(patch[_MOST_PATCH:]):
             lines.append(f"The patch has {more:,} more lines, which are in its hypothesis-log.md.")
     damaged = (entry for entry in result.cases if entry.result is Result.DAMAGED)
-    return _for_a_log([*lines, *(line for entry in damaged for line in _lines(entry, PLAIN))])
+    return for_a_log([*lines, *(line for entry in damaged for line in _lines(entry, PLAIN))])
 
 
 def _quoted(text: str) -> list[str]:
     """Escapes are spelled out and not dropped: a shell would run what stands inside one."""
     return [f"  | {line}" for line in printable(text.replace("\x1b", r"\x1b")).splitlines()]
-
-
-def _for_a_log(lines: Iterable[str]) -> str:
-    """GitHub obeys `##[name]` anywhere in a line, and Azure `##vso[name]`."""
-    return re.sub(r"(?i)##(?=(vso)?\[)", "## ", "\n".join(lines))
 
 
 def markdown(result: Rechecked) -> str:
