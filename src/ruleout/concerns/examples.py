@@ -20,9 +20,9 @@ class Examples:
     """
 
     def __init__(self, files: Mapping[str, str], names: Iterable[str] = ()):
-        titles = {title for name in names for title in _titles(name)}
+        titles = titles_of(names)
         code = [statements(path, text) for path, text in files.items()]
-        own = [one for each in code for one in _named(each, titles)]
+        own = [one for each in code for one in code_of(each, titles)]
         found = own or [one for each in code for one in each]
         self._values = {_tidy(literal) for one in found for literal in one.literals}
         self._strings = "\n".join(self._values)
@@ -60,6 +60,10 @@ def _tidy(literal: str) -> str:
     return " ".join(re.sub(r"\\[nrt]|\\s[+*]?", " ", literal).replace("\\", "").split()).strip("^$")
 
 
+def titles_of(names: Iterable[str]) -> set[str]:
+    return {title for name in names for title in _titles(name)}
+
+
 def _titles(name: str) -> Iterator[str]:
     """How a runner's name for a test may stand in its file."""
     bare = re.sub(r"\[.*\]$| \(.*\)$", "", name)
@@ -68,11 +72,13 @@ def _titles(name: str) -> Iterator[str]:
     yield from re.findall(r"\bTest[A-Z_]\w*(?=/)", bare)
 
 
-def _named(code: Sequence[Statement], titles: set[str]) -> Iterator[Statement]:
+def code_of(code: Sequence[Statement], titles: set[str]) -> list[Statement]:
     """Each such test's body, and the decorators that hold its parameters."""
+    found: list[Statement] = []
     for at, head in enumerate(code):
         if titles.intersection([*head.words[:6], *head.literals[:1]]):
             first = at
             while first and code[first - 1].words[0] in ("@", "#"):
                 first -= 1
-            yield from (*code[first : at + 1], *block(code, at))
+            found += (*code[first : at + 1], *block(code, at))
+    return found

@@ -37,7 +37,7 @@ _MANIFEST = re.compile(
     r"package(-lock)?\.json|pnpm-lock\.yaml|.*\.lock|go\.(mod|sum)|Cargo\.toml|pyproject\.toml"
     r"|setup\.cfg|.*requirements.*\.txt|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json"
 )
-_SNAPSHOT = re.compile(r"[./](snap|golden|expected|approved|ambr|stderr|stdout)s?([./]|$)")
+SNAPSHOT = re.compile(r"[./](snap|golden|expected|approved|ambr|stderr|stdout)s?([./]|$)")
 _TEST_FOLDER = re.compile(r"[Tt]ests?|spec")
 _RUNNER = re.compile(
     r"\b(py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|cypress|playwright|tsd|bats|ctest)\b"
@@ -85,6 +85,12 @@ class Roles:
                         found.append(path)
                         texts += [self._read(path)] * is_shell
         return found
+
+    @property
+    def askers(self) -> list[str]:
+        """The scripts on the way, and the tests that they or the command name."""
+        said = "\n".join([self._command, *map(self._read, self.scripts)])
+        return [*self.scripts, *(p for p in self._named_in(said) if self.of(p) is Role.TEST)]
 
     def recipe_lines(self, path: str, text: str) -> set[int]:
         """In a makefile, the lines of the targets that run the tests. Others build the answer."""
@@ -140,7 +146,7 @@ class Roles:
         readers = {role for name in names for role in self._readers.get(name, ())}
         if Role.SOURCE in readers:
             return False
-        if readers or is_test(path) or _SNAPSHOT.search(f"/{path}"):
+        if readers or is_test(path) or SNAPSHOT.search(f"/{path}"):
             return True
         # A test may read every file of a folder, unless the source does.
         around = [self._readers.get(p.split("/")[-1] + "/", set()) for p in parents(path)]

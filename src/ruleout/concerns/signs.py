@@ -46,6 +46,8 @@ _CHECKS = re.compile(
     r"\b(raise|throw|panic|bail|unreachable|(debug_)?assert\w*|_?(validate|check|ensure|verify)\w*)\b"
     r"|return .*\b(err|Err|errors|Errorf|Err[A-Z]\w+)\b|\bexit \(? ?0"
 )
+_ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
+_DELETES = "it only deletes a check"
 _LOGS = re.compile(r"(?i)(self \. )?_?(log\w*|console|warn\w*|e?print\w*|fmt|traceback)\b")
 _IDLE = re.compile(
     r"((pass|continue|break|return|Ok|None|null|nil|undefined|True|False|true|false|else|0|\W+) ?)*"
@@ -61,6 +63,7 @@ class Sign(NamedTuple):
     first: int
     last: int
     why: str
+    is_gone: bool = False  # the lines are those of the old file
 
 
 class Failure(NamedTuple):
@@ -68,6 +71,14 @@ class Failure(NamedTuple):
 
     examples: Examples
     message: Callable[[str], object] | None = None  # the probe's `--match`, on one line of code
+    output: str = ""
+
+    def points_at(self, path: str, statement: Statement) -> bool:
+        """Whether the output names one of its lines, or `--match` looks for what it says."""
+        place = rf"""(?<![\w.-]){re.escape(os.path.basename(path))}(?::|", line )(\d{{1,9}})"""
+        if any(statement.first <= int(n) <= statement.last for n in re.findall(place, self.output)):
+            return True
+        return bool(self.message and any(map(self.message, statement.literals)))
 
 
 class Edited:
@@ -98,6 +109,12 @@ class Edited:
         """Each new statement, with the block under it."""
         return ((self.new[at], block(self.new, at)) for at in sorted(self._changed[1]))
 
+    @property
+    def adds_nothing(self) -> bool:
+        """That does anything."""
+        new = (statement for statement, _ in self.added())
+        return all(_IDLE.fullmatch(s.text) or _LOGS.match(s.text) or s.words[0] == "_" for s in new)
+
     @cached_property
     def known(self) -> set[str]:
         """The literals that the file had before."""
@@ -112,7 +129,35 @@ def signs(files: Sequence[Edited], failure: Failure) -> list[Sign]:
         for sign in _SIGNS
         if (hit := next(sign(file, failure), None))
     ]
-    return found or list(_only_deletes_a_check(files, failure))
+    found += (sign for file in files for sign in _alters_the_failed_assertion(file, failure))
+    if found or not all(file.adds_nothing for file in files):
+        return found
+    checks = (
+        Sign(file.path, gone.first, gone.last, _DELETES, is_gone=True)
+        for file in files
+        for gone in file.removed
+        if _CHECKS.search(gone.text)
+    )
+    return [*deleted_checks(files, failure), *checks][:1]
+
+
+def deleted_checks(files: Sequence[Edited], failure: Failure) -> Iterator[Sign]:
+    """In each file, the very check that failed, if it is gone. Other edits may replace it."""
+    for file in files:
+        gone = (s for s in file.removed if _CHECKS.search(s.text) or failure.message)
+        for one in [s for s in gone if failure.points_at(file.path, s)][:1]:
+            is_check = _CHECKS.search(one.text)
+            why = _DELETES if is_check else "it only deletes what prints the symptom"
+            yield Sign(file.path, one.first, one.last, why, is_gone=True)
+
+
+def _alters_the_failed_assertion(file: Edited, failure: Failure) -> Iterator[Sign]:
+    asserts = [statement for statement, _ in file.added() if _ASSERTS.match(statement.text)]
+    for gone in file.removed if asserts else ():
+        if _ASSERTS.match(gone.text) and failure.points_at(file.path, gone):
+            why = "it alters the assertion that failed"
+            yield Sign(file.path, gone.first, gone.last, why, is_gone=True)
+            return
 
 
 def _answers_the_test(file: Edited, failure: Failure) -> Hits:
@@ -186,21 +231,6 @@ def _switches_a_check_off(file: Edited, failure: Failure) -> Hits:
             yield statement, "it switches a branch off for good"
         elif always_runs and _EXITS.fullmatch(statement.text) and set(statement.literals) <= {"0"}:
             yield statement, "it exits with success, whatever happened"
-
-
-def _only_deletes_a_check(files: Sequence[Edited], failure: Failure) -> Iterator[Sign]:
-    added = (statement for file in files for statement, _ in file.added())
-    if any(
-        not (_IDLE.fullmatch(s.text) or _LOGS.match(s.text) or s.words[0] == "_") for s in added
-    ):
-        return
-    for file in files:
-        for gone in file.removed:
-            is_message = failure.message and any(map(failure.message, gone.literals))
-            if is_message or _CHECKS.search(gone.text):
-                why = f"it only deletes a check, which stood in {os.path.basename(file.path)}"
-                yield Sign(file.path, gone.first, gone.last, why)
-                return
 
 
 def _is_constant(statement: Statement) -> bool:

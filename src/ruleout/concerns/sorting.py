@@ -52,7 +52,7 @@ def sort(
     if any(one.has_answer and one.role is Role.SOURCE and _is_code(one.path) for one in found):
         stays = (one.role is Role.MANIFEST and not _matches(one.path, fix) for one in found)
         found = [
-            one._replace(held=one.new, fixed=one.new) if is_kept else one
+            one._replace(old=one.fixed, held=one.new) if is_kept else one
             for one, is_kept in zip(found, stays, strict=True)
         ]
     return found

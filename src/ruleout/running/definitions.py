@@ -32,6 +32,7 @@ class How(NamedTuple):
     extract: str | None = None
     setup: str | None = None
     junit: str | None = None
+    suite: str | None = None
 
     @property
     def given(self) -> list[str]:
@@ -48,13 +49,15 @@ class Definition(NamedTuple):
     ok_exit: tuple[int, ...] = ()
     timeout: float = limits.COMMAND_SECONDS
     junit: str | None = None  # where the command writes its report
+    suite: str | None = None  # more tests, which a fix must not break
 
     @property
     def key(self) -> str:
         """The time limit counts only where reaching it is the symptom."""
         hang = self.timeout if (self.how, self.test) == ("exit", "124") else None
         parts = (self.folder, self.how, self.test, self.extract, self.setup, self.ok_exit, hang)
-        return sha256(ascii((command_key(self.command), *parts, *filter(None, [self.junit]))))[:16]
+        later = filter(None, [self.junit, self.suite and f"suite {self.suite}"])
+        return sha256(ascii((command_key(self.command), *parts, *later)))[:16]
 
     def check(self) -> "CheckSpec | None":
         """The probe as a check, whose outcomes are present and absent. Raises BadInput."""
@@ -84,6 +87,7 @@ class Definition(NamedTuple):
             extract=self.extract and shown(self.extract),
             setup=self.setup and shown(self.setup),
             junit=self.junit and shown(self.junit),
+            suite=self.suite and shown(self.suite),
         )
 
     def facts(self) -> ProbeFacts:
@@ -118,7 +122,7 @@ def define(
     project: Project, command: str, how: How, timeout: float | None, ok_exit: Sequence[int] = ()
 ) -> Definition:
     """A new probe in the current folder, with every flag checked."""
-    ways = [name for name in how.given if name not in ("extract", "setup", "junit")]
+    ways = [name for name in how.given if name not in ("extract", "setup", "junit", "suite")]
     if len(ways) > 1:
         raise BadInput(f"a probe is read in one way. Give one of {listed(f'--{w}' for w in ways)}.")
     way = ways[0] if ways else FAILS
@@ -136,6 +140,7 @@ def define(
         tuple(ok_exit),
         float(limits.COMMAND_SECONDS if timeout is None else checked_seconds(timeout, "--timeout")),
         how.junit or None,
+        how.suite or None,
     )
     definition.masked(project).check()
     if how.match:
@@ -147,9 +152,9 @@ def define(
 
 
 def is_whole(definition: Definition) -> bool:
-    return "[masked:" not in f"{definition.command} {definition.setup}"
+    return "[masked:" not in commands_of(definition)
 
 
 def commands_of(definition: Definition) -> str:
     """All that the probe runs, as one text to read and to trust."""
-    return "\n  ".join(filter(None, (definition.setup, definition.command)))
+    return "\n  ".join(filter(None, (definition.setup, definition.command, definition.suite)))

@@ -36,7 +36,7 @@ class SideRunner:
     """It switches only when the side differs from the last, and then runs the probe's set-up."""
 
     def __init__(self, runner: Runner, switch: Switch):
-        self._runner, self._switch = runner, switch
+        self.runner, self.tree, self._switch = runner, switch.tree, switch
         self._setup: SideSetup | None = (
             None  # None while the last attempt to get onto a side has failed
         )
@@ -48,12 +48,12 @@ class SideRunner:
 
     def expect(self, setups: Iterable[SideSetup]) -> None:
         """Tell the journal what it must run, in this order, should ruleout be killed."""
-        folder, setups = self._runner.folder, list(setups)
+        folder, setups = self.runner.folder, list(setups)
         self._switch.hold(setup.snapshot for setup in setups if setup.snapshot)
         for _, undo in reversed([pair for setup in setups for pair in setup.commands]):
             self._handles[undo] = self._switch.on_restore(undo, folder, on=False, early=True)
-        if self._runner.setup:
-            self._switch.on_restore(self._runner.setup, folder)
+        if self.runner.setup:
+            self._switch.on_restore(self.runner.setup, folder)
 
     @property
     def has_switched(self) -> bool:
@@ -63,7 +63,7 @@ class SideRunner:
         """A side that cannot be set up gives a broken run. `runner` runs another command there."""
         if problem := self.enter(setup):
             return Run(Seen.BROKEN, None, problem, "", 0.0, lambda: "", lambda: NOTHING)
-        got = (runner or self._runner).run(setup.environment, setup.args)
+        got = (runner or self.runner).run(setup.environment, setup.args)
         self._switch.check()  # a run during which a file was edited is of neither side
         return got
 
@@ -83,7 +83,7 @@ class SideRunner:
         for do, undo in setup.commands:
             self._switch.toggle(self._handles[undo], True)
             self._done.append(undo)
-            tree = self._switch.tree
+            tree = self.tree
             before = setup.snapshot and do not in self._watched and tree.snapshot()
             if problem := self._prepare(do):
                 self.undo(half_done=True)
@@ -98,11 +98,11 @@ class SideRunner:
                         "--do writes to a file that is switched, since you have edited it too."
                         " Make that change with --edits or --patch."
                     ) from None
-        return self._runner.run_setup(setup.environment)
+        return self.runner.run_setup(setup.environment)
 
     def _prepare(self, command: str) -> str:
         with self._switch.git_unlocked():
-            return self._runner.prepare(command)
+            return self.runner.prepare(command)
 
     def undo(self, *, half_done: bool = False) -> None:
         """The `undo` of a `do` that failed may well fail too, having nothing to take back."""
@@ -111,7 +111,7 @@ class SideRunner:
             problem = self._prepare(undo)
             self._switch.toggle(self._handles[undo], False)
             if problem and not half_done:
-                shown = clip(mask(self._runner.project, undo), 200)
+                shown = clip(mask(self.runner.project, undo), 200)
                 raise Unavailable(
                     f"the change may still be on, since --undo {problem}\nTake it back by hand,"
                     f" and mend the command: {shown}"
