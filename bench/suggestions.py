@@ -1,0 +1,118 @@
+"""How right and how fast `account --suggest` is.
+
+python -m bench.suggestions incidents FOLDER   the RobustSpot incidents, with their anomaly.yaml
+python -m bench.suggestions chance             tables in which the hits are random
+python -m bench.suggestions speed [ROWS...]    beside pysubgroup's beam search, if installed
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import duckdb
+from ruamel.yaml import YAML
+
+from ruleout.tables.suggesting import suggest
+
+
+def hits_of(rows, file):
+    """Writes the rows, less their column `hit`, and gives the ids that were hit."""
+    duckdb.execute(f"copy (select * exclude (hit) from {rows}) to '{file}'")
+    return [id for (id,) in duckdb.execute(f"select id::varchar from {rows} where hit").fetchall()]
+
+
+def incidents(scratch, folder):
+    """The counts of the incident's minute become one record each."""
+    right = wrong = missed = 0
+    for incident in YAML(typ="safe").load(Path(folder, "anomaly.yaml")):
+        duckdb.execute(
+            "create or replace table records as select row_number() over () as id, n < value as hit,"
+            " * exclude (n, value, cnt, min) from (select *, unnest(range(cnt::int)) as n"
+            " from read_csv(?) where min = ?)",
+            [f"{folder}/{incident['data']}.csv", incident["timestamp"]],
+        )
+        hits = hits_of("records", f"{scratch}/records.parquet")
+        found = suggest("records.parquet", scratch, hits).suggestions
+        said = {frozenset(re.sub("[\"']", "", one.where).split(" and ")) for one in found}
+        causes = incident["cause"] if isinstance(incident["cause"], list) else [incident["cause"]]
+        true = {frozenset(f"{key} = {value}" for key, value in one.items()) for one in causes}
+        right, wrong, missed = (
+            right + len(said & true),
+            wrong + len(said - true),
+            missed + len(true - said),
+        )
+    print(
+        f"{right} right, {wrong} wrong, {missed} missed: F1 {2 * right / (2 * right + wrong + missed):.2f}"
+    )
+
+
+def table(rows, hit, seed=0):
+    """Twenty columns: twelve of values, six of numbers, and two of times."""
+    draw = [f"hash(i, {seed}, {n})" for n in range(21)]
+    columns = [f"'v' || {draw[n]} % {(3, 8, 20, 50)[n % 4]} as c{n}" for n in range(12)]
+    columns += [f"({draw[n]} % 5000)::int as c{n}" for n in range(12, 18)]
+    columns += [f"timestamp '2026-03-02' + to_seconds({draw[n]} % 86400) as c{n}" for n in (18, 19)]
+    every = f"select i as id, {', '.join(columns)}, {draw[20]} % 10000 / 10000 as luck"
+    return f"(select * exclude (luck), {hit} as hit from ({every} from range({rows}) t(i)))"
+
+
+def chance(scratch, tables=200):
+    suggested = 0
+    for seed in range(tables):
+        rows = table(
+            (500, 2000, 20_000)[seed % 3], f"luck < {(0.01, 0.05, 0.3, 0.1)[seed % 4]}", seed
+        )
+        hits = hits_of(rows, f"{scratch}/random.parquet")
+        suggested += bool(hits and suggest("random.parquet", scratch, hits).suggestions)
+    print(f"{suggested} of {tables} tables with random hits got a suggestion")
+
+
+OURS = """
+from ruleout.tables.suggesting import suggest
+print([one.where for one in suggest("big.csv", ".", hits).suggestions])
+"""
+PEER = """
+import pandas, pysubgroup as ps
+data = pandas.read_csv("big.csv", parse_dates=["c18", "c19"])
+data["hit"] = data.pop("id").astype(str).isin(hits)
+data[["c18", "c19"]] = data[["c18", "c19"]].astype("int64")
+space = ps.create_selectors(data, ignore=["hit"])
+task = ps.SubgroupDiscoveryTask(data, ps.BinaryTarget("hit", True), space, ps.WRAccQF(), depth=3)
+print(ps.BeamSearch().execute(task).to_descriptions()[0])
+"""
+
+
+def measured(script, scratch):
+    start = time.perf_counter()
+    words = [sys.executable, "-c", f"import json\nhits = json.load(open('hits.json')){script}"]
+    with subprocess.Popen(words, cwd=scratch) as process:
+        usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def speed(scratch, *sizes):
+    hit = "luck < 0.002 or (c1 = 'v3' and c12 > 4500 and luck < 0.8) or (c3 = 'v7' and luck < 0.3)"
+    for rows in map(int, sizes or (100_000, 1_000_000)):
+        Path(scratch, "hits.json").write_text(
+            json.dumps(hits_of(table(rows, hit), f"{scratch}/big.csv"))
+        )
+        for name, script in (("ruleout", OURS), ("pysubgroup", PEER)):
+            if name == "ruleout" or (find_spec(name) and rows == 1_000_000):
+                print(
+                    "{:,} rows, {}: {:.1f} s, {:.1f} s of CPU, {:.0f} MB".format(
+                        rows, name, *measured(script, scratch)
+                    )
+                )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        {"incidents": incidents, "chance": chance, "speed": speed}[sys.argv[1]](
+            folder, *sys.argv[2:]
+        )

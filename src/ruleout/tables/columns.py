@@ -1,0 +1,99 @@
+"""The types of a text file's columns. A column gets one only if no value loses by it.
+
+DuckDB's own guess goes by a sample, and makes `007` a 7 and a long id a rounded float.
+"""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from ruleout.errors import BadInput
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+ID_NAME = re.compile(
+    r"(?i)(.*[_. -])?(id|key|ref|no|nr|number|sku|code|version)$|.*(?-i:[a-z]I[dD])$"
+)
+_SAMPLE = 2000
+_TIME = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d+)?)?"
+
+
+class _Type(NamedTuple):
+    """Each has `@` for the text."""
+
+    fits: str
+    value: str
+    is_fraction: bool = False
+
+
+def _matching(pattern: str, to: str, is_fraction: bool = False, of: str = "@") -> _Type:
+    value = f"try_cast({of} as {to})"
+    return _Type(f"regexp_full_match(@, '{pattern}') and {value} is not null", value, is_fraction)
+
+
+def _dated(day: str) -> _Type:
+    forms = ", ".join(f"'{day}{time}'" for time in (" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p"))
+    value = f"try_strptime(@, [{forms}])"
+    return _Type(rf"regexp_matches(@, '^\d+\D\d+\D\d{{4}}') and {value} is not null", value)
+
+
+_DAY_FIRST, _MONTH_FIRST = _dated("%d/%m/%Y"), _dated("%m/%d/%Y")
+_TYPES = (
+    _Type("try_cast(@ as bigint)::varchar = @", "@::bigint"),
+    _matching(r"-?(0|[1-9]\d{0,12})(\.\d+)?([eE]-\d+)?", "double", True),
+    # With three digits after it, a comma may as well mark thousands.
+    _matching(r"-?(0|[1-9]\d{0,12})(,\d\d?|,\d{4,})?", "double", True, "replace(@, ',', '.')"),
+    _matching(r"\d{4}-\d\d-\d\d", "date"),
+    _matching(_TIME, "timestamp"),
+    _matching(rf"{_TIME} ?(Z|UTC|[-+]\d\d(:?\d\d)?)", "timestamptz"),
+    _dated("%d.%m.%Y"),
+    _DAY_FIRST,
+    _MONTH_FIRST,
+)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) -> str:
+    """A query for the table with its types. With `query`, only the columns that it names get one."""
+    rows = opened.sql(f"from {table}")
+    names = [n for n, of in zip(rows.columns, rows.types, strict=True) if str(of) == "VARCHAR"]
+    texts = {name: f"nullif(trim({identifier(name)}), '')" for name in names}
+    possible = [
+        (name, kind)
+        for name in names
+        for kind in _TYPES
+        if (query is None or name.strip().lower() in query.lower())
+        and not (kind.is_fraction and ID_NAME.match(name))
+    ]
+
+    def fitting(pairs: list[tuple[str, _Type]], source: str) -> list[tuple[str, _Type]]:
+        tests = [f"bool_and(@ is null or coalesce({kind.fits}, false))" for _, kind in pairs]
+        asked = [test.replace("@", texts[n]) for (n, _), test in zip(pairs, tests, strict=True)]
+        found = (
+            opened.execute(f"select {', '.join(asked)} from {source}").fetchone() if asked else ()
+        )
+        return [pair for pair, fits in zip(pairs, found or (), strict=True) if fits]
+
+    possible, chosen = fitting(possible, f"(from {table} limit {_SAMPLE})"), dict[str, _Type]()
+    while possible:  # the whole file is read once more for each column's next best type
+        best = list(dict(reversed(possible)).items())
+        chosen |= fitting(best, table)
+        possible = [pair for pair in possible if pair not in best and pair[0] not in chosen]
+    for name, _ in fitting([(n, _MONTH_FIRST) for n in chosen if chosen[n] is _DAY_FIRST], table):
+        if query is not None:
+            raise BadInput(
+                f"the dates in the column {name} read both day first and month first."
+                " Export them as 2026-03-02."
+            )
+        del chosen[name]
+    values = {n: chosen[n].value.replace("@", t) if n in chosen else t for n, t in texts.items()}
+    columns = (f"{values.get(n, identifier(n))} as {identifier(n.strip())}" for n in rows.columns)
+    is_filled = " or ".join(f"{identifier(name)} is not null" for name in rows.columns)
+    return f"select {', '.join(columns)} from {table} where {is_filled}"
