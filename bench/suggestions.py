@@ -32,8 +32,9 @@ def incidents(scratch, folder):
     right = wrong = missed = 0
     for incident in YAML(typ="safe").load(Path(folder, "anomaly.yaml")):
         duckdb.execute(
-            "create or replace table records as select row_number() over () as id, n < value as hit,"
-            " * exclude (n, value, cnt, min) from (select *, unnest(range(cnt::int)) as n"
+            "create or replace table records as select row_number() over () as id,"
+            " n < value as hit, * exclude (n, value, cnt, min)"
+            " from (select *, unnest(range(cnt::int)) as n"
             " from read_csv(?) where min = ?)",
             [f"{folder}/{incident['data']}.csv", incident["timestamp"]],
         )
@@ -47,9 +48,8 @@ def incidents(scratch, folder):
             wrong + len(said - true),
             missed + len(true - said),
         )
-    print(
-        f"{right} right, {wrong} wrong, {missed} missed: F1 {2 * right / (2 * right + wrong + missed):.2f}"
-    )
+    score = 2 * right / (2 * right + wrong + missed)
+    print(f"{right} right, {wrong} wrong, {missed} missed: F1 {score:.3f}")
 
 
 def table(rows, hit, seed=0):

@@ -52,14 +52,23 @@ def test_an_id_stays_text_however_late_in_the_file_it_is_odd():
     Path("b.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     assert ids("select id from 'a.csv' except select id from 'b.jsonl'") == ["007"]
     assert ids("select id from 'b.jsonl' except select id from 'a.csv'") == [IDS[1]]
-    assert [(one.path, len(one.sha256)) for one in described("from '*.csv'", ".")] == [("a.csv", 64)]
+    (read,) = described("from '*.csv'", ".")
+    assert read.startswith("a.csv: 168,897 bytes, SHA-256 ")
 
 
 @pytest.mark.parametrize(
     ("content", "query", "said"),
     [
-        ("id,paid\n1,01/02/2026\n", "select id from 'a.csv' where paid > '2026-01-15'", "day first"),
-        ("id\n123456789012345678901234\n", "from read_csv('a.csv', types = ['double'])", "lose digits"),
+        (
+            "id,paid\n1,01/02/2026\n",
+            "select id from 'a.csv' where paid > '2026-01-15'",
+            "day first",
+        ),
+        (
+            "id\n123456789012345678901234\n",
+            "from read_csv('a.csv', types = ['double'])",
+            "lose digits",
+        ),
         (CLEAN, "from 'a.csv'", "3 columns"),
         (CLEAN, "select di from 'a.csv'", "di"),
         (CLEAN, "select id from 'b.csv'", "b.csv"),

@@ -46,7 +46,9 @@ def test_two_causes_come_in_turn_and_their_text_selects_their_rows(scratch):
 
 
 def test_a_cause_that_hits_only_some_of_its_rows_amid_other_hits(scratch):
-    hits = payments(lambda r, d: d.random() < (0.01, 0.6)[r["order"] is None and r["amount"] > 4000])
+    hits = payments(
+        lambda r, d: d.random() < (0.01, 0.6)[r["order"] is None and r["amount"] > 4000]
+    )
     (one,) = found(hits, scratch)
     assert '"order" is null' in one.where and "amount >= 40" in one.where and one.spared > 80
 

@@ -23,7 +23,7 @@ def says_something(value: object) -> bool:
 
 def gist(evidence: Evidence, width: int = 100) -> str:
     """What was seen."""
-    if evidence.entry.event in (Event.TRIED, Event.ACCOUNTED, Event.SET_ASIDE):
+    if evidence.entry.event in (Event.TRIED, Event.ACCOUNTED, Event.SET_ASIDE, Event.FOLLOWED_UP):
         return clip(evidence.entry.record.title, 2 * width)
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"

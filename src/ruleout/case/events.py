@@ -285,6 +285,16 @@ SET_ASIDE = Row(
     moves=True,
     resumes=_always,
 )
+FOLLOWED_UP = Row(
+    Event.FOLLOWED_UP,
+    schema.EVIDENCE,
+    "E",
+    p.FollowedUp,
+    p.ObservedDetails,
+    fold=_observed,
+    headline=_what_was_seen,
+)
+SUGGESTED = Row(Event.SUGGESTED, schema.EXCEPTION, "F", p.Nothing, p.ObservedDetails)
 SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails)
 MODELLED = Row(
     Event.MODELLED,

@@ -9,7 +9,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ruleout.case.facts import Change, Evidence
+from ruleout.case.payloads import Event
 from ruleout.case.probe import counts_like, instrument, is_flaky, looks, probe_of, runs_of
+from ruleout.case.proofs.accountings import predictions, table_in
 from ruleout.case.proofs.experiments import experiment_on, is_a_fix, other_fixes
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
@@ -41,6 +43,8 @@ def latest_fix(state: State) -> FixResult | None:
         return proven
     if fix is None:
         return None
+    if Proof.ACCOUNTING in state.accepted_by and (state.edition >= 3 or follow_ups(state, fix)):
+        return _on_a_later_period(state, fix)
     # A look with `--since` takes the fix out, so it says nothing of the fix.
     since = [e for e in looks(state) if e.position > fix.entry.position and "since" not in e.flags]
     if not since:
@@ -60,6 +64,40 @@ def latest_fix(state: State) -> FixResult | None:
     needed = _needed(state, shown)
     outcome = Outcome.WORKED if clean >= needed else Outcome.TOO_FEW
     return FixResult(fix, outcome, last, clean, needed)
+
+
+def follow_ups(state: State, fix: Change) -> list[Evidence]:
+    since = (e for e in state.standing(Event.FOLLOWED_UP) if e.position > fix.entry.position)
+    return [state.evidence[entry.label] for entry in since]
+
+
+def _on_a_later_period(state: State, fix: Change) -> FixResult:
+    """The incident's own list never changes, so only new records can show that a fix worked.
+
+    For each cause, the rate among those that met its condition must be below a fifth of what it
+    was. Some are hit anyway, so it has failed only once the rate is plainly above that.
+    """
+    from ruleout.methods.rates import clean_runs_needed, rate_to_exclude, upper_bound
+
+    records = follow_ups(state, fix)
+    hits = next((e for e in reversed(records) if "later" not in e.flags), None)
+    results: dict[str, FixResult] = {}
+    for e in (
+        e for e in records if "later" in e.flags and e.entry.facts["later"]["name"] in state.cause
+    ):
+        later = e.entry.facts["later"]
+        name, met, hit = later["name"], later["met"], later["hit"]
+        then = predictions(state).get(name)
+        rate = (table_in(then).rate(name) if then else 0) or 1.0
+        if hit and 1 - upper_bound(met - hit, met) > rate_to_exclude(rate):
+            return FixResult(fix, Outcome.FAILED, e, met - hit)
+        if hits and hits.label in e.flags["rests_on"]:
+            is_low = upper_bound(hit, met) < rate_to_exclude(rate)
+            outcome = Outcome.WORKED if is_low else Outcome.TOO_FEW
+            outcome = Outcome.UNCLEAR if e.doubtful or hits.doubtful else outcome
+            results[name] = FixResult(fix, outcome, e, met - hit, clean_runs_needed(rate))
+    each = [results.get(name, FixResult(fix, Outcome.UNSEEN, None)) for name in state.cause]
+    return next((one for one in each if one.outcome is not Outcome.WORKED), each[-1])
 
 
 def _proven_edits(state: State) -> FixResult | None:

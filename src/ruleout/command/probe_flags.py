@@ -35,3 +35,7 @@ Since = Annotated[
 Budget = Annotated[
     float | None, Arg("The time for all runs, 90 by default", metavar="SECONDS", local=True)
 ]
+Sql = Annotated[
+    str | None,
+    Arg("List the ids with a query on local CSV, JSON or Parquet", metavar="QUERY", local=True),
+]

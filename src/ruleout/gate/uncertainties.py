@@ -36,8 +36,19 @@ def fix_result(state: State) -> str | None:
     if result.change.entry.event is Event.TRIED:
         edits = result.change.entry.facts["experiment"]["switches"]
         fix = f"The fix (the edits of {named(tuple(edits))})"
+    if look is None and Proof.ACCOUNTING in state.accepted_by:
+        return f"{fix} is not verified: no later period was accounted for each cause."
     if look is None:
         return f"{fix} is not verified: the symptom was not looked at again."
+    if "later" in look.flags:
+        later = look.entry.facts["later"]
+        counts = f"{later['hit']:,} of the {later['met']:,} later records that met {later['name']}"
+        said = {Outcome.WORKED: "worked", Outcome.FAILED: "did not work"}.get(result.outcome)
+        short = f", and it takes at least {result.needed:,}" * (result.outcome is Outcome.TOO_FEW)
+        doubt = ", by a doubtful list" * (result.outcome is Outcome.UNCLEAR)
+        return (
+            f"{fix} {said or 'is not verified'}: in {look.label}, {counts} were hit{short}{doubt}."
+        )
     word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
     runs = f" in {result.clean} runs" if result.clean > 1 else ""
     return {
@@ -79,6 +90,14 @@ def _left_by_accounting(case: AuditContext) -> Iterator[str]:
     for name in own.records:
         if name in cause or not own.table.predicted([name]):
             yield from own.cautions(name)
+    searches = [entry.position for entry in case.state.of(Event.SUGGESTED)]
+    if found := [
+        n for n in cause if n in own.records and searches and searches[0] < own.records[n].position
+    ]:
+        yield (
+            f"The condition of {named(tuple(found))} was found by search, not predicted, so its fit"
+            " says less than its witness does."
+        )
     if own.unexplained(cause):
         yield f"{own.left(cause)}."
     if own.usual and own.usual.label in case.roles:

@@ -181,7 +181,7 @@ class _Search:
         counts = np.bincount(own, minlength=size)
         hits = np.bincount(own[self._hit[rows]], minlength=len(counts))
         # A term's price is what it takes to name it among all those that could have been chosen.
-        choices = np.count_nonzero(counts)
+        choices = int(np.count_nonzero(counts))
         price = math.log(len(self._columns) * max(choices, 2))
         ratios = _ratio(hits, counts, self.hits, len(self.rows))
         for code in np.argsort(-ratios)[:3].tolist():
@@ -193,7 +193,7 @@ class _Search:
             yield from self._ranges(at, edges, hits[1:], counts[1:], price)
 
     def _bins(self, at: int) -> tuple[Array, Array]:
-        """A range ends at a value that was hit. Each such value is an even bin, between odd ones."""
+        """A range ends at a value that was hit. Each such value is an even bin."""
         if at not in self._binned:
             values = self._columns[at].values
             edges = np.unique(values[self.rows[self._hit[self.rows]]])

@@ -1,10 +1,12 @@
 """Running the case's probe, as often as an experiment needs, with no record of a single run."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
+from ruleout.errors import BadInput
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile.doubts import Doubt
 from ruleout.project import Project, location, mask, root, state_folder, trees_folder
@@ -16,6 +18,7 @@ from ruleout.running.showing import Showing
 from ruleout.shell import listing, trial
 from ruleout.shell.arguments import with_words
 from ruleout.shell.capture import Captured, captured
+from ruleout.shell.commands import query_in
 from ruleout.text import clip, counted, printable
 
 if TYPE_CHECKING:
@@ -40,6 +43,7 @@ class Run(NamedTuple):
     ids: Sequence[str] = ()  # all that a `--lists` probe printed. These are not masked
     exit_code: int | None = None
     tests: Results | None = None  # nor are these
+    exports: Sequence[str] = ()  # the files that a query read
 
 
 class Runner:
@@ -73,6 +77,8 @@ class Runner:
         self, environment: Environment = _AS_IT_IS, args: str = "", seconds: float | None = None
     ) -> Run:
         """Run it once. `seconds` can only shorten the probe's own time limit."""
+        if query := query_in(self.command):
+            return self._queried(query)
         limit = self.seconds
         is_cut_short = seconds is not None and seconds < limit
         command = with_words(self.command, args) if args else self.command
@@ -116,6 +122,24 @@ class Runner:
             ran.exit_code,
             tests,
         )
+
+    def _queried(self, query: str) -> Run:
+        from ruleout.tables import exports
+
+        start, ids, read = time.monotonic(), [], []
+        try:
+            ids, read = (
+                exports.ids_of(query, self.folder, self.seconds),
+                exports.described(query, self.folder),
+            )
+            why = "it selects NULL, for a row that has no id. Leave those out." * ("" in ids)
+        except BadInput as error:
+            why = self._shown(error.message)
+        seconds, said = time.monotonic() - start, _listing(self.project, ids)
+        kept = Captured(2 * bool(why), False, seconds, said, "", len(said), False, lambda: iter(()))
+        seen = Seen.BROKEN if why else Seen.PRESENT if ids else Seen.ABSENT
+        run = Run(seen, len(ids), why, "", seconds, lambda: said, lambda: kept, ids, kept.exit_code)
+        return run._replace(exports=[self._shown(one) for one in read])
 
     def _shown(self, text: str) -> str:
         return text and clip(mask(self.project, printable(text)), 400)

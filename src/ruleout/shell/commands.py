@@ -180,3 +180,15 @@ def _in_double_quotes(found: re.Match[str]) -> str:
 
 def _activated(bare: str) -> str:
     return bare.translate({ord(mark): _ACTIVE + mark for mark in "$`*?"})
+
+
+def probe_line(command: Sequence[str], sql: str | None = None) -> str | None:
+    """What a record keeps as its command. A query is kept as it was typed, behind its flag."""
+    if sql is not None and (command or not sql.strip()):
+        raise BadInput("--sql takes a query, in place of a command after --.")
+    words = [command] if isinstance(command, str) else command
+    return command_line(["--sql", sql] if sql else words) if sql or command else None
+
+
+def query_in(command: str) -> str | None:
+    return words_of(command)[1] if command.startswith("--sql ") else None

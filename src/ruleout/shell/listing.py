@@ -5,6 +5,7 @@ is mended by guessing, since the guess would decide the verdict. Each gets a mes
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -178,6 +179,19 @@ def damaged(hit: Sequence[str], predicted: Sequence[str]) -> tuple[str, str, str
                     why = f"the ids of {who} {how}, as a spreadsheet leaves them"
                     return (why, form, id) if other is hit else (why, id, form)
     return None
+
+
+def repeating(hit: Sequence[str], predicted: Sequence[str]) -> str:
+    """Which list, if only one, repeats most of the ids that both have, as retries in a log do."""
+    if (len(set(hit)) == len(hit)) == (len(set(predicted)) == len(predicted)):
+        return ""
+    counts = {"the probe": Counter(hit), "the command": Counter(predicted)}
+    shared = set(hit).intersection(predicted)
+    fits = 2 * len(shared) >= len(counts["the command"])
+    repeats = (
+        w for w, own in counts.items() if 2 * sum(own[id] > 1 for id in shared) > len(shared)
+    )
+    return next(repeats, "") if fits else ""
 
 
 def look_alike(hit: Sequence[str], predicted: Sequence[str]) -> bool:

@@ -61,7 +61,7 @@ def identifier(name: str) -> str:
 
 
 def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) -> str:
-    """A query for the table with its types. With `query`, only the columns that it names get one."""
+    """A query for the table with its types. With `query`, only columns that it names get one."""
     rows = opened.sql(f"from {table}")
     names = [n for n, of in zip(rows.columns, rows.types, strict=True) if str(of) == "VARCHAR"]
     texts = {name: f"nullif(trim({identifier(name)}), '')" for name in names}

@@ -5,12 +5,13 @@ import hashlib
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import duckdb
 
+from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.tables.columns import identifier, literal, typed
 from ruleout.text import clip
@@ -20,12 +21,6 @@ Database = duckdb.DuckDBPyConnection
 _KINDS = re.compile(r"(?i)\.(?:(csv|tsv|txt)|(jsonl?|ndjson)|(parquet))(\.gz|\.zst)?$")
 _NAMES = re.compile(r"""'((?:[^']|'')+)'|"([^"]+)\"""")
 _MOST_TITLE_LINES = 20
-
-
-class Export(NamedTuple):
-    path: str
-    size: int
-    sha256: str
 
 
 def files_in(query: str, folder: str) -> dict[str, list[str]]:
@@ -41,13 +36,14 @@ def files_named(name: str, folder: str) -> list[str]:
     return sorted(filter(os.path.isfile, glob.glob(path) if is_pattern else [path]))
 
 
-def described(query: str, folder: str) -> list[Export]:
-    """What lets a reviewer know that they have the same data."""
+def described(query: str, folder: str) -> list[str]:
+    """Each file with its size and hash, so that a reviewer knows that they have the same data."""
     found = []
     for path in sorted({path for paths in files_in(query, folder).values() for path in paths}):
         with open(path, "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        found.append(Export(os.path.relpath(path, folder), os.path.getsize(path), digest))
+        size = os.path.getsize(path)
+        found.append(f"{os.path.relpath(path, folder)}: {size:,} bytes, SHA-256 {digest}")
     return found
 
 
@@ -70,17 +66,18 @@ def database(files: Sequence[str], folder: str, memory: str | None = None) -> It
             yield opened
     except duckdb.PermissionException as error:
         raise BadInput(
-            f"a query reads only local files that it names in quotes. Check the path: {_gist(error)}"
+            f"a query reads only local files that it names. Check the path: {_gist(error)}"
         ) from None
     except duckdb.Error as error:
         hint = " Save the file as UTF-8." if re.search("(?i)unicode|utf-?8", str(error)) else ""
         raise BadInput(f"DuckDB cannot do that: {_gist(error)}{hint}") from None
 
 
-def ids_of(query: str, folder: str) -> Iterator[str]:
-    """The one column that the query selects, as the text that is in its file."""
+def ids_of(query: str, folder: str, seconds: float = limits.COMMAND_SECONDS) -> list[str]:
+    """The one column that the query selects, as the text that is in its file. NULL is empty."""
     named = files_in(query, folder)
-    with database([file for files in named.values() for file in files], folder) as opened:
+    every = [file for files in named.values() for file in files]
+    with database(every, folder) as opened, _within(seconds, opened):
         statements = opened.extract_statements(query)
         if [one.type for one in statements] != [duckdb.StatementType.SELECT]:
             raise BadInput("--sql takes one SELECT, which can only read.")
@@ -97,9 +94,23 @@ def ids_of(query: str, folder: str) -> Iterator[str]:
                 " plainly, as in from 'orders.csv', or pass all_varchar = true."
             )
         own = statements[0].query.rstrip().rstrip(";")
-        texts = opened.execute(f"select coalesce(#1::varchar, 'NULL') from ({own}\n)")
-        while batch := texts.fetchmany(10_000):
-            yield from (id for (id,) in batch)
+        texts = f"select coalesce(#1::varchar, '') from ({own}\n) limit {limits.LIST_LINES + 1}"
+        ids = [id for (id,) in opened.execute(texts).fetchall()]
+    if len(ids) > limits.LIST_LINES:
+        raise BadInput(f"the list is over the limit of {limits.LIST_LINES:,} ids. Narrow it.")
+    return ids
+
+
+@contextmanager
+def _within(seconds: float, opened: Database) -> Iterator[None]:
+    timer = threading.Timer(seconds, opened.interrupt)
+    timer.start()
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise BadInput(f"the query took over {seconds:g} s. Give a longer --timeout.") from None
+    finally:
+        timer.cancel()
 
 
 def as_text(opened: Database, files: Sequence[str]) -> str:

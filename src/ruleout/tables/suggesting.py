@@ -72,7 +72,7 @@ def suggest(
             f" coalesce({key} in (from hit), false) as ruleout_hit"
             f" from whole where not coalesce({key} in (from explained), false)"
         )
-        counts = "count(*), count(distinct ruleout_id) filter (ruleout_hit), count(*) filter (ruleout_hit)"
+        counts = "count(*), count(distinct ruleout_id) filter (ruleout_hit), count_if(ruleout_hit)"
         [(rows, found, hit_rows)] = opened.execute(f"select {counts} from period").fetchall()
         if not found or hit_rows == rows:
             lacks = "only ids that were hit" if found else "none of the ids that were hit"

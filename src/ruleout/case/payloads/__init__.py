@@ -22,6 +22,7 @@ from ruleout.case.payloads.parts import (
 from ruleout.case.payloads.proofs import (
     AccountingFacts,
     ExperimentFacts,
+    LaterFacts,
     Searched,
     SearchedDetails,
     SwitchDetails,
@@ -39,7 +40,9 @@ class Event(StrEnum):
     TRIED = "tried"
     ACCOUNTED = "accounted"
     SET_ASIDE = "set-aside"
+    FOLLOWED_UP = "followed-up"
     SEARCHED = "searched"
+    SUGGESTED = "suggested"
     MODELLED = "modelled"
     PROPOSED = "proposed"
     SKIPPED = "skipped"
@@ -208,6 +211,7 @@ class ObservedDetails(TypedDict, total=False):
     without_edits_since: str
     checkout: Hidden[str]  # the worktree, if the probe names it by its full path
     timeout: Hidden[float]  # of an accounting's command
+    exports: list[str]  # each file that a query read, with its size and hash
     doubt: str
     typed: Hidden[bool]  # the content is the user's own sentence, and so public
     reading: Hidden[Reading]
@@ -224,6 +228,12 @@ class Accounted(Observed, total=False):
 
 class SetAside(Observed, total=False):
     background: int  # so many of the occurrences happen anyway
+
+
+class FollowedUp(Observed, total=False):
+    """A period after an accounting's fix: its hits, or the ids that met a cause's condition."""
+
+    later: Hidden[LaterFacts]
 
 
 class ExperimentDetails(ObservedDetails, TriedDetails):
@@ -359,6 +369,7 @@ class Facts(  # type: ignore[misc]  # a field may be required in one event, and 
     Tried,
     Accounted,
     SetAside,
+    FollowedUp,
     Searched,
     Modelled,
     Skipped,

@@ -92,3 +92,11 @@ class AccountingFacts(TypedDict):
     explained: int
     spared: int
     more: NotRequired[bool]  # the same call goes on to write another
+
+
+class LaterFacts(TypedDict):
+    """No id of the incident itself is counted."""
+
+    name: str
+    met: int  # the ids that met its condition
+    hit: int  # those of them that were hit

@@ -221,7 +221,7 @@ def witnesses(state: State, name: str) -> Sequence[Evidence]:
 def is_a_list(state: State, e: Evidence) -> bool:
     """Whether it only says which records were hit, or were predicted."""
     commands = {one.command_key for one in (*recorded(state), *listings(state))}
-    return bool(e.symptom) or e.entry.event is Event.SET_ASIDE or e.command_key in commands
+    return bool(e.symptom) or e.entry.event is not Event.OBSERVED or e.command_key in commands
 
 
 def witness_fault(state: State, e: Evidence) -> str | None:

@@ -162,6 +162,8 @@ class Reproduction:
         facts |= {"exit_code": got.exit_code, "symptom": told.seen.value}
         details |= {"seconds": got.seconds, "length": got.length, "stderr": got.stderr}
         details["truncated"] = got.truncated
+        if told.exports:
+            details["exports"] = list(told.exports)
         if told.tests:
             details["reading"] = of_tests(told.tests, lambda name: mask(self.project, name))
         if told.seen is Seen.BROKEN:

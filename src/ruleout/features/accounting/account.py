@@ -1,7 +1,7 @@
 """`account`: match the records that a cause would hit with those that were hit."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from ruleout.calls import call
 from ruleout.case.hypothesis_status import accounting_of, hypothesis_statuses
@@ -14,21 +14,26 @@ from ruleout.casework.experiments.stating import state_change
 from ruleout.casework.observing.probing import recorded
 from ruleout.casework.observing.quoting import in_the_clear
 from ruleout.casework.writing import Written
+from ruleout.command import probe_flags as flags
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import STATUS_TONES, Paint
 from ruleout.command.receipts import next_line
 from ruleout.errors import BadInput, Refused
-from ruleout.features.accounting import citing, comparing
+from ruleout.features.accounting import citing, comparing, later
 from ruleout.features.accounting.comparing import Comparison, Prediction
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
+from ruleout.gate.uncertainties import fix_result
 from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
 from ruleout.running.budget import checked_seconds
 from ruleout.running.definitions import How, commands_of, define
-from ruleout.shell.commands import command_line
+from ruleout.shell.commands import probe_line
 from ruleout.text import suggestion
+
+if TYPE_CHECKING:
+    from ruleout.tables.suggesting import Suggestion
 
 Text = str | None
 _SOURCES = tuple(
@@ -53,6 +58,7 @@ class Accounted(NamedTuple):
     next: list[str]
     steps: list[Step]
     ids: list[str] | None = None  # those that are unexplained, if they were asked for
+    suggestions: "list[Suggestion] | None" = None
 
 
 def account(
@@ -77,6 +83,15 @@ def account(
     again: Annotated[bool, "Run the probe and every accounting once more"] = False,
     timeout: Annotated[float | None, Arg("The command's time limit", metavar="SECONDS")] = None,
     trust: Annotated[bool, "Run a command that was recorded elsewhere"] = False,
+    sql: flags.Sql = None,
+    suggest: Annotated[
+        Text, Arg("Search a table of the period's records for conditions", metavar="FILE")
+    ] = None,
+    id: Annotated[Text, Arg("That table's column of ids", metavar="COLUMN")] = None,
+    without: Annotated[Sequence[str], Arg("A column to leave out", metavar="COLUMN")] = (),
+    after: Annotated[
+        bool, "Verify the fix: list a later period's hits, then what met each NAME in it"
+    ] = False,
 ) -> Accounted:
     """Match the ids that a cause would hit with those that the probe lists.
 
@@ -84,16 +99,20 @@ def account(
     and a command. A known name alone repeats its command, and with --witness it runs nothing.
     Only counts, digests and a few masked samples are recorded.
     """
-    is_about_one = any((name, chain, source, witness, command))
-    if sum((is_about_one, usual is not None, unexplained, again)) != 1 or (
-        is_about_one and not name
-    ):
+    line = probe_line(command, sql)
+    is_about_one = any((name, chain, source, witness, line, after))
+    jobs = (is_about_one, usual is not None, unexplained, again, bool(suggest))
+    if sum(jobs) != 1 or (is_about_one and not (name or after)):
         raise BadInput(
-            "give a NAME with its flags, or one of --unexplained, --usual and --again.",
+            "give a NAME with its flags, or one of --suggest, --unexplained, --usual and --again.",
             remedy=call("account", "NAME", chain=CHAIN, command="COMMAND"),
         )
     if evidence and usual is None:
         raise BadInput("--evidence goes with --usual. For a hypothesis, give --witness.")
+    if (id or without) and not suggest:
+        raise BadInput("--id and --without go with --suggest.")
+    if after and (chain or witness or not line):
+        raise BadInput("--after takes a command or --sql, and no --chain or --witness.")
     if unexplained:
         return _unexplained(load(project))
     case = load_to_write(project)
@@ -101,23 +120,31 @@ def account(
     timeout = None if timeout is None else checked_seconds(timeout, "--timeout")
     if usual is not None:
         return _usual(citing.set_aside(case, usual, evidence))
+    source = source and inputs.one_of(source, _SOURCES, "source")
+    if suggest:
+        return _suggest(case, suggest, id, [without] if isinstance(without, str) else without)
+    if line:
+        inputs.prose(project, line, "the command")
+    if after and line:
+        definition = define(project, line, How(lists=True), timeout)
+        name = name and inputs.hypothesis_named(case.state, name)
+        return _after(
+            later.follow_up(case, Prediction(name or "", definition, source or look.source))
+        )
     if name is None:
         return _again(case, trust, timeout)
     state = case.state
     name = inputs.measured_name(state, name)
-    if name not in state.hypotheses and not (chain and command):
+    if name not in state.hypotheses and not (chain and line):
         known = f" {suggestion(name, state.hypotheses)}" if state.hypotheses else ""
         raise BadInput(
             f"{name} is new, so it needs --chain and a command after --.{known}",
             remedy=call("account", name, chain=CHAIN, command="COMMAND"),
         )
     chain = inputs.chain(project, chain) if chain else None
-    source = source and inputs.one_of(source, _SOURCES, "source")
     cited = citing.new_witnesses(state, name, witness)
     notes = in_the_clear(case, cited)
-    if command:
-        line = command_line([command] if isinstance(command, str) else command)
-        inputs.prose(project, line, "the command")
+    if line:
         last = counted.predictions(state).get(name, look)
         prediction = Prediction(name, define(project, line, How(lists=True), timeout), last.source)
     elif (witness or chain) and not source and name in counted.predictions(state):
@@ -145,6 +172,24 @@ def _unexplained(case: Case) -> Accounted:
     ids = comparing.unexplained_ids(case, look, own.leaders if own else ())
     lists.note_printing(case.project, ids)
     return _reply(case, None, None)._replace(ids=ids)
+
+
+def _suggest(case: Case, file: str, id: str | None, without: Sequence[str]) -> Accounted:
+    from ruleout.features.accounting import suggesting
+
+    own = accounting_of(case.state)
+    written, found = suggesting.search(case, own.leaders if own else (), file, id, without)
+    reply = _reply(written.case, None, written.entry.label)
+    summary, *notes = suggesting.lines(found, reply.unexplained)
+    steps = suggesting.first_step(found, file) or reply.steps
+    reply = reply._replace(summary=summary, notes=notes, suggestions=found.suggestions)
+    return reply._replace(steps=steps, next=[step.command for step in steps])
+
+
+def _after(written: Written) -> Accounted:
+    result = [fix_result(written.case.state) or ""] * ("later" in written.entry.facts)
+    reply = _reply(written.case, None, written.entry.label, notes=[*result, *written.notes])
+    return reply._replace(summary=f"{written.entry.record.title}.")
 
 
 def _usual(written: Written) -> Accounted:

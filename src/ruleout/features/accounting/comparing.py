@@ -75,12 +75,12 @@ def repeated(
     return Prediction(name, definition, last.source)
 
 
-def run(case: Case, prediction: Prediction) -> Listed:
+def run(case: Case, prediction: Prediction, *, is_later: bool = False) -> Listed:
     """Refused, with nothing kept, unless the command gives a sound list."""
     project, definition, name = case.project, prediction.definition, prediction.name
     look, shown = symptom_look(case), prediction.definition.masked(project)
-    again = call("account", name, command="COMMAND")
-    if includes(shown.command, look.command or "") or "--unexplained" in shown.command:
+    again = call("account", *filter(None, [name]), after=is_later, command="COMMAND")
+    if name and (includes(shown.command, look.command or "") or "--unexplained" in shown.command):
         raise Refused(
             "that command starts from the symptom's own list, so it would fit whatever the cause."
             f" Work out the ids from the conditions under which {name} strikes.",
@@ -101,13 +101,15 @@ def run(case: Case, prediction: Prediction) -> Listed:
         "seconds": kept.seconds,
         "timeout": definition.timeout,
     }
+    if got.exports:
+        details["exports"] = list(got.exports)
     if got.doubt:
         details["doubt"] = got.doubt
     details |= sandbox.remarks(prediction.source)
     return Listed(prediction, lists.keep(project, got.ids), kept.stdout, details)
 
 
-def _ids(project: Project, digest: str) -> list[str]:
+def kept_ids(project: Project, digest: str) -> list[str]:
     ids = lists.read(project, digest)
     if ids is None:
         place = os.path.join(".ruleout", "ids")
@@ -127,8 +129,8 @@ def _digests(case: Case) -> dict[str, str]:
 
 def unexplained_ids(case: Case, look: Evidence, names: Sequence[str]) -> list[str]:
     project, digests = case.project, _digests(case)
-    predicted = (_ids(project, digests[name]) for name in names)
-    return left_over(_ids(project, look.flags["ids"]), predicted)
+    predicted = (kept_ids(project, digests[name]) for name in names)
+    return left_over(kept_ids(project, look.flags["ids"]), predicted)
 
 
 class Comparison:
@@ -141,7 +143,7 @@ class Comparison:
         self._new = {one.prediction.name: one.digest for one in new}
         self._digests = _digests(case) | self._new
         self._lists = [self.look.flags["ids"], *dict.fromkeys(self._digests.values())]
-        rows = tabulate(_ids(self.project, digest) for digest in self._lists)
+        rows = tabulate(kept_ids(self.project, digest) for digest in self._lists)
         if len(rows) > limits.TABLE_ROWS:
             raise BadInput(
                 f"the ids repeat in over {limits.TABLE_ROWS:,} different ways, which is the limit."
@@ -169,14 +171,18 @@ class Comparison:
 
     def _suspect(self, name: str) -> str:
         """Where ids fail to match, suspect the format first. Gives the doubt that remains."""
-        if not self._table.spared(name):
+        if not (self._table.spared(name) or self._table.total > self._table.distinct):
             return ""
-        hit, predicted = (_ids(self.project, one) for one in (self._lists[0], self._new[name]))
+        hit, predicted = (kept_ids(self.project, one) for one in (self._lists[0], self._new[name]))
         again = call("account", name, command="COMMAND")
         if damage := listing.damaged(hit, predicted):
             message = f"{damage[0]}. Export them again, as text.{self._pair(*damage[1:])}"
             raise Refused(message, code="id-format", remedy=again)
-        if self._table.explained([name]):
+        if who := listing.repeating(hit, predicted):
+            message = f"{who} lists its ids several times each, and the lists fit but for that."
+            advice = "List each once, as with sort -u or select distinct."
+            raise Refused(f"{message} {advice}", code="id-format", remedy=again)
+        if self._table.explained([name]) or not predicted:
             return ""
         samples = self._pair(hit[0], predicted[0])
         if why := listing.mismatch(hit, predicted):

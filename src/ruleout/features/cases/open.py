@@ -29,7 +29,7 @@ from ruleout.files import write_file
 from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
 from ruleout.reports.references import work_package
 from ruleout.running.definitions import How, define
-from ruleout.shell.commands import command_line
+from ruleout.shell.commands import probe_line
 
 Text = str | None
 
@@ -58,6 +58,7 @@ def open_case(
     seconds: flags.Seconds = None,
     exit: flags.Exit = None,
     lists: flags.Lists = False,
+    sql: flags.Sql = None,
     setup: flags.Setup = None,
     junit: flags.Junit = None,
     since: flags.Since = None,
@@ -82,13 +83,12 @@ def open_case(
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
     severity = inputs.one_of(severity, SEVERITIES, "severity")
     kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
-    how = How(match, number, seconds, exit, lists, extract, setup, junit)
+    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit)
     search = None
-    if command:
+    if line := probe_line(command, sql):
         from ruleout.casework.observing.reproducing import Reproduction
 
         source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
-        line = command_line([command] if isinstance(command, str) else command)
         inputs.prose(project, line, "the command")
         search = Reproduction(project, define(project, line, how, timeout), since, budget)
     elif how.given or (source, since, budget, timeout) != (None,) * 4:
@@ -123,7 +123,7 @@ def open_case(
     similar = earlier_cases(project, slug, symptom)
     notes += map(str, similar)
     first, where = case.state.opening, shown(project, target)
-    if search and source:
+    if search and source and line:
         scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
         seen = search.first_observation(load_to_write(project), source)
         return seen._replace(notes=[*seen.notes, *notes], path=where, similar=similar)

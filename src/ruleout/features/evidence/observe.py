@@ -20,7 +20,7 @@ from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.project import Project, mask, path, root
 from ruleout.running.definitions import How
-from ruleout.shell.commands import command_line
+from ruleout.shell.commands import probe_line
 from ruleout.text import unknown
 
 Text = str | None
@@ -84,6 +84,7 @@ def observe(
     seconds: flags.Seconds = None,
     exit: flags.Exit = None,
     lists: flags.Lists = False,
+    sql: flags.Sql = None,
     setup: flags.Setup = None,
     junit: flags.Junit = None,
     since: flags.Since = None,
@@ -129,8 +130,8 @@ def observe(
         observation.repeat(inputs.evidence_named(state, [again])[0])
     if for_:
         observation.purpose = _purpose(state, for_)
-    line = command_line([command] if isinstance(command, str) else command) if command else None
-    how = How(match, number, seconds, exit, lists, extract, setup, junit)
+    line = probe_line(command, sql)
+    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit)
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
     overrides = outcome and (text, file) == (None, None) and _probe_repeated(observation, line)
     if probe or how.given or overrides:

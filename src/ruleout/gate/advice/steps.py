@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import named
-from ruleout.case.fixes import Outcome, latest_fix, witness
+from ruleout.case.fixes import FixResult, Outcome, follow_ups, latest_fix, witness
 from ruleout.case.hypothesis_status import surplus, survivors
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.proofs.searches import searches
 from ruleout.case.readings import observed, unused_leave
+from ruleout.case.state import State
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
 from ruleout.gate import agenda, remedies
@@ -167,6 +168,8 @@ def _after_acceptance(case: AuditContext) -> Iterator[Step]:
         text = None if look.captured else BLANK
         command = call("observe", again=look.label, outcome="OUTCOME", text=text)
         yield Step(command, "say whether the symptom is present or absent")
+    elif fix.outcome is not Outcome.WORKED and Proof.ACCOUNTING in state.accepted_by:
+        yield _later_period(state, fix)
     elif fix.outcome is not Outcome.WORKED:
         seen, why = witness(state), "to see whether the fix worked"
         yield (
@@ -174,3 +177,18 @@ def _after_acceptance(case: AuditContext) -> Iterator[Step]:
             if seen
             else remedies.observe_symptom(state, why)
         )
+
+
+def _later_period(state: State, fix: FixResult) -> Step:
+    names = [
+        e.entry.facts["later"]["name"] if "later" in e.flags else ""
+        for e in follow_ups(state, fix.change)
+    ]
+    if "" not in names or fix.look:
+        why = "COMMAND lists the ids that were hit in a period after the fix"
+        longer = ", and a longer one than before" * bool(fix.look)
+        return Step(call("account", after=True, command="COMMAND"), why + longer)
+    done = names[len(names) - names[::-1].index("") :]
+    name = next(name for name in state.cause if name not in done)
+    why = "COMMAND lists the ids that met its condition in that same period"
+    return Step(call("account", name, after=True, command="COMMAND"), why)
