@@ -15,7 +15,7 @@ import ruleout
 RULEOUT = str(Path(sys.executable).with_name("ruleout"))
 ROUNDS = 31
 CHECKS = 6
-GOALS = {"status": 5, "observe": 7, "run": 12}
+GOALS = {"status": 4, "observe": 5, "run": 6.5}
 COMMANDS = {
     "status": [RULEOUT, "status"],
     "observe": [RULEOUT, "observe", "--source", "production-db", "--", "echo", "96"],

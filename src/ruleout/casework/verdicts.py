@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import lru_cache
 from typing import Any, cast
 
 from ruleout import limits
@@ -27,7 +28,13 @@ def source_of(model: facts.Model) -> ModelSpec:
     entry = model.entry
     if entry.record.text is None:
         raise BadInput(f"{model.label} was redacted.", remedy=model_command(model.file))
-    return load_model(entry.content, model.file, lambda _: entry.details["alloy"])
+    return _loaded(entry.content, model.file, entry.details.get("alloy", ""))
+
+
+@lru_cache(maxsize=4)
+def _loaded(text: str, file: str, alloy: str) -> ModelSpec:
+    """`run` needs the model twice: for its check, and to solve."""
+    return load_model(text, file, lambda _: alloy)
 
 
 def engine_for(model: facts.Model) -> Engine:

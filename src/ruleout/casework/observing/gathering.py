@@ -82,9 +82,11 @@ class Reader(NamedTuple):
 
 def _doubt(project: Project, got: Gathered, check: "CheckSpec", doubt: "Doubt | None") -> str:
     """A test runner is judged by its own summary: tests that pass log errors all the time."""
-    from ruleout.runners.watching import results_in
+    said, tests = f"{got.content}\n{got.details.get('stderr', '')}", None
+    if len(said.split(None, 1)) > 1:  # most checks answer in one word, and need no runner loaded
+        from ruleout.runners.watching import results_in
 
-    tests = results_in(f"{got.content}\n{got.details.get('stderr', '')}")
+        tests = results_in(said)
     asks = check.extract or re.search("(?i)no.test|skip", str(check.outcomes))
     if tests and tests.ran == 0 and tests.is_green and not asks:
         return "it passed, and no test ran. Mend the command or, to ask that, use `extract`."
