@@ -15,6 +15,7 @@ SETTINGS_BYTES = 4 * 1024 * 1024  # of an agent client's file
 COMMAND_SECONDS = 120.0
 SETUP_SECONDS = 600.0  # of a probe's set-up
 BUDGET_SECONDS = 90.0  # for all the runs of one call: agents' shells stop a command at 120
+FITTED_SECONDS = 3600.0  # the most that a default budget grows to, on a terminal or in CI
 SEEKING_RUNS = 60  # these find a symptom of 5% in 19 tries of 20
 KEPT_OUTPUT_BYTES = 64 * 1024
 SPOOL_BYTES = 1024 * 1024 * 1024  # of temporary file, for the output that is not kept

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from typing import NamedTuple
 
+from ruleout.concerns.code import CODE
 from ruleout.concerns.inline import test_lines
 from ruleout.concerns.roles import Role, Roles
 from ruleout.worktree import lines
@@ -49,7 +50,7 @@ def sort(
             held, fixed = _parted(roles, path, old, new)
         found.append(Sorted(path, role, old, new, held, fixed))
     # A new test may need a new package, so a manifest is switched only if it is the whole fix.
-    if any(one.has_answer and one.role is Role.SOURCE and _is_code(one.path) for one in found):
+    if any(one.has_answer and one.role is Role.SOURCE and CODE.search(one.path) for one in found):
         stays = (one.role is Role.MANIFEST and not _matches(one.path, fix) for one in found)
         found = [
             one._replace(old=one.fixed, held=one.new) if is_kept else one
@@ -60,10 +61,6 @@ def sort(
 
 def text_of(content: Content) -> str:
     return (content or b"").decode("utf-8-sig", errors="replace")
-
-
-def _is_code(path: str) -> bool:
-    return not path.lower().endswith((".md", ".rst", ".txt", "changelog", "changes"))
 
 
 def _matches(path: str, globs: Sequence[str]) -> bool:

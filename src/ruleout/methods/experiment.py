@@ -205,6 +205,13 @@ class Tally:
             self._removed or (self.differs and self._enough(self._vouched) and not self._hides())
         )
 
+    def settle(self) -> bool:
+        """The time is up. If chance is ruled out and every run agrees, a weaker bound will do."""
+        is_steady = not (self.looks.absent or self.as_was.broken or self.changed.broken)
+        if is_steady and self.differs and self.every_run_agrees and self._vouched:
+            self._removed = True
+        return self._removed
+
     def next_side(self, coin: Callable[[], bool]) -> Side:
         """The side to run next. `coin` must be fair, and unknown to the probe."""
         if not self.differs or self.changed.present or self._removed or self._hides():

@@ -38,6 +38,15 @@ def clean_runs_needed(rate: float, below: float | None = None) -> int:
     return _streak(rate_to_exclude(rate, below), DOUBT)
 
 
+def runs_expected(rate: float, below: float | None = None) -> int:
+    """About how many runs, of both sides, prove a change that removes a symptom of `rate`.
+
+    >>> runs_expected(1.0)
+    22
+    """
+    return clean_runs_needed(rate, below) * 3 // 2 + 1
+
+
 def runs_against_luck(rate: float) -> int:
     """How many runs miss a symptom of `rate` at most once in 100.
 

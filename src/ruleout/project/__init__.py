@@ -42,6 +42,8 @@ class Project:
         self._progress: Callable[[str, int, int], None] = lambda what, done, total: None
         # The command line sets this on a terminal, to show a line that changes with each run.
         self._ticker: Callable[[Callable[[], str]], None] = lambda line: None
+        self._say: Callable[[str], None] = lambda line: None  # at once, and not with the reply
+        self._can_wait = False  # on a terminal or in CI, where no agent's shell stops a long call
 
     def __enter__(self) -> Self:
         return self

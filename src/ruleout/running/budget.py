@@ -5,7 +5,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ruleout import limits
 from ruleout.errors import BadInput
+
+
+class _Unstated(float):
+    """Equal to the usual budget, and told apart from the same number that a user gives."""
+
+
+UNSTATED = _Unstated(limits.BUDGET_SECONDS)
 
 
 def checked_seconds(value: float, what: str) -> float:
@@ -22,12 +30,16 @@ class Budget:
         self.made = 0
         self._start: float | None = None
         self._longest = 0.0
+        self.is_default = False  # the user named no time
+        self.fits = 0  # it grows to hold so many of the longest run
 
     @classmethod
-    def from_flags(cls, seconds: float, runs: int | None = None) -> "Budget":
+    def from_flags(cls, seconds: float | None, runs: int | None = None) -> "Budget":
         if runs is not None and runs < 1:
             raise BadInput("--runs takes a number above 0.")
-        return cls(checked_seconds(seconds, "--budget"), runs)
+        budget = cls(checked_seconds(UNSTATED if seconds is None else seconds, "--budget"), runs)
+        budget.is_default = isinstance(budget.seconds, _Unstated)
+        return budget
 
     @property
     def seconds_left(self) -> float:
@@ -36,6 +48,15 @@ class Budget:
     def has_room(self) -> bool:
         """Whether one more run would fit, if it took as long as the longest so far."""
         return not self.made or (self.made != self.runs and self._longest <= self.seconds_left)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.made != self.runs and not self.has_room()
+
+    @property
+    def limit_of_a_run(self) -> float | None:
+        """A time that the user named also ends a run that hangs, but not one that is just slow."""
+        return None if self.is_default else max(self.seconds_left, 2 * self._longest)
 
     def rest(self) -> "Budget | None":
         """What is left for the next piece of work, unless no run would fit in it."""
@@ -49,3 +70,4 @@ class Budget:
         yield
         self.made += 1
         self._longest = max(self._longest, time.monotonic() - began)
+        self.seconds = max(self.seconds, min(self.fits * self._longest, limits.FITTED_SECONDS))

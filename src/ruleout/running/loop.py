@@ -20,6 +20,7 @@ from ruleout.worktree.errors import disk_errors
 T = TypeVar("T")
 R = TypeVar("R")
 _FAILURES_KEPT = 3
+_WORTH_SAYING = 10  # seconds
 
 
 class RunLog:
@@ -69,6 +70,18 @@ class Loop:
 
     def __init__(self, project: Project, budget: Budget, log: RunLog | None = None):
         self._project, self.budget, self.log = project, budget, log or RunLog()
+
+    def expect(self, runs: int, seconds: float) -> None:
+        """Say how long so many runs of this length take. If nobody will stop them, allow for it."""
+        budget, total = self.budget, min(runs, self.budget.runs or runs) * seconds
+        if budget.is_default and self._project._can_wait:
+            budget.fits = 2 * runs
+        if total >= _WORTH_SAYING:
+            took = f"{total:.0f} seconds" if total < 120 else f"{total / 60:.0f} minutes"
+            said = f"This should take up to about {took}, at {seconds:.1f} s a run."
+            if total > budget.seconds and not budget.fits:
+                said += f" It stops after {budget.seconds:.0f} seconds, unless you raise --budget."
+            self._project._say(said)
 
     def each(
         self, choose: Callable[[], T | None], run: Callable[[T], R], progress: Callable[[T], str]

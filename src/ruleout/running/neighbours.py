@@ -1,5 +1,6 @@
 """Whether a change breaks the tests around the one that it mends."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -67,11 +68,10 @@ def worsened(before: Run, after: Run) -> dict[str, str]:
             found[name] = test.result
     if after.tests and after.tests.names_all and not after.tests.stopped:
         # A name may hold a value that the change alters, so one that has come takes its place.
-        come = [_kin(test) for name, test in now.items() if name not in was]
+        come = Counter(_kin(test) for name, test in now.items() if name not in was)
         for name in (name for name in was if name not in now and was[name].result == PASSED):
-            if _kin(was[name]) in come:
-                come.remove(_kin(was[name]))
-            else:
+            come[_kin(was[name])] -= 1
+            if come[_kin(was[name])] < 0:
                 found[name] = GONE
     return found
 

@@ -38,6 +38,7 @@ class Plan(NamedTuple):
     probe: Definition
     first: Showing
     looks: Counts  # the runs on record without the fix, which give the symptom's rate
+    seconds: float  # that a run took
     below: float | None  # the rate that the experiment was asked to rule out
     patches: list[Patch]
     in_git: list[InGit]  # the parts of the fix of which the record holds no line
@@ -99,6 +100,7 @@ def plan_for(state: State) -> Plan | str:
         probe,
         showing_in(observation),
         Counts(present + was.present, absent + was.absent),
+        float(observation.entry.details.get("seconds", 0)),
         fix.facts.get("below") if fix else None,
         patches,
         in_git,

@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from typing import Annotated
 
-from ruleout import limits
 from ruleout.calls import call
 from ruleout.case.hypothesis_status import accounting_of
 from ruleout.case.proofs.experiments import Experiment, counts, experiment_on
@@ -32,7 +31,7 @@ from ruleout.ledger.records import MANGLED
 from ruleout.project import Project, root, shown
 from ruleout.project.keys import own_key
 from ruleout.project.trust import is_trusted
-from ruleout.running.budget import checked_seconds
+from ruleout.running.budget import UNSTATED, checked_seconds
 from ruleout.worktree.repository import GitFailed
 
 __all__ = ["recheck", "render"]
@@ -51,8 +50,8 @@ def recheck(
         str | None, Arg("Write Markdown for a pull request", metavar="FILE", local=True)
     ] = None,
     budget: Annotated[
-        float, Arg("The time for each case's runs", metavar="SECONDS")
-    ] = limits.BUDGET_SECONDS,
+        float, Arg("The time for each case; on a terminal or in CI, more", metavar="SECONDS")
+    ] = UNSTATED,
     trust: Annotated[bool, "Run probes, and switch patches, that were recorded elsewhere"] = False,
 ) -> Rechecked:
     """Verify each committed case, then run its probe here and with its fix taken out.

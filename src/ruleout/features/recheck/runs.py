@@ -11,17 +11,19 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
+from ruleout.case.proofs.experiments import bound_of
 from ruleout.casework.experiments import changes
 from ruleout.errors import BadInput, Unavailable
 from ruleout.features.recheck.committed import is_older
 from ruleout.features.recheck.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
-from ruleout.methods.rates import clean_runs_needed, rate_to_exclude
+from ruleout.methods.rates import clean_runs_needed, rate_to_exclude, runs_expected
 from ruleout.project import Project, root
 from ruleout.runners.comparing import other_error
 from ruleout.running.budget import Budget
 from ruleout.running.definitions import FAILS
+from ruleout.running.focus import Focus
 from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner
 from ruleout.running.sides import SideRunner, SideSetup, borrowed_tree, on_sides
@@ -117,7 +119,7 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
             return Outcome(Result.BROKEN, "the probe's folder is gone.", (plan.probe.folder,))
         setups = {_HERE: SideSetup(now), _WITHOUT: SideSetup(without)}
         with on_sides(runner, tree, setups.values()) as sides:
-            runs = _Runs(Loop(project, Budget(budget)), plan, sides, setups)
+            runs = _Runs(Loop(project, Budget.from_flags(budget)), plan, sides, setups)
             outcome = runs.decide(_IS_OUT if is_out else why_none)
     if plan.checkout not in ("", root(project)) and outcome.result is not Result.HOLDS:
         outcome = outcome._replace(notes=(*outcome.notes, _ELSEWHERE.format(plan.checkout)))
@@ -164,7 +166,8 @@ def _applies(tree: Tree, now: str, patches: list[Patch]) -> bool:
 
 class _Runs:
     def __init__(self, loop: Loop, plan: Plan, sides: SideRunner, setups: dict[Side, SideSetup]):
-        self._loop, self._plan, self._sides, self._setups = loop, plan, sides, setups
+        self._loop, self._plan = loop, plan
+        self._focus = Focus(sides, setups[_WITHOUT], setups[_HERE], int(not plan.looks.absent))
         self._below = rate_to_exclude(plan.looks.rate, plan.below)
         self.needed = clean_runs_needed(plan.looks.rate, plan.below)
         self._tally = Tally(self._below, plan.looks)
@@ -173,6 +176,9 @@ class _Runs:
     def decide(self, why_none: str) -> Outcome:
         """`why_none` says why the fix cannot be taken out, if that is so."""
         tally, counts = self._tally, self._counts
+        self._loop.expect(
+            runs_expected(self._plan.looks.rate, self._plan.below), self._plan.seconds
+        )
         # No file is switched until the probe is known to work here. No coin chose these runs, so
         # they stay out of the tally.
         self._until_clean(1)
@@ -180,6 +186,8 @@ class _Runs:
             self._loop.compare(tally, self._run, self._progress, until=self._is_compared)
             if tally.result is Decision.REMOVES:
                 return self._ended(Result.HOLDS, _HOLDS)
+            if self._loop.budget.is_out_of_time and self._plan.below is None and tally.settle():
+                return self._ended(Result.HOLDS, _HOLDS, f"The budget ended. {bound_of(tally)}")
             if self._is_clean_without():
                 return self._ended(Result.NOT_SHOWN, _NOT_SHOWN)
             if self._is_broken_without():
@@ -225,7 +233,7 @@ class _Runs:
         return here.broken >= ALL_BROKEN and here.broken > self._below * here.runs
 
     def _run(self, side: Side) -> Run:
-        run = self._sides.run(self._setups[side])
+        run = self._focus.run(side)
         if (side, run.seen, self._plan.probe.how) == (_WITHOUT, Seen.PRESENT, FAILS):
             # Later code may lean on the fix, and then the same test fails for want of it.
             got = run.kept()
