@@ -1,6 +1,7 @@
 """`ruleout doctor`. Every download here is from a server on this machine."""
 
 import json
+import random
 import shutil
 import sqlite3
 import threading
@@ -13,6 +14,7 @@ from ruleout.errors import Unavailable
 from ruleout.ledger import open_store
 from ruleout.solvers.alloy import jar as alloy_jar
 from tests.diagnosis.alloy_cases import require_alloy
+from tests.proof.bugs import proved
 from tests.support import require, ruleout
 
 
@@ -161,3 +163,20 @@ def test_only_alloy_can_be_installed(bare, release):
     done = ruleout("doctor", "--install", "aloy", env={"RULEOUT_ALLOY_URL": release.url})
     assert done.returncode == 2
     assert "Did you mean alloy?" in done.stderr
+
+
+def test_damaged_snapshots_are_found_and_give_no_traceback(story):
+    proved(story)
+    (file,) = Path().glob("**/snapshots.db")
+    whole, coin = file.read_bytes(), random.Random(1)
+    places = coin.sample([at for at, byte in enumerate(whole) if byte], 25)
+    for at in places:
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        reply = story("try fix --runs 1", None)
+        assert "free space" not in str(reply)
+    at = whole.rindex(b"x\x01") + 4
+    for damaged in (whole[: len(whole) // 2], whole[:at] + b"\xff\xff" + whole[at + 2 :]):
+        file.write_bytes(damaged)
+        (broken,) = (tool for tool in story("doctor", 1)["tools"] if tool["state"] == "broken")
+        assert "snapshots.db was damaged" in broken["detail"]
+    assert story("try fix")["result"] == "removes"

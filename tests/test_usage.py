@@ -1,11 +1,13 @@
 """Usage errors of the commands that have a parser of their own."""
 
 import json
+import re
 
 import pytest
 
 from ruleout.cli.main import main
 from ruleout.cli.overview import PROGRAMS
+from ruleout.command.catalog import OPS
 
 # `checkpoint` has replies of its own, and a hook that exits with 2 would block the agent.
 EXIT_CODES = {name: 1 if name == "hook" else 2 for name in PROGRAMS if name != "checkpoint"}
@@ -48,3 +50,15 @@ def test_checkpoint_reports_a_usage_error_in_its_own_reply(capsys):
     reply = json.loads(capsys.readouterr().out)
     assert reply["success"] is False
     assert "For example: ruleout checkpoint get cp_3f2a" in reply["error"]
+
+
+def test_help_shows_a_few_commands_and_the_way_to_all(capsys):
+    def named(*words):
+        assert main(list(words)) == 0
+        said = capsys.readouterr().out
+        return re.findall(r"(?m)^  ([a-z-]+)  +[A-Z]", said), said
+
+    few, said = named("--help")
+    assert {"open", "try", "accept"} < set(few) and len(few) <= 10 and "ruleout help all" in said
+    assert named("help", "all") == named("--help", "--all")
+    assert set(named("help", "all")[0]) == {*OPS, *PROGRAMS}

@@ -59,11 +59,24 @@ def printable(text: str) -> str:
     return re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
 
 
+def unaccented(text: str) -> str:
+    """Latin letters without their accents. The rest keeps its place, once the text is composed."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return re.sub("[\u00c0-\u024f]", lambda x: normalize("NFD", x[0])[0], normalize("NFC", text))
+
+
 def clip(text: str, width: int) -> str:
     """One printable line of at most `width` bytes."""
     line = " ".join(printable(text[: width * 8]).split())
     data = line.encode()
     return line if len(data) <= width else data[: width - 3].decode(errors="ignore") + "..."
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

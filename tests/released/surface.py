@@ -50,7 +50,7 @@ def arguments_of(command):
 def commands():
     printed = io.StringIO()
     with contextlib.redirect_stdout(printed):
-        main(["--help"])
+        main(["--help", "--all"])
     names = re.findall(r"(?m)^  ([a-z-]+)  +[A-Z]", printed.getvalue())
     (group,) = arguments_of("checkpoint")["positionals"]
     return [*names, *(f"checkpoint {name}" for name in group["choices"])]

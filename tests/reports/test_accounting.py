@@ -39,6 +39,22 @@ def report():
     return found[VIEWS[0]]
 
 
+@pytest.mark.outside
+def test_five_causes_with_no_witness_and_a_third_left(tab):
+    def five(incident):
+        incident.lost(events((0, 300)))
+        for at in range(5):
+            incident.account(f"cause{at}", events((40 * at, 40 * at + 40)))
+        incident("accept --partial")
+
+    visit(Incident(), tab, five)
+    fills = "[...document.querySelectorAll('#split rect')].map((r) => getComputedStyle(r).fill)"
+    assert len(set(tab.evaluate(fills))) == 6
+    doubts = tab.inner_text("#uncertainties")
+    assert "(33.3%)" in doubts and "No witness shows that cause0" in doubts
+    assert "--witness" not in tab.inner_text("#notices")
+
+
 def test_the_bar_is_split_by_cause_with_the_rest(tab):
     visit(Incident(), tab, two_causes)
     widths = tab.evaluate(

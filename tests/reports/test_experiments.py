@@ -6,6 +6,7 @@ from shlex import quote
 import pytest
 
 from ruleout.case.vocabulary import Proof
+from ruleout.cli.main import main
 from ruleout.methods.experiment import Counts
 from ruleout.reports import proofs
 from ruleout.reports.experiments import Lane
@@ -27,6 +28,7 @@ REPORT = VIEWS[0]
 
 
 def views():
+    assert main(["materialize"]) == 0
     found = read_views("investigations/total")
     assert_links_resolve(found)
     assert_inert(found)
@@ -57,7 +59,7 @@ def test_the_runs_the_rates_the_bound_and_the_patch(story, tab):
         "As it was 100% 6 of 6 runs",
         "With the change 0% 0 of 14 runs",
     ]
-    assert "At 95%, any rate left is below 20%." in tab.inner_text("#x-E3")
+    assert "With 95% confidence, any rate left is below 20%." in tab.inner_text("#x-E3")
     assert texts(tab, "#x-E3 .removed, #x-E3 .added") == ["-a=bad", "+a=good"]
     assert tab.inner_text("#x-E2").split()[:2] == ["decoy", "persists"]
     for part in ("#matrix", "#no-matrix", "#narrowing", "#support", "#next"):
@@ -68,7 +70,7 @@ def test_the_runs_the_rates_the_bound_and_the_patch(story, tab):
     assert all("Verdict: confirmed by experiment." in view.text for view in found.values())
     report = found[REPORT]
     assert report.headings("h2") == [
-        *("Symptom", "Experiment", "Conclusion", "Remaining Uncertainties", "Report Versions")
+        *("Experiment", "Remaining Uncertainties", "Symptom", "Conclusion", "Report Versions")
     ]
     assert "| With the change | 0 of 14 runs | 0% |" in report.source
     assert "|x x  x x x         x|\nWith the change | o oo o o ooooooooo |" in report.text

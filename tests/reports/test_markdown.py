@@ -239,7 +239,7 @@ def test_a_remote_caller_gets_the_text_and_writes_nothing(story):
 def test_views_that_cannot_be_written_do_not_undo_an_acceptance(story):
     story.ready()
     (FOLDER / REPORT).mkdir()
-    receipt = story("accept")
+    receipt = story("accept", 1)
     assert receipt["state"] == "accepted" and (FOLDER / "seal").exists()
     assert "The views were not rewritten" in receipt["notes"][0]
     assert "Root cause: queue" in story("report")["text"]
@@ -249,7 +249,7 @@ def test_views_that_cannot_be_written_do_not_undo_an_acceptance(story):
 def test_views_are_written_even_if_sealing_fails(story):
     cases.under_way(story)
     (FOLDER / "case.jsonl").mkdir()
-    assert "Not sealed" in story('close --inconclusive "out of time"')["notes"][0]
+    assert "Not sealed" in story('close --inconclusive "out of time"', 1)["notes"][0]
     assert "The case is not sealed" in read_views()[REPORT].text
 
 

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from ruleout.cli.main import main
 from tests.browser import assert_sound, browser, tab  # noqa: F401
 from tests.mcp.harness import serving
 from tests.proof.bugs import CHAIN
@@ -18,6 +19,7 @@ from tests.searching.histories import BAD, opened
 
 
 def report():
+    assert main(["materialize"]) == 0
     views = read_views("investigations/total")
     assert_links_resolve(views)
     assert_inert(views)
@@ -43,7 +45,7 @@ def test_the_commits_in_order_with_their_runs(story, repo, tab):  # noqa: F811
     assert texts(tab, ".trail .pill") == ["good end", "culprit", "bad end"]
     assert commits[9] in tab.inner_text("#experiments")
     assert "not on record" not in tab.inner_text("#experiments")
-    assert "not in today's files" in report() and f"came with {culprit[:12]}" in report()
+    assert "taken out" in report() and f"came with {culprit[:12]}" in report()
 
 
 def test_a_clean_commit_after_the_culprit_is_marked_as_on_another_branch(story, repo, tab):  # noqa: F811

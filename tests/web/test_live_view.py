@@ -193,3 +193,22 @@ def test_the_list_says_when_a_fix_did_not_work(story, server):
     story('change "a longer queue" --kind fix --done --evidence E3')
     story.look()
     assert "The fix C1 did not work" in get(server, "/").body.decode()
+
+
+def test_a_server_with_no_token_offers_no_sign_out(server):
+    page = get(server, "/", Cookie="ruleout_token=of-another-port")
+    assert page.status == 200 and b"Sign out" not in page.body
+
+
+@pytest.mark.outside
+def test_the_page_stays_when_the_reader_is_between_two_sections(story, server, tab):
+    story.confirmed()
+    tab.goto(f"{home(server)}case?id=drops")
+    top = "document.getElementById('records').getBoundingClientRect().top"
+    tab.evaluate("document.documentElement.style.overflowAnchor = 'none'")
+    tab.evaluate(f"scrollBy(0, {top} - innerHeight / 3 - 5)")
+    assert tab.evaluate("document.elementFromPoint(600, innerHeight / 3).tagName") == "MAIN"
+    before = tab.evaluate(top)
+    story.look()
+    expect(tab.locator("#record-E2")).to_be_attached()
+    assert tab.evaluate(top) == pytest.approx(before, abs=2)

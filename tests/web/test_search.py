@@ -58,3 +58,18 @@ def test_an_unreadable_record_hides_no_other_case(story, server, tab):  # noqa: 
     unguarded(".ruleout/ledger.db", "UPDATE records SET meta = '{' WHERE position = 2")
     expect(ask(tab, server, "database locked")).to_have_text(["scattered", "locked"])
     expect(tab.locator("#case-locked .pill")).to_have_text("damaged")
+
+
+def test_the_very_words_come_first_and_accents_do_not_count(story):
+    story('open very --symptom "the database is locked"')
+    story('open other --symptom "databases keep locking in the café"')
+    story('open third --symptom "database lockfile"')
+    for number in range(3):
+        story(f'observe --source production-logs --text "crème {number}"')
+
+    def found(query):
+        return [one["case"] for one in story(["search", query])["matches"]]
+
+    assert found("database locked")[0] == "very"
+    assert found("cafe") == found("café") == found("cafe\u0301") == ["other"]
+    assert found("creme") == ["third"]

@@ -4,6 +4,7 @@ from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.parts import fields_of
+from ruleout.case.probe import probe_of
 from ruleout.case.readings import after_failed_fix, is_current, readings
 from ruleout.case.state import State
 from ruleout.text import clip, counted, listed
@@ -49,6 +50,14 @@ def reading(evidence: Evidence) -> str:
         read.get("places") and f"at {read['places'][-1]}",
     )
     return ", ".join(part for part in said if part)
+
+
+def failure(state: State) -> str:
+    """What failed, how, and at which commit, in words that hold no output."""
+    if (look := probe_of(state)) is None:
+        return ""
+    commit = look.entry.details.get("commit")
+    return ", ".join(filter(None, (reading(look), commit and f"on commit {commit[:12]}")))
 
 
 def provenance(evidence: Evidence) -> str:

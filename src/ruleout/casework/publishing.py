@@ -25,7 +25,7 @@ from ruleout.project import (
     shown,
 )
 from ruleout.reports import markdown
-from ruleout.reports.references import REPORT
+from ruleout.reports.references import REPORT, VIEWS
 from ruleout.reports.report_data import CaseCheckpoint, ReportData, Seal, Surroundings
 from ruleout.shell.commands import paths_named
 from ruleout.worktree import repository
@@ -64,7 +64,7 @@ class Published(NamedTuple):
     problems: list[str]
 
 
-def publish(case: Case) -> Published:
+def publish(case: Case, *, afresh: bool = False) -> Published:
     """Seal a case and rewrite its views. The record is already written, so a failure is a note."""
     problems = []
     try:
@@ -75,15 +75,30 @@ def publish(case: Case) -> Published:
             # The views stay too: they belong with the colleague's bundle, until the merge.
             return Published(report_path(case), [f"Not sealed: {error}"])
     try:
-        write_views(case)
+        write_views(case, afresh=afresh)
     except Exception as error:
         # Even a fault of ours must not make a recorded decision look as if it had been refused.
         problems.append(not_rewritten(error))
     return Published(report_path(case), problems)
 
 
-def write_views(case: Case) -> None:
-    write_folder(case_folder(case.project, case.id), markdown.views(report_data_of(public(case))))
+def write_views(case: Case, *, afresh: bool = False) -> None:
+    write_own(case, own_views(case, report_data_of(public(case)), afresh=afresh))
+
+
+def own_views(case: Case, data: ReportData, *, afresh: bool = False) -> dict[str, str]:
+    """Logs that are in the case's folder are kept in step, until a decision starts it afresh."""
+    folder = case_folder(case.project, case.id)
+    has_logs = any(os.path.exists(f"{folder}/{name}") for name in VIEWS if name.endswith("log.md"))
+    return markdown.views(data, every=has_logs and not afresh)
+
+
+def write_own(case: Case, views: dict[str, str]) -> None:
+    folder = case_folder(case.project, case.id)
+    write_folder(folder, views)
+    for name in set(VIEWS) - set(views):
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(folder, name))
 
 
 def public(case: Case) -> Case:

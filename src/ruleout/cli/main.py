@@ -110,10 +110,11 @@ def _command_first(argv: list[str]) -> list[str]:
 
 def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
     name, *rest = words or ["--help"]
-    if name == "help" and rest:
+    every = bool({"all", "--all"} & {name, *rest})
+    if name == "help" and rest and not every:
         name, rest = rest[0], ["--help"]
-    if name in ("-h", "--help", "help"):
-        print(overview())
+    if name in ("-h", "--help", "help", "--all"):
+        print(overview(every))
         return 0
     if name == "--version":
         print(f"ruleout {__version__}")

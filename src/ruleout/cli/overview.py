@@ -1,4 +1,4 @@
-"""The list of all commands."""
+"""The list of commands: the few that most people need, or all."""
 
 from ruleout.command.catalog import GROUPS, OPS
 
@@ -13,9 +13,21 @@ PROGRAMS = {
     "hashharness": "Stand in for a hashharness server.",
     "completion": "Print a shell's completion script.",
 }
+_MOST_NEEDED = (
+    "prove",
+    "open",
+    "try",
+    "bisect",
+    "account",
+    "accept",
+    "status",
+    "recheck",
+    "setup",
+    "demo",
+)
 
 
-def overview() -> str:
+def overview(every: bool) -> str:
     groups = {title: {op.name: op.summary for op in ops} for title, ops in GROUPS.items()}
     lines = [
         "usage: ruleout COMMAND [options]",
@@ -26,6 +38,10 @@ def overview() -> str:
         "example:",
         *(f"  ruleout {name} {OPS[name].example}".rstrip() for name in ("open", "try", "accept")),
     ]
-    for title, commands in (groups | {"Programs": PROGRAMS}).items():
+    groups["Programs"] = PROGRAMS
+    if not every:
+        about = {name: text for group in groups.values() for name, text in group.items()}
+        groups = {"commands": {name: about[name] for name in _MOST_NEEDED if name in about}}
+    for title, commands in groups.items():
         lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
-    return "\n".join(lines)
+    return "\n".join(lines if every else [*lines, "", "For every command: ruleout help all"])

@@ -10,6 +10,7 @@ from ruleout.case.payloads import Event
 from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
+from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Phase, Proof, Status
@@ -273,7 +274,7 @@ def _unwitnessed(case: AuditContext) -> Iterator[str]:
     """An accounted cause has no witness: its ids match, and nothing shows that it ran."""
     for name in case.cause:
         if not counted.witnesses(case.state, name):
-            yield f"nothing shows that {name} ran on these records: add account {name} --witness ID"
+            yield f"nothing shows that {name} ran on these records"
 
 
 @qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))
@@ -284,6 +285,16 @@ def _probe_changed(case: AuditContext) -> Iterator[str]:
     for name in case.cause:
         if (switch := tried.switch_of(case.state, name)) and (tests := switch.get("tests")):
             yield f"the change of {name} switches {listed(tests, 4)}"
+
+
+@qualifier("not-today", since=3, proofs=(Proof.EXPERIMENT,))
+def _not_today(case: AuditContext) -> Iterator[str]:
+    """The commit brought a symptom when it was made, but is not shown to cause today's.
+
+    Later commits undid its lines, or taking them out of today's files does not end the symptom.
+    Bisect again from a later commit, or prove a fix with `try --edits`.
+    """
+    yield from filter(None, (doubt_about_today(case.state, name) for name in case.cause))
 
 
 @qualifier("unordered", since=2)

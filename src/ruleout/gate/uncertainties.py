@@ -9,6 +9,7 @@ from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
+from ruleout.case.proofs.origins import origin_of
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
@@ -76,7 +77,10 @@ def _left_by_experiment(case: AuditContext) -> Iterator[str]:
         yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     if own := tried.experiment_on(state, case.cause):
         yield from tried.reservations(state, own)
-        if own.tally.as_was.absent or own.still_shows:
+        if origin := origin_of(state, own.names):
+            bound = tried.bound_of(own.tally, origin.sides)
+            yield f"Runs cannot show that the symptom never came before. {bound}"
+        elif own.tally.as_was.absent or own.still_shows:
             yield f"Runs cannot show that a symptom is gone for good. {tried.bound_of(own.tally)}"
         else:
             steady = "The symptom was steady, so only a second, flaky cause could remain."
@@ -98,6 +102,8 @@ def _left_by_accounting(case: AuditContext) -> Iterator[str]:
             f"The condition of {named(tuple(found))} was found by search, not predicted, so its fit"
             " says less than its witness does."
         )
+    if unseen := [name for name in cause if not counted.witnesses(case.state, name)]:
+        yield f"No witness shows that {listed(unseen)} ran on these records. The ids only match."
     if own.unexplained(cause):
         yield f"{own.left(cause)}."
     if own.usual and own.usual.label in case.roles:

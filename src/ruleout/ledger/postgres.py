@@ -232,6 +232,8 @@ class Postgres(Database):
         # These two are the only other characters that lower-case to ASCII.
         rare = [char for char, plain in (("\u0130", "i"), ("\u212a", "k")) if plain in run]
         holds = f"strpos({lowered}, encode(?, 'escape')) > 0"
+        # Any accented Latin letter, composed or not, may stand for a plain one.
+        holds += f" OR {lowered} ~ '[\\\\]3(0[3-7]|1[04])'"
         return f"({holds}{f' OR position(? IN {body}) > 0' * len(rare)})", (run, *rare)
 
     def allow_filling(self) -> None:

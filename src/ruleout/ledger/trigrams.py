@@ -11,6 +11,7 @@ from functools import cache
 from ruleout.errors import Damage, Unavailable
 from ruleout.ledger.database import Database, Params
 from ruleout.ledger.records import MANGLED, Row, name_of
+from ruleout.text import unaccented
 
 _TABLE = """CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5(
     body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')"""
@@ -50,7 +51,8 @@ def _body(row: Row) -> str:
         if len(text) + len(row.meta) > _LONG_BYTES:
             return _ALWAYS
         title = name_of(json.loads(row.meta.decode())["title"])
-        return _plain("\n".join((text.decode(), title, row.package.decode())).lower())
+        body = "\n".join((text.decode(), title, row.package.decode())).lower()
+        return _plain("\n".join(dict.fromkeys((body, unaccented(body)))))
     except MANGLED:
         return _ALWAYS
 

@@ -47,7 +47,8 @@ def ensure(project: Project) -> None:
 
 def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> None:
     """Append a line, in the encoding and with the line ends that the file was saved with."""
-    ensure(project)
+    if not os.path.exists(location(project)):
+        return
     line = _line(case, layer, query, gap)
     with open(location(project), "r+b") as file:
         saved = file.read()

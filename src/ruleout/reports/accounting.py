@@ -11,7 +11,7 @@ from ruleout.case.vocabulary import Status
 from ruleout.gate.rule import AuditContext
 from ruleout.text import clip, counted, listed
 
-_COLOURS = 4
+_COLOURS = 8
 _TEXT_WIDTH = 50
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 

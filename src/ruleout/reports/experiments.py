@@ -9,17 +9,25 @@ from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause, Evidence, named
-from ruleout.case.proofs.experiments import Experiment, bound_of, experiments, need_for
+from ruleout.case.proofs.experiments import (
+    SIDES,
+    Experiment,
+    bound_of,
+    experiments,
+    in_today,
+    need_for,
+)
+from ruleout.case.proofs.origins import RESULTS, SHORT, TODAY, origin_of
 from ruleout.case.state import State
 from ruleout.methods.experiment import Counts, Reason, Result, Side
 from ruleout.reports.searches import sides_found
-from ruleout.text import listed, printable
+from ruleout.text import capital, listed, printable
 
 # Up to this many runs each has a column of its own, which is still two pixels wide on a phone.
 _MOST_SINGLE = 120
 _MOST_COLUMNS = 60
-# Each side's title, and its letters for a present, an absent and a broken run.
-_SIDES = {Side.AS_WAS: ("As it was", "pab"), Side.CHANGED: ("With the change", "PAB")}
+# Each side's letters for a present, an absent and a broken run.
+_SIDES = {Side.AS_WAS: "pab", Side.CHANGED: "PAB"}
 _MEANINGS: dict[Result | Reason, str] = {
     Result.REMOVES: "The symptom never showed with the change.",
     Result.REDUCES: "The symptom showed less often with the change. Something else causes it too.",
@@ -56,7 +64,7 @@ class Lane(NamedTuple):
 class Switch(NamedTuple):
     """What one name changes."""
 
-    name: str
+    title: str
     entry: Entry
     settings: list[tuple[str, str]]  # what is done, and the user's words for it
     patch: list[tuple[str, str]]  # each line's kind (head, hunk, added, removed or kept) and text
@@ -69,10 +77,17 @@ class Sheet:
     def __init__(self, state: State, one: Experiment):
         self._state, self._one = state, one
         self.label, self.names, self.tally = one.label, one.names, one.tally
-        self.title = named(one.names)
+        origin, self.today = origin_of(state, one.names), "today" in one.facts
+        self.sides = sides_of(state, one)
+        self.title = origin.title if origin else named(one.names)
         self.result = self.tally.result
+        self.reads = RESULTS.get(self.result, self.result) if origin else self.result
         self.meaning = _MEANINGS[self.tally.reason or self.result]
-        self.bound = bound_of(self.tally) if self.result in _BOUNDED else ""
+        for usual, own in zip(SIDES, self.sides, strict=True):
+            self.meaning = self.meaning.replace(usual, own)
+        if origin and (self.result is Result.PERSISTS or self.tally.reason):
+            self.meaning = f"The runs do not show that it brings the symptom {self.sides[0]}."
+        self.bound = bound_of(self.tally, self.sides) if self.result in _BOUNDED else ""
         self.sequence = one.sequence
         self.runs = runs = len(one.sequence)
         self.per_column = 1 if runs <= _MOST_SINGLE else ceil(runs / _MOST_COLUMNS)
@@ -80,12 +95,12 @@ class Sheet:
         stretches = [Counter(one.sequence[at : at + self.per_column]) for at in cuts]
         self.lanes = [
             Lane(
-                title,
+                capital(title),
                 getattr(self.tally, side),
                 self._median(side),
                 [Counts(*(stretch[letter] for letter in letters)) for stretch in stretches],
             )
-            for side, (title, letters) in _SIDES.items()
+            for title, (side, letters) in zip(self.sides, _SIDES.items(), strict=True)
         ]
         self.tallest = max((c.rate for lane in self.lanes for c in lane.columns), default=0) or 1
 
@@ -103,7 +118,12 @@ class Sheet:
     @property
     def switches(self) -> list[Switch]:
         entries = ((name, self._state.hypotheses[name].switch) for name in self.names)
-        return [_switch(name, entry) for name, entry in entries if entry]
+        return [_switch(self._state, name, e) for name, e in entries if e and not self.today]
+
+
+def sides_of(state: State, one: Experiment) -> tuple[str, str]:
+    origin = origin_of(state, one.names)
+    return TODAY if "today" in one.facts else origin.sides if origin else SIDES
 
 
 def sheets(state: State, cause: Cause) -> list[Sheet]:
@@ -111,18 +131,19 @@ def sheets(state: State, cause: Cause) -> list[Sheet]:
     needs = [need_for(state, name, cause) for name in cause]
     latest_first = list(experiments(state).values())[::-1]
     ordered = sorted(latest_first, key=lambda x: (set(x.names) != set(cause), x not in needs))
-    return [Sheet(state, one) for one in ordered]
+    pairs = ((one, in_today(state, one.names[0])) for one in ordered)
+    return [Sheet(state, one) for pair in pairs for one in pair if one]
 
 
-def strips(sequence: str, width: int = 60) -> str:
+def strips(sequence: str, sides: tuple[str, str], width: int = 60) -> str:
     """The runs in order as two lines of text, wrapped together."""
-    parts = []
+    parts, room = [], max(map(len, sides)) + 1
     for at in range(0, len(sequence), width):
         lines = []
-        for title, letters in _SIDES.values():
+        for title, letters in zip(sides, _SIDES.values(), strict=True):
             marks = dict(zip(letters, "xo?", strict=True))
             drawn = "".join(marks.get(letter, " ") for letter in sequence[at : at + width])
-            lines.append(f"{title:<16}|{drawn}|")
+            lines.append(f"{capital(title):<{room}}|{drawn}|")
         parts.append("\n".join(lines))
     return "\n\n".join(parts)
 
@@ -141,12 +162,13 @@ def reading_of(look: Evidence) -> list[tuple[str, str]]:
     return [(title, words) for title, words in parts if words]
 
 
-def _switch(name: str, entry: Entry) -> Switch:
-    details, facts = entry.details, entry.facts["switch"]
+def _switch(state: State, name: str, entry: Entry) -> Switch:
+    details, facts, origin = entry.details, entry.facts["switch"], origin_of(state, (name,))
+    reverted = f"{details.get('revert', '')[:SHORT]} {details.get('subject', '')}"
     settings = [("Sets", f"{key}={quote(value)}") for key, value in details.get("env", {}).items()]
     settings += [("Unsets", key) for key in details.get("unset", ())]
     stated = (
-        ("Reverts", details.get("revert")),
+        ("Reverts", reverted.strip()),
         ("Adds to the probe", details.get("args")),
         ("Switched on by", details.get("do")),
         ("Switched off by", details.get("undo")),
@@ -155,7 +177,7 @@ def _switch(name: str, entry: Entry) -> Switch:
         *sides_found(entry),
     )
     settings += [(title, words) for title, words in stated if words]
-    patch, lacking = list(_patch_lines(details.get("patch", ""))), ""
+    patch, lacking = list(_patch_lines(details.get("patch") or details.get("diff", ""))), ""
     if entry.record.text is None:
         lacking = "The change was redacted."
     elif not patch and (rest := {*facts.get("paths", ())} - {*facts.get("in_git", ())}):
@@ -163,7 +185,12 @@ def _switch(name: str, entry: Entry) -> Switch:
         lacking = f"The patch to {files} is not on record: it holds a secret, or is too large."
     elif facts.get("withheld"):
         lacking = "A part of the change is not on record: a secret, or an untracked or large file."
-    return Switch(name, entry, settings, patch, lacking)
+    elif origin and origin.kind == "commit" and not patch:
+        lacking = "Its diff is not on record. See it with `git show`."
+    title = f"What {origin.title} brought" if origin else f"The change of {name}"
+    if origin and origin.suspects[1:]:
+        title = f"What the {len(origin.suspects):,} {origin.kind}s brought"
+    return Switch(title, entry, settings, patch, lacking)
 
 
 def _patch_lines(patch: str) -> Iterator[tuple[str, str]]:

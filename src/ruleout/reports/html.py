@@ -54,7 +54,7 @@ class Page:
         self._case = case
         self._share = max(_OUTPUT_BUDGET // len(state.entries), _LEAST_OUTPUT)
         self.breaks = breaks
-        self.tone = tone_of(case.verdict)
+        self.tone = tone_of(case.verdict, case.relapsed)
         self.narrowing = narrowing(case) if case.eliminates else None
         self.graph = (
             support_graph(case, breaks) if case.audit_context.proof is Proof.ELIMINATION else None
@@ -103,8 +103,8 @@ class Page:
         return Output(head, text[len(head) :].removeprefix("\n"), cut)
 
 
-def tone_of(verdict: str) -> str:
-    if verdict.startswith((UNSUPPORTED, "damaged")):
+def tone_of(verdict: str, relapsed: bool = False) -> str:
+    if relapsed or verdict.startswith((UNSUPPORTED, "damaged")):
         return "bad"
     return {CONFIRMED: "good", Phase.OPEN: "open"}.get(verdict, "warn")
 

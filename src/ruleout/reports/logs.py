@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from ruleout.case.describing import caveat, provenance, reading
 from ruleout.case.entries import Entry
+from ruleout.case.proofs.experiments import Experiment
 from ruleout.case.timeline import Moment
-from ruleout.reports.experiments import STRIP_KEY, strips
+from ruleout.reports.experiments import STRIP_KEY, sides_of, strips
 from ruleout.reports.markup import block, bullets, code, plain
-from ruleout.reports.particulars import fields, is_derived, links
+from ruleout.reports.particulars import fields, is_derived, kind_of, links
 from ruleout.reports.references import EVIDENCE_LOG, HYPOTHESIS_LOG, References, home
 from ruleout.reports.report_data import ReportData
 from ruleout.text import clip
@@ -33,7 +34,7 @@ def log(case: ReportData, refer: References, file: str) -> Iterator[str]:
 def record(case: ReportData, refer: References, entry: Entry, level: str) -> Iterator[str]:
     stored, evidence = entry.record, case.state.evidence.get(entry.label)
     yield f"{level} {refer.heading(entry)}"
-    about = f"{plain(stored.type)}, {plain(stored.created_at)}"
+    about = f"{plain(kind_of(entry))}, {plain(stored.created_at)}"
     about += "" if entry.native else ", written raw"
     yield f"{plain(clip(stored.title, 300) or stored.type)} ({about})"
     if void := caveat(case.state, entry):
@@ -60,9 +61,10 @@ def record(case: ReportData, refer: References, entry: Entry, level: str) -> Ite
         yield "No output."
     if stderr := entry.details.get("stderr"):
         yield from ("Standard error:", block(stderr))
-    if entry.native and "experiment" in entry.facts:
+    if evidence and entry.native and "experiment" in entry.facts:
+        one = Experiment(evidence)
         yield f"The runs in order ({STRIP_KEY}):"
-        yield block(strips(entry.facts["experiment"]["sequence"]))
+        yield block(strips(one.sequence, sides_of(case.state, one)))
     for side, values in entry.details.get("values", {}).items():
         yield f"The latest readings, {plain(side)}: {' '.join(f'{value:g}' for value in values)}"
     if patch := entry.details.get("patch"):

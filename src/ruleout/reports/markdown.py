@@ -1,12 +1,13 @@
-"""The five Markdown views of a case."""
+"""The Markdown views of a case."""
 
 from ruleout.reports import references as files
 from ruleout.reports.logs import log
-from ruleout.reports.markup import document
+from ruleout.reports.markup import code, document, plain
 from ruleout.reports.postmortem import postmortem, verdict_lines
 from ruleout.reports.references import preamble, work_package
 from ruleout.reports.report_data import ReportData
 from ruleout.reports.view_digest import stamped
+from ruleout.text import clip
 
 _LOGS = {
     files.EVIDENCE_LOG: "Evidence log",
@@ -15,14 +16,21 @@ _LOGS = {
 }
 
 
-def report(case: ReportData) -> str:
-    refer = files.References(case.state)
-    start = preamble(case.state, "Investigation report", case.now)
-    return document((start, *verdict_lines(case, refer), *postmortem(case, refer)))
+def report(case: ReportData, alone: bool = False) -> str:
+    """That of an experiment starts with what failed, and ends with how it was made."""
+    state, refer = case.state, files.References(case.state, alone)
+    body = (*verdict_lines(case, refer), *postmortem(case, refer))
+    if not case.is_experiment:
+        return document((preamble(state, "Investigation report", case.now), *body))
+    probe = "".join(f"{code(clip(words, 120))}: " for _, words in case.probe[:1])
+    start = (f"# {plain(clip(state.symptom, 200))}", probe + plain(clip(case.failure, 600)))
+    return document((*start, *body, files.imprint(state, case.now)))
 
 
-def views(case: ReportData) -> dict[str, str]:
-    """Each view's text, by its file's name."""
+def views(case: ReportData, every: bool = True) -> dict[str, str]:
+    """Each view's text, by its file's name. An experiment can do with its report alone."""
+    if case.is_experiment and not every:
+        return {files.REPORT: stamped(case.state, report(case, alone=True))}
     state, now, refer = case.state, case.now, files.References(case.state)
     verdict = [*verdict_lines(case, refer), f"The postmortem: [{files.REPORT}]({files.REPORT})."]
     found = {

@@ -20,20 +20,25 @@ def experiments(case: ReportData, refer: References) -> Iterator[str]:
         return
     first, *others = case.experiments
     yield from _experiment(first, refer)
+    if others and others[0].today:
+        yield from _experiment(others.pop(0), refer)
     if others:
         yield "### Other experiments"
         rows = (
             (
                 refer.to(one.label),
                 plain(one.title),
-                one.result,
-                *(f"{lane.counts.present:,} of {lane.counts.sound:,}" for lane in one.lanes),
+                one.reads,
+                *(
+                    f"{lane.counts.present:,} of {lane.counts.sound:,} {plain(side)}"
+                    for lane, side in zip(one.lanes, one.sides, strict=True)
+                ),
             )
             for one in others[:_MOST_OTHERS]
         )
-        yield table(("Record", "Change", "Result", *(lane.title for lane in first.lanes)), rows)
+        yield table(("Record", "Change", "Result", "With the symptom", "Against"), rows)
     if rest := others[_MOST_OTHERS:]:
-        yield f"The evidence log has {len(rest):,} more."
+        yield f"`ruleout log` has {len(rest):,} more."
 
 
 def searches(case: ReportData, refer: References) -> Iterator[str]:
@@ -51,9 +56,12 @@ def searches(case: ReportData, refer: References) -> Iterator[str]:
 
 def _experiment(one: Sheet, refer: References) -> Iterator[str]:
     record = refer.to(one.label)
-    yield f"**{plain(one.title)}: {one.result}** ({record}). {one.meaning} {one.bound}".rstrip()
+    for switch in one.switches:
+        yield from _change(switch, refer)
+    meaning = plain(f"{one.meaning} {one.bound}".rstrip())
+    yield f"**{plain(one.title)}: {one.reads}** ({record}). {meaning}"
     columns = {
-        "Side": [lane.title for lane in one.lanes],
+        "Side": [plain(lane.title) for lane in one.lanes],
         "With the symptom": [f"{x.counts.present:,} of {x.counts.sound:,} runs" for x in one.lanes],
         "Rate": [lane.rate for lane in one.lanes],
     }
@@ -64,23 +72,21 @@ def _experiment(one: Sheet, refer: References) -> Iterator[str]:
     yield table(list(columns), zip(*columns.values(), strict=True))
     if one.runs <= _MOST_DRAWN:
         yield f"The runs in order ({STRIP_KEY}):"
-        yield block(strips(one.sequence))
+        yield block(strips(one.sequence, one.sides))
     else:
         yield f"{record} has all {one.runs:,} runs in order."
-    for switch in one.switches:
-        yield from _change(switch, refer)
 
 
 def _change(switch: Switch, refer: References) -> Iterator[str]:
     record = refer.link(switch.entry)
-    yield f"The change of {plain(switch.name)} ({record}): {plain(switch.lacking)}".rstrip()
+    yield f"{plain(switch.title)} ({record}): {plain(switch.lacking)}".rstrip()
     yield bullets(f"{title}: {code(clip(words, 600))}" for title, words in switch.settings)
     lines = [text for _, text in switch.patch]
     if lines:
         shown = (x if len(x) <= _LINE_BYTES else f"{x[:_LINE_BYTES]}..." for x in lines)
         yield block("\n".join(list(shown)[:_MOST_LINES]), "diff")
     if rest := lines[_MOST_LINES:]:
-        yield f"{record} has the whole patch: {counted(len(rest), 'more line')}."
+        yield f"For {counted(len(rest), 'more line')}: `ruleout show {switch.entry.label}`."
 
 
 def accounting(case: ReportData, refer: References) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from ruleout.case.describing import bookkeeping, gist, says_something
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Event
 from ruleout.case.state import State
 from ruleout.case.timeline import Moment
 from ruleout.case.vocabulary import Status
@@ -16,6 +17,24 @@ _VALUE_BYTES = 4000
 _UNSHOWN = bookkeeping() | {
     *("command", "stderr", "patch", "values", "evidence", "targets", "target", "supersedes")
 }
+_LINKS = {
+    **dict.fromkeys(("prevReport", "prevHyp", "prevModel"), "follows"),
+    "parentHypEvent": "made under",
+    "citedEvidence": "cites",
+}
+_KINDS = {"HypothesisEvent": "Hypothesis", "ModelChange": "Model", "Taint": "Withdrawal"}
+_EXCEPTIONS = {
+    Event.WAIVED: "Waiver",
+    Event.PROPOSED: "Proposal",
+    Event.SEARCHED: "Search",
+    Event.MERGED: "Merge",
+}
+_RUNS = {"p": "with the symptom", "a": "clean", "b": "broken"}
+
+
+def kind_of(entry: Entry) -> str:
+    """The record's type, in a word that needs no knowledge of the ledger."""
+    return _EXCEPTIONS.get(entry.event) or _KINDS.get(entry.record.type, entry.record.type)
 
 
 def fields(entry: Entry) -> list[tuple[str, str]]:
@@ -26,6 +45,8 @@ def fields(entry: Entry) -> list[tuple[str, str]]:
         stated = entry.facts | {k: v for k, v in given.items() if k == "event"} | entry.details
         hidden = _UNSHOWN if "event" in given else _UNSHOWN | {"event"}
         stated = {key: value for key, value in stated.items() if key not in hidden}
+        if isinstance(runs := stated.get("runs"), str):
+            stated["runs"] = [f"{runs.count(x):,} {said}" for x, said in _RUNS.items() if x in runs]
     found = [(key, value) for key, value in stated.items() if says_something(value)]
     if entry.record.writer:
         found.append(("writer", entry.record.writer))
@@ -54,7 +75,7 @@ def links(state: State, entry: Entry) -> Iterator[tuple[str, list[Entry | str]]]
     for name in entry.record.links:
         # A link with many targets is stored beside a digest of them, which names no record.
         if not name.endswith("Hash") and (hashes := entry.linked(name)):
-            yield name, [state.by_hash.get(sha, sha) for sha in hashes]
+            yield _LINKS.get(name, name), [state.by_hash.get(sha, sha) for sha in hashes]
 
 
 def is_derived(moment: Moment, name: str) -> bool:

@@ -41,7 +41,9 @@ Section = tuple[str, Callable[[ReportData, References], Iterator[str]]]
 def verdict_lines(case: ReportData, refer: References) -> Iterator[str]:
     """The verdict, as every view gives it."""
     fix = f" {refer.prose(case.fix)}" if case.fix else ""
-    yield f"**{plain(case.answer)}.** Verdict: **{case.verdict_in_words}**.{fix}"
+    held = " **The fix did not hold.**" if case.relapsed else ""
+    yield f"**{plain(case.answer)}.** Verdict: **{case.verdict_in_words}**.{held}{fix}"
+    yield bullets(map(plain, case.suspects[:_MOST_ROWS]))
     yield refer.prose(case.also_removed or "")
     yield refer.prose(case.reopening)
     yield bullets(
@@ -51,12 +53,13 @@ def verdict_lines(case: ReportData, refer: References) -> Iterator[str]:
 
 
 def postmortem(case: ReportData, refer: References) -> Iterator[str]:
+    if case.is_experiment:
+        yield from _chains(case)
     for proof, how, limit in case.grounds:
         yield f"**How it was proved, by {proof}:** {refer.prose(how)}"
         yield f"**What that does not show:** {refer.prose(limit)}"
-    yield from _chains(case)
-    parts = enumerate(case.output_note.split("`"))
-    yield " ".join(code(part) if at % 2 else plain(part.strip()) for at, part in parts)
+    if not case.is_experiment:
+        yield from (*_chains(case), _output_note(case))
     measurements: tuple[Section, ...] = (
         ("Experiment", measured.experiments),
         ("Search", measured.searches),
@@ -70,18 +73,21 @@ def postmortem(case: ReportData, refer: References) -> Iterator[str]:
         ("Model Change Log", _models),
         ("Model Coverage", _coverage),
     )
-    for title, section in (
-        ("Symptom", _symptom),
-        *measurements,
-        *(argued if case.eliminates else [("Conclusion", _brief_conclusion)]),
-        ("Remaining Uncertainties", _uncertainties),
-        ("Next Steps", _next_steps),
-        ("Report Versions", _versions),
-    ):
+    symptom, brief = ("Symptom", _symptom), ("Conclusion", _brief_conclusion)
+    ahead = (("Remaining Uncertainties", _uncertainties), ("Next Steps", _next_steps))
+    sections = (symptom, *measurements, *(argued if case.eliminates else [brief]), *ahead)
+    if case.is_experiment:
+        sections = (*measurements, *ahead, symptom, brief)
+    for title, section in (*sections, ("Report Versions", _versions)):
         if blocks := list(filter(None, section(case, refer))):
             yield from (f"## {title}", *blocks)
         elif case.eliminates and (title, section) not in measurements:
             yield from (f"## {title}", "None is on record.")
+
+
+def _output_note(case: ReportData) -> str:
+    parts = enumerate(case.output_note.split("`"))
+    return " ".join(code(part) if at % 2 else plain(part.strip()) for at, part in parts)
 
 
 def _chains(case: ReportData) -> Iterator[str]:
@@ -123,7 +129,11 @@ def _brief_conclusion(case: ReportData, refer: References) -> Iterator[str]:
     yield from _alternatives(case, refer)
     yield from _conditions(case, refer)
     logs = dict.fromkeys(file for e in case.state.entries if (file := home(e)) != REPORT)
-    if logs:
+    if case.is_experiment:
+        yield _output_note(case)
+    if refer.alone:
+        yield "For every record in full: `ruleout materialize DIR`."
+    elif logs:
         yield f"Every record in full: {', '.join(f'[{file}]({file})' for file in logs)}."
     yield from _checkpoints(case)
     yield from _seal(case)
@@ -326,7 +336,8 @@ def _next_steps(case: ReportData, refer: References) -> Iterator[str]:
 
 def _versions(case: ReportData, refer: References) -> Iterator[str]:
     entries = [entry for entry in case.state.entries if home(entry) == REPORT]
-    for entry in entries:
+    # The first holds only the symptom, which is given above.
+    for entry in entries[refer.alone :]:
         yield from record(case, refer, entry, "###")
     if not entries:
         yield "The case has no Report record."

@@ -10,6 +10,7 @@ from ruleout.case.hypothesis_status import accounting_of, statuses
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.accountings import witnesses
+from ruleout.case.proofs.origins import TODAY, Origin, origin_of
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate.audit import Condition, Result
@@ -40,8 +41,10 @@ def _sentences(state: State, conditions: Sequence[Condition]) -> Iterator[str]:
         yield f"{taint.label} then withdrew {_what(taint)}"
     failing = [c for c in conditions if c.result is Result.FAIL]
     broken = [c for c in failing if c.rule.id in entry.facts.get("reopens", ())]
-    if failing:
-        yield f"What keeps it open: {(broken or failing)[0].findings[0].message}"
+    if failing and (finding := (broken or failing)[0].findings[0]).subject == "none":
+        yield "No proof that still stands takes its place"
+    elif failing:
+        yield f"What keeps it open: {finding.message}"
     elif not any(condition.blocks for condition in conditions):
         yield "Every condition is met, so it can be accepted"
 
@@ -58,6 +61,8 @@ class Grounds(NamedTuple):
 
 def _by_experiment(case: AuditContext) -> tuple[str, str]:
     own = tried.experiment_on(case.state, case.cause)
+    if own and (origin := origin_of(case.state, case.cause)):
+        return _by_bisection(case, own, origin)
     how = f"The change of {named(case.cause)} was switched off and on between runs."
     limit = "Why the change works, or that it is the right fix."
     if own is None:
@@ -68,6 +73,15 @@ def _by_experiment(case: AuditContext) -> tuple[str, str]:
     if not own.removes:
         return how, f"{limit} The runs are also too few to bound what is left."
     return how, f"{limit} Nor that the symptom is gone for good. {tried.bound_of(own.tally)}"
+
+
+def _by_bisection(case: AuditContext, own: tried.Experiment, origin: Origin) -> tuple[str, str]:
+    how = f"The symptom showed in {tried.counts(own.tally, origin.sides)} ({own.label})."
+    if today := tried.in_today(case.state, case.cause[0]):
+        how += f" It showed in {tried.counts(today.tally, TODAY)} ({today.label})."
+    which = "Which of them it is" if origin.suspects[1:] else "Which part of it is at fault"
+    limit = f"{which}, or how to mend it. It may only have exposed an older fault."
+    return how, f"{limit} {tried.bound_of(own.tally, origin.sides)}"
 
 
 def _by_accounting(case: AuditContext) -> tuple[str, str]:

@@ -27,8 +27,11 @@ _HOMES = {
 
 def preamble(state: State, title: str, now: str) -> str:
     """How every view starts."""
+    return f"# {title}: {plain(state.case)}\n\n{imprint(state, now)}"
+
+
+def imprint(state: State, now: str) -> str:
     return (
-        f"# {title}: {plain(state.case)}\n\n"
         f"Case id: {plain(state.case)}. Materialized at {now}.\n"
         "The ledger is the source: this file is a view, and edits to it are lost.\n"
     )
@@ -53,8 +56,9 @@ def home(entry: Entry) -> str:
 
 
 class References:
-    def __init__(self, state: State):
-        self._state = state
+    def __init__(self, state: State, alone: bool = False):
+        """A report that stands `alone` has no logs to link to."""
+        self._state, self.alone = state, alone
         self._numbers = {entry.position: at for at, entry in enumerate(state.entries, 1)}
 
     def heading(self, entry: Entry) -> str:
@@ -62,6 +66,8 @@ class References:
         return f"{self._numbers[entry.position]}. {plain(entry.label)}"
 
     def link(self, entry: Entry) -> str:
+        if self.alone:
+            return plain(entry.label)
         anchor = f"{self._numbers[entry.position]}-{entry.label.lower().replace('.', '')}"
         return f"[{plain(entry.label)}]({home(entry)}#{anchor})"
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ruleout.case.describing import output_note
+from ruleout.case.describing import failure, output_note
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence, Hypothesis, HypothesisStatus
-from ruleout.case.fixes import latest_fix
+from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hypothesis_status import hypothesis_statuses, survivors
 from ruleout.case.payloads import Event
 from ruleout.case.probe import probe_of
-from ruleout.case.proofs.experiments import other_switches
+from ruleout.case.proofs.origins import origin_of, other_switches
 from ruleout.case.readings import (
     assumption_status,
     confirmations,
@@ -119,6 +119,9 @@ class ReportData:
         self.verdict_in_words = in_words(self.verdict, self.proofs)
         # A case that goes by measurement alone has no use for assumptions and cause classes.
         self.eliminates = Proof.ELIMINATION in (context.proof, *self.proofs)
+        self.is_experiment = context.proof is Proof.EXPERIMENT and not self.eliminates
+        self.failure = failure(self.state)
+        self.origin = origin_of(self.state, context.cause)
         self.also_removed = other_switches(self.state)
         self.output_note = output_note(self.state, whole=around.whole)
 
@@ -146,18 +149,35 @@ class ReportData:
         return reading_of(look) if look else []
 
     @property
+    def cause(self) -> str:
+        return self.origin.title if self.origin else " + ".join(self.state.cause)
+
+    @property
+    def suspects(self) -> list[str]:
+        """Those among which broken ones hide the culprit."""
+        return self.origin.suspects if self.origin and self.origin.suspects[1:] else []
+
+    @property
+    def relapsed(self) -> bool:
+        return self.accepted and self.fix_outcome == Outcome.FAILED
+
+    @property
     def answer(self) -> str:
         """The one line that a reader came for."""
         state, left = self.state, self.audit_context.candidates
         if self.accepted:
-            return f"Root cause: {' + '.join(state.cause)}"
+            return f"Root cause: {self.cause}"
         if state.phase is not Phase.OPEN:
             return f"Closed as {state.phase}, with no cause shown"
         if not state.hypotheses:
             return "No hypothesis yet"
         if self.audit_context.proof is Proof.EXPERIMENT:
+            if self.audit_context.cause in left and self.origin:
+                return f"The symptom came with {self.origin.title}"
             if self.audit_context.cause in left:
                 return f"The change of {' + '.join(self.audit_context.cause)} removes the symptom"
+            if self.reopening and (accepted := state.of(Event.ACCEPTED)):
+                return f"No longer proved: {' + '.join(accepted[-1].facts['cause'])}"
             return "No change is shown to remove the symptom"
         if self.audit_context.proof is Proof.ACCOUNTING:
             return self.accounting.answer if self.accounting else "No cause is accounted for yet"

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ruleout.case.entries import Entry
+from ruleout.case.proofs.origins import RESULTS
 from ruleout.case.proofs.searches import SEEN, Search, items_in, ranges_in, searches
 from ruleout.case.state import State
 from ruleout.methods.experiment import Counts
-from ruleout.text import counted, listed
+from ruleout.text import capital, counted, listed
 
 A_LEAD = "A search is a lead: it chooses each run by the last. Only an experiment proves."
 _MOST_SEARCHES, _MOST_ROWS, _MOST_FOUND = 5, 32, 20
@@ -48,9 +49,10 @@ class Trail:
     def __init__(self, state: State, search: Search):
         self.search, self.label, self.size = search, search.label, search.size
         self.title = search.entry.record.title
-        said = search.entry.content
-        self.headline = f"{said[:1].upper()}{said[1:]}"
+        self.headline = capital(search.entry.content)
         self.experiment = search.experiment(state)
+        result = self.experiment.result if self.experiment else ""
+        self.reads = RESULTS.get(result, result) if search.is_bisection else result
         self.found = search.found if search.name else ()
         letters: dict[str, str] = {}
         for trial, letter in search.runs:
@@ -68,7 +70,7 @@ class Trail:
         roles |= dict.fromkeys(found, "suspect" if found[1:] else "culprit")
         centre = found[-1] if found else last
         nearest = sorted(map(int, letters), key=lambda place: abs(place - centre))
-        places = sorted({0, last, *found[:1], *found[-1:], *nearest[:_MOST_ROWS]})
+        places = sorted({0, last, *found[:_MOST_FOUND], *found[-1:], *nearest[:_MOST_ROWS]})
         for before, place in pairwise([-1, *places]):
             if gap := place - before - 1:
                 hidden = sum(len(runs) for at, runs in letters.items() if before < int(at) < place)
@@ -102,8 +104,8 @@ def sides_found(entry: Entry) -> list[tuple[str, str | None]]:
     lines = details.get("taken_out", "").split("\n")[:_MOST_FOUND]
     withheld = f"Withheld. Where it was recorded: ruleout show {entry.label}"
     return [
-        ("As it was", details.get("culprit")),
-        ("With the change", details.get("before")),
+        ("From", details.get("before")),
+        ("To", details.get("culprit")),
         ("Kept as today", listed(details.get("keep", ()))),
         ("Installed by", details.get("value_setup")),
         ("Takes lines out of", file and f"{file}:{details.get('line_numbers')}"),

@@ -14,6 +14,7 @@ from html import unescape
 
 from ruleout.case.entries import Stored
 from ruleout.case.fixes import latest_fix
+from ruleout.case.proofs.origins import origin_of
 from ruleout.case.replay import replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
@@ -73,7 +74,9 @@ class Standard:
         size = self._sizes[last]
         state = self._at(size)
         # Anyone can compute a digest, so the headline is read as well.
-        named = all(_words(said).startswith(_cause(state)) for said, _ in _headlines(text))
+        origin = origin_of(state, state.cause)
+        causes = (_cause(state), *([_words(origin.title)] if origin else []))
+        named = all(_words(said).startswith(causes) for said, _ in _headlines(text))
         if not (state.cause and named):
             return _OTHER_CAUSE
         if size < self._sealed and self._claim(size) != self._claim(self._sealed):

@@ -94,8 +94,9 @@ _SAID = {
     ),
 }
 _TESTS_RAN = (
-    r"(?m)^Ran [1-9]\d* tests? in |^=* ?\d+ (failed|passed)\b.* in \d|^\s*--- FAIL: |^test result: "
-    r"|^\W+ fail \d+$|^\s*Tests:? .*\d+ (failed|passed)|^\s*\d+ failing$|^Tests run: \d"
+    r"(?m)^Ran [1-9]\d* tests? in |^=* ?\d+ (failed|passed)\b.* in \d|^[ \t]*--- FAIL: "
+    r"|^test result: |^[^\w\n]+ fail \d+$|^[ \t]*Tests:? .*\d+ (failed|passed)"
+    r"|^[ \t]*\d+ failing$|^Tests run: \d"
     r"|^\d+ (examples|runs), "
 )
 _TESTS_DID_NOT_LOAD = (

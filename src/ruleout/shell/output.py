@@ -15,6 +15,8 @@ _HALF = limits.KEPT_OUTPUT_BYTES // 2 - 64  # leaves room for the line that mark
 _MARGIN = 16 * 1024
 _WINDOW = 4 * (limits.KEPT_OUTPUT_BYTES // 2 + _MARGIN)  # UTF-32 takes four bytes a letter
 _LONGEST_LINE = 4 * BLOCK
+# Each control character becomes a byte that no UTF-8 holds.
+_UNCONTROLLED = bytes.maketrans(bytes([*range(9), 11, 12, *range(14, 32), 127]), b"\xff" * 30)
 
 
 class Ends:
@@ -70,20 +72,30 @@ def as_text(blocks: Iterable[bytes]) -> Iterator[str]:
     decoder = None
     pending = ""
     for block in blocks:
+        is_first = decoder is None
         if decoder is None:
-            letters = codecs.getincrementaldecoder(_codec(block[:256]))("backslashreplace")
+            codec = _codec(block[:256])
+            letters = codecs.getincrementaldecoder(codec)()
             decoder = io.IncrementalNewlineDecoder(letters, translate=True)
-            pending = decoder.decode(block).removeprefix(BOM)
-        else:
-            pending += decoder.decode(block)
+        # To spell out each byte of a long binary stream would take twenty times as long.
+        is_binary = codec == "utf-8" and len(block) > BLOCK // 2 and _is_binary(block)
+        letters.errors = "replace" if is_binary else "backslashreplace"
+        if is_binary:
+            block = re.sub(rb"\x1b\[[0-9;]*m", b"", block).translate(_UNCONTROLLED)
+        pending += decoder.decode(block).removeprefix(BOM * is_first)
         cut = pending.rfind("\n") + 1
         if len(pending) - cut > _LONGEST_LINE:
             cut = pending.rfind(" ", -BLOCK) + 1 or len(pending)
         if cut:
-            yield printable(pending[:cut])
+            yield pending[:cut] if is_binary else printable(pending[:cut])
             pending = pending[cut:]
     if decoder is not None and (rest := pending + decoder.decode(b"", final=True)):
         yield printable(rest)
+
+
+def _is_binary(block: bytes) -> bool:
+    sample = block[:4096].translate(_UNCONTROLLED).decode(errors="replace")
+    return 3 * sample.count("\ufffd") > len(sample)
 
 
 def _codec(start: bytes) -> str:

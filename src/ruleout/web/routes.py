@@ -132,13 +132,14 @@ class _View:
         *more: str,
     ) -> Response:
         """The page, or nothing if the browser has this version of it."""
-        signed_in = COOKIE in request.cookies
-        why = _REVOKED if signed_in else ""
+        why = _REVOKED if COOKIE in request.cookies else ""
         if refusal := self._refusal(_secret(request), request.query_params, why):
             return refusal
         try:
             if "\0" in subject:
                 raise BadInput("the address holds a NUL character.")
+            # A browser sends one server's cookie to every port, also to one that asks for none.
+            signed_in = COOKIE in request.cookies and not self._authorized(None)
             with self._open_project() as project:
                 version = version_of(project, subject)
                 if request.headers.get("x-ruleout-version") == version:

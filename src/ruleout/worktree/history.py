@@ -19,6 +19,10 @@ class History(NamedTuple):
     )
 
 
+def subject_of(root: str, commit: str) -> str:
+    return _git(root, "rev-list", "-1", "--format=%x00%s", commit, "--").partition("\0")[2].strip()
+
+
 def between(root: str, good: str, bad: str) -> History:
     is_shallow = repository.is_shallow(root)
     ends = [commit_of(root, rev) for rev in (good, bad)]

@@ -30,6 +30,7 @@ LARGE = "large"  # in place of a mode: the file is known by its size and time al
 Changes = Mapping[str, str | None]  # None deletes the path
 
 _MOST_CHANGES = 1000  # a snapshot further than this from its base becomes a base itself
+_SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     CREATE TABLE IF NOT EXISTS kept (name TEXT PRIMARY KEY, data BLOB NOT NULL);
@@ -71,8 +72,10 @@ class Snapshots:
         with disk_errors(self._doing, sqlite3.Error):
             try:
                 yield
-            except (sqlite3.DatabaseError, zlib.error) as error:
-                if type(error) not in (sqlite3.DatabaseError, zlib.error):
+            except (sqlite3.DatabaseError, zlib.error, UnicodeDecodeError) as error:
+                # A flipped bit in the schema is reported as a mistake in the statement.
+                code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+                if code not in _SIGNS_OF_DAMAGE:
                     raise
                 with suppress(FileNotFoundError):
                     os.rename(self._place, f"{self._place}.damaged")
@@ -91,6 +94,14 @@ class Snapshots:
         except BaseException:
             self._known = {EMPTY: self._known[EMPTY]}
             raise
+
+    def check(self) -> None:
+        """Read all of it, so that damage is found and put aside now."""
+        with self._errors():
+            if self._database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+                raise sqlite3.DatabaseError
+            for (data,) in self._database.execute("SELECT CAST(data AS BLOB) FROM kept"):
+                zlib.decompress(data or b"")
 
     def has(self, snapshot: str) -> bool:
         return snapshot in self._known or self._holds(f"snapshot {snapshot}")
@@ -203,9 +214,9 @@ class Snapshots:
         return self._ask("SELECT 1 FROM kept WHERE name = ?", name) is not None
 
     def _get(self, name: str) -> bytes | None:
-        row = self._ask("SELECT data FROM kept WHERE name = ?", name)
+        row = self._ask("SELECT CAST(data AS BLOB) FROM kept WHERE name = ?", name)
         with self._errors():
-            return None if row is None else zlib.decompress(row[0])
+            return None if row is None else zlib.decompress(row[0] or b"")
 
     def _put(self, name: str, data: bytes) -> None:
         self._ask("REPLACE INTO kept VALUES (?, ?)", name, zlib.compress(data, 1))

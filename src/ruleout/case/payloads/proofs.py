@@ -41,12 +41,17 @@ class SwitchFacts(TypedDict):
     # The files of which the patch on record holds no line, with git's version before and after.
     in_git: NotRequired[dict[str, list[str]]]
     withheld: NotRequired[bool]  # it holds a secret or is too large, so the record lacks a part
+    # Of a commit, in the files that show the symptom today: they are the `same` as its own, some of
+    # its lines are `left` in them, or all are `gone`.
+    today: NotRequired[str]
 
 
 class SwitchDetails(TypedDict, total=False):
     patch: str
     shrunk: bool  # a search found that it needs each of its parts
     revert: str  # the commit that the patch takes out
+    subject: str  # of that commit. Like `diff` it is only shown, and is no part of the digest
+    diff: Hidden[str]  # what a culprit changed
     env: dict[str, str]
     unset: list[str]
     args: str
@@ -74,6 +79,7 @@ class ExperimentFacts(TypedDict):
     looks: list[int]  # how often the probe had shown the symptom before, and how often not
     result: str
     below: NotRequired[float]
+    today: NotRequired[bool]  # the sides are today's files, with and without a culprit's lines
     mutes: NotRequired[dict[str, Muting]]  # the files in which the change alters the probe itself
 
 

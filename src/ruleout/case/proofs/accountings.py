@@ -169,7 +169,9 @@ class Accounting:
         """Such as `189 of 1,361 are unexplained (13.9%)`."""
         count, residual = self.unexplained(cause), self.residual(cause)
         said = f"{count:,} of {self.table.total:,} {'is' if count == 1 else 'are'} unexplained"
-        share = f"{-(-residual * 10 // 1) / 10:g}%"  # rounded up, so that 5.01 does not read as 5
+        # A share that is just above nothing, or above the 5% allowed, must not read as that.
+        tenths = round(residual * 10)
+        share = f"{(tenths + (tenths in (0, 50) and residual * 10 > tenths)) / 10:g}%"
         if self.usual:
             return f"{said} ({share} beyond the {self.set_aside:,} usual)"
         return f"{said} ({share})" if count else said

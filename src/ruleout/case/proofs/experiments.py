@@ -18,7 +18,6 @@ from ruleout.case.probe import probe_of
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import Status
 from ruleout.errors import Unavailable
-from ruleout.text import listed
 
 if TYPE_CHECKING:
     from ruleout.methods.experiment import Tally
@@ -31,6 +30,7 @@ _MUTINGS = {
     "exit": "makes {} exit with success, whatever happens",
 }
 _MANY_CHANGES = 5
+SIDES = ("as it was", "with the change")
 
 
 class Experiment:
@@ -78,12 +78,12 @@ def tally_of(facts: ExperimentFacts) -> "Tally":
     return decide(facts["sequence"], facts.get("below"), Counts(*facts["looks"]))
 
 
-def counts(tally: "Tally") -> str:
+def counts(tally: "Tally", sides: tuple[str, str] = SIDES) -> str:
     """Such as `21 of 140 runs as it was, 5 of 134 with the change`."""
     was, now = tally.as_was, tally.changed
-    said = f"{was.present:,} of {was.sound:,} runs as it was, {now.present:,} of {now.sound:,}"
+    said = f"{was.present:,} of {was.sound:,} runs {sides[0]}, {now.present:,} of {now.sound:,}"
     broken = was.broken + now.broken
-    return f"{said} with the change" + (f", and {broken:,} broken" if broken else "")
+    return f"{said} {sides[1]}" + (f", and {broken:,} broken" if broken else "")
 
 
 def percent(rate: float) -> str:
@@ -92,10 +92,11 @@ def percent(rate: float) -> str:
     return f"{-(-tenths // 10)}%" if tenths >= 20 else f"{tenths / 10:g}%"
 
 
-def bound_of(tally: "Tally") -> str:
+def bound_of(tally: "Tally", sides: tuple[str, str] = SIDES) -> str:
     if tally.bound is None:
         return "Nothing bounds the rate that is left."
-    return f"At 95%, any rate left is below {percent(tally.bound)}."
+    rate = "any rate left" if sides == SIDES else f"its rate {sides[1]}"
+    return f"With 95% confidence, {rate} is below {percent(tally.bound)}."
 
 
 def switch_of(state: State, name: str) -> SwitchFacts | None:
@@ -138,10 +139,18 @@ def _probe_in_force(state: State) -> str | None:
 
 @derived
 def experiments(state: State) -> dict[frozenset[str], Experiment]:
-    """The experiment that counts for each set of names, the latest last.
+    """The experiment that counts for each set of names, the latest last."""
+    return _counting(state, today=False)
 
-    It stops counting when it is withdrawn, when the probe is replaced, or when one of its names
-    is given another change.
+
+def in_today(state: State, name: str) -> Experiment | None:
+    """The second experiment on a commit, which takes it out of today's files."""
+    return _counting(state, today=True).get(frozenset([name]))
+
+
+def _counting(state: State, today: bool) -> dict[frozenset[str], Experiment]:
+    """An experiment stops counting when it is withdrawn, when the probe is replaced, or when one
+    of its names is given another change.
     """
     if not state.of(Event.TRIED):
         return {}
@@ -152,7 +161,7 @@ def experiments(state: State) -> dict[frozenset[str], Experiment]:
     for one in standing:
         names = [name for name in state.hypothesis_labels if name in one.names]
         now = {name: s["digest"] for name in names if (s := switch_of(state, name))}
-        if now == one.facts["switches"]:
+        if now == one.facts["switches"] and ("today" in one.facts) == today:
             found.pop(frozenset(names), None)
             found[frozenset(names)] = Experiment(newest[one.facts["pool"]], names)
     return found
@@ -186,19 +195,12 @@ def other_fixes(state: State) -> list[Experiment]:
     return [one for one in reversed(proved(state)) if not one.mutings]
 
 
-def other_switches(state: State) -> str | None:
-    """Other changes that each remove the symptom, as a trigger and a fault both do."""
-    others = [one for one in proved(state) if set(one.names) != set(state.cause)]
-    which = listed(f"{named(one.names)} ({one.label})" for one in others)
-    return f"Also removed by: {which}." if others and state.cause else None
-
-
 def reservations(state: State, own: Experiment) -> Iterator[str]:
     """What the counts of an experiment do not tell: what rode along, and what came before."""
     pools = {one.facts["pool"]: one for one in recorded(state)}
     for pool, one in pools.items():
         same = sorted(one.facts["switches"].values()) == sorted(own.facts["switches"].values())
-        if same and one.still_shows and pool != own.facts["pool"]:
+        if same and one.still_shows and pool != own.facts["pool"] and "today" not in one.facts:
             yield f"In {one.label}, on another probe or other files, it showed with this change."
     for name in own.names:
         entry = state.hypotheses[name].switch
@@ -206,7 +208,7 @@ def reservations(state: State, own: Experiment) -> Iterator[str]:
             is_shrunk = entry and entry.details.get("shrunk")
             doubt = "only the search says that each is needed" if is_shrunk else "some may be idle"
             yield f"The change of {name} has {parts} parts, switched together: {doubt}."
-        if entry and entry.facts["switch"]["kinds"] == ["commit"]:
+        if entry and entry.facts["switch"]["kinds"] == ["commit"] and state.edition < 3:
             yield f"{name} was tried against the commit before it, and not in today's files."
     if len(pools) >= _MANY_CHANGES:
         yield f"{len(pools)} changes were tried, and one that does nothing can pass once in 100."

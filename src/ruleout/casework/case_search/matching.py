@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ruleout.case.entries import Entry
 from ruleout.case.state import State
-from ruleout.text import clip
+from ruleout.text import clip, unaccented
 
 WORD = r"[^\W_]+"
 _COMMON = {
@@ -55,11 +56,14 @@ class Term(NamedTuple):
 
 class Query:
     def __init__(self, text: str):
+        text = unaccented(text)
         quoted = [phrase for phrase in re.findall(_QUOTED, text) if phrase.strip()]
         self.phrases = [_term(phrase, whole=True) for phrase in quoted[:_MOST_TERMS]]
         words = stems(re.sub(_QUOTED, " ", text))[:_MOST_TERMS]
         self.words = [_term(word, whole=word.isdigit()) for word in words]
         self.terms = [*self.phrases, *self.words]
+        typed = (word for word in re.findall(WORD, text.lower()) if word not in _COMMON)
+        self.very_words = [_term(word, whole=True) for word in islice(typed, _MOST_TERMS)]
         self.exact = Term("", re.compile(re.escape(text.strip()), re.IGNORECASE))
 
     def is_met(self, holds: Callable[[Term], bool]) -> bool:
@@ -99,8 +103,9 @@ def match(state: State, query: Query) -> Found | None:
         value = _ELSEWHERE if state.stands(entry.label) else _WITHDRAWN
         worth |= {term: max(value, worth.get(term, 0)) for term in held}
         lines += [line] if line else []
-    cause = " ".join(f"{name} {state.hypotheses[name].chain}" for name in state.cause)
-    for text, value in ((cause, _CAUSE), (f"{state.case} {state.symptom}", _SYMPTOM)):
+    cause = unaccented(" ".join(f"{name} {state.hypotheses[name].chain}" for name in state.cause))
+    symptom = unaccented(f"{state.case} {state.symptom}")
+    for text, value in ((cause, _CAUSE), (symptom, _SYMPTOM)):
         worth |= {term: value for term in (*query.terms, query.exact) if term.pattern.search(text)}
     has_all = query.terms and all(term in worth for term in query.terms)
     in_symptom = query.words and query.is_met(
@@ -112,16 +117,22 @@ def match(state: State, query: Query) -> Found | None:
     count = len(query.terms) + 1
     together = len(lines[0].terms) / count if lines and lines[0].stands else 0
     score = sum(worth.values()) / count + 2 * together**2 + bool(has_all)
-    return Found(score, _telling(lines))
+    # The very words, side by side, outweigh other forms of them even in a symptom.
+    places = (symptom, *(unaccented(line.excerpt) for line in lines if line.stands))
+    is_verbatim = any(all(w.pattern.search(text) for w in query.very_words) for text in places)
+    return Found(score + _SYMPTOM * is_verbatim, _telling(lines))
 
 
 def _read(state: State, entry: Entry, query: Query) -> tuple[Line | None, set[Term]]:
-    said = "\n".join([entry.content, entry.record.title, *_strings(entry.details)])
-    lowered = said.lower()
+    said = normalize(
+        "NFC", "\n".join([entry.content, entry.record.title, *_strings(entry.details)])
+    )
+    bare = unaccented(said)
+    lowered = bare.lower()
     places: dict[int, dict[Term, int]] = {}  # by where each line starts
     for term in (query.exact, *query.terms):
         if term.needle in lowered:
-            for found in islice(term.pattern.finditer(said), _MOST_PLACES):
+            for found in islice(term.pattern.finditer(bare), _MOST_PLACES):
                 start = said.rfind("\n", 0, found.start()) + 1
                 places.setdefault(start, {}).setdefault(term, found.start())
     if not places:

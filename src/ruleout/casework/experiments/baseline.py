@@ -29,7 +29,7 @@ from ruleout.text import listed
 from ruleout.worktree.ownership import combined, own_edits
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import is_test, within
-from ruleout.worktree.repository import changed_by_others, committed, working_paths
+from ruleout.worktree.repository import changed_by_others, commit_of, committed, working_paths
 from ruleout.worktree.snapshots import is_large
 from ruleout.worktree.tree import Tree
 
@@ -187,7 +187,8 @@ class Baseline:
         reverted = self.tree.revert(then, commit)
         tests = [path for path in self.tree.changed(then, reverted) if is_test(path)]
         taken = self._to(self.tree.mixed(reverted, then, tests), "revert")
-        return taken._replace(change={**taken.change, "revert": commit})
+        name = commit_of(self.tree.root, commit) or commit
+        return taken._replace(change={**taken.change, "revert": name})
 
     def _to(self, snapshot: str, kind: str) -> Taken:
         patch = self.tree.diff(self.snapshots()[0], snapshot)

@@ -21,7 +21,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.project import Project, mask, state_folder, trust
 from ruleout.shell.commands import is_only_words
 from ruleout.text import clip, printable
-from ruleout.worktree import filtered
+from ruleout.worktree import filtered, history
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import is_test
 from ruleout.worktree.tree import Tree
@@ -34,6 +34,8 @@ class Taken(NamedTuple):
     kinds: Sequence[str]
     includes: Sequence[str] = ()
     private: Sequence[str] = ()  # files of the patch that the record may neither hold nor name
+    diff: Patch | None = None  # of a culprit, to be shown
+    today: str = ""
 
 
 def patch_of(change: SwitchDetails) -> Patch:
@@ -75,12 +77,10 @@ def for_the_record(
     """Keep the change whole beside the store, trust it, and give what the ledger may hold."""
     change, given = taken.change, patch_of(taken.change)
     patch = given.only(hunk for hunk in given.hunks if hunk.path not in taken.private)
-    in_git = filtered.among(tree.root, patch.paths) if patch else set()
-    public = patch.only(hunk for hunk in patch.hunks if hunk.path not in in_git)
-    lines = public.only(h for h in public.hunks if len(h.text) <= limits.RECORDED_PATCH_BYTES)
+    in_git, public, lines = _publishable(project, tree, patch)
     shown = _masked(project, change)
-    if lines and _is_fit_to_share(project, tree, lines):
-        shown["patch"] = lines.text
+    if lines:
+        shown["patch"] = lines
     else:
         shown.pop("patch", None)
     digest = _digest(change, "" if shown == change else _salt(project))
@@ -101,7 +101,21 @@ def for_the_record(
         is_whole = patch == given and {"patch": "", **shown} == {**change, "patch": public.text}
     if not is_whole:
         facts["withheld"] = True
+    if taken.today:
+        facts["today"] = taken.today
+    if "revert" in change:
+        shown["subject"] = mask(project, clip(history.subject_of(tree.root, change["revert"]), 200))
+    if taken.diff and (lines := _publishable(project, tree, taken.diff)[2]):
+        shown["diff"] = printable(lines)
     return facts, shown
+
+
+def _publishable(project: Project, tree: Tree, patch: Patch) -> tuple[set[str], Patch, str]:
+    """The files whose lines are left to git, the rest of the patch, and what of that may go out."""
+    in_git = filtered.among(tree.root, patch.paths) if patch else set()
+    public = patch.only(hunk for hunk in patch.hunks if hunk.path not in in_git)
+    lines = public.only(h for h in public.hunks if len(h.text) <= limits.RECORDED_PATCH_BYTES)
+    return in_git, public, lines.text if lines and _is_fit_to_share(project, tree, lines) else ""
 
 
 def _masked(project: Project, change: SwitchDetails) -> SwitchDetails:
@@ -157,6 +171,8 @@ def on_record(state: State, name: str) -> SwitchDetails | None:
     if entry is None or facts is None:
         return None
     change = cast(SwitchDetails, dict(entry.details))
+    change.pop("subject", None)
+    change.pop("diff", None)
     return change if _digest(change, "") == facts["digest"] else None
 
 

@@ -29,7 +29,7 @@ PUBLIC_DETAILS = {
     # The change, and the commits, values or places that a search names.
     *("patch", "shrunk", "revert", "env", "unset", "args", "do", "undo", "culprit", "before"),
     *("keep", "same_tests", "value_setup", "last_value", "in_file", "line_numbers", "file_digest"),
-    "labels",
+    *("labels", "subject", "diff"),
 }
 _PUBLIC_CONTENT = {
     *(Event.OPENED, Event.SCOPED, Event.KINDS, Event.NOTED, Event.SET_ASIDE, Event.SEARCHED),

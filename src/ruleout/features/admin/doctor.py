@@ -1,5 +1,6 @@
 """What is installed, and what was tried where something is not."""
 
+import os
 import platform
 import shutil
 import sqlite3
@@ -13,7 +14,7 @@ from ruleout import __version__
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.project import Project, has_store, location, sandbox, shown, store
+from ruleout.project import Project, has_store, location, sandbox, shown, store, trees_folder
 from ruleout.text import clip, unknown
 
 _INSTALLABLE = ("alloy",)
@@ -50,6 +51,7 @@ def doctor(
         Tool("python", "ok", platform.python_version(), sys.executable),
         _sqlite(),
         _store(project),
+        *_snapshots(project),
         _program("git", "`workspace` needs it"),
         _program("bash", "commands of several parts need it"),
         _library("z3", "z3-solver", "models with variables need it"),
@@ -93,6 +95,18 @@ def _store(project: Project) -> Tool:
     except RuleoutError as error:
         return Tool("store", "broken", detail=error.message, remedy=error.remedy or "")
     return Tool("store", "ok", detail=f"{opened.name} opens; work packages: {count:,}")
+
+
+def _snapshots(project: Project) -> list[Tool]:
+    """They are listed only when something is wrong with them."""
+    from ruleout.worktree.snapshots import Snapshots
+
+    try:
+        if os.path.exists(f"{trees_folder(project)}/snapshots.db"):
+            Snapshots(trees_folder(project)).check()
+    except RuleoutError as error:
+        return [Tool("copies", "broken", detail=error.message)]
+    return []
 
 
 def _program(name: str, need: str) -> Tool:

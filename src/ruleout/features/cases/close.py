@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ruleout.case import events
 from ruleout.case.facts import named
-from ruleout.case.proofs.experiments import other_switches
+from ruleout.case.proofs.origins import other_switches
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
@@ -25,7 +25,7 @@ def conclude(written: Written) -> Receipt:
     from ruleout.casework.publishing import publish, stage_command
 
     case = written.case
-    published = publish(case)
+    published = publish(case, afresh=True)
     notes, names, proof = list(published.problems), None, None
     if case.state.phase is Phase.ACCEPTED:
         context = case.audit_context()
@@ -56,7 +56,9 @@ def conclude(written: Written) -> Receipt:
             )
     notes += in_the_clear(case)
     where = published.report
-    return written.receipt(f"{summary}. {where}", *notes, qualifiers=names, proof=proof, path=where)
+    said = summary if published.problems else f"{summary}. {where}"
+    receipt = written.receipt(said, *notes, qualifiers=names, proof=proof, path=where)
+    return receipt._replace(ok=not published.problems)
 
 
 def close(

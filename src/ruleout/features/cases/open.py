@@ -117,7 +117,8 @@ def open_case(
         # Inside the transaction, so that a folder which cannot be written leaves no case behind.
         target = os.path.join(folder, "work-package.md")
         write_file(target, work_package(case.state, case.records[0].created_at))
-        inventory.ensure(project)
+        if not search:
+            inventory.ensure(project)
         make_current(project, slug)
     copies.keep(project, slug)
     similar = earlier_cases(project, slug, symptom)

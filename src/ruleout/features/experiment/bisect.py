@@ -84,6 +84,9 @@ def bisect(
         error.remedy = again.plus(keep=[*several(keep), "PATH"]).because("if a build writes it")
         raise
     points = [mask(project, space.points[item]) for item in search.found]
+    if setup:
+        left = f"The set-up ran last with {mask(project, values[-1])}, and that is how it is left."
+        result.notes.append(left)
     if search.ending == "culprit":
         return result._replace(culprit=points[0])
     return result._replace(range=points) if search.ending == "range" else result

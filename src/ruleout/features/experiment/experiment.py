@@ -13,12 +13,14 @@ from ruleout.case.payloads import ExperimentDetails, Tried
 from ruleout.case.payloads.proofs import ExperimentFacts, Muting
 from ruleout.case.probe import symptom_counts
 from ruleout.case.proofs.experiments import (
+    SIDES,
     Experiment,
     counts,
     recorded,
     switch_of,
     tally_of,
 )
+from ruleout.case.proofs.origins import RESULTS, TODAY, origin_of
 from ruleout.case.state import State
 from ruleout.case.vocabulary import residual_percent
 from ruleout.casework.cases import Case
@@ -36,14 +38,13 @@ from ruleout.project import state_folder
 from ruleout.running.budget import Budget
 from ruleout.running.loop import Loop, RunLog, if_cut_short, interruptible
 from ruleout.running.sides import SideRunner, SideSetup
-from ruleout.text import clip, printable
+from ruleout.text import capital, clip, printable
 
 # Asked again about a decided pool, a call makes this many runs before it believes the answer.
 _RUNS_TO_BELIEVE = 10
 _VALUES_KEPT = 500
 _RUNS_COMPARED = 3
 _LINE_NUMBER = r"(?:line |:)\d+"
-_SIDES: dict[str, str] = {Side.AS_WAS: "As it was", Side.CHANGED: "With the change"}
 
 
 def rate_from(below: str | float | None) -> float | None:
@@ -61,7 +62,12 @@ class ExperimentRunner:
         baseline: Baseline,
         names: Cause,
         setups: Sequence[SideSetup],
+        today: bool = False,
     ):
+        self.today = today
+        self.origin = None if today else origin_of(case.state, names)
+        self.sides = self.origin.sides if self.origin else TODAY if today else SIDES
+        self._titles: dict[str, str] = dict(zip(Side, map(capital, self.sides), strict=True))
         self._case, self._prober, self._baseline, self._names = case, prober, baseline, names
         self._setups = dict(zip(Side, setups, strict=True))
         self._sides: SideRunner | None = None
@@ -73,7 +79,7 @@ class ExperimentRunner:
         others = sorted(
             digest for name, digest in switches.items() if _is_more_than_files(state, name)
         )
-        pool = sha256(canonical([probe, files, others]))[:24]
+        pool = sha256(canonical([probe, files, others, *["today"] * today]))[:24]
         earlier = [x for x in recorded(state) if x.facts["pool"] == pool and state.stands(x.label)]
         self._last: Experiment | None = earlier[-1] if earlier else None
         self._facts: ExperimentFacts = {
@@ -87,6 +93,8 @@ class ExperimentRunner:
         }
         if self._last:
             self._facts = {**self._last.facts, "switches": switches}
+        if today:
+            self._facts["today"] = True
         if setups[0].snapshot and setups[1].snapshot:
             self._note_muting(
                 signs(baseline, prober.definition, setups[0].snapshot, setups[1].snapshot)
@@ -102,10 +110,13 @@ class ExperimentRunner:
     def has_commands(self) -> bool:
         return any(setup.commands for setup in self._setups.values())
 
+    def reads(self, result: str) -> str:
+        return RESULTS.get(result, result) if self.origin or self.today else result
+
     def why_broken(self) -> list[str]:
         """For each side that had a broken run in this call, the reason."""
         return [
-            f"{_SIDES[side]}, a run was broken: {run.why}"
+            f"{self._titles[side]}, a run was broken: {run.why}"
             for (side, seen), run in self._log.first.items()
             if seen is Seen.BROKEN
         ]
@@ -157,7 +168,7 @@ class ExperimentRunner:
             Loop(self._case.project, budget, self._log).compare(
                 tally,
                 lambda side: sides.run(self._setups[side]),
-                lambda: f"{named(self._names)}: {counts(tally)}",
+                lambda: f"{named(self._names)}: {counts(tally, self.sides)}",
                 until=lambda: budget.made >= least and tally.result is not Result.UNDECIDED,
             )
 
@@ -188,12 +199,12 @@ class ExperimentRunner:
         if baseline.now:
             details["written"] = list(map(printable, baseline.written()[:1000]))
         shown = (
-            f"{_SIDES[side]}, {seen}:\n{text}"
+            f"{self._titles[side]}, {seen}:\n{text}"
             for (side, seen), run in sorted(self._log.first.items())
             if (text := run.excerpt().strip())
         )
         content = "\n\n".join([*self.why_broken(), *shown])
-        title = f"{named(self._names)} {tally.result}: {counts(tally)}"
+        title = f"{named(self._names)} {self.reads(tally.result)}: {counts(tally, self.sides)}"
 
         def build(now: Case) -> Pending:
             pending = new_record(now.state, events.TRIED(stated, details), title, content)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from ruleout.calls import Call, call
+from ruleout.case.proofs.experiments import in_today
+from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
@@ -18,8 +20,8 @@ from ruleout.command.paint import Paint
 from ruleout.command.receipts import next_line
 from ruleout.errors import BadInput
 from ruleout.features.experiment import outcome
-from ruleout.features.experiment.outcome import Tried, outcome_of
-from ruleout.features.experiment.search.closing import experiment_for, state_lead
+from ruleout.features.experiment.outcome import Tried
+from ruleout.features.experiment.search.closing import experiment, state_lead
 from ruleout.features.experiment.search.runner import SearchRunner
 from ruleout.features.experiment.search.space import Lead, SearchSpace
 from ruleout.gate.advice.steps import next_steps
@@ -105,18 +107,23 @@ def pursue(
         case, note, tried = state_lead(case, baseline, search.name, lead), lead.note, None
         if not (left := budget.rest()):
             break
-        runner = experiment_for(case, prober, baseline, (search.name,))
-        written = runner.conduct(left)
-        case, tried = written.case, outcome_of(runner, written)
+        case, tried = experiment(case, prober, baseline, (search.name,), left)
         if tried.result != "broken":
             break
     notes = [*filter(None, [note]), *baseline.notes]
+    if tried:
+        tried = tried._replace(notes=[said for said in tried.notes if said not in notes])
     if tried and tried.result == "persists":
         notes.append(space.doubt)
     steps = next_steps(case.audit_context(), 1)
     if tried and tried.result == "broken" and space.kind == "lines":
         editing = call("try", "NAME", edits=True, chain=CHAIN)
         steps = [Step(editing, "if the probe cannot do without those lines, change them instead")]
+    if tried and tried.result == "removes" and doubt_about_today(case.state, tried.names[0]):
+        today = in_today(case.state, tried.names[0])
+        why = "to find today's cause, name a later commit that does not show the symptom"
+        if (today and today.result == "persists") or leads[0].taken.today == "gone":
+            steps.insert(0, Step(again.plus(good="REV"), why))
     if search.ending and not leads:
         if searcher.broken:
             said = searcher.broken.excerpt().strip().splitlines()[-8:]

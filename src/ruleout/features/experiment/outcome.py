@@ -5,7 +5,8 @@ from statistics import median
 from typing import NamedTuple
 
 from ruleout.case.probe import probe_of
-from ruleout.case.proofs.experiments import Experiment, bound_of, counts
+from ruleout.case.proofs.experiments import SIDES, Experiment, bound_of, counts
+from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.timeline import Move
 from ruleout.casework.writing import Written
 from ruleout.command.paint import Paint
@@ -22,6 +23,7 @@ _BROKEN = {
     Reason.BOTH_BROKEN: "The probe measures nothing, on either side.",
     Reason.AS_WAS_BROKEN: "The probe measures nothing without the change.",
 }
+NOT_TODAY = "Not confirmed as today's cause"
 _LEFT_ON = "Perhaps --undo does not take the change back. Do so by hand, and give a better one."
 _GONE = (
     "It may have healed, or a change may still be on: in a file that git ignores, or in a build or"
@@ -55,17 +57,18 @@ class Tried(NamedTuple):
     notes: list[str]
     next: list[str]
     steps: list[Step]
+    reads: str = ""  # the result as the reply words it: what a bisection found `brings it`
 
 
 def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] = ()) -> Tried:
     experiment = Experiment(written.case.state.evidence[written.entry.label])
-    tally = experiment.tally
+    tally, sides = experiment.tally, runner.sides
     values = written.entry.details.get("values", {})
     medians = {side: median(seen) for side, seen in values.items()}
     said = []
     if len(medians) == len(Side):
         was, now = (medians[side] for side in Side)
-        said.append(f"The median is {was:.4g} as it was, and {now:.4g} with the change.")
+        said.append(f"The median is {was:.4g} {sides[0]}, and {now:.4g} {sides[1]}.")
     if doubt := written.entry.details.get("doubt"):
         said.append(f"Doubtful: {doubt}")
     if experiment.helps:
@@ -75,16 +78,19 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         otherwise = _STALE if observation and observation.entry.details.get("setup") else _GONE
         said.append(_LEFT_ON if runner.has_commands else otherwise)
     said += [clip(why, 400) for why in runner.why_broken()]
-    if tally.result is Result.PERSISTS and (lines := runner.new_lines()):
+    if tally.result is Result.PERSISTS and sides == SIDES and (lines := runner.new_lines()):
         said.append("But it fails differently, so the change may be a part of the fix:")
         said += [f"  {clip(line.strip(), 200)}" for line in lines[:3]]
     if tally.result is Result.BROKEN:
         shown = runner.output(Side.CHANGED, Seen.BROKEN) or runner.output(Side.AS_WAS, Seen.BROKEN)
         said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
     said += notes
-    if tally.result is Result.REMOVES and runner.passes_with_the_change():
+    if tally.result is Result.REMOVES and sides == SIDES and runner.passes_with_the_change():
         said.append("With the change, the probe exits 0.")
-    receipt = written.receipt(f"{counts(tally)}. {_meaning(tally)}", *said)
+    if experiment.helps or runner.today:
+        why = doubt_about_today(written.case.state, experiment.names[0])
+        said += [f"{NOT_TODAY}: {why}."] if why else []
+    receipt = written.receipt(f"{counts(tally, sides)}. {_meaning(tally, sides)}".strip(), *said)
     return Tried(
         tally.result not in (Result.UNDECIDED, Result.BROKEN),
         receipt.id,
@@ -102,14 +108,17 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         receipt.notes,
         receipt.next,
         receipt.steps,
+        runner.reads(tally.result.value),
     )
 
 
-def _meaning(tally: Tally) -> str:
+def _meaning(tally: Tally, sides: tuple[str, str]) -> str:
+    if sides != SIDES and tally.result in (Result.BROKEN, Result.PERSISTS):
+        return ""
     if tally.reason:
         return _BROKEN[tally.reason]
     if tally.result is Result.REMOVES:
-        return bound_of(tally)
+        return bound_of(tally, sides)
     if tally.result is Result.REDUCES:
         return "Something else causes it too."
     if tally.result is Result.PERSISTS:
@@ -118,7 +127,7 @@ def _meaning(tally: Tally) -> str:
 
 
 def render(result: Tried, paint: Paint) -> str:
-    head = f"{paint(result.id, 'bold')} {paint(result.result, _TONES.get(result.result, ''))}"
+    head = f"{paint(result.id, 'bold')} {paint(result.reads, _TONES.get(result.result, ''))}"
     return "\n".join(
         [f"{head}: {result.summary}", *result.notes, next_line(result.steps[0], paint)]
     )

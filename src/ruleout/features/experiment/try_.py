@@ -20,8 +20,8 @@ from ruleout.errors import BadInput
 from ruleout.features.experiment import found
 from ruleout.features.experiment.experiment import rate_from
 from ruleout.features.experiment.found import several
-from ruleout.features.experiment.outcome import Tried, outcome_of, render
-from ruleout.features.experiment.search.closing import experiment_for
+from ruleout.features.experiment.outcome import Tried, render
+from ruleout.features.experiment.search.closing import experiment
 from ruleout.features.experiment.untracked import sifted
 from ruleout.gate.remedies import CHAIN
 from ruleout.project import Project, path, root
@@ -95,8 +95,7 @@ def try_(
     if subject:
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
-    runner = experiment_for(case, prober, baseline, tried)
-    return outcome_of(runner, runner.conduct(allowed, rate), baseline.notes)
+    return experiment(case, prober, baseline, tried, allowed, rate)[1]
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:

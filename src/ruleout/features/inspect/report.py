@@ -10,10 +10,11 @@ from ruleout.casework.cases import Case, load
 from ruleout.casework.fragility import write_page
 from ruleout.casework.publishing import (
     not_rewritten,
+    own_views,
     public,
     report_data_of,
     report_path,
-    write_folder,
+    write_own,
 )
 from ruleout.casework.withholding.sharing import is_committed_place
 from ruleout.command.arguments import Arg
@@ -22,7 +23,6 @@ from ruleout.errors import BadInput, RuleoutError
 from ruleout.gate.qualifiers import in_words
 from ruleout.project import (
     Project,
-    case_folder,
     path,
     shown,
 )
@@ -59,7 +59,7 @@ def report(
     if project._remote:
         text, where, problems = markdown.report(report_data), None, []
     else:
-        views = markdown.views(report_data)
+        views = own_views(case, report_data)
         text, problems = views[REPORT], _rewrite(case, views)
         where = None if problems else report_path(case)
     whole = False
@@ -75,8 +75,8 @@ def report(
 
 def _rewrite(case: Case, views: dict[str, str]) -> list[str]:
     try:
-        write_folder(case_folder(case.project, case.id), views)
-    except RuleoutError as error:
+        write_own(case, views)
+    except (RuleoutError, OSError) as error:
         return [not_rewritten(error)]
     return []
 

@@ -15,7 +15,7 @@ from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NeedsUpgrade
 from ruleout.features.inspect.list import CaseSummary, summary_line, summary_of, summary_of_unread
 from ruleout.project import Project, has_store, store
-from ruleout.text import clip, read_text
+from ruleout.text import clip, read_text, unaccented
 
 
 class Hit(NamedTuple):
@@ -53,7 +53,7 @@ def search(
         raise BadInput("give some text to search for, and a --limit above 0.")
     query = Query(text)
     ranked, unread = [], []
-    for name in _candidates(project, query):
+    for name in _candidates(project, query, text):
         try:
             state = _state(project, name)
         except (Damage, NeedsUpgrade) as error:
@@ -67,16 +67,18 @@ def search(
     return Matches(text, [*best, *unread][:limit], len(ranked))
 
 
-def _candidates(project: Project, query: Query) -> list[str]:
+def _candidates(project: Project, query: Query, typed: str) -> list[str]:
     """The cases that may match, by the store's index and by the bare text of their bundles."""
     needles = {term.needle for term in query.terms}
     holders = {n: store(project).packages_holding(n) for n in needles if has_store(project)}
 
     def may_match(name: str) -> bool:
+        if not typed.isascii():  # an index that an older release made has only the accented form
+            return True
         if holders and query.is_met(lambda term: name in holders[term.needle]):
             return True
         with suppress(BadInput):
-            text = read_text(files_of(project, name)[1], limits.BUNDLE_BYTES).lower()
+            text = unaccented(read_text(files_of(project, name)[1], limits.BUNDLE_BYTES).lower())
             return query.is_met(lambda term: term.needle in text or not term.needle.isascii())
         return not needles
 

@@ -90,7 +90,7 @@ def refusal(result: Rechecked, strange: Sequence[tuple[str, Plan]]) -> str:
         if names := [path for _, versions in plan.in_git for path in versions]:
             lines.append(f"also with other versions, from git, of {clip(listed(names), 600)!r}.")
         if more := len(patch[_MOST_PATCH:]):
-            lines.append(f"The patch has {more:,} more lines, which are in its hypothesis-log.md.")
+            lines.append(f"The patch has {more:,} more lines, which `ruleout show` prints.")
     damaged = (entry for entry in result.cases if entry.result is Result.DAMAGED)
     return for_a_log([*lines, *(line for entry in damaged for line in _lines(entry, PLAIN))])
 

@@ -42,10 +42,19 @@
     return after;
   }
 
+  // A gap between two parts belongs to whatever holds them both, which may grow above the reader.
+  function beingRead() {
+    const line = innerHeight / 3;
+    const parts = [...main.querySelectorAll("[id]")].filter((one) => one.checkVisibility());
+    const at = document.elementFromPoint(innerWidth / 2, line)?.closest("[id]");
+    const below = (one) => (!at || at.contains(one)) && one.getBoundingClientRect().top >= line;
+    return parts.find((one) => below(one) && one.getBoundingClientRect().top < innerHeight) || at;
+  }
+
   function update(fresh) {
     const opened = [...main.querySelectorAll("details[open]")].map((one) => one.id);
     const known = new Set([...main.querySelectorAll("details")].map((one) => one.id));
-    const reading = document.elementFromPoint(innerWidth / 2, innerHeight / 3)?.closest("[id]");
+    const reading = beingRead();
     const top = reading?.getBoundingClientRect().top;
     morph(main, fresh);
     // A list that grows long is folded, which moves its records into new parents.

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
+from ruleout.case.proofs.origins import SHORT
 from ruleout.case.proofs.searches import Items, Search
 from ruleout.casework.experiments.baseline import Baseline
 from ruleout.casework.experiments.changes import Taken
@@ -17,9 +19,12 @@ from ruleout.running.sides import SideSetup
 from ruleout.shell.commands import paths_named
 from ruleout.text import listed
 from ruleout.worktree import history, repository
+from ruleout.worktree.errors import DoesNotApply
+from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import is_test, parents, within
+from ruleout.worktree.reverse_patch import reversed_in
 
-SHORT = 12
+_MOST_FILES_SHOWN = 200
 _LACKING = (
     "Older commits have the submodule {0}, which this clone lacks, so they ran without it. To get"
     " it, check one of them out and run `git submodule update --init`."
@@ -57,6 +62,20 @@ def setups_of(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, Sid
         tests = filter(baseline.is_test, baseline.tree.changed(before, after))
         before = baseline.tree.mixed(before, after, tests)
     return SideSetup(after), SideSetup(before)
+
+
+def today_without(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, SideSetup]:
+    """Today's files, and the same less those lines of the culprit that they still hold."""
+    tree, today = baseline.tree, baseline.snapshots()[0]
+    after, before = (side.snapshot or "" for side in setups_of(baseline, change))
+    patch, without = tree.diff(before, after), today
+    try:
+        without = reversed_in(tree, today, [patch])
+    except DoesNotApply:
+        for hunk in patch.hunks:
+            with suppress(DoesNotApply):
+                without = reversed_in(tree, without, [Patch((hunk,))])
+    return SideSetup(today), SideSetup(without)
 
 
 class Commits(Bisecting):
@@ -103,11 +122,22 @@ class Commits(Bisecting):
         is_merge = not search.found[1:] and self.parents[pair[0]][1:]
         note = "It is a merge, whose sides are each clean alone." if is_merge else ""
         if code:
-            yield Lead(Taken({**change, "same_tests": True}, ["commit"]), code, note)
+            yield Lead(self._taken({**change, "same_tests": True}), code, note)
         if code != paths:
             note = "Its tests do not run on the code before it, so they were switched too."
             only = "It changed only tests. If it just revealed the fault, search again with --keep."
-            yield Lead(Taken(change, ["commit"]), paths, note if code else only)
+            yield Lead(self._taken(change), paths, note if code else only)
+
+    def _taken(self, change: SwitchDetails) -> Taken:
+        tree = self.baseline.tree
+        after, before = (side.snapshot or "" for side in setups_of(self.baseline, change))
+        is_small = len(tree.changed(before, after)) <= _MOST_FILES_SHOWN
+        today = "same"
+        if after != self.baseline.then:
+            now, without = today_without(self.baseline, change)
+            today = "gone" if now == without else "left"
+        diff = tree.diff(before, after) if is_small else None
+        return Taken(change, ["commit"], diff=diff, today=today)
 
     def remedy(self, ending: str, again: Call) -> Step:
         if ending in ("culprit", "range"):
