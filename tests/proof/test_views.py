@@ -70,6 +70,7 @@ def test_the_stamp_cannot_be_dropped_passed_or_made_anew(accepted):
 
 
 def test_a_view_as_an_editor_saves_it_is_the_same_view(accepted):
+    accepted("materialize")
     for name in VIEWS:
         text = (FOLDER / name).read_text().replace("\n", " \r\n").rstrip()
         (FOLDER / name).write_text(text, encoding="utf-8-sig", newline="")
@@ -116,6 +117,7 @@ def test_output_that_looks_like_a_view_is_no_claim(story):
     Path("fake").write_text(fake)
     opened(story, "cat fake; exit 1")('close --inconclusive "no idea"')
     story("seal --share E1")
+    story("materialize")
     assert fake in (FOLDER / "evidence-log.md").read_text()
     assert complaints(story) == ""
 

@@ -45,7 +45,7 @@ def test_five_causes_with_no_witness_and_a_third_left(tab):
         incident.lost(events((0, 300)))
         for at in range(5):
             incident.account(f"cause{at}", events((40 * at, 40 * at + 40)))
-        incident("accept --partial")
+        incident("accept --partial --alternative 'the provider lies'")
 
     visit(Incident(), tab, five)
     fills = "[...document.querySelectorAll('#split rect')].map((r) => getComputedStyle(r).fill)"

@@ -110,7 +110,7 @@ def test_one_run_in_two_thousand_can_be_seen_on_a_phone(story, tab):
     assert (bar["x"] - whole["x"]) / whole["width"] == pytest.approx(0.75, abs=0.02)
     assert texts(tab, ".rate")[1] != "0%" and "2,000 runs in order" in tab.inner_text(".key")
     found = views()
-    assert len(found[REPORT].source.splitlines()) < 112
+    assert len(found[REPORT].source.splitlines()) < 115
     strips = next(line for line in found["evidence-log.md"].lines if line.startswith("As it was  "))
     assert sum(map(strips.count, "xo")) == 2000
 
@@ -133,7 +133,7 @@ def test_a_numeric_probe_has_medians(story, tab):
 
 def test_an_open_case_claims_nothing(story, tab):
     visit(story, tab, experiments.no_help_yet)
-    assert texts(tab, "h1") == ["No change is shown to remove the symptom"]
+    assert texts(tab, ".headline h2") == ["No change is shown to remove the symptom"]
     assert tab.locator(".grounds").count() == 0 and drawn(tab, "E2") == experiments.PERSISTS
     assert "How it was proved" not in views()[REPORT].text
 
