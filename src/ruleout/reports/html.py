@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ruleout.case.describing import caveat, provenance
+from ruleout.case.describing import HOLDS_OUTPUT, caveat, provenance
 from ruleout.case.entries import Entry
 from ruleout.case.events import headline
 from ruleout.case.matrix import Matrix, matrix_of
@@ -154,7 +154,7 @@ def environment(*packages: str) -> Environment:
     for function in (caption, caveat, headline, mark_of, provenance, statement, tone_of):
         found.globals[function.__name__] = function
     found.globals |= {"particulars": particulars, "verdict_words": verdict_words}
-    found.globals["a_lead"] = A_LEAD
+    found.globals |= {"a_lead": A_LEAD, "holds_output": HOLDS_OUTPUT}
     found.globals["chain_is_an_account"] = CHAIN_IS_AN_ACCOUNT
     return found
 
