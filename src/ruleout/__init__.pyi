@@ -30,6 +30,7 @@ from ruleout.features.inspect.next import next_steps as next_steps
 from ruleout.features.cases.note import note as note
 from ruleout.features.evidence.observe import observe as observe
 from ruleout.features.cases.open import open_case as open_case
+from ruleout.features.prove.prove import prove as prove
 from ruleout.features.recheck.recheck import recheck as recheck
 from ruleout.features.hashharness.record import record as record
 from ruleout.features.archive.redact import redact as redact

@@ -38,6 +38,13 @@ class Op(NamedTuple):
 GROUPS: dict[str, tuple[Op, ...]] = {
     "Most cases need only these": (
         Op(
+            "prove",
+            "prove",
+            "With no case, show that a test fails without a fix, and that nothing breaks.",
+            "--since origin/main --summary summary.md -- pytest -q",
+            on_case=False,
+        ),
+        Op(
             "open",
             "cases",
             "Open a case, and show its symptom with a command.",

@@ -137,13 +137,17 @@ class Roles:
         inside = (one for one in self._paths if one.startswith(f"{folder}/"))
         return any(is_test(os.path.basename(one)) for one in inside)
 
+    def readers_of(self, path: str) -> set[Role]:
+        """Whether tests or source name this file."""
+        names = ("/".join(path.split("/")[-parts:]) for parts in (1, 2))
+        return {role for name in names for role in self._readers.get(name, ())}
+
     def _is_expected(self, path: str) -> bool:
         said = "\n".join([self._command, *map(self._read, self.scripts)])
         compared = re.findall(r"\b(?:diff|cmp)\b([^;&|\n]*)", said)
         if any(path in self._named_in(operands) for operands in compared):
             return True
-        names = ("/".join(path.split("/")[-parts:]) for parts in (1, 2))
-        readers = {role for name in names for role in self._readers.get(name, ())}
+        readers = self.readers_of(path)
         if Role.SOURCE in readers:
             return False
         if readers or is_test(path) or SNAPSHOT.search(f"/{path}"):
