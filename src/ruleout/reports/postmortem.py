@@ -41,7 +41,7 @@ Section = tuple[str, Callable[[ReportData, References], Iterator[str]]]
 def verdict_lines(case: ReportData, refer: References) -> Iterator[str]:
     """The verdict, as every view gives it."""
     fix = f" {refer.prose(case.fix)}" if case.fix else ""
-    held = " **The fix did not hold.**" if case.relapsed else ""
+    held = " **The fix did not hold.**" if case.relapsed and case.is_experiment else ""
     yield f"**{plain(case.answer)}.** Verdict: **{case.verdict_in_words}**.{held}{fix}"
     yield bullets(map(plain, case.suspects[:_MOST_ROWS]))
     yield refer.prose(case.also_removed or "")

@@ -97,6 +97,8 @@ def _read(
     awake: list[Runner] = []
     for stream in (stderr, stdout):
         for chunk in stream:
+            if 4 * chunk.count("\ufffd") > len(chunk):  # binary, in which any short sign occurs
+                chunk = "\n".join(line for line in chunk.split("\n") if "\ufffd" not in line)
             awake += [reader for reader in asleep if any(sign in chunk for sign in reader.SIGNS)]
             asleep = [reader for reader in asleep if reader not in awake]
             for line in filter(str.strip, chunk.split("\n") if awake else ()):
