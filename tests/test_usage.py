@@ -59,6 +59,6 @@ def test_help_shows_a_few_commands_and_the_way_to_all(capsys):
         return re.findall(r"(?m)^  ([a-z-]+)  +[A-Z]", said), said
 
     few, said = named("--help")
-    assert {"open", "try", "accept"} < set(few) and len(few) <= 10 and "ruleout help all" in said
+    assert few[:3] == ["prove", "open", "try"] and len(few) <= 10 and "ruleout help all" in said
     assert named("help", "all") == named("--help", "--all")
     assert set(named("help", "all")[0]) == {*OPS, *PROGRAMS}

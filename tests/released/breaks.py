@@ -13,7 +13,7 @@ class Break(NamedTuple):
     entry: str  # words of its entry in CHANGELOG.md
 
 
-BREAKS: list[Break] = []
+BREAKS: list[Break] = [Break("At 95%.*With 95% confidence", "With 95% confidence")]
 
 
 def unplanned(differences):

@@ -36,12 +36,15 @@ def overview(every: bool) -> str:
         "Each reply names the next command. `ruleout COMMAND --help` has an example.",
         "",
         "example:",
-        *(f"  ruleout {name} {OPS[name].example}".rstrip() for name in ("open", "try", "accept")),
+        *(
+            f"  ruleout {name} {OPS[name].example}".rstrip()
+            for name in ("prove", "open", "try", "accept")
+        ),
     ]
     groups["Programs"] = PROGRAMS
     if not every:
         about = {name: text for group in groups.values() for name, text in group.items()}
-        groups = {"commands": {name: about[name] for name in _MOST_NEEDED if name in about}}
+        groups = {"commands": {name: about[name] for name in _MOST_NEEDED}}
     for title, commands in groups.items():
         lines += ["", f"{title}:", *(f"  {name:<13}{text}" for name, text in commands.items())]
     return "\n".join(lines if every else [*lines, "", "For every command: ruleout help all"])
