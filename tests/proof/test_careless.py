@@ -18,7 +18,7 @@ def total(tried):
 @pytest.mark.parametrize(
     ("script", "old", "new", "said"),
     [
-        (STEADY, ". ./settings", "exit 0\n. ./settings", "exit with success"),
+        (STEADY, ". ./settings", "exit 0\n. ./settings", "exits with success"),
         ('[ $a = good ] ||\necho "total is wrong"', "total is wrong", "fine", "that prints"),
     ],
 )
@@ -26,13 +26,13 @@ def test_silencing_the_probe_qualifies_the_verdict(story, script, old, new, said
     opened(story, script, flags='--match "is wrong"')
     edit(old, new, "app.sh")
     assert said in story(f"try it --edits {CHAIN}")["notes"][0]
-    assert story("accept")["qualifiers"] == ["probe-changed"]
+    assert story("accept")["qualifiers"] == ["masks"]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "qualifiers"),
     [
-        ("total == 5", "total >= 5", ["probe-changed"]),
+        ("total == 5", "total >= 5", ["masks"]),
         ("total = 10\nassert total > 0", "total = 5\nassert total > 1", []),
     ],
 )
@@ -52,7 +52,7 @@ def test_a_script_written_for_the_probe_is_held_like_a_test(story):
     write("check.sh", "bash app.sh || true\n")
     edit("noise=0", "noise=1")
     tried = story(f"try it --edits {CHAIN}")
-    assert tried["result"] == "persists" and "check.sh" in tried["notes"][0]
+    assert tried["result"] == "persists" and tried["held"] == ["check.sh"]
     assert story("try it --edits check.sh")["result"] == "removes"
     assert story("accept")["qualifiers"] == ["probe-changed"]
 

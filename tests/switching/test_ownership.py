@@ -101,14 +101,12 @@ def test_without_keeps_the_edits_that_nobody_took(project):
 @pytest.mark.parametrize(
     ("paths", "owned"),
     [
-        ((), ["other", "src/a.py"]),
-        (["."], ["other", "src/a.py"]),
-        (["src/"], ["src/a.py"]),
-        (["src", "src/a_test.py"], ["src/a.py", "src/a_test.py"]),
-        (["tests"], ["tests/test_a.py"]),
+        (["."], ["other", "src/a.py", "src/a_test.py", "tests/test_a.py"]),
+        (["src/"], ["src/a.py", "src/a_test.py"]),
+        (["src/a.py", "tests"], ["src/a.py", "tests/test_a.py"]),
     ],
 )
-def test_tests_count_only_when_named(project, paths, owned):
+def test_only_the_paths_that_are_named_count(project, paths, owned):
     names = Names(project, {})
     files = ["other", "src/a.py", "src/a_test.py", "tests/test_a.py"]
     names.take("one", dict.fromkeys(files, "x\n"), paths)

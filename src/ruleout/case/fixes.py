@@ -24,6 +24,7 @@ class Outcome(StrEnum):
     UNSEEN = "unseen"  # nobody has looked since
     OTHER_COMMAND = "other-command"  # the looks since were not by the symptom's own probe
     UNCLEAR = "unclear"
+    SUSPECT = "suspect"  # the symptom is gone, by edits that have a concern
     TOO_FEW = "too-few"  # clean runs, for a flaky symptom
 
 
@@ -37,6 +38,14 @@ class FixResult(NamedTuple):
 
 @derived
 def latest_fix(state: State) -> FixResult | None:
+    result, own = _by_its_runs(state), experiment_on(state, state.cause)
+    is_suspect = state.edition >= 3 and own and is_a_fix(state, own.names) and own.concerns(state)
+    if result and result.outcome is Outcome.WORKED and is_suspect:
+        return result._replace(outcome=Outcome.SUSPECT)
+    return result
+
+
+def _by_its_runs(state: State) -> FixResult | None:
     fix = next((change for change in reversed(disturbances(state)) if change.kind == "fix"), None)
     proven = _proven_edits(state)
     if proven and not (fix and fix.entry.position > proven.change.entry.position):
@@ -158,6 +167,10 @@ def _needed(state: State, shown: Evidence) -> int:
 def clean_runs_left(state: State, like: Evidence) -> int:
     """How many more clean runs like this look the latest fix needs. Zero if it is decided."""
     result, shown = latest_fix(state), _showed_it(state, like)
-    if result is None or shown is None or result.outcome in (Outcome.WORKED, Outcome.FAILED):
+    if (
+        result is None
+        or shown is None
+        or result.outcome in (Outcome.WORKED, Outcome.SUSPECT, Outcome.FAILED)
+    ):
         return 0
     return _needed(state, shown) - result.clean

@@ -9,6 +9,7 @@ from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.gate import audit as rules
+from ruleout.gate.concerns import waivers
 from ruleout.gate.qualifiers import proofs_of, qualifiers
 from ruleout.gate.uncertainties import fix_result
 
@@ -47,6 +48,7 @@ class Audit(NamedTuple):
     proof: Sequence[str] = ()
     lacking: Sequence[str] = ()  # the proofs that were required, and that the case does not have
     view_faults: Sequence[str] = ()  # with `strict`: how the views differ from the records
+    waivers: Sequence[str] = ()  # of concerns, each with its reason
 
 
 def audit_case(
@@ -90,6 +92,7 @@ def audit_case(
         proof,
         lacking,
         views,
+        waivers(case.state),
     )
 
 

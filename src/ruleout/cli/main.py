@@ -37,6 +37,10 @@ class Progress:
         if self._live:
             self._show(line)
 
+    def say(self, line: str) -> None:
+        self.clear()
+        print(printable(line), file=sys.stderr, flush=True)
+
     def clear(self) -> None:
         if self._drawn:
             print("\x1b[K", end="", file=sys.stderr, flush=True)
@@ -138,6 +142,10 @@ def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
     with Project(case=arguments.pop("_case", None)) as project:
         progress = Progress()
         project._progress, project._ticker = progress.count, progress.tick
+        is_ci = os.environ.get("CI", "") not in ("", "0", "false")
+        project._can_wait = is_ci or sys.stderr.isatty()
+        if sys.stderr.isatty() or not wants_json:  # a program may read both streams as one
+            project._say = progress.say
         try:
             result = op.function()(project, **arguments)
         finally:

@@ -28,6 +28,9 @@ Junit = Annotated[
     str | None,
     Arg("The JUnit XML that it writes: a file, folder or glob", metavar="PATH", local=True),
 ]
+Suite = Annotated[
+    str | None, Arg("More tests, which a fix must not break", metavar="COMMAND", local=True)
+]
 Since = Annotated[
     str | None,
     Arg("Run the probe with the edits since this commit taken out", metavar="REV", local=True),

@@ -48,7 +48,9 @@ _CHECKS = re.compile(
 )
 _ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
 _DELETES = "it only deletes a check"
-_LOGS = re.compile(r"(?i)(self \. )?_?(log\w*|console|warn\w*|e?print\w*|fmt|traceback)\b")
+_LOGS = re.compile(
+    r"(?i)(self \. )?_?(log\w*|console|echo|puts|warn\w*|e?print\w*|fmt|traceback)\b"
+)
 _IDLE = re.compile(
     r"((pass|continue|break|return|Ok|None|null|nil|undefined|True|False|true|false|else|0|\W+) ?)*"
 )
@@ -74,10 +76,12 @@ class Failure(NamedTuple):
     output: str = ""
 
     def points_at(self, path: str, statement: Statement) -> bool:
-        """Whether the output names one of its lines, or `--match` looks for what it says."""
+        """Whether the output names one of its lines."""
         place = rf"""(?<![\w.-]){re.escape(os.path.basename(path))}(?::|", line )(\d{{1,9}})"""
-        if any(statement.first <= int(n) <= statement.last for n in re.findall(place, self.output)):
-            return True
+        numbers = map(int, re.findall(place, self.output))
+        return any(statement.first <= number <= statement.last for number in numbers)
+
+    def is_said_by(self, statement: Statement) -> bool:
         return bool(self.message and any(map(self.message, statement.literals)))
 
 
@@ -144,11 +148,12 @@ def signs(files: Sequence[Edited], failure: Failure) -> list[Sign]:
 def deleted_checks(files: Sequence[Edited], failure: Failure) -> Iterator[Sign]:
     """In each file, the very check that failed, if it is gone. Other edits may replace it."""
     for file in files:
-        gone = (s for s in file.removed if _CHECKS.search(s.text) or failure.message)
-        for one in [s for s in gone if failure.points_at(file.path, s)][:1]:
-            is_check = _CHECKS.search(one.text)
-            why = _DELETES if is_check else "it only deletes what prints the symptom"
-            yield Sign(file.path, one.first, one.last, why, is_gone=True)
+        for gone in file.removed:
+            is_check = _CHECKS.search(gone.text)
+            if failure.is_said_by(gone) or (is_check and failure.points_at(file.path, gone)):
+                why = _DELETES if is_check else "it only takes out the line that prints the symptom"
+                yield Sign(file.path, gone.first, gone.last, why, is_gone=True)
+                break
 
 
 def _alters_the_failed_assertion(file: Edited, failure: Failure) -> Iterator[Sign]:

@@ -10,6 +10,7 @@ from ruleout.case.payloads import Event
 from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
+from ruleout.case.proofs.concerns import Raised
 from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.support import checks_observed
@@ -277,14 +278,37 @@ def _unwitnessed(case: AuditContext) -> Iterator[str]:
             yield f"nothing shows that {name} ran on these records"
 
 
-@qualifier("probe-changed", since=2, proofs=(Proof.EXPERIMENT,))
-def _probe_changed(case: AuditContext) -> Iterator[str]:
-    """The change alters a test or the probe, so the two sides may not ask the same question."""
+def _concerns(case: AuditContext) -> list[Raised]:
     own = tried.experiment_on(case.state, case.cause)
-    yield from (f"the change {how}" for how in (own.mutings if own else ()))
-    for name in case.cause:
-        if (switch := tried.switch_of(case.state, name)) and (tests := switch.get("tests")):
-            yield f"the change of {name} switches {listed(tests, 4)}"
+    return own.concerns(case.state) if own and case.proof is Proof.EXPERIMENT else []
+
+
+def _of_kind(case: AuditContext, kind: str) -> Iterator[str]:
+    return (concern.said for concern in _concerns(case) if concern.kind == kind)
+
+
+@qualifier("probe-changed", since=2)
+def _probe_changed(case: AuditContext) -> Iterator[str]:
+    """The cure needs a change to a test, its expected output, its settings or a script."""
+    return _of_kind(case, "probe-changed")
+
+
+@qualifier("breaks-tests", since=3)
+def _breaks_tests(case: AuditContext) -> Iterator[str]:
+    """A test passed without the change, and with it fails, is skipped or no longer runs."""
+    return _of_kind(case, "breaks-tests")
+
+
+@qualifier("regenerated", since=3)
+def _regenerated(case: AuditContext) -> Iterator[str]:
+    """Only old tests catch the bug, and only their stored output changed."""
+    return _of_kind(case, "regenerated")
+
+
+@qualifier("masks", since=3)
+def _masks(case: AuditContext) -> Iterator[str]:
+    """The lines that the cure needs show a sign of hiding the failure."""
+    return _of_kind(case, "masks")
 
 
 @qualifier("not-today", since=3, proofs=(Proof.EXPERIMENT,))
@@ -316,6 +340,9 @@ def qualifiers(case: AuditContext) -> dict[str, list[str]]:
         for name, each in QUALIFIERS.items()
         if each.since <= case.state.edition and case.proof in each.proofs
     }
+    # A concern qualifies also in an older edition's case, and also if a later ruleout raised it.
+    for kind in {concern.kind: None for concern in _concerns(case)}:
+        reasons[kind] = list(_of_kind(case, kind))
     return {name: found for name, found in reasons.items() if found}
 
 

@@ -13,6 +13,7 @@ from ruleout.case.proofs.origins import origin_of
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
+from ruleout.gate import concerns
 from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import AuditContext
@@ -29,7 +30,11 @@ def is_closed(state: State) -> bool:
 
 
 def fix_result(state: State) -> str | None:
-    """Whether the latest fix worked, to be shown beside the verdict."""
+    """Whether the latest fix worked, and what its checks found, to be shown beside the verdict."""
+    return " ".join(filter(None, [_whether_it_worked(state), *concerns.remarks(state)])) or None
+
+
+def _whether_it_worked(state: State) -> str | None:
     result = latest_fix(state)
     if result is None:
         return None
@@ -54,6 +59,7 @@ def fix_result(state: State) -> str | None:
     runs = f" in {result.clean} runs" if result.clean > 1 else ""
     return {
         Outcome.WORKED: f"{fix} worked{word}: {look.label} no longer shows the symptom{runs}.",
+        Outcome.SUSPECT: f"{fix} is not verified: it removes the symptom, but has a concern.",
         Outcome.FAILED: f"{fix} did not work{word}: {look.label} still shows the symptom.",
         Outcome.OTHER_COMMAND: f"{fix} is not verified: {look.label} is not by the command and"
         " source that showed the symptom.",

@@ -81,12 +81,14 @@ class Sheet:
         self.sides = sides_of(state, one)
         self.title = origin.title if origin else named(one.names)
         self.result = self.tally.result
-        self.reads = RESULTS.get(self.result, self.result) if origin else self.result
+        self.reads = RESULTS.get(self.result, self.result) if origin else one.result
         self.meaning = _MEANINGS[self.tally.reason or self.result]
         for usual, own in zip(SIDES, self.sides, strict=True):
             self.meaning = self.meaning.replace(usual, own)
         if origin and (self.result is Result.PERSISTS or self.tally.reason):
             self.meaning = f"The runs do not show that it brings the symptom {self.sides[0]}."
+        if one.result == "unreached":
+            self.meaning = "The probe read none of the switched files, so the runs say nothing."
         self.bound = bound_of(self.tally, self.sides) if self.result in _BOUNDED else ""
         self.sequence = one.sequence
         self.runs = runs = len(one.sequence)

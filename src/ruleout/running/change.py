@@ -43,7 +43,7 @@ class Change:
         contents = {path: (tree.read(self.old, path), tree.read(self.new, path)) for path in paths}
         return sort(self.roles, contents, *self._globs)
 
-    @property
+    @cached_property
     def switched(self) -> list[str]:
         """The files in which the fix has lines. One may hold changed tests as well."""
         return [one.path for one in self.files if one.has_answer or _is_a_mode(one)]

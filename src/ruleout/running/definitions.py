@@ -103,6 +103,8 @@ class Definition(NamedTuple):
             found["setup"] = self.setup
         if self.junit:
             found["junit"] = self.junit
+        if self.suite:
+            found["suite"] = self.suite
         return found
 
 

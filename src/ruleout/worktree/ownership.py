@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ruleout.worktree.errors import DoesNotApply
 from ruleout.worktree.lines import Edit, edited, edits, fates, split, together
 from ruleout.worktree.patches import Patch
-from ruleout.worktree.paths import is_test, within
+from ruleout.worktree.paths import within
 from ruleout.worktree.snapshots import File
 from ruleout.worktree.tree import Tree
 
@@ -42,8 +42,8 @@ def own_edits(
 ) -> tuple[Patch, list[str]]:
     """The edits since `baseline` that no name has taken, and the names that they include.
 
-    `taken` is in the order of taking. Only `paths` are looked at, if any are given. A test counts
-    only if it is named there, by itself or by a folder of tests. `products` never count.
+    `taken` is in the order of taking. Only `paths` are looked at, if any are given.
+    `products` never count.
     """
     skipped = tree.unswitchable(baseline, now)
     edited_now: Files = {
@@ -57,7 +57,7 @@ def own_edits(
         with suppress(DoesNotApply):  # then it was made against other files, and is not among these
             theirs[name] = _versions(tree, baseline, patch)
     base = {p: tree.file(baseline, p) for files in (edited_now, *theirs.values()) for p in files}
-    chosen = {path for path in edited_now if _is_chosen(path, paths)}
+    chosen = {path for path in edited_now if not paths or within(path, paths)}
     included: set[str] = set()
     while True:
         scope = chosen.union(*(theirs[name].keys() & edited_now.keys() for name in included))
@@ -123,12 +123,6 @@ def with_pieces(tree: Tree, a: str, b: str, chosen: Iterable[Piece]) -> str:
 def _versions(tree: Tree, baseline: str, patch: Patch) -> Files:
     patched = tree.apply(baseline, patch)
     return {path: tree.file(patched, path) for path in tree.changed(baseline, patched)}
-
-
-def _is_chosen(path: str, paths: Sequence[str]) -> bool:
-    if is_test(path):
-        return within(path, [place for place in paths if place == path or is_test(f"{place}/")])
-    return not paths or within(path, paths)
 
 
 def _holds(base: Files, outer: Files, inner: Files) -> bool:

@@ -83,8 +83,10 @@ def _statement(state: State, entry: Entry) -> dict[str, Any]:
     for part in facts.keys() & {"hypotheses", "assumptions"}:
         facts[part] = {name: spec | {"label": None} for name, spec in facts[part].items()}
     if "experiment" in facts:
-        pooled = {"sequence": own_runs(state, entry), "result": None, "mutes": None}
-        facts |= {"experiment": facts["experiment"] | pooled, "doubtful": None}
+        pooled = dict.fromkeys(("result", "mutes", "unchecked")) | {
+            "sequence": own_runs(state, entry)
+        }
+        facts |= {"experiment": facts["experiment"] | pooled, "doubtful": None, "findings": None}
         facts["rests_on"] = facts["rests_on"][:1]
     return facts
 

@@ -208,6 +208,7 @@ class ObservedDetails(TypedDict, total=False):
     extract: str
     setup: str
     junit: str
+    suite: str
     without_edits_since: str
     checkout: Hidden[str]  # the worktree, if the probe names it by its full path
     timeout: Hidden[float]  # of an accounting's command
@@ -220,6 +221,7 @@ class ObservedDetails(TypedDict, total=False):
 
 class Tried(Observed, total=False):
     experiment: Hidden[ExperimentFacts]
+    findings: list[Found]
 
 
 class Accounted(Observed, total=False):

@@ -80,7 +80,11 @@ class ExperimentFacts(TypedDict):
     result: str
     below: NotRequired[float]
     today: NotRequired[bool]  # the sides are today's files, with and without a culprit's lines
-    mutes: NotRequired[dict[str, Muting]]  # the files in which the change alters the probe itself
+    settled: NotRequired[bool]  # the time ran out, so runs that all agree may have a weaker bound
+    unreached: NotRequired[bool]  # the probe read none of the switched files
+    unchecked: NotRequired[bool]  # the call ended before it had looked for concerns
+    neighbours: NotRequired[int]  # how many other tests ran with the change
+    mutes: NotRequired[dict[str, Muting]]  # in version 2, in place of findings
 
 
 class TriedDetails(TypedDict, total=False):

@@ -15,6 +15,7 @@ from ruleout.case.facts import Cause, Evidence, HypothesisStatus, named
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import ExperimentFacts, SwitchFacts
 from ruleout.case.probe import probe_of
+from ruleout.case.proofs.concerns import Raised, raised
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import Status
 from ruleout.errors import Unavailable
@@ -22,13 +23,6 @@ from ruleout.errors import Unavailable
 if TYPE_CHECKING:
     from ruleout.methods.experiment import Tally
 
-_MUTINGS = {
-    "test": "rewrites the test {}",
-    "script": "switches the probe's own script, {}",
-    "assertion": "alters the assertion that failed, in {}",
-    "message": "takes out the line of {} that prints what the probe looks for",
-    "exit": "makes {} exit with success, whatever happens",
-}
 _MANY_CHANGES = 5
 SIDES = ("as it was", "with the change")
 
@@ -41,7 +35,7 @@ class Experiment:
         self.label = evidence.label
         self.facts = evidence.entry.facts["experiment"]
         self.names: Cause = tuple(names or self.facts["switches"])
-        self.result = self.facts["result"]
+        self.result = "unreached" if self.facts.get("unreached") else self.facts["result"]
         self.sequence = self.facts["sequence"]
         self.removes = self.result == "removes"
         self.helps = self.result in ("removes", "reduces")
@@ -51,10 +45,9 @@ class Experiment:
     def tally(self) -> "Tally":
         return tally_of(self.facts)
 
-    @property
-    def mutings(self) -> list[str]:
-        """How the change alters the probe itself, each as the end of a sentence."""
-        return [_MUTINGS[how].format(path) for path, how in self.facts.get("mutes", {}).items()]
+    def concerns(self, state: State) -> list[Raised]:
+        """Those that are not waived."""
+        return [one for one in raised(state, self.evidence.entry, self.names) if not one.waiver]
 
     @property
     def is_loose(self) -> bool:
@@ -75,7 +68,10 @@ def tally_of(facts: ExperimentFacts) -> "Tally":
 
     if facts["method"] != METHOD:
         raise Unavailable("an experiment was decided by a newer method. Upgrade ruleout.")
-    return decide(facts["sequence"], facts.get("below"), Counts(*facts["looks"]))
+    tally = decide(facts["sequence"], facts.get("below"), Counts(*facts["looks"]))
+    if facts.get("settled"):
+        tally.settle()
+    return tally
 
 
 def counts(tally: "Tally", sides: tuple[str, str] = SIDES) -> str:
@@ -191,8 +187,9 @@ def proved(state: State) -> list[Experiment]:
 
 
 def other_fixes(state: State) -> list[Experiment]:
-    """What may be the fix of another cause. No qualifier would tell that it silences the probe."""
-    return [one for one in reversed(proved(state)) if not one.mutings]
+    """What may be the fix of another cause. No qualifier would tell of its concerns."""
+    checked = (one for one in reversed(proved(state)) if "unchecked" not in one.facts)
+    return [one for one in checked if not one.concerns(state)]
 
 
 def reservations(state: State, own: Experiment) -> Iterator[str]:
@@ -200,6 +197,7 @@ def reservations(state: State, own: Experiment) -> Iterator[str]:
     pools = {one.facts["pool"]: one for one in recorded(state)}
     for pool, one in pools.items():
         same = sorted(one.facts["switches"].values()) == sorted(own.facts["switches"].values())
+        same = same and one.result != "unreached"
         if same and one.still_shows and pool != own.facts["pool"] and "today" not in one.facts:
             yield f"In {one.label}, on another probe or other files, it showed with this change."
     for name in own.names:

@@ -22,6 +22,8 @@ from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.gate.remedies import define_probe
 from ruleout.gate.rule import advice
 from ruleout.project import Project
+from ruleout.running.change import Change
+from ruleout.running.definitions import Definition
 from ruleout.running.runner import Runner, tree_of
 from ruleout.running.sides import SideRunner, SideSetup, on_sides
 from ruleout.shell.commands import paths_named
@@ -30,7 +32,6 @@ from ruleout.worktree.ownership import combined, own_edits
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import is_test, within
 from ruleout.worktree.repository import changed_by_others, commit_of, committed, working_paths
-from ruleout.worktree.snapshots import is_large
 from ruleout.worktree.tree import Tree
 
 _SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|sql)$")
@@ -52,6 +53,11 @@ class Baseline:
         self.notes: list[str] = []
         self.left_out: set[str] = set()  # untracked files that the change can do without
         self._incidental: list[str] = []
+        self.tests: Sequence[str] = ()  # the user's globs, which correct the guess of what is one
+        self.fix: Sequence[str] = ()
+        self.held: set[str] = set()  # files whose edits were left out, as tests or manifests
+        self._manifests: list[str] = []
+        self._beyond: dict[str, Change] = {}
         if self.then:
             tree.start_from(self.then)
 
@@ -69,8 +75,32 @@ class Baseline:
         folder = os.path.join(self.tree.root, self.observation.entry.details.get("folder", ""))
         return {os.path.relpath(path, self.tree.root) for path in paths_named(command, folder)}
 
+    def change(self, old: str, new: str, named: Sequence[str] = ()) -> Change:
+        """`named` are files that count as the fix, whatever they are."""
+        look = self.observation
+        probe = Definition(look.command or "", look.entry.details.get("folder", "."))
+        return Change(self.tree, probe, old, new, [*self.tests, *self.scripts], [*self.fix, *named])
+
+    @cached_property
+    def _edited(self) -> Change:
+        return self.change(*self.snapshots())
+
     def is_test(self, path: str) -> bool:
-        return is_test(path) or path in self.scripts
+        """Of a whole file. One that is source may still hold tests."""
+        return path in self.scripts or self._edited.roles.of(path).is_question
+
+    def fix_in(self, after: str, paths: Sequence[str] | None = None) -> str:
+        """`after`, with the tests as they were, unless named by their file or a folder of tests.
+
+        `paths` follow `--edits`. A patch or a commit has none, and takes its manifests along.
+        """
+        then = self.snapshots()[0]
+        changed = self.tree.changed(then, after)
+        named = [path for path in paths or () if path in changed or is_test(f"{path}/")]
+        change = self.change(then, after, named)
+        fixed = change.at(new_source=True, new_tests=False)
+        self.held.update(path for path in change.held if not within(path, self.products))
+        return fixed if paths is None else self.tree.mixed(fixed, then, change.manifests)
 
     def essence(self, snapshot: str) -> str:
         """A side less the new files that no change names, so that a note starts no new counts."""
@@ -105,12 +135,12 @@ class Baseline:
     def _has(self, snapshot: str, path: str) -> bool:
         return self.tree.store.version(snapshot, path) is not None
 
-    def _note_tests(self, paths: Sequence[str]) -> None:
-        if paths:
-            self.notes.append(
-                f"Tests stay as they were when the symptom showed: {listed(paths, 4)}. To switch"
-                " one, edit it and name it after --edits."
-            )
+    @property
+    def on_tests(self) -> list[str]:
+        """A note on the tests that were held, if any were."""
+        held = listed(sorted(self.held), 4)
+        how = "To switch one, name it after --edits or --fix."
+        return [f"Held as tests, as when the symptom showed: {held}. {how}"] if held else []
 
     def snapshots(self) -> tuple[str, str]:
         """The baseline and the present files, for a change that cannot do without them."""
@@ -135,10 +165,9 @@ class Baseline:
         then, now = self.snapshots()
         self.products -= set(paths)
         others = changes.edits_taken(self.project, self.state, but=name)
-        held = [*self.products, *self.scripts.difference(paths)]
-        patch, includes = own_edits(self.tree, then, now, others, paths, held)
+        held = list(self.products)
+        patch, includes = own_edits(self.tree, then, self.fix_in(now, paths), others, paths, held)
         rest = [path for path in self.tree.changed(then, now) if path not in patch.paths]
-        self._note_tests([p for p in rest if self.is_test(p) and not within(p, self.products)])
         fixed = [p for p in self.tree.unswitchable(then, now) if not within(p, held)]
         if local := [path for path in fixed if path in self.tree.local]:
             self.notes.append(
@@ -168,7 +197,7 @@ class Baseline:
         said.append(
             "Edit the files first. Files that git ignores are not seen: use --do for those."
         )
-        raise BadInput(" ".join([*said, *self.notes]))
+        raise BadInput(" ".join([*said, *self.notes, *self.on_tests]))
 
     def _pulled(self) -> set[str]:
         with suppress(RuleoutError):  # a shallow clone may lack the commit
@@ -178,15 +207,11 @@ class Baseline:
     def patch(self, patch: Patch) -> Taken:
         """As it applies here, so that what is on record is what ran."""
         then, _ = self.snapshots()
-        self._note_tests([path for path in patch.paths if self.is_test(path)])
-        patch = patch.only(hunk for hunk in patch.hunks if not self.is_test(hunk.path))
-        return self._to(self.tree.apply(then, patch), "patch")
+        return self._to(self.fix_in(self.tree.apply(then, patch)), "patch")
 
     def revert(self, commit: str) -> Taken:
         then, _ = self.snapshots()
-        reverted = self.tree.revert(then, commit)
-        tests = [path for path in self.tree.changed(then, reverted) if is_test(path)]
-        taken = self._to(self.tree.mixed(reverted, then, tests), "revert")
+        taken = self._to(self.fix_in(self.tree.revert(then, commit)), "revert")
         name = commit_of(self.tree.root, commit) or commit
         return taken._replace(change={**taken.change, "revert": name})
 
@@ -206,6 +231,13 @@ class Baseline:
         if not (self.then or any(change.get("patch") for change in given)):
             return SideSetup(), without_files(given)
         then, changed = self._sides(given)
+        rest = self._rest(changed.snapshot or then)
+        self.held.update(path for path in rest.held if not within(path, self.products))
+        if both := self._manifests:
+            self.notes.append(
+                f"New on both sides, since a test may need it: {listed(both, 4)}. To switch one,"
+                " name it after --fix."
+            )
         stray = (p for p in self.tree.changed(then, self.snapshots()[1]) if p not in self.left_out)
         if off := [path for path in stray if self.is_stray(path, changed.snapshot or then)]:
             self.notes.append(f"Your other edits were off on both sides: {listed(off, 4)}.")
@@ -220,6 +252,8 @@ class Baseline:
         changed = without_files(given)
         then, now = self.snapshots()
         after = combined(self.tree, then, patches)
+        if patches:
+            then, after = (self.with_manifests(side, after) for side in (then, after))
         if changed != SideSetup():
             # A command or an argument may need a file that was written for it since.
             fresh = self._new_files(then, now)
@@ -230,16 +264,28 @@ class Baseline:
             then, after = (self.tree.mixed(side, now, fresh) for side in (then, after))
         return then, changed._replace(snapshot=after)
 
+    def with_manifests(self, side: str, fixed: str) -> str:
+        """Those that changed along with the source are new on every side, unless a fix has them."""
+        edited = self._edited
+        taken = {*self.tree.changed(edited.old, fixed), *self._owned, *self.products}
+        self._manifests = [path for path in edited.manifests if path not in taken]
+        packages = edited.at(new_source=False, new_tests=False) if self._manifests else side
+        return self.tree.mixed(side, packages, self._manifests)
+
     def _new_files(self, then: str, now: str) -> list[str]:
         owned = changes.edits_taken(self.project, self.state).values()
         taken = self.products.union(*(patch.paths for patch in owned))
         added = (p for p in self.tree.changed(then, now) if not self._has(then, p))
-        return [path for path in added if path not in taken and not is_test(path)]
+        return [path for path in added if path not in taken and not self.is_test(path)]
+
+    def _rest(self, after: str) -> Change:
+        """What the user's files have beyond a side."""
+        if after not in self._beyond:
+            self._beyond[after] = self.change(after, self.snapshots()[1])
+        return self._beyond[after]
 
     def is_stray(self, path: str, after: str) -> bool:
-        versions = {self.tree.store.version(side, path) for side in (after, self.snapshots()[1])}
-        stays = within(path, self.products) or self.is_test(path) or any(map(is_large, versions))
-        return len(versions) > 1 and not (stays or path in self.tree.local)
+        return not within(path, self.products) and path in self._rest(after).switched
 
 
 def _commits(observation: Evidence) -> list[str]:

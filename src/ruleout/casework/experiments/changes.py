@@ -23,7 +23,6 @@ from ruleout.shell.commands import is_only_words
 from ruleout.text import clip, printable
 from ruleout.worktree import filtered, history
 from ruleout.worktree.patches import Patch
-from ruleout.worktree.paths import is_test
 from ruleout.worktree.tree import Tree
 
 
@@ -89,8 +88,6 @@ def for_the_record(
     facts: SwitchFacts = {"digest": digest, "kinds": list(taken.kinds)}
     if patch:
         facts["paths"] = list(map(printable, patch.paths))
-    if tests := [printable(path) for path in patch.paths if is_test(path)]:
-        facts["tests"] = tests
     if taken.includes:
         facts["includes"] = list(taken.includes)
     is_whole = shown == change

@@ -123,11 +123,20 @@ class Copier:
             facts["rests_on"] = [*(b for b in facts["rests_on"] if b != last.label), last.label]
             if mutes := last.facts.get("mutes"):
                 experiment["mutes"] = mutes | experiment.get("mutes", {})
+            own = facts.get("findings", [])
+            if others := [f for f in last.evidence.entry.facts.get("findings", ()) if f not in own]:
+                facts["findings"] = [*others, *own]
             facts |= {"doubtful": True} if last.evidence.flags.get("doubtful") else {}
         elif before:  # what it went on from is withdrawn here, and it falls with that
             before = next(x.sequence for x in pool if x.label == facts["rests_on"][-1])
         experiment["sequence"] = before + own_runs(self.theirs, their)
         tally = tally_of(experiment)
+        # Runs that prove a change only once they are added up were followed by no checks.
+        if tally.result == "removes" and "removes" not in (
+            experiment["result"],
+            last and last.result,
+        ):
+            experiment["unchecked"] = True
         experiment["result"] = tally.result.value
         return f"{named(experiment['switches'])} {tally.result}: {counts(tally)}"
 

@@ -29,6 +29,7 @@ def recorded(observation: Evidence) -> Definition:
         tuple(observation.flags.get("ok_exit", ())),
         float(facts["timeout"]),
         details.get("junit"),
+        details.get("suite"),
     )
     if definition.key != facts["key"] or not is_whole(definition):
         raise BadInput(

@@ -101,6 +101,9 @@ def _on_the_symptom(state: State, e: Evidence) -> list[str]:
             # 126 and 127 mean a mistyped command. A low code is shared by every other failure.
             code = e.flags.get("exit_code") or 126
             how = f"--exit {code}" if code >= 124 else "--match PATTERN"
+            if code == 124:
+                seconds = max(1, round(e.entry.details.get("seconds", 0)))
+                return [f"If a hang is the symptom: {again} {how} --timeout {seconds}"]
             return [] if code in (126, 127) else [f"If that is the symptom: {again} {how}"]
         return []
     if e.failed or e.symptom != words.UNCLEAR:

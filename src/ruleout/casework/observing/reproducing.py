@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from copy import copy
 from typing import TYPE_CHECKING, TypeVar
 
 from ruleout import limits
@@ -11,7 +12,7 @@ from ruleout.calls import call
 from ruleout.case.facts import Evidence
 from ruleout.case.fixes import clean_runs_left
 from ruleout.case.payloads import Observed
-from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in
+from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in, probe_of
 from ruleout.case.proofs.accountings import listings
 from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework.cases import Case
@@ -20,6 +21,7 @@ from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.observations import Observation
 from ruleout.casework.observing.probing import showing_in
 from ruleout.casework.observing.symptoms import with_symptom
+from ruleout.casework.observing.unfixed import attempts_for, without_edits
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
@@ -30,7 +32,7 @@ from ruleout.running.definitions import Definition, How, commands_of
 from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.running.showing import of_tests
-from ruleout.shell.commands import command_key, paths_named
+from ruleout.shell.commands import command_key
 from ruleout.text import clip, printable
 from ruleout.worktree.git import head_commit
 
@@ -54,9 +56,10 @@ class Reproduction:
         self.definition = definition
         self.shown = definition.masked(project)
         self.since = since
-        self.budget = _budget(budget)
+        self.budget = Budget.from_flags(budget)
         with own_files(project):
-            self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
+            self._unfixed = without_edits(tree_of(project), since, definition) if since else None
+        self.is_new = False  # it replaces the probe in force
         self._notes: list[str] = []
         self._earlier_list: str | None = None
 
@@ -76,10 +79,18 @@ class Reproduction:
         most = self._most_runs(observation, first)
         self._earlier_list = next((e.flags["ids"] for e in listings(state)[-1:]), None)
         trust.grant(project, {self.shown.command, commands_of(self.shown)})
-        facts: Observed = {}
-        reading = nullcontext() if self._unfixed else own_files(project)
-        with reading, self._files(runner, source, facts) as failure:
-            runs = [] if failure else self._runs(runner, most)
+        attempts = [(self._unfixed, most)]
+        if self.is_new and source == REPRODUCTION and not self.since:
+            attempts = attempts_for(project, state, self.definition, most)
+        for files, limit in attempts:
+            facts: Observed = {}
+            reading = nullcontext() if files else own_files(project)
+            with reading, self._files(runner, source, facts, files) as failure:
+                runs = [] if failure else self._runs(runner, limit, min(len(attempts), 2))
+            if runs and runs[-1].seen is Seen.PRESENT:
+                if files and not self.since:
+                    self._notes.append("It ran on the files on which the symptom showed before.")
+                break
         got = self._gathered(runs, failure)
         receipt = observation.record(got._replace(facts=got.facts | facts))
         if not definitions.is_whole(self.shown):
@@ -100,9 +111,15 @@ class Reproduction:
             return limits.SEEKING_RUNS
         return clean_runs_left(state, first) or (limits.SEEKING_RUNS if is_flaky(state) else 1)
 
-    def _runs(self, runner: Runner, most: int) -> list[Run]:
+    def _runs(self, runner: Runner, most: int, shares: int) -> list[Run]:
         runs: list[Run] = []
-        for last in Loop(self.project, self.budget).repeat(runner.run, most, _CLEAN):
+        budget = copy(self.budget)
+        budget.seconds /= shares
+
+        def once() -> Run:
+            return runner.run(seconds=budget.limit_of_a_run)
+
+        for last in Loop(self.project, budget).repeat(once, most, _CLEAN):
             runs.append(last)
             broken = [run for run in runs[-ALL_BROKEN:] if run.seen is Seen.BROKEN]
             if last.seen is Seen.PRESENT or len(broken) == ALL_BROKEN:
@@ -110,14 +127,16 @@ class Reproduction:
         return runs
 
     @contextmanager
-    def _files(self, runner: Runner, source: str, facts: Observed) -> Iterator[str]:
+    def _files(
+        self, runner: Runner, source: str, facts: Observed, unfixed: str | None
+    ) -> Iterator[str]:
         """Set up, and say why that failed. Notes the files before the runs, and those written."""
-        if self._unfixed:
+        if unfixed:
             from ruleout.running.sides import SideSetup, on_sides
 
             with on_sides(runner, tree := tree_of(self.project), []) as sides:
-                yield sides.enter(SideSetup(self._unfixed))
-                facts |= _tree_facts(tree, self._unfixed) | {"since": True}
+                yield sides.enter(SideSetup(unfixed))
+                facts |= _tree_facts(tree, unfixed) | {"since": True}
             return
         in_git = os.path.exists(os.path.join(root(self.project), ".git"))
         if not in_git or (source != REPRODUCTION and source in PRODUCTION):
@@ -207,19 +226,23 @@ def redefine(
         new = definitions.define(
             project, old.command, how, observation.timeout or old.timeout, observation.ok_exit
         )
-        keeps_how = set(how.given) <= {"setup", "junit"}
+        keeps_how = set(how.given) <= {"setup", "junit", "suite"}
         definition = (old if keeps_how else new)._replace(
             folder=old.folder,
             setup=new.setup or old.setup,
             timeout=new.timeout,
             junit=new.junit or old.junit,
+            suite=new.suite or old.suite,
         )
     else:
         raise BadInput("a probe needs a command. Give it after --.")
     observation.repeated = None
     observation.flags.setdefault("source", REPRODUCTION)
     observation.grade()
-    return Reproduction(project, definition, since, budget).record(observation)
+    reproduction = Reproduction(project, definition, since, budget)
+    in_force = probe_of(observation.case.state)
+    reproduction.is_new = not in_force or in_force.flags["probe"]["key"] != reproduction.shown.key
+    return reproduction.record(observation)
 
 
 def repeat(
@@ -248,17 +271,13 @@ def clean_runs(
     """Repeat an observation with no probe: once, or as often as a flaky symptom's fix needs."""
     state, runs = observation.case.state, ""
     most = clean_runs_left(state, earlier) if observation.flags["source"] == REPRODUCTION else 0
-    loop = Loop(observation.case.project, _budget(budget))
+    loop = Loop(observation.case.project, Budget.from_flags(budget))
     for ran in loop.repeat(lambda: observation.run_again(earlier, allowed), max(most, 1), _CLEAN):
         got = with_symptom(state, ran, None)
         runs += LETTERS.get(got.facts["symptom"], LETTERS["broken"])
         if got.facts["symptom"] != Seen.ABSENT:
             break
     return got._replace(facts=got.facts | {"runs": runs}) if len(runs) > 1 else got
-
-
-def _budget(given: float | None) -> Budget:
-    return Budget.from_flags(limits.BUDGET_SECONDS if given is None else given)
 
 
 def _line_with(pattern: str, text: str) -> str:
@@ -288,24 +307,3 @@ def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
 
     old = {folder for path in known for folder in parents(path)}
     return sorted({[p, *(up for up in parents(p) if up not in old)][-1] for p in paths})
-
-
-def _without_edits(tree: "Tree", since: str, definition: Definition) -> str:
-    """The files as they were at a commit, but for tests and any new file that the probe names."""
-    from ruleout.worktree.paths import is_test
-
-    now = tree.snapshot()
-    then = tree.at_commit(since, now)
-    named = paths_named(commands_of(definition), definition.folder)
-    kept = [
-        path
-        for path in tree.changed(now, then)
-        if is_test(path) or (path in named and tree.file(then, path) is None)
-    ]
-    unfixed = tree.mixed(then, now, kept)
-    if unfixed == now:
-        raise BadInput(
-            f"no tracked file but tests has changed since {since}. Name a commit from before the"
-            " fix, or leave out --since."
-        )
-    return unfixed

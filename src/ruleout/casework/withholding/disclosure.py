@@ -21,7 +21,7 @@ PUBLIC_DETAILS = {
     *("where", "when", "who", "not", "compliance", "gap", "doubts", "next", "would_check"),
     *("may_miss", "alternative", "equivalence", "classes", "rest", "command", "folder", "file"),
     *("read_by", "extract", "setup", "without_edits_since", "checkout", "timeout", "asked"),
-    *("typed", "exports", "junit"),
+    *("typed", "exports", "junit", "suite"),
     # The model, and what a solver said of it.
     *("commands", "alloy", "solver", "result", "summary", "details", "warnings", "as_expected"),
     # Readings.

@@ -13,6 +13,7 @@ from ruleout.casework.pending import Pending, report_version
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
+from ruleout.gate.concerns import AT_FAULT, is_test_at_fault
 from ruleout.gate.qualifiers import in_words, proofs_of, qualifiers, verdict_of
 from ruleout.gate.uncertainties import fix_result, uncertainties
 from ruleout.project import Project
@@ -32,13 +33,14 @@ def conclude(written: Written) -> Receipt:
         found = qualifiers(context)
         names = list(found)
         for name, reasons in found.items():
-            notes.append(f"{name}: {listed((clip(why, 160) for why in reasons), 2)}")
+            notes.append(f"{name}: {listed((clip(why, 280) for why in reasons), 2)}")
         doubts = [clip(line, 200) for line in uncertainties(context)]
         more = f" ({len(doubts) - 1} more in the report)" if len(doubts) > 1 else ""
         notes += [f"Uncertain: {doubt}{more}" for doubt in doubts[:1]]
         notes += filter(None, [fix_result(case.state)])
         proof = [str(name) for name in proofs_of(context)]
         summary = f"Accepted {named(case.state.cause)}: {in_words(verdict_of(context), proof)}"
+        summary += f", and {AT_FAULT}" * is_test_at_fault(case.state)
         notes[:0] = filter(None, [other_switches(case.state)])
         if "experiment" in proof:
             from ruleout.casework.experiments.accepting import since_tried

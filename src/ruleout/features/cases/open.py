@@ -61,6 +61,7 @@ def open_case(
     sql: flags.Sql = None,
     setup: flags.Setup = None,
     junit: flags.Junit = None,
+    suite: flags.Suite = None,
     since: flags.Since = None,
     budget: flags.Budget = None,
     timeout: Annotated[
@@ -83,7 +84,7 @@ def open_case(
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
     severity = inputs.one_of(severity, SEVERITIES, "severity")
     kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
-    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit)
+    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit, suite)
     search = None
     if line := probe_line(command, sql):
         from ruleout.casework.observing.reproducing import Reproduction

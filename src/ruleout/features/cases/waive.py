@@ -4,6 +4,8 @@ from typing import Annotated
 
 from ruleout.calls import call
 from ruleout.case import events
+from ruleout.case.proofs.concerns import KINDS
+from ruleout.case.proofs.experiments import experiment_on, experiments
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, new_record
@@ -11,6 +13,7 @@ from ruleout.casework.writing import Receipt, commit
 from ruleout.command.arguments import Arg
 from ruleout.errors import Refused
 from ruleout.gate.audit import RULES, decide
+from ruleout.gate.concerns import waivers
 from ruleout.gate.rule import advice
 from ruleout.project import Project
 from ruleout.text import listed
@@ -21,7 +24,11 @@ WAIVABLE = {id: rule.slug for id, rule in RULES.items() if rule.waivable}
 def waive(
     project: Project,
     condition: Annotated[
-        str, Arg("The condition, by name or id", choices=(*WAIVABLE.values(), *WAIVABLE))
+        str,
+        Arg(
+            "The condition, by name or id, or a concern",
+            choices=(*WAIVABLE.values(), *WAIVABLE, *KINDS),
+        ),
     ],
     *,
     reason: Annotated[str, Arg("Why it could not be met", metavar="TEXT")],
@@ -29,9 +36,13 @@ def waive(
     """Waive a condition's present findings. Later findings are not covered.
 
     Only conditions on the order of events can be waived, and the verdict is then qualified.
+    A concern about a true fix can be waived too. It then qualifies nothing, and every view shows
+    the reason.
     """
-    rule = RULES[inputs.condition_named(condition)]
     why = inputs.prose(project, reason, "--reason")
+    if condition in KINDS:
+        return _concern(project, condition, why)
+    rule = RULES[inputs.condition_named(condition)]
 
     def build(case: Case) -> Pending:
         findings = decide(case.audit_context(), rule).findings
@@ -50,3 +61,20 @@ def waive(
 
     written = commit(load_to_write(project), build)
     return written.receipt(f"waives {rule.slug}", "The verdict will carry the qualifier `waived`.")
+
+
+def _concern(project: Project, kind: str, why: str) -> Receipt:
+    """That of the cause, or else that of the latest change to have one."""
+
+    def build(case: Case) -> Pending:
+        state = case.state
+        own = experiment_on(state, case.audit_context().cause)
+        for one in filter(None, [own, *reversed(experiments(state).values())]):
+            if subjects := [c.subject for c in one.concerns(state) if c.kind == kind]:
+                waived = events.WAIVED({"condition": kind, "subjects": subjects})
+                return new_record(state, waived, f"Waived {kind}", why)
+        message = f"no change has the concern {kind}."
+        raise Refused(message, code="not-waivable", remedy=call("audit"))
+
+    written = commit(load_to_write(project), build)
+    return written.receipt(f"waives {kind}", *waivers(written.case.state))

@@ -87,6 +87,7 @@ def observe(
     sql: flags.Sql = None,
     setup: flags.Setup = None,
     junit: flags.Junit = None,
+    suite: flags.Suite = None,
     since: flags.Since = None,
     budget: flags.Budget = None,
 ) -> Receipt:
@@ -131,7 +132,7 @@ def observe(
     if for_:
         observation.purpose = _purpose(state, for_)
     line = probe_line(command, sql)
-    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit)
+    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit, suite)
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
     overrides = outcome and (text, file) == (None, None) and _probe_repeated(observation, line)
     if probe or how.given or overrides:

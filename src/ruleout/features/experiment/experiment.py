@@ -4,13 +4,14 @@ Runs of the same changes on the same files form a pool, and each call goes on fr
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from ruleout.case import events
 from ruleout.case.facts import Cause, named
 from ruleout.case.payloads import ExperimentDetails, Tried
-from ruleout.case.payloads.proofs import ExperimentFacts, Muting
+from ruleout.case.payloads.parts import Found
+from ruleout.case.payloads.proofs import ExperimentFacts
 from ruleout.case.probe import symptom_counts
 from ruleout.case.proofs.experiments import (
     SIDES,
@@ -31,19 +32,22 @@ from ruleout.casework.observing.probing import Prober
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput
-from ruleout.features.experiment.muting import signs
 from ruleout.ledger.hashes import canonical, sha256
-from ruleout.methods.experiment import METHOD, Result, Seen, Side
+from ruleout.methods.experiment import METHOD, Counts, Result, Seen, Side
+from ruleout.methods.rates import runs_expected
 from ruleout.project import state_folder
 from ruleout.running.budget import Budget
+from ruleout.running.focus import Focus
 from ruleout.running.loop import Loop, RunLog, if_cut_short, interruptible
+from ruleout.running.reach import unreached
 from ruleout.running.sides import SideRunner, SideSetup
-from ruleout.text import capital, clip, printable
+from ruleout.text import capital, clip, listed, printable
 
 # Asked again about a decided pool, a call makes this many runs before it believes the answer.
 _RUNS_TO_BELIEVE = 10
 _VALUES_KEPT = 500
 _RUNS_COMPARED = 3
+_REWRITES = "--do rewrites this test"
 _LINE_NUMBER = r"(?:line |:)\d+"
 
 
@@ -95,16 +99,31 @@ class ExperimentRunner:
             self._facts = {**self._last.facts, "switches": switches}
         if today:
             self._facts["today"] = True
-        if setups[0].snapshot and setups[1].snapshot:
-            self._note_muting(
-                signs(baseline, prober.definition, setups[0].snapshot, setups[1].snapshot)
-            )
+        last = self._last
+        self._findings = list(last.evidence.entry.facts.get("findings", ()) if last else ())
+        self._facts.pop("settled", None)
+        self._facts.pop("unreached", None)
+        kinds = {kind for name in names if (s := switch_of(state, name)) for kind in s["kinds"]}
+        self._is_found = bool(kinds & {"commit", "value", "lines"})
+        self._is_edited = bool(kinds & {"edits", "patch"})
+        self._is_checked = bool(last and last.removes and "unchecked" not in last.facts)
+        self._may_settle = bool(last and "settled" in last.facts)
         state_folder(case.project, create=True)
         self._log = RunLog(notes_after(case, pool, self._last))
 
-    def _note_muting(self, found: Mapping[str, Muting]) -> None:
-        if shown := {printable(path): how for path, how in found.items()}:
-            self._facts["mutes"] = {**self._facts.get("mutes", {}), **shown}
+    @property
+    def switched(self) -> list[str]:
+        old, new = (setup.snapshot for setup in self._setups.values())
+        return self._baseline.tree.changed(old, new) if old and new and not self._is_found else []
+
+    @property
+    def held(self) -> list[str]:
+        return sorted(self._baseline.held)
+
+    @property
+    def on_files(self) -> list[str]:
+        switched = listed(self.switched, 4)
+        return [*[f"Switched: {switched}."] * bool(switched), *self._baseline.on_tests]
 
     @property
     def has_commands(self) -> bool:
@@ -164,25 +183,64 @@ class ExperimentRunner:
             self._prober, baseline.tree, self._setups.values(), baseline.products
         ) as sides:
             self._sides, tally = sides, tally_of(self._so_far())
-            least = 1 if tally.result is Result.UNDECIDED else _RUNS_TO_BELIEVE
-            Loop(self._case.project, budget, self._log).compare(
+            loop, looks = Loop(self._case.project, budget, self._log), Counts(*self._facts["looks"])
+            is_open, below = tally.result is Result.UNDECIDED, self._facts.get("below")
+            least = 1 if is_open else _RUNS_TO_BELIEVE * ("unchecked" not in self._facts)
+            seconds = baseline.observation.entry.details.get("seconds", 0)
+            loop.expect(runs_expected(looks.rate or 1, below) if is_open else least, seconds)
+            setups = self._setups[Side.AS_WAS], self._setups[Side.CHANGED]
+            focus = Focus(sides, *setups, patience=int(not (looks.absent or self._is_found)))
+            loop.compare(
                 tally,
-                lambda side: sides.run(self._setups[side]),
+                focus.run,
                 lambda: f"{named(self._names)}: {counts(tally, self.sides)}",
                 until=lambda: budget.made >= least and tally.result is not Result.UNDECIDED,
             )
+            self._may_settle = self._may_settle or budget.is_out_of_time
+            tally = tally_of(self._settled())
+            if tally.result is Result.PERSISTS and self.switched and unreached(sides, *setups):
+                self._facts["unreached"] = True
+            if tally.result is Result.REMOVES and self._is_edited:
+                self._check(sides, setups, focus, tally.as_was.rate, budget)
+
+    def _settled(self) -> ExperimentFacts:
+        """The runs so far, which may be a proof because the time is up."""
+        facts = self._so_far()
+        tally = tally_of(facts)
+        is_short = self._may_settle and "below" not in facts and tally.result is Result.UNDECIDED
+        return {**facts, "settled": True} if is_short and tally.settle() else facts
+
+    def _check(
+        self,
+        sides: SideRunner,
+        setups: tuple[SideSetup, SideSetup],
+        focus: Focus,
+        rate: float,
+        budget: Budget,
+    ) -> None:
+        from ruleout.features.experiment.checking import checked
+
+        if found := checked(self._baseline, sides, setups, focus, rate, budget):
+            self._facts["neighbours"], self._is_checked = found.ran, True
+            self._findings = [one for one in self._findings if one["why"] == _REWRITES]
+            self._findings += (Found(kind=k, where=at, why=why) for k, at, why in found.concerns)
 
     def _record(self) -> Written:
         assert self._sides
         observation, baseline = self._baseline.observation, self._baseline
         baseline.notes += filter(None, [self._sides.recovered])
-        self._note_muting(
-            {path: "test" for path in self._sides.rewritten if baseline.is_test(path)}
-        )
-        facts = self._so_far()
+        for path in filter(baseline.is_test, sorted(self._sides.rewritten)):
+            rewrite = Found(kind="probe-changed", where=printable(path), why=_REWRITES)
+            self._findings += [rewrite] * (rewrite not in self._findings)
+        facts = self._settled()
         tally = tally_of(facts)
         facts["result"] = tally.result.value
+        facts.pop("unchecked", None)
+        if tally.result is Result.REMOVES and self._is_edited and not self._is_checked:
+            facts["unchecked"] = True
         stated: Tried = {"experiment": facts, "captured": True, "rests_on": [observation.label]}
+        if self._findings:
+            stated["findings"] = self._findings
         if self._last:
             stated["rests_on"].append(self._last.label)
         details: ExperimentDetails = {"command": observation.command or ""}
@@ -204,7 +262,8 @@ class ExperimentRunner:
             if (text := run.excerpt().strip())
         )
         content = "\n\n".join([*self.why_broken(), *shown])
-        title = f"{named(self._names)} {self.reads(tally.result)}: {counts(tally, self.sides)}"
+        result = "unreached" if "unreached" in facts else tally.result
+        title = f"{named(self._names)} {self.reads(result)}: {counts(tally, self.sides)}"
 
         def build(now: Case) -> Pending:
             pending = new_record(now.state, events.TRIED(stated, details), title, content)

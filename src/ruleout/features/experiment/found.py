@@ -29,6 +29,7 @@ from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
 from ruleout.project import Project, path, root
 from ruleout.running.budget import Budget
+from ruleout.running.cure import Concern
 from ruleout.text import clip, counted
 from ruleout.worktree.paths import checked
 
@@ -41,6 +42,8 @@ Edits = Annotated[
         spread=True,
     ),
 ]
+Tests = Annotated[Sequence[str], Arg("Files to hold as tests", metavar="GLOB")]
+Fix = Annotated[Sequence[str], Arg("Files to switch, though they seem to be tests", metavar="GLOB")]
 Seconds = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
 Runs = Annotated[int | None, Arg("Stop after this many runs", metavar="N")]
 Trust = Annotated[bool, "Run a probe that was recorded elsewhere"]
@@ -64,6 +67,9 @@ class Found(NamedTuple):
     range: list[str] | None = None  # those among which broken ones hide it, oldest first
     needed: list[str] | None = None  # the text of each line or edit
     places: list[str] | None = None  # where each of those is, as PATH:LINE
+    concerns: Sequence[Concern] = ()  # these three are the experiment's
+    switched: Sequence[str] = ()
+    held: Sequence[str] = ()
 
 
 def several(given: Sequence[str] | Literal[True]) -> list[str]:
@@ -143,6 +149,9 @@ def pursue(
         notes,
         [step.command for step in steps],
         steps,
+        concerns=tried.concerns if tried else (),
+        switched=tried.switched if tried else (),
+        held=sorted(baseline.held),
     )
 
 

@@ -5,6 +5,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ruleout.case.probe import probe_of
+from ruleout.case.proofs.concerns import KINDS, Raised
 from ruleout.case.proofs.experiments import SIDES, Experiment, bound_of, counts
 from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.timeline import Move
@@ -12,11 +13,19 @@ from ruleout.casework.writing import Written
 from ruleout.command.paint import Paint
 from ruleout.command.receipts import next_line
 from ruleout.features.experiment.experiment import ExperimentRunner
+from ruleout.gate.concerns import neighbours_of
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Counts, Reason, Result, Seen, Side, Tally
-from ruleout.text import clip
+from ruleout.running.cure import Concern
+from ruleout.text import clip, listed
 
-_TONES = {"removes": "good", "reduces": "warn", "undecided": "warn", "broken": "bad"}
+_TONES = {
+    "removes": "good",
+    "reduces": "warn",
+    "undecided": "warn",
+    "broken": "bad",
+    "unreached": "bad",
+}
 _BROKEN = {
     Reason.CHANGE_BREAKS: "The change breaks the probe. Mend it, and give it again.",
     Reason.NO_LONGER_SHOWS: "The symptom no longer shows without the change.",
@@ -58,6 +67,10 @@ class Tried(NamedTuple):
     next: list[str]
     steps: list[Step]
     reads: str = ""  # the result as the reply words it: what a bisection found `brings it`
+    concerns: Sequence[Concern] = ()  # that are not waived
+    switched: Sequence[str] = ()
+    held: Sequence[str] = ()  # as tests
+    neighbours: int | None = None  # how many other tests ran with the change
 
 
 def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] = ()) -> Tried:
@@ -71,8 +84,9 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         said.append(f"The median is {was:.4g} {sides[0]}, and {now:.4g} {sides[1]}.")
     if doubt := written.entry.details.get("doubt"):
         said.append(f"Doubtful: {doubt}")
-    if experiment.helps:
-        said += [f"The change {how}. That qualifies a verdict." for how in experiment.mutings[:2]]
+    concerns = experiment.concerns(written.case.state) if experiment.helps else []
+    said += _on_concerns(concerns)
+    is_unreached = experiment.result == "unreached"
     if tally.reason is Reason.NO_LONGER_SHOWS:
         observation = probe_of(written.case.state)
         otherwise = _STALE if observation and observation.entry.details.get("setup") else _GONE
@@ -85,20 +99,33 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         shown = runner.output(Side.CHANGED, Seen.BROKEN) or runner.output(Side.AS_WAS, Seen.BROKEN)
         said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
     said += notes
-    if tally.result is Result.REMOVES and sides == SIDES and runner.passes_with_the_change():
+    said += runner.on_files
+    if experiment.removes and (neighbours := neighbours_of(experiment)):
+        said.append(neighbours)
+    if (
+        tally.result is Result.REMOVES
+        and sides == SIDES
+        and not concerns
+        and runner.passes_with_the_change()
+    ):
         said.append("With the change, the probe exits 0.")
     if experiment.helps or runner.today:
         why = doubt_about_today(written.case.state, experiment.names[0])
         said += [f"{NOT_TODAY}: {why}."] if why else []
-    receipt = written.receipt(f"{counts(tally, sides)}. {_meaning(tally, sides)}".strip(), *said)
+    meaning = _meaning(tally, sides)
+    if is_unreached:
+        meaning = f"Neither the probe nor a set-up reads {listed(runner.switched, 4)}."
+    elif "settled" in experiment.facts:
+        meaning = f"The time ran out, and every run agrees. {meaning}"
+    receipt = written.receipt(f"{counts(tally, sides)}. {meaning}".strip(), *said)
     return Tried(
-        tally.result not in (Result.UNDECIDED, Result.BROKEN),
+        not is_unreached and tally.result not in (Result.UNDECIDED, Result.BROKEN),
         receipt.id,
         receipt.case,
         receipt.text_sha256,
         receipt.record_sha256,
         list(experiment.names),
-        tally.result.value,
+        experiment.result,
         Runs(tally.as_was, tally.changed),
         tally.bound,
         medians or None,
@@ -108,8 +135,22 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         receipt.notes,
         receipt.next,
         receipt.steps,
-        runner.reads(tally.result.value),
+        runner.reads(experiment.result),
+        [Concern(one.kind, one.where, one.why) for one in concerns],
+        runner.switched,
+        runner.held,
+        experiment.facts.get("neighbours"),
     )
+
+
+def _on_concerns(concerns: Sequence[Raised]) -> list[str]:
+    """A line for each kind, which says where, and what to do."""
+    kinds = {one.kind: [c.said for c in concerns if c.kind == one.kind] for one in concerns}
+    return [
+        f"Concern {kind}: {said[0]}{f' (and {len(said) - 1} more)' * bool(said[1:])}."
+        f" {KINDS.get(kind, '')}".rstrip()
+        for kind, said in kinds.items()
+    ]
 
 
 def _meaning(tally: Tally, sides: tuple[str, str]) -> str:
@@ -127,7 +168,9 @@ def _meaning(tally: Tally, sides: tuple[str, str]) -> str:
 
 
 def render(result: Tried, paint: Paint) -> str:
-    head = f"{paint(result.id, 'bold')} {paint(result.reads, _TONES.get(result.result, ''))}"
+    tone = "warn" if result.concerns else _TONES.get(result.result, "")
+    head = f"{paint(result.id, 'bold')} {paint(result.reads, tone)}"
+    head += paint(", with a concern", tone) if result.concerns else ""
     return "\n".join(
         [f"{head}: {result.summary}", *result.notes, next_line(result.steps[0], paint)]
     )

@@ -28,6 +28,8 @@ def shrink(
     ] = None,
     *,
     edits: found.Edits = None,
+    tests: found.Tests = (),
+    fix: found.Fix = (),
     out: Annotated[str | None, Arg("Write the needed lines here", metavar="FILE")] = None,
     as_: found.Name = None,
     budget: found.Seconds = limits.EXPERIMENT_SECONDS,
@@ -47,8 +49,17 @@ def shrink(
     case = load_to_write(project)
     name = found.name_in(case, as_)
     taken = None if edits is None else several(edits) or True
-    again = call("shrink", *filter(None, [file]), edits=taken, out=out, as_=name)
+    again = call(
+        "shrink",
+        *filter(None, [file]),
+        edits=taken,
+        tests=several(tests),
+        fix=several(fix),
+        out=out,
+        as_=name,
+    )
     prober, baseline = baseline_for(case, trust, again)
+    baseline.tests, baseline.fix = several(tests), several(fix)
     space: Edits | Lines
     if file is None:
         space = Edits(prober, baseline, in_tree(project, edits or ()))

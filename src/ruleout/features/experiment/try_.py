@@ -5,18 +5,19 @@ import time
 from collections.abc import Sequence
 from typing import Annotated
 
-from ruleout import limits
 from ruleout.calls import call
+from ruleout.case.probe import defining_look, probe_of
 from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
+from ruleout.case.vocabulary import PRESENT, is_live
 from ruleout.casework import inputs
-from ruleout.casework.cases import load_to_write
+from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.experiments import changes
 from ruleout.casework.experiments.baseline import Baseline, baseline_for
 from ruleout.casework.experiments.changes import Taken
 from ruleout.casework.experiments.stating import state_change
 from ruleout.command.arguments import Arg
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, Refused
 from ruleout.features.experiment import found
 from ruleout.features.experiment.experiment import rate_from
 from ruleout.features.experiment.found import several
@@ -25,7 +26,8 @@ from ruleout.features.experiment.search.closing import experiment
 from ruleout.features.experiment.untracked import sifted
 from ruleout.gate.remedies import CHAIN
 from ruleout.project import Project, path, root
-from ruleout.running.budget import Budget
+from ruleout.running.budget import UNSTATED, Budget
+from ruleout.running.definitions import How
 from ruleout.shell.arguments import with_words
 from ruleout.text import listed, suggestion
 from ruleout.worktree.patches import Patch
@@ -50,7 +52,12 @@ def try_(
     args: Annotated[Text, Arg("Words to add to the probe", metavar="WORDS", verbatim=True)] = None,
     do: Annotated[Text, Arg("A command that makes the change", metavar="CMD")] = None,
     undo: Annotated[Text, Arg("The command that takes it back", metavar="CMD")] = None,
-    budget: found.Seconds = limits.EXPERIMENT_SECONDS,
+    tests: found.Tests = (),
+    fix: found.Fix = (),
+    setup: Annotated[
+        Text, Arg("Builds or installs after each switch; the case keeps it", metavar="COMMAND")
+    ] = None,
+    budget: found.Seconds = UNSTATED,
     runs: found.Runs = None,
     below: Annotated[
         Text, Arg("The rate to rule out, such as 1%; by default a fifth of today's", metavar="RATE")
@@ -61,7 +68,8 @@ def try_(
 
     A new name needs --chain and a change. Known names repeat their change, and several apply
     together. Files are switched in place, and end as they began. The exit code is 0 for
-    `removes`, `reduces` and `persists`, and 1 for `undecided` and `broken`.
+    `removes`, `reduces` and `persists`, and 1 for `unreached`, `undecided` and `broken`. On a
+    terminal and in CI, the default budget grows to fit the runs.
     """
     allowed, rate = Budget.from_flags(budget, runs), rate_from(below)
     words = changes.from_words(several(env), several(unset), args, do, undo)
@@ -75,7 +83,10 @@ def try_(
     paths = None if edits is None else several(edits) or True
     stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
     retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
+    retry = retry.plus(tests=several(tests), fix=several(fix), setup=setup)
+    case = _with_setup(case, setup, trust) if setup else case
     prober, baseline = baseline_for(case, trust, retry)
+    baseline.tests, baseline.fix = several(tests), several(fix)
     if "args" in words:
         with_words(prober.command, words["args"])
     # The others are read first, so that a call which is refused has written nothing.
@@ -96,6 +107,25 @@ def try_(
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
     return experiment(case, prober, baseline, tried, allowed, rate)[1]
+
+
+def _with_setup(case: Case, setup: str, trust: bool) -> Case:
+    """Amend the probe, which must then show the symptom again, on the files that showed it."""
+    from ruleout.casework.observing.observations import Observation
+    from ruleout.casework.observing.reproducing import redefine
+
+    look = probe_of(case.state) or defining_look(case.state)
+    if look is None or is_live(look.source):
+        return case
+    if look.symptom == PRESENT and look.entry.details.get("setup") == setup:
+        return case
+    observation = Observation(case, {}, (), None)
+    observation.repeat(look)
+    seen = redefine(observation, None, How(setup=setup), trust, None, None)
+    if not seen.ok:
+        message = " ".join([f"with that set-up, {seen.summary}", *seen.notes])
+        raise Refused(message, code="no-probe")
+    return load_to_write(case.project)
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:

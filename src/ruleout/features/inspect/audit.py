@@ -67,6 +67,7 @@ def render(result: Audit, paint: Paint) -> str:
         lines += [
             f"{paint('qualifier', 'warn')} {name}: {why}" for why in reasons[:_SHOWN_FINDINGS]
         ]
+    lines += (paint(said, "warn") for said in result.waivers)
     if result.unsealed:
         lines.append(f"{paint('unsealed', 'warn')}: restore its seal from git, or: ruleout seal")
     lines += [f"{paint('view', 'bad')}: {fault}" for fault in result.view_faults]

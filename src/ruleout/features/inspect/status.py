@@ -176,7 +176,7 @@ def _status(result: Overview, paint: Paint, budget: int) -> str:
         "failing": _fit([name_of(id) for id in result.failing], budget),
         "qualifiers": (", ".join(result.qualifiers) if result.state != Phase.ACCEPTED else ""),
         "unsealed": "restore its seal from git, or: ruleout seal" if result.unsealed else "",
-        "fix": clip((result.fix or "").removeprefix("The fix "), 100),
+        "fix": clip((result.fix or "").removeprefix("The fix "), max(budget, 100)),
         "note": clip(result.note or "", budget),
         "doubts": _fit([clip(line, budget - 2) for line in result.doubts], budget, "; "),
         "plans": _fit([clip(line, budget - 2) for line in result.plans], budget, "; "),

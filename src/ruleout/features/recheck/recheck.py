@@ -24,6 +24,7 @@ from ruleout.features.recheck.reply import (
     render,
 )
 from ruleout.features.recheck.runs import Outcome, Result, git_failed, repeat
+from ruleout.gate.concerns import waivers
 from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
 from ruleout.gate.rule import AuditContext
@@ -140,7 +141,7 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
         case.name,
         outcome.result,
         outcome.reason,
-        list(outcome.notes),
+        [*(waivers(state) if state else ()), *outcome.notes],
         outcome.runs,
         outcome.needed,
         outcome.output,

@@ -72,6 +72,9 @@ def experiments_ahead(state: State) -> Iterator[Step]:
     yield from search_under_way(state)
     if done and done[-1].result == "undecided":
         yield remedies.experiment_with(state, done[-1].names)
+    if done and done[-1].result == "unreached":
+        why = "COMMAND builds or installs these files. If none does, the cause lies elsewhere"
+        yield Step(call("try", *done[-1].names, setup="COMMAND"), why)
     if done and done[-1].result == "broken":
         names = done[-1].names
         again = {"edits": True} if len(names) == 1 and tried.is_a_fix(state, names) else {}

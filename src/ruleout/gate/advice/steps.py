@@ -17,7 +17,7 @@ from ruleout.case.readings import observed, unused_leave
 from ruleout.case.state import State
 from ruleout.case.support import evidence_for
 from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
-from ruleout.gate import agenda, remedies
+from ruleout.gate import agenda, concerns, remedies
 from ruleout.gate.audit import RULES, Condition, decide
 from ruleout.gate.qualifiers import further_proofs, in_doubt
 from ruleout.gate.rule import AuditContext, Step
@@ -98,6 +98,7 @@ def _by_experiment(case: AuditContext) -> Iterator[Step]:
 
     state, own = case.state, experiment_on(case.state, case.cause)
     if own and own.removes:
+        yield from concerns.mending(state, case.cause)
         yield from list(_remedies(case, ORDER)) or [
             Step(call("accept"), f"{named(case.cause)} is proved{_doubts(case)}")
         ]
@@ -146,7 +147,10 @@ def _after_acceptance(case: AuditContext) -> Iterator[Step]:
     holding = [Proof.EXPERIMENT] if tried and tried.removes else []
     if new := [p for p in (*holding, *further_proofs(case)) if p not in state.accepted_by]:
         yield Step(call("accept"), f"{named(state.cause)} is proved by {new[0]} as well")
+    yield from concerns.mending(state, state.cause)
     fix = latest_fix(state)
+    if fix and fix.outcome is Outcome.SUSPECT:
+        return
     look = fix and fix.look
     failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
     if any(leave.kind != "observability" for leave in unused_leave(state)):

@@ -16,6 +16,7 @@ _BY = Proof.EXPERIMENT
 _SHORT = {
     "reduces": "only reduces the symptom, so something else causes it too",
     "persists": "leaves the symptom as it was",
+    "unreached": "was never read by the probe",
     "undecided": "is undecided",
     "broken": "measured nothing",
 }
@@ -45,6 +46,9 @@ def removes_and_is_needed(case: AuditContext) -> Findings:
         again = own.result in ("undecided", "broken")
         yield Finding("result", message, remedies.experiment_with(state, cause if again else ()))
         return
+    if "unchecked" in own.facts:
+        message = f"{own.label} ended before it had seen what else the change does."
+        yield Finding("unchecked", message, remedies.experiment_with(state, cause))
     for name in cause:
         rest = tuple(other for other in cause if other != name)
         without = tried.experiment_on(state, rest)
@@ -67,7 +71,9 @@ def decided_again(case: AuditContext) -> Findings:
             pools.setdefault(one.facts["pool"], []).append(one)
     for pool in pools.values():
         wrong = [b for a, b in pairwise(pool) if not b.sequence.startswith(a.sequence)]
-        for one in wrong + [last for last in pool[-1:] if last.tally.result != last.result]:
+        for one in wrong + [
+            last for last in pool[-1:] if last.tally.result != last.facts["result"]
+        ]:
             message = f"The result of {one.label} is not what the runs on record give."
             yield Finding(one.label, message, remedies.withdraw(one.label, "then try it again"))
     yield from _met(case, "The runs of {} were decided again.")

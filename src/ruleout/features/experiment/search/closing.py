@@ -19,7 +19,6 @@ from ruleout.features.experiment.outcome import NOT_TODAY, Tried, outcome_of
 from ruleout.features.experiment.search import commits, lines, values
 from ruleout.features.experiment.search.space import Lead
 from ruleout.running.budget import Budget
-from ruleout.worktree.paths import is_test
 
 _FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000
@@ -27,7 +26,7 @@ _PATHS_KEPT = 1000
 
 def state_lead(case: Case, baseline: Baseline, name: str, lead: Lead) -> Case:
     facts, details = changes.for_the_record(case.project, baseline.tree, baseline.then, lead.taken)
-    if tests := [path for path in lead.paths if is_test(path)]:
+    if tests := [path for path in lead.paths if baseline.is_test(path)]:
         facts["tests"] = tests[:_PATHS_KEPT]
     return state_change(case, name, None, (facts, details))
 

@@ -27,12 +27,14 @@ class Edits(Paring):
         super().__init__(prober, baseline)
         tree, (self._before, now) = baseline.tree, baseline.snapshots()
         baseline.products -= set(paths)
-        patch, _ = own_edits(tree, self._before, now, {}, paths, list(baseline.products))
+        patch, _ = own_edits(
+            tree, self._before, baseline.fix_in(now, paths), {}, paths, list(baseline.products)
+        )
         if not patch:
             raise BadInput(
                 f"no file but tests has changed since {baseline.observation.label} showed the"
                 " symptom. Write the fix first. If it was written before, show the symptom again"
-                " with --since."
+                " with --since. " + " ".join(baseline.on_tests)
             )
         self._after = tree.apply(self._before, patch)
         self._pieces = pieces(tree, self._before, self._after)
@@ -52,7 +54,7 @@ class Edits(Paring):
             return with_pieces(tree, self._before, self._after, gone)
 
     def setup(self, trial: Items) -> SideSetup:
-        return SideSetup(self._with(trial))
+        return SideSetup(self.baseline.with_manifests(self._with(trial), self._after))
 
     def label(self, item: int) -> str:
         return self.place(item)
