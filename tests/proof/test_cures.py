@@ -53,7 +53,7 @@ def test_a_false_fix_is_qualified_until_it_is_mended(story):
     assert "test_plain" in tried["notes"][0] and "shop.py:6" in tried["notes"][1]
     assert tried["next"][0].startswith("ruleout try fix --edits")
     assert story("accept")["qualifiers"] == ["breaks-tests", "masks"]
-    story("change mended --kind fix --done")
+    story("change mended --kind fix --done --evidence E2")
     story("observe --again E1")
     report = Path("investigations/total/investigation-report.md").read_text()
     for view in (report, story.text("status"), story.text("list"), story.text("accept")):

@@ -197,7 +197,7 @@ def test_editing_the_test_proves_nothing_unless_it_is_named_and_then_qualifies(s
     write("tests/test_total.sh", "bash app.sh\n")
     story('open total --symptom "wrong" -- bash tests/test_total.sh')
     write("tests/test_total.sh", "true\n")
-    assert "Tests stay as they were" in story.refused(f"try it --edits {CHAIN}", 2)["message"]
+    assert "Held as tests" in story.refused(f"try it --edits {CHAIN}", 2)["message"]
     edit("noise=0", "noise=1")
     assert story(f"try it --edits {CHAIN}")["result"] == "persists"
     assert story("try it --edits tests/test_total.sh")["result"] == "removes"
