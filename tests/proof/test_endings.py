@@ -160,7 +160,7 @@ def test_an_edit_of_another_file_meanwhile_is_named_and_can_be_taken(story):
     Path(".git/edit").touch()
     assert "other" in story(f"try fix --edits {CHAIN} --runs 2", 1)["notes"][0]
     os.unlink(".git/edit")
-    assert story(f"try more --edits other {CHAIN}")["result"] == "persists"
+    assert story(f"try more --edits other {CHAIN}", 1)["result"] == "unreached"
 
 
 def isolated(script, *words):

@@ -182,7 +182,10 @@ def test_a_set_up_that_leaves_its_products_behind_is_told_to_clean(story):
 def test_loosening_the_check_that_the_probe_runs_is_qualified(story):
     plant()
     write("check.sh", ". ./settings; [ $a = good ]\n")
-    proved(story, "sh check.sh", lambda: edit("= good", "= bad", "check.sh"))
+    story("open total --symptom wrong -- sh check.sh")
+    edit("= good", "= bad", "check.sh")
+    story(f"try fix --edits check.sh {CHAIN}")
+    story("accept")
     assert recheck(story, 1)["notes"][0].startswith("probe-changed")
 
 

@@ -91,10 +91,11 @@ def test_weakening_a_test_that_stands_in_the_source_qualifies_the_verdict(story)
     planted(files)
     story(f"open sum --symptom wrong {probe}")
     edit("#[test]", "#[test] #[ignore]", "add.rs")
-    assert story(f"try it --edits {CHAIN} --budget 900", 1)["result"] == "broken"
+    assert "Held as tests" in story.refused(f"try it --edits {CHAIN}", 2)["message"]
+    assert story(f"try it --edits add.rs {CHAIN} --budget 900", 1)["result"] == "broken"
     edit(" #[ignore]", "", "add.rs")
     edit("3), 5", "3), -1", "add.rs")
-    assert story("try it --edits --budget 900")["result"] == "removes"
+    assert story("try it --edits add.rs --budget 900")["result"] == "removes"
     assert story("accept")["qualifiers"] == ["probe-changed"]
 
 

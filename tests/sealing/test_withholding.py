@@ -156,7 +156,7 @@ def test_a_clone_still_knows_which_test_failed_and_where(team):  # noqa: F811
     assert "test_a.T.test_a failed, AssertionError, at check.py:2" in dict(bob.lines())["E1"]
     write("check.py", "def check():\n    pass\n")
     bob(f"try muted --edits --trust {CHAIN}")
-    assert bob("accept")["qualifiers"] == ["probe-changed"]
+    assert bob("accept")["qualifiers"] == ["masks"]
     write("settings", "worse")
     assert "another test failed" in bob.text("observe --again E1", 0)
 
