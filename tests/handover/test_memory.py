@@ -57,9 +57,12 @@ def test_words_match_in_any_order_across_records(story, where, request, monkeypa
         monkeypatch.setenv("RULEOUT_STORE", request.getfixturevalue("postgres_url"))
     if where == "indexed":
         monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 2)
+    story('open accented --symptom "the café\'s re\u0301sume\u0301"')
+    story("note handed-over")
     fill(story)
     if where == "committed":
         shutil.rmtree(".ruleout")
+    assert found(story, "cafe") == found(story, "resume") == ["accented"]
     assert {query: found(story, query) for query in QUERIES} == QUERIES
     assert Path(".ruleout").exists() == (where != "committed")
     assert [one["case"] for one in story('open again --symptom "slow export"')["similar"]] == [

@@ -343,8 +343,7 @@ def test_review_pages_fold_all_of_a_case_but_its_report(story):
     for mark in ("linguist-generated", "gitlab-generated"):
         rows = (row.split(": ") for row in git("check-attr", mark, *files).splitlines())
         assert {Path(file).name for file, _, value in rows if value != "set"} == {
-            "investigation-report.md",
-            "tooling-inventory.md",
+            "investigation-report.md"
         }
     write("investigations/.gitattributes", "")
     story("seal")
