@@ -36,6 +36,8 @@ def test_the_report_starts_with_what_failed(story):
     assert all(part in failure for part in ("test_total", "AssertionError", commit[:12]))
     text = report().text
     assert text.index("+n = 2") < text.index("pass as computed") and "private" not in text
+    story("recheck --summary summary.md")
+    assert failure.partition("test_it: ")[2] in View("summary.md").text
 
 
 def test_an_experiment_commits_its_bundle_its_seal_and_its_report(story):

@@ -1,5 +1,6 @@
 """`search`: whether a symptom was seen before."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
@@ -15,7 +16,9 @@ from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NeedsUpgrade
 from ruleout.features.inspect.list import CaseSummary, summary_line, summary_of, summary_of_unread
 from ruleout.project import Project, has_store, store
-from ruleout.text import clip, read_text, unaccented
+from ruleout.text import clip, read_text
+
+_ESCAPED_ACCENT = r"\\u0(0[c-f]|[12]|3[0-6])"  # a bundle is written in ASCII
 
 
 class Hit(NamedTuple):
@@ -78,8 +81,10 @@ def _candidates(project: Project, query: Query, typed: str) -> list[str]:
         if holders and query.is_met(lambda term: name in holders[term.needle]):
             return True
         with suppress(BadInput):
-            text = unaccented(read_text(files_of(project, name)[1], limits.BUNDLE_BYTES).lower())
-            return query.is_met(lambda term: term.needle in text or not term.needle.isascii())
+            text = read_text(files_of(project, name)[1], limits.BUNDLE_BYTES).lower()
+            if re.search(_ESCAPED_ACCENT, text):
+                return True
+            return query.is_met(lambda term: term.needle in text)
         return not needles
 
     return list(filter(may_match, known_cases(project)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from ruleout.calls import call
+from ruleout.case.describing import failure
 from ruleout.case.hypothesis_status import accounting_of
 from ruleout.case.proofs.experiments import Experiment, counts, experiment_on
 from ruleout.case.state import State
@@ -136,6 +137,7 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
             _counts(state, fix),
             files_of(state, fix),
             _lists(context),
+            failure(state),
         )
     return RecheckedCase(
         case.name,

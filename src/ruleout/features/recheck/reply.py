@@ -31,6 +31,7 @@ class Claim(NamedTuple):
     counts: str | None  # of the experiment or the accounting on record
     files: list[str]  # of the fix
     lists: list[tuple[str, str]]  # of an accounting: whose ids, and the command that gave them
+    failure: str = ""  # what failed, how, and at which commit
 
 
 class RecheckedCase(NamedTuple):
@@ -115,6 +116,7 @@ def _blocks(entry: RecheckedCase) -> Iterator[str]:
 def _facts(entry: RecheckedCase) -> Iterator[tuple[str, str | None]]:
     if claim := entry.claim:
         yield "Symptom", _text(claim.symptom)
+        yield "What failed", _text(claim.failure, 600)
         yield "Cause", f"{_text(' + '.join(claim.cause))}, {claim.verdict}"
         for steps in list(claim.chains.values())[:_MOST_CHAINS]:
             yield "How, as the investigator tells it", _text(" → ".join(steps), 600)
