@@ -144,8 +144,8 @@ def borrowed_tree(project: Project) -> Iterator[Tree]:
     try:
         yield tree_of(project)
     finally:
-        # A folder in there holds a journal, or a user's file that was set aside.
-        if is_new and not glob("*/", root_dir=own):
+        # A folder in there holds a journal, and what is kept is a user's file that was set aside.
+        if is_new and not (glob("*/", root_dir=own) or glob("kept-*", root_dir=own)):
             shutil.rmtree(own, ignore_errors=True)
             with suppress(OSError):
                 os.rmdir(os.path.dirname(own))
