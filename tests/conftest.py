@@ -31,7 +31,7 @@ def scratch(tmp_path, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if (
             name.endswith("_PROJECT_DIR")
-            or name.startswith(("HASHHARNESS_", "GIT_"))
+            or name.startswith(("HASHHARNESS_", "GIT_", "GITHUB_", "CI_"))
             or name in ("RULEOUT_STORE", "RULEOUT_CASE", "CODEX_SANDBOX_NETWORK_DISABLED")
         ):
             monkeypatch.delenv(name)

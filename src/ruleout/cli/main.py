@@ -37,9 +37,9 @@ class Progress:
         if self._live:
             self._show(line)
 
-    def say(self, line: str) -> None:
+    def say(self, line: str, to_stdout: bool = False) -> None:
         self.clear()
-        print(printable(line), file=sys.stderr, flush=True)
+        print(printable(line), file=sys.stdout if to_stdout else sys.stderr, flush=True)
 
     def clear(self) -> None:
         if self._drawn:
@@ -144,7 +144,9 @@ def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
         project._progress, project._ticker = progress.count, progress.tick
         is_ci = os.environ.get("CI", "") not in ("", "0", "false")
         project._can_wait = is_ci or sys.stderr.isatty()
-        if sys.stderr.isatty() or not wants_json:  # a program may read both streams as one
+        if name == "prove":  # what it compares is the first line of its reply, and cannot wait
+            project._say = lambda line: progress.say(line, to_stdout=not wants_json)
+        elif sys.stderr.isatty() or not wants_json:  # a program may read both streams as one
             project._say = progress.say
         try:
             result = op.function()(project, **arguments)

@@ -68,6 +68,16 @@ class Reproduction:
         observation.grade()
         return self.record(observation)
 
+    def adopt(self, case: Case, failure: Run, clean_runs: int, snapshot: str) -> None:
+        """Record runs that were made before the case, on files with the fix taken out."""
+        observation = Observation(case, {"source": REPRODUCTION}, (), None)
+        observation.grade()
+        observation.purpose = SYMPTOM
+        trust.grant(self.project, {self.shown.command, commands_of(self.shown)})
+        got = self._gathered([failure], "")
+        facts: Observed = {"runs": "a" * clean_runs + "p", "tree": snapshot, "since": True}
+        observation.record(got._replace(facts=got.facts | facts))
+
     def record(self, observation: Observation) -> Receipt:
         """Make the observation. It is not `ok` if this probe has never shown the symptom."""
         project, state = self.project, observation.case.state

@@ -4,10 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import Annotated, cast
 
-from ruleout.calls import call
-from ruleout.case import events, schema
 from ruleout.case.entries import hints_at_transport, speaks_of_transport
-from ruleout.case.payloads import Attributes, OpenedDetails
+from ruleout.case.payloads import OpenedDetails
 from ruleout.case.vocabulary import (
     KINDS,
     LAYER_OF_SOURCE,
@@ -18,16 +16,14 @@ from ruleout.case.vocabulary import (
 )
 from ruleout.casework import inputs
 from ruleout.casework.case_search.similar import earlier_cases
-from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending
+from ruleout.casework.cases import load_to_write
+from ruleout.casework.opening import WORK_PACKAGE, new_case
 from ruleout.casework.writing import Receipt, receipt
 from ruleout.command import probe_flags as flags
 from ruleout.command.arguments import Arg
-from ruleout.errors import BadInput, Conflict
+from ruleout.errors import BadInput
 from ruleout.features.cases.scope import scope
-from ruleout.files import write_file
-from ruleout.project import Project, case_folder, copies, inventory, make_current, shown, store
-from ruleout.reports.references import work_package
+from ruleout.project import Project, case_folder, shown
 from ruleout.running.definitions import How, define
 from ruleout.shell.commands import probe_line
 
@@ -100,28 +96,9 @@ def open_case(
         notes.append("It reads as a transport symptom. If it is not: ruleout kind transport --off")
     elif "transport" not in kinds and hints_at_transport(symptom):
         notes.append("If a service cannot be reached: ruleout kind transport")
-    folder = case_folder(project, slug)
-    attributes: Attributes = {"version": 1, "step": "0", "severity": severity}
-    opened = events.OPENED({"kinds": kinds}, cast(OpenedDetails, details))
-    pending = Pending(*opened, "R1", "Opened", symptom, attributes)
-    ledger = store(project, create=True)
-    ledger.ensure_types(schema.TYPES)
-    with ledger.transaction(slug):
-        if ledger.count(slug) or os.path.exists(os.path.join(folder, "seal")):
-            raise Conflict(
-                f"case {slug} already exists. Carry on with it, or choose another slug.",
-                remedy=call("use", slug),
-            )
-        case = Case(
-            project, slug, [ledger.append(pending.draft(slug), writer=project._writer)], ledger
-        )
-        # Inside the transaction, so that a folder which cannot be written leaves no case behind.
-        target = os.path.join(folder, "work-package.md")
-        write_file(target, work_package(case.state, case.records[0].created_at))
-        if not search:
-            inventory.ensure(project)
-        make_current(project, slug)
-    copies.keep(project, slug)
+    opened = cast(OpenedDetails, details)
+    case = new_case(project, slug, symptom, opened, severity, kinds, has_probe=bool(search))
+    target = os.path.join(case_folder(project, slug), WORK_PACKAGE)
     similar = earlier_cases(project, slug, symptom)
     notes += map(str, similar)
     first, where = case.state.opening, shown(project, target)

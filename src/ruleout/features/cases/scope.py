@@ -2,16 +2,13 @@
 
 from typing import Annotated
 
-from ruleout.case import events
-from ruleout.case.payloads import Scoped, ScopedDetails
 from ruleout.case.vocabulary import LAYERS
 from ruleout.casework import inputs
-from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending, hypothesis_event
-from ruleout.casework.writing import Receipt, commit
+from ruleout.casework.cases import load_to_write
+from ruleout.casework.opening import state_scope
+from ruleout.casework.writing import Receipt
 from ruleout.command.arguments import Arg
-from ruleout.project import Project, inventory
-from ruleout.shell.commands import command_key
+from ruleout.project import Project
 
 Text = str | None
 
@@ -26,16 +23,6 @@ def scope(
     """Say where the symptom can be seen most exactly today. The query is noted, not run."""
     layer = inputs.one_of(layer, LAYERS, "layer")
     query = inputs.prose(project, query, "--query")
-    details: ScopedDetails = {"gap": inputs.prose(project, gap, "--gap")} if gap else {}
-
-    def build(case: Case) -> Pending:
-        facts: Scoped = {"layer": layer, "gap": bool(gap), "command_key": command_key(query)}
-        label, title = case.state.revision_label("H0"), f"Symptom claimed at the {layer} layer"
-        pending = hypothesis_event(
-            case.state, events.SCOPED(facts, details), title, {"event": "symptom-claimed"}, label
-        )
-        return pending._replace(content=query)
-
-    written = commit(load_to_write(project), build)
-    inventory.note_ceiling(project, written.case.id, layer, query, details.get("gap"))
+    gap = inputs.prose(project, gap, "--gap") if gap else None
+    written = state_scope(load_to_write(project), layer, query, gap)
     return written.receipt(f"the symptom shows at the {layer} layer")

@@ -82,6 +82,7 @@ class Experiment:
         self.setups = {Side.AS_WAS: SideSetup(cells.without), Side.CHANGED: SideSetup(cells.new)}
         self.tally = Tally(looks=Counts(1, lead.clean_runs))
         self.sequence = ""
+        self.is_settled = False  # the time ended, and a weaker bound will do
         self.failed: dict[Side, dict[str, None]] = {side: {} for side in Side}
         self.runner, self.failure, self.clean = self._narrowed()
 
@@ -119,7 +120,7 @@ class Experiment:
         rate = 1 / (1 + self._lead.clean_runs)
         loop.expect(runs_expected(rate), (self.failure.seconds + self.clean.seconds) / 2)
         loop.compare(tally, once, lambda: f"failed in {in_words(tally)}", until=is_over)
-        tally.settle()
+        self.is_settled = tally.result is Result.UNDECIDED and tally.settle()
 
 
 def _with_families(cells: Cells, lead: Lead) -> Lead:

@@ -40,6 +40,7 @@ class Cells:
         self.old = change.at(new_source=False, new_tests=False)
         self.without = change.at(new_source=False, new_tests=self.has_fix)
         self._runs: dict[tuple[str, str], Run] = {}
+        self._limits: dict[tuple[str, str], float] = {}
 
     @property
     def whole(self) -> Run:
@@ -47,10 +48,11 @@ class Cells:
         return self.run(self.new, self.command)
 
     def run(self, snapshot: str, command: str) -> Run:
-        known, limit = self._runs.get((snapshot, command)), self.limit(snapshot, command)
-        if known is None or (hangs(known) and known.seconds < 0.9 * limit):
-            self._runs[snapshot, command] = self.again(snapshot, command)
-        return self._runs[snapshot, command]
+        """One that was stopped is made again, if the suite has since turned out to be slow."""
+        key, limit = (snapshot, command), self.limit(snapshot, command)
+        if key not in self._runs or (hangs(self._runs[key]) and self._limits[key] < limit):
+            self._runs[key], self._limits[key] = self.again(snapshot, command), limit
+        return self._runs[key]
 
     def again(self, snapshot: str, command: str) -> Run:
         side = "with" if snapshot == self.new else "without"

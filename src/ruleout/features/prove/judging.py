@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ruleout.command.summaries import for_a_log
 from ruleout.features.prove import costs
 from ruleout.features.prove.catching import Experiment, Lead, in_words, seek
 from ruleout.features.prove.cells import WHOLE, Cells, hangs, is_unbuilt, passes, tests_of
@@ -18,7 +19,7 @@ from ruleout.running.neighbours import as_concerns
 from ruleout.running.reach import unreached
 from ruleout.running.runner import Run, Runner
 from ruleout.running.sides import SideSetup
-from ruleout.text import counted, listed
+from ruleout.text import clip, counted, listed
 
 _SPARE_SECONDS = 20  # for what only adds to a result
 _NONE = "no test fails without this change and passes with it."
@@ -86,7 +87,8 @@ class Judge:
         if command := cells.first_command():
             failed = cells.failed(cells.run(cells.without, command))
             if names := listed(map(cells.shown, filter(None, failed)), 3):
-                cells.project._say(f"Failing without it: {names}. Now running all tests with it.")
+                said = f"Failing without it: {clip(names, 500)}. Now running all tests with it."
+                cells.project._say(for_a_log([said]))
 
     def _breakage(self) -> tuple[Result, str] | None:
         cells, whole = self._cells, self._cells.whole
@@ -220,7 +222,7 @@ class Judge:
                 if name in before and passes(lead.run, name) and passes(cells.whole, name)
             ],
             unbuilt=[name for name in unbuilt if name in new] or unbuilt,
-            overturned=old.overturned,
+            overturned=[name for name in old.overturned if name in tests_of(cells.whole)],
             removed=old.removed,
         )
         lost = old.lost | (costs.newly_skipped(cells, old.removed) if lead.names else {})

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from ruleout.case.proofs.concerns import KINDS
 from ruleout.command import probe_flags as flags
 from ruleout.command import summaries
 from ruleout.command.arguments import Arg
-from ruleout.errors import BadInput
+from ruleout.errors import BadInput, Unavailable
 from ruleout.features.prove.base import find_base
 from ruleout.features.prove.cells import Cells
 from ruleout.features.prove.judging import Judge
@@ -23,7 +24,6 @@ from ruleout.text import listed, printable, unknown
 
 __all__ = ["prove", "render"]
 
-KINDS = ("breaks-tests", "probe-changed", "regenerated", "masks")
 _SUITE_SECONDS = 3600.0
 
 Text = str | None
@@ -55,6 +55,8 @@ def prove(
         float | None, Arg("The time limit of one run; past it, a test fails", metavar="SECONDS")
     ] = None,
     summary: Annotated[Text, Arg("Write Markdown for a pull request", metavar="FILE")] = None,
+    save: Annotated[Text, Arg("Record a proof as an accepted case", metavar="SLUG")] = None,
+    chain: Annotated[Text, "For --save: condition -> mechanism -> state change -> symptom"] = None,
 ) -> Proved:
     """Show that some test fails without a change and passes with it, and that nothing else broke.
 
@@ -68,6 +70,11 @@ def prove(
     probe = define(project, line, how, _SUITE_SECONDS if timeout is None else timeout)
     time, allowed = Budget.from_flags(budget), _allowed(project, _several(allow))
     target = None if summary is None else summaries.writable(project, summary)
+    keep = None
+    if save is not None or chain is not None:
+        from ruleout.features.prove.saving import saver
+
+        keep = saver(project, save, chain)
     with borrowed_tree(project) as tree:
         files = Files(tree, probe, _several(tests), _several(fix))
         base = find_base(tree.root, since, since is None and files.has_edits)
@@ -77,11 +84,18 @@ def prove(
         reply = reply._replace(command=mask(project, printable(line)))
         project._say(summaries.for_a_log([f"Proving {compared}."]))
         if change.files:
-            sides = [change.at(new_source=False, new_tests=False)]
-            with on_sides(Runner(project, probe, None), tree, map(SideSetup, sides)) as runs:
-                cells = Cells(runs, change, has_timeout=timeout is not None)
-                judge = Judge(cells, time, allowed, _several(tests))
-                reply = judge.judge(reply)
+            old = SideSetup(change.at(new_source=False, new_tests=False))
+            try:
+                with on_sides(Runner(project, probe, None), tree, [old]) as sides:
+                    cells = Cells(sides, change, has_timeout=timeout is not None)
+                    judge = Judge(cells, time, allowed, _several(tests))
+                    reply = judge.judge(reply)
+            except Unavailable as error:
+                # A set-up that fails does so again on restoring, and the reply says more of why.
+                if error.code != "not-restored" or reply.result is not Result.BROKEN:
+                    raise
+            if keep and reply.ok and judge.experiment:
+                reply = keep(reply, cells, judge.experiment)
         reply = _with_files(reply, change)
     if target:
         reply = reply._replace(summary=shown(project, target))

@@ -123,7 +123,8 @@ def _rows(result: Proved, text: Callable[[str, int], str]) -> Iterator[tuple[str
         yield "", f"and {counted(more_lines, 'more line')}"
     yield from named("failed before too", tests.failed_before)
     if result.others_passed:
-        title = "still pass" if tests.broke else "nothing broke"
+        has_broken = tests.broke or any(one.kind == "breaks-tests" for one in concerns)
+        title = "still pass" if has_broken else "nothing broke"
         yield title, counted(result.others_passed, "other test")
     yield from named("no test needs", result.untested)
     yield from named("switched", result.switched)
@@ -131,9 +132,9 @@ def _rows(result: Proved, text: Callable[[str, int], str]) -> Iterator[tuple[str
 
 
 def _shortened(names: Sequence[str]) -> Iterator[str]:
-    """A test's file is named once."""
+    """What tests share, as their file, is named once."""
     last = ""
     for name in names:
-        file, joint, rest = name.partition("::" if "::" in name else " > ")
-        yield f"{joint.lstrip()}{rest}" if joint and file == last else name
+        file, joint, _ = name.partition("[")[0].rpartition("::" if "::" in name else " > ")
+        yield name[len(file) :].lstrip() if joint and file == last else name
         last = file

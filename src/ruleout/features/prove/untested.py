@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from ruleout.concerns.code import CODE, statements
 from ruleout.features.prove.cells import WHOLE, Cells, is_prose, passes, tests_of
 from ruleout.runners.results import PASSED
 from ruleout.running.loop import Loop
@@ -14,7 +15,7 @@ def untested(cells: Cells, loop: Loop, command: str) -> list[str]:
     """Halves come out first. What comes out stays out, so two hunks cannot cover for each other."""
     tree = cells.change.tree
     patch = tree.diff(cells.new, cells.without)
-    hunks = [hunk for hunk in patch.hunks if not is_prose(hunk.path)]
+    hunks = [hunk for hunk in patch.hunks if not (is_prose(hunk.path) or _is_a_comment(hunk))]
     if len(hunks) < 2:
         return []
     clean = cells.run(cells.new, command)
@@ -37,6 +38,13 @@ def untested(cells: Cells, loop: Loop, command: str) -> list[str]:
         elif len(group) > 1:
             groups += _halves(group)
     return [cells.shown(_place(hunk)) for hunk in hunks if hunk in needless]
+
+
+def _is_a_comment(hunk: Hunk) -> bool:
+    """Whether it changes only comments."""
+    rows = [row[1:] for row in hunk.text.split("\n") if row.startswith(("-", "+"))]
+    is_code = hunk.text.startswith("@@") and CODE.search(hunk.path)
+    return bool(is_code) and not statements(hunk.path, "\n".join(rows))
 
 
 def _halves(hunks: Sequence[Hunk]) -> list[Sequence[Hunk]]:
