@@ -1,10 +1,16 @@
-name: ruleout recheck
-description: Repeat the proof of each root cause that a pull request touches, and write the job summary.
+name: ruleout
+description: Prove a pull request's fix, or recheck the cases that it touches, and write the job summary.
 branding:
   icon: repeat
   color: green
 
 inputs:
+  command:
+    description: The command that runs the tests. With it the pull request is proved, and without it the cases are rechecked.
+    default: ""
+  options:
+    description: More flags for `prove`, one a line, such as `--setup=make build`.
+    default: ""
   trust:
     description: >-
       "true" runs each case's probe and set-up, which the pull request's author wrote. Otherwise the
@@ -14,7 +20,7 @@ inputs:
     description: The commit to compare with. If it is empty, every case is rechecked.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   budget:
-    description: The seconds that each case's runs may take.
+    description: The seconds that the repeated runs may take, for each case.
     default: "600"
   working-directory:
     description: The checkout.
@@ -35,10 +41,13 @@ runs:
         "$RUNNER_TEMP/ruleout/bin/python" -I -m pip install --quiet --disable-pip-version-check \
           --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
 
-    - name: Recheck
+    - name: Prove or recheck
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PROVE_COMMAND: ${{ inputs.command }}
+        PROVE_OPTIONS: ${{ inputs.options }}
+        PROVE_PULL_BASE: ${{ github.event.pull_request.base.sha }}
         RECHECK_TRUST: ${{ inputs.trust }}
         RECHECK_SINCE: ${{ inputs.since }}
         RECHECK_BUDGET: ${{ inputs.budget }}
@@ -64,6 +73,31 @@ runs:
           export "GIT_CONFIG_KEY_$n=safe.directory" "GIT_CONFIG_VALUE_$n=${found%/.git}"
           export GIT_CONFIG_COUNT=$((n + 1))
         done < <(find "$(cd "${GITHUB_WORKSPACE:-.}" && pwd -P)" -name .git -prune -print0)
+
+        if [ -n "$PROVE_COMMAND" ]; then
+          flags=("${flags[@]:0:2}")
+          while read -r option; do
+            if [ -n "$option" ]; then flags+=("$option"); fi
+          done <<< "$PROVE_OPTIONS"
+          head=$(git rev-parse HEAD) depth=--unshallow
+          # GitHub's merge commit is compared with its first parent, so that is all that it needs.
+          if [[ $GITHUB_REF = */merge && $head = "$GITHUB_SHA" && $RECHECK_SINCE = "$PROVE_PULL_BASE" ]]; then
+            RECHECK_SINCE=HEAD^ depth=--deepen=1
+          fi
+          # If a fetch fails, ruleout says what is missing.
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+            git fetch --quiet --no-tags "$depth" origin "$head" || true
+          fi
+          if [ -n "$RECHECK_SINCE" ]; then
+            if ! git rev-parse --quiet --verify --end-of-options "$RECHECK_SINCE^{commit}" > /dev/null &&
+              git fetch --quiet --no-tags -- origin "${RECHECK_SINCE#origin/}"; then
+              RECHECK_SINCE=$(git rev-parse FETCH_HEAD)
+            fi
+            flags+=("--since=$RECHECK_SINCE")
+          fi
+          "$RUNNER_TEMP/ruleout/bin/ruleout" prove "${flags[@]}" -- "$PROVE_COMMAND" 2>&1
+          exit
+        fi
 
         # A case that holds no lines of a file needs the versions that are in git's history.
         if git grep -qE 'in_git|GIT binary patch' HEAD -- ':/investigations/*/case.jsonl'; then

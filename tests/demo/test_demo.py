@@ -69,6 +69,8 @@ def test_it_leads_with_an_experiment_that_refuses_a_decoy():
     require(shutil.which("git"), "git")
     done = ruleout("demo", env={"PYTHONHASHSEED": "0"})
     assert done.returncode == 0, done.stdout + done.stderr
+    assert re.findall(r"(?m)^(suspect|proved): ", done.stdout) == ["suspect", "proved"]
+    assert re.search(r"masks +prices.py", done.stdout)
     first, second = re.findall(r"Accepted (\w+): confirmed by (\w+)", done.stdout)
     assert not FALSE_ALARM.search(done.stdout)
     assert (first, second[0]) == (("set_order", "experiment"), DEFAULT)

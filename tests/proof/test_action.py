@@ -148,3 +148,41 @@ def test_the_gitlab_job(job, shallow):
     assert code == 0, log
     assert "### `total`: holds" in (job.clone / "recheck.md").read_text()
     assert git("-C", str(job.clone), "rev-parse", "--is-shallow-repository") == shallow
+
+
+@pytest.fixture
+def pull_request(job):
+    """The same fix as a merge commit, after the base has gained a commit of its own."""
+    git("checkout", "-qb", "merged", job.base)
+    write("later.sh", "true\n")
+    commit()
+    git("merge", "-q", job.head)
+    for step in (
+        ["fetch", "-q", "--depth=1", "origin", "merged"],
+        ["checkout", "-q", "FETCH_HEAD"],
+    ):
+        git("-C", str(job.clone), *step)
+    return job.installed()
+
+
+def test_a_command_proves_the_pull_request(pull_request):
+    job = pull_request
+    job.environment |= {"GITHUB_REF": "refs/pull/1/merge", "GITHUB_SHA": git("rev-parse", "HEAD")}
+    step = RECHECK | {"env": RECHECK["env"] | {"PROVE_PULL_BASE": job.base}}
+    code, log = job.run(step, command="bash app.sh", options="--setup=echo built > .git/built\n")
+    assert code == 0 and (job.clone / ".git/built").exists(), log
+    assert "**Switched:** `settings`\n" in job.summary.read_text()
+    assert job.run(step, command="false", since=job.head)[0] == 1
+
+
+def test_the_recipes_for_prove(job):
+    workflow, gitlab = re.findall(r"(?ms)^```yaml\n(.*?)^```", (REPO / "docs/prove.md").read_text())
+    assert is_valid("github-workflows", workflow) and is_valid("gitlab-ci", gitlab)
+    script = "\n".join(YAML(typ="safe").load(gitlab)["prove"]["script"])
+    path = f"{Path(RULEOUT).parent}:{os.environ['PATH']}"
+    code, log = job.shell(
+        script.replace("pytest -q", "bash app.sh"),
+        CI_MERGE_REQUEST_DIFF_BASE_SHA=job.base,
+        PATH=path,
+    )
+    assert code == 0 and "**proved:**" in (job.clone / "prove.md").read_text(), log

@@ -14,9 +14,9 @@ from ruleout.text import unknown
 def parser() -> argparse.ArgumentParser:
     made = Parser(
         "ruleout demo",
-        "Prove the causes in three cases from a small shop, with the ordinary commands: a flaky\n"
+        "Catch a false fix and prove the true one. Then prove the causes in three cases: a flaky\n"
         "test by experiment, lost orders by elimination, and a sale day's losses by accounting.\n"
-        "The shop listens on loopback only, and briefly.",
+        "All is in a small shop, which listens on loopback only, and briefly.",
         "ruleout demo --plant lock_timeout",
     )
     made.add_json()
@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
     given = parser().parse_args(argv)
     if given.plant not in BUGS:
         raise unknown("bug", given.plant, list(BUGS))
-    from ruleout.demo import accounting, experiment
+    from ruleout.demo import accounting, experiment, review
     from ruleout.demo.investigation import CASE, HTML, MARKDOWN, investigate
     from ruleout.demo.terminal import Terminal
 
@@ -50,9 +50,10 @@ def main(argv: list[str]) -> int:
     till, terminal = (Terminal(at, quiet=given._json) for at in (folder / stage.TILL, folder))
     others: list[Path] = []
     count = "three" if given.plant == DEFAULT else "two"
-    till.show(f"# Here are {count} cases from a small shop. The first shows in a checkout.", "dim")
+    review.prove(Terminal(folder / stage.PRICES, quiet=given._json))
+    till.say(f"A harder bug gets a case. Here are {count}. The first shows in a checkout.")
     till.show(f"$ cd {shlex.quote(str(till.folder))}", "bold")
-    if till.start_git():
+    if till.git("init"):
         experiment.prove(till)
         others.append(till.folder / f"investigations/{experiment.CASE}/report.html")
     else:

@@ -14,7 +14,7 @@ from ruleout.errors import BadInput, Unavailable
 
 SHOP = ("shop.py", "production/shop.py")
 DEFAULT_FOLDER = "ruleout-demo"
-TILL = "till"
+TILL, PRICES = "till", "prices"
 _MARK = ".ruleout/standalone"  # makes the folder a project of its own, even inside a checkout
 _PYTHON = (sys.executable, "-I")
 _TRAFFIC_SECONDS = 120
@@ -70,12 +70,16 @@ def _claim(folder: Path) -> bool:
 
 
 def furnish(folder: Path, bug: Bug) -> None:
-    """Write the shop, its model and the till."""
+    """Write the shop, its model, the till and the prices."""
     furnish_shop(folder, bug)
     texts = {
         "model.toml": _world("model.toml"),
         f"{TILL}/till.py": _world("till.py"),
         f"{TILL}/test": f"#!/bin/sh\nexec {shlex.join(_PYTHON)} -S till.py\n",
+        f"{PRICES}/prices.py": _world("prices.py"),
+        f"{PRICES}/test_prices.py": _world("prices_tests.txt"),
+        # Isolated, Python would hide from ruleout which tests ran.
+        f"{PRICES}/test": f"#!/bin/sh\nexec {shlex.quote(sys.executable)} -Bs -m unittest\n",
     }
     _write(folder, texts)
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 from contextlib import suppress
+from difflib import ndiff
 from pathlib import Path
 
 from ruleout.command.paint import Paint
@@ -40,10 +41,11 @@ class Terminal:
         """Change a file, and show the lines as a diff would."""
         file = self.folder / name
         text = file.read_text(encoding="utf-8")
-        file.write_text(text.replace(old, new), encoding="utf-8")
+        file.write_text(edited := text.replace(old, new), encoding="utf-8")
         self.show(f"(edit {name})", "bold")
-        for line in (line.strip() for line in text.splitlines() if old in line):
-            self.show(f"  - {line}\n  + {line.replace(old, new)}")
+        for line in ndiff(text.splitlines(), edited.splitlines()):
+            if line[0] in "-+" and line[1:].strip():
+                self.show(f"  {line}")
 
     def ruleout(self, *lines: str, expect: int = 0, allow: int | None = None) -> int:
         """Run one command, which may be given in several lines. Returns its exit code."""
@@ -63,13 +65,12 @@ class Terminal:
             raise self.stopped(f"`ruleout {words[0]}` exited with {code}")
         return code
 
-    def start_git(self) -> bool:
-        """Make the folder a checkout, which `try --edits` needs. False if git cannot."""
+    def git(self, *words: str) -> bool:
+        """Run git unseen, and with none of the user's hooks or keys. False if it cannot."""
+        alone = self._environment | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         with suppress(OSError):
-            words = ("git", "init", "--quiet")
-            done = subprocess.run(
-                words, cwd=self.folder, env=self._environment, capture_output=True
-            )
+            command = ("git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", *words)
+            done = subprocess.run(command, cwd=self.folder, env=alone, capture_output=True)
             return done.returncode == 0
         return False
 
