@@ -112,7 +112,8 @@ def test_the_user_says_what_is_a_test(story):
 def test_a_suite_names_more_tests(story):
     opened(story, flags="--suite 'grep -q noise=0 settings'")
     edit("a=bad\nb=good\nnoise=0", "a=good\nb=good\nnoise=1")
-    assert kinds(story(TRY)) == ["breaks-tests"]
+    tried = story(TRY)
+    assert (kinds(tried), tried["neighbours"]) == (["breaks-tests"], 1)
 
 
 def test_checks_that_were_cut_short_confirm_nothing(story):

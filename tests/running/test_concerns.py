@@ -188,7 +188,7 @@ def test_a_flaky_neighbour_is_no_concern_and_the_others_run_twice():
 
 
 def test_a_suite_with_no_results_is_one_test():
-    assert broken(CURE, suite="grep -q 1000 shop.py") == (2, ["the neighbouring tests"])
+    assert broken(CURE, suite="grep -q 1000 shop.py") == (2, ["the suite"])
 
 
 @pytest.mark.parametrize(("setup", "expected"), [(None, ["shop.py"]), ("cp shop.py .git/", [])])

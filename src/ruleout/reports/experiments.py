@@ -160,6 +160,7 @@ def reading_of(look: Evidence) -> list[tuple[str, str]]:
         ("Read by", details.get("read_by")),
         ("Value at", extract),
         ("Set-up", details.get("setup")),
+        ("Suite", details.get("suite")),
     )
     return [(title, words) for title, words in parts if words]
 

@@ -49,7 +49,7 @@ def breaks_tests(cure: Cure, clean: Run | None = None) -> Neighbours:
     for command, before, after in reversed(pairs):
         worse = {name: how for name, how in worsened(before, after).items() if name not in broken}
         broken |= confirmed(cure, command, worse, before, after)
-    ran = max((_others(after, own) for _, _, after in pairs), default=0)
+    ran = max((_others(before, after, own) for _, before, after in pairs), default=0)
     return Neighbours(ran, as_concerns(cure, broken))
 
 
@@ -96,7 +96,7 @@ def as_concerns(cure: Cure, broken: dict[str, str]) -> list[Concern]:
     found = [
         Concern(
             "breaks-tests",
-            clip(mask(cure.sides.runner.project, name), 200) or "the neighbouring tests",
+            clip(mask(cure.sides.runner.project, name), 200) or "the suite",
             f"it passed without the change, and {_FATES[how]} with it",
         )
         for name, how in sorted(broken.items())[:_MOST_NAMED]
@@ -144,7 +144,9 @@ def _kin(test: Test) -> str:
     return test.file or family(test.name).partition("/")[0]
 
 
-def _others(run: Run, own: set[str]) -> int:
-    if run.tests is None or run.tests.ran is None:
-        return int(run.exit_code == 0)
-    return max(run.tests.ran - len(own), 0)
+def _others(before: Run, after: Run, own: set[str]) -> int:
+    """A command with no results is one test, unless it fails either way and so says nothing."""
+    tests = after.tests
+    if tests is None or tests.ran is None:
+        return int(0 in (before.exit_code, after.exit_code))
+    return max(tests.ran - len(own & tests.tests.keys() if tests.names_all else own), 0)

@@ -10,7 +10,7 @@ from ruleout.case.facts import named
 from ruleout.case.merging.comparing import PLACED, Translation, body_of, own_runs, runs_before
 from ruleout.case.payloads import Event, Facts
 from ruleout.case.payloads.parts import Copied
-from ruleout.case.proofs.experiments import counts, recorded, tally_of
+from ruleout.case.proofs.experiments import counts, recorded, switch_of, tally_of
 from ruleout.case.state import State
 from ruleout.casework.pending import Pending
 from ruleout.ledger.schemas import supplied
@@ -131,11 +131,10 @@ class Copier:
             before = next(x.sequence for x in pool if x.label == facts["rests_on"][-1])
         experiment["sequence"] = before + own_runs(self.theirs, their)
         tally = tally_of(experiment)
-        # Runs that prove a change only once they are added up were followed by no checks.
-        if tally.result == "removes" and "removes" not in (
-            experiment["result"],
-            last and last.result,
-        ):
+        # Runs that prove edits only once they are added up were followed by no checks.
+        is_new = "removes" not in (experiment["result"], last and last.result)
+        switches = (switch_of(self.theirs, name) for name in their.facts["experiment"]["switches"])
+        if is_new and tally.result == "removes" and any(s and "paths" in s for s in switches):
             experiment["unchecked"] = True
         experiment["result"] = tally.result.value
         return f"{named(experiment['switches'])} {tally.result}: {counts(tally)}"
