@@ -17,7 +17,7 @@ from ruleout.gate.concerns import neighbours_of
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Counts, Reason, Result, Seen, Side, Tally
 from ruleout.running.cure import Concern
-from ruleout.text import clip, listed
+from ruleout.text import capital, clip, listed
 
 _TONES = {
     "removes": "good",
@@ -102,13 +102,8 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
     said += runner.on_files
     if experiment.removes and (neighbours := neighbours_of(experiment)):
         said.append(neighbours)
-    if (
-        tally.result is Result.REMOVES
-        and sides == SIDES
-        and not concerns
-        and runner.passes_with_the_change()
-    ):
-        said.append("With the change, the probe exits 0.")
+    if tally.result is Result.REMOVES and not concerns and runner.passes_with_the_change():
+        said.append(f"{capital(sides[1])}, the probe exits 0.")
     if experiment.helps or runner.today:
         why = doubt_about_today(written.case.state, experiment.names[0])
         said += [f"{NOT_TODAY}: {why}."] if why else []
