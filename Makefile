@@ -6,20 +6,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # Start-up time is measured, and most tests start the command, so keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick sample coverage check dev docs bench clean
+.PHONY: demo test test-rest coverage check dev docs bench clean
 
 demo: $(VENV)/.installed
 	@$(BIN)/ruleout demo
 
+# It needs only Python, git and a shell.
 test: dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto -m "not (outside or slow)"
 
-quick: dev
-	$(BIN)/python -m pytest -n auto --quick -rfE
-
-# After `make test`, on another Python: make sample PYTHON=python3.15 VENV=build/newest
-sample: dev
-	$(BIN)/python -m pytest -n auto --sample -rfE
+# A test that needs a missing program skips, unless CI is set.
+test-rest: dev
+	$(BIN)/python -m pytest -n auto -m "outside or slow"
 
 # Branch coverage, with the processes that the tests start. For a part: make coverage TESTS=tests/web
 TESTS ?= -n auto

@@ -17,6 +17,15 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that asks for PostgreSQL or a browser, by fixture or by parameter, needs no mark."""
+    for item in items:
+        parameters = item.name.partition("[")[2]
+        if {"cluster", "browser"} & set(item.fixturenames) or "postgres" in parameters:
+            item.add_marker(pytest.mark.outside)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def state_home(tmp_path_factory):
     """Fixtures that outlive one test open cases too, whose copies must not reach the user's."""

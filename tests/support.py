@@ -10,13 +10,10 @@ import pytest
 
 REPO = Path(__file__).resolve().parent.parent
 RULEOUT = str(Path(sys.executable).with_name("ruleout"))
-quick = False  # `pytest --quick` sets it: see lanes.py
 
 
 def require(found, what):
     """Skip on a user's machine when a program is missing. In CI that is a failure."""
-    if quick:
-        pytest.skip("not in the quick lane")
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
     return found

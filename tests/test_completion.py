@@ -76,6 +76,7 @@ def terminal(*words):
         os.close(inner)
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("name", SHELLS)
 def test_tab_completes(cases, name):
     flags, load = SHELLS[name]
@@ -87,6 +88,7 @@ def test_tab_completes(cases, name):
     assert dict(zip(TABS, Path("typed").read_text().splitlines(), strict=True)) == TABS
 
 
+@pytest.mark.outside
 def test_zsh_loads_the_script_from_its_function_path(cases):
     Path("functions").mkdir()
     Path("functions/_ruleout").write_text(cases.text("completion zsh"))
@@ -109,6 +111,7 @@ def fish_offers(cases, lines):
     return [[row.split("\t")[0] for row in answer.splitlines()] for answer in answers]
 
 
+@pytest.mark.outside
 def test_fish_completes(cases):
     for (line, word), offers in zip(TABS.items(), fish_offers(cases, TABS), strict=True):
         typed = line.split()[-1]
@@ -116,6 +119,7 @@ def test_fish_completes(cases):
         assert (exact or [typed]) == [word], line
 
 
+@pytest.mark.outside
 def test_every_command_and_flag_is_offered(cases):
     parsers = {name: parser for name, _, parser in all_parsers()}
     lines = ["ruleout ", "ruleout observe --source ", *(f"ruleout {name} --" for name in parsers)]

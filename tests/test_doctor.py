@@ -83,6 +83,7 @@ def fake_maven(bare, source):
     program.chmod(0o755)
 
 
+@pytest.mark.outside
 def test_it_reports_the_real_tools_and_writes_nothing(tmp_path):
     require_alloy()
     require(shutil.which("dafny"), "Dafny")
@@ -120,6 +121,7 @@ def test_a_store_that_does_not_open_is_a_failure(bare):
     assert (done.returncode, tools_of(done)["store"]["state"]) == (1, "broken")
 
 
+@pytest.mark.outside
 def test_install_fetches_a_jar_that_runs(jar, bare, release):
     release.body = jar.read_bytes()
     done = ruleout("doctor", "--install", "alloy", "--json", env={"RULEOUT_ALLOY_URL": release.url})
@@ -128,6 +130,7 @@ def test_install_fetches_a_jar_that_runs(jar, bare, release):
     assert str(cached) in tools_of(done)["alloy"]["detail"]
 
 
+@pytest.mark.outside
 def test_install_refuses_a_wrong_checksum(jar, bare, release):
     release.body = jar.read_bytes()[:-1] + b"x"
     done = ruleout("doctor", "--install", "alloy", env={"RULEOUT_ALLOY_URL": release.url})
@@ -136,6 +139,7 @@ def test_install_refuses_a_wrong_checksum(jar, bare, release):
     assert list((bare / "HOME").iterdir()) == []
 
 
+@pytest.mark.outside
 def test_install_goes_through_maven_and_then_is_done(jar, bare, release):
     fake_maven(bare, jar)
     assert install() == "mvn dependency:get"
@@ -144,6 +148,7 @@ def test_install_goes_through_maven_and_then_is_done(jar, bare, release):
     assert install().startswith("the cache")
 
 
+@pytest.mark.outside
 def test_install_passes_over_bad_copies(jar, bare, release):
     for path in map(Path, (alloy_jar.cached_path(), alloy_jar.maven_path())):
         path.parent.mkdir(parents=True)

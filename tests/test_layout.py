@@ -32,3 +32,8 @@ def test_the_central_words_name_one_class_each():
     )
     words = ("Model", "Check", "Hypothesis", "HypothesisStatus", "Status")
     assert {word: classes[word] for word in words} == dict.fromkeys(words, 1)
+
+
+def test_no_module_hides_a_public_function():
+    """Importing a package `ruleout.model` would replace the function `ruleout.model`."""
+    assert {path.stem for path in SOURCE.iterdir()} & set(ruleout.__all__) == set()

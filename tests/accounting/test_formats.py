@@ -32,6 +32,7 @@ def refusal(story, command):
     return message
 
 
+@pytest.mark.outside
 def test_sqlite(story):
     require(shutil.which("sqlite3"), "sqlite3")
     with closing(sqlite3.connect("shop.db")) as database, database:
@@ -63,6 +64,7 @@ def test_psql(story, cluster, monkeypatch):
         assert counts(run(story, ACCOUNT, f"{psql} {flags} {query}")) == RIGHT
 
 
+@pytest.mark.outside
 def test_jq_and_grep(story):
     require(shutil.which("jq"), "jq")
     Path("events.json").write_text(json.dumps([{"id": id, "lost": lost} for id, lost, _ in ROWS]))

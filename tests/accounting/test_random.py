@@ -30,6 +30,7 @@ def any_command(rng, step):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_commands_at_random(incident, seed):
     rng, predicted = random.Random(seed), {}

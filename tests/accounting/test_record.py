@@ -342,6 +342,7 @@ def test_mcp_shows_an_accounting_and_runs_none(incident):
     assert len(incident("status")["evidence"]) == 2
 
 
+@pytest.mark.outside
 def test_the_skills_example_is_confirmed(story):
     require(shutil.which("sqlite3"), "sqlite3")
     (day,) = re.findall(r'(?s)title="day.sh"\n(.*?)```', (REPO / "docs/accounting.md").read_text())

@@ -73,6 +73,7 @@ def test_a_skill_is_small_and_valid(name):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_the_skill_s_own_case_is_confirmed_by_experiment_in_three_commands(shop):
     subprocess.run([require(shutil.which("git"), "git"), "init", "-q"], check=True)
     show, prove = blocks("ruleout/SKILL.md", "sh")
@@ -157,6 +158,7 @@ def test_the_toml_examples_solve(story, at, given, cause):
     assert (solved["candidates"], solved["unlisted"], solved["problems"]) == ([[cause]], False, [])
 
 
+@pytest.mark.outside
 def test_the_alloy_example_solves(story, monkeypatch):
     monkeypatch.setenv("HOME", HOME)  # where Alloy's jar is kept
     require_alloy()
@@ -167,6 +169,7 @@ def test_the_alloy_example_solves(story, monkeypatch):
     assert (solved["candidates"], solved["problems"]) == ([["timer_ignores_state"]], [])
 
 
+@pytest.mark.outside
 def test_the_dafny_example_fails_as_shipped(story):
     require(shutil.which("dafny"), "Dafny")
     Path("pages.dfy").write_text(blocks("ruleout/references/dafny.md", "dafny")[0])

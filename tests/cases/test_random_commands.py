@@ -3,6 +3,7 @@
 import os
 import tempfile
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -15,6 +16,8 @@ from ruleout.casework.verdicts import resolve_again
 from ruleout.gate.audit import audit
 from tests.gate.test_conditions import TWIN, also_predicted
 from tests.story import BASE, CHAIN, MODEL, RIVALS, Story, rival
+
+pytestmark = pytest.mark.slow
 
 pick = st.sampled_from
 NAMES = pick([*RIVALS, "old_worker", "twin", "hunch"])

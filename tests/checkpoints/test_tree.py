@@ -19,6 +19,8 @@ from tests.checkpoints import naive
 from tests.checkpoints.naive import ASSUMPTIONS, Naive
 from tests.postgres import cluster, postgres_url  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 STEPS = st.lists(
     st.lists(st.sampled_from(ASSUMPTIONS), max_size=2)  # create
     | st.just([])

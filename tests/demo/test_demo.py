@@ -24,6 +24,8 @@ from ruleout.errors import BadInput, RuleoutError, Unavailable
 from tests.story import FALSE_ALARM
 from tests.support import REPO, RULEOUT, require, ruleout
 
+pytestmark = pytest.mark.slow
+
 WORLD = REPO / "src/ruleout/demo/world"
 MODEL = (WORLD / "model.toml").read_text()
 
@@ -228,6 +230,7 @@ def test_a_reader_that_leaves_early_gets_no_traceback():
         assert (demo.stderr.read(), demo.wait()) == (b"", 141)
 
 
+@pytest.mark.outside
 def test_it_runs_from_a_built_wheel(tmp_path):
     require(find_spec("hatchling"), "hatchling")
     from hatchling.builders.wheel import WheelBuilder

@@ -14,6 +14,8 @@ from ruleout.solvers.alloy.module import Module
 from ruleout.solvers.backend import Query
 from tests.diagnosis.alloy_cases import PIGEONS, require_alloy
 
+pytestmark = pytest.mark.outside
+
 TOML = """
 format = 1
 alloy = "queue.als"

@@ -24,6 +24,7 @@ def module():
         yield loaded
 
 
+@pytest.mark.outside
 def test_a_trace_shows_its_changes_and_its_loop(module):
     module.load(LIGHT)
     assert [(c.label, c.kind, c.expects, c.scope, c.line) for c in module.commands] == [
@@ -89,6 +90,7 @@ def test_open_reads_no_file(module, tmp_path):
     assert module.run(module.commands[0], 60)
 
 
+@pytest.mark.outside
 def test_each_command_is_held_to_its_expectation():
     require_alloy()
     proof = check_file("light.als", "\ufeff" + LIGHT.replace("\n", "\r\n"), 60)
@@ -103,6 +105,7 @@ def test_each_command_is_held_to_its_expectation():
     assert "  step 1: Light.shows = Green" in proof.details
 
 
+@pytest.mark.outside
 def test_a_check_that_passes_for_want_of_any_instance_is_flagged():
     require_alloy()
     proof = check_file("small.als", "sig A {}\nfact { #A = 3 }\ncheck { no A } for 2", 60)
@@ -110,6 +113,7 @@ def test_a_check_that_passes_for_want_of_any_instance_is_flagged():
     assert proof.warnings[0].startswith("small.als:3: the facts allow no instance at all for 2")
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize(("first", "result"), [("", "timeout"), ("run {} for 1\n", "partial")])
 def test_a_timeout_is_no_answer(first, result):
     require_alloy()
@@ -120,6 +124,7 @@ def test_a_timeout_is_no_answer(first, result):
     assert proof.details[-1] == "run After for 3: undecided, the time limit was reached"
 
 
+@pytest.mark.outside
 def test_a_file_with_nothing_to_run_is_refused():
     require_alloy()
     with pytest.raises(BadInput, match="has no command"):
@@ -133,6 +138,7 @@ def test_other_files_are_refused():
         check_file("big.als", " " * 3_000_000, 60)
 
 
+@pytest.mark.outside
 def test_no_answer_rests_on_an_overflow():
     require_alloy()
     text = """sig Order { size: Int }
@@ -144,6 +150,7 @@ def test_no_answer_rests_on_an_overflow():
     assert [line.endswith("counterexample found") for line in found] == [True, True, True, False]
 
 
+@pytest.mark.outside
 def test_a_number_too_large_for_any_search_is_refused():
     require_alloy()
     with pytest.raises(BadInput, match=r"5000 does not fit .* `14 Int`"):

@@ -23,18 +23,21 @@ def real(text, seconds=120):
     return check_file("my model.dfy", text, seconds)
 
 
+@pytest.mark.outside
 def test_a_proof_is_unsat():
     proof = real(ABS)
     assert (proof.result, proof.details, proof.as_expected) == ("unsat", [], True)
     assert proof.summary.endswith("verified, 0 errors")
 
 
+@pytest.mark.outside
 def test_what_is_assumed_is_no_proof():
     proof = real(f"\ufeff// naïve\n{ABS}lemma Trusted()\n  ensures false\n".replace("\n", "\r\n"))
     assert (proof.result, proof.details, proof.as_expected) == ("partial", [], False)
     assert proof.warnings[0].startswith("my model.dfy:7: lemma Trusted has no body")
 
 
+@pytest.mark.outside
 def test_a_failed_proof_is_sat_and_gives_its_lines():
     proof = real(ABS.replace(">= 0", "> 0"))
     assert (proof.result, proof.as_expected) == ("sat", False)
@@ -43,12 +46,14 @@ def test_a_failed_proof_is_sat_and_gives_its_lines():
     assert "model_compress" not in str(proof)
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("fault", ["y := ;", "y := true;"])
 def test_a_syntax_or_type_error_gives_file_and_line(fault):
     with pytest.raises(BadInput, match=r"^my model\.dfy:4: Error"):
         real(ABS.replace("y := -x;", fault))
 
 
+@pytest.mark.outside
 def test_an_old_dafny_says_that_it_is_old_when_it_refuses_newer_text():
     text = "ghost function Twice(x: int): int { 2 * x }"
     if not require(find_dafny([]), "Dafny").is_old:
@@ -57,6 +62,7 @@ def test_an_old_dafny_says_that_it_is_old_when_it_refuses_newer_text():
         real(text)
 
 
+@pytest.mark.outside
 def test_code_that_never_ends_proves_anything_and_is_flagged():
     proof = real(
         "method Never()\n  ensures false\n  decreases *\n{\n  while true decreases * {}\n}"
@@ -70,6 +76,7 @@ def test_an_empty_file_is_not_verified():
         check_file("m.dfy", "// later\n", 60)
 
 
+@pytest.mark.outside
 def test_a_timeout_is_not_a_failed_proof():
     hard = "lemma L(a: int, b: int, c: int) requires a > 0 && b > 0 && c > 0"
     proof = real(hard + " ensures a*a*a + b*b*b != c*c*c {}", seconds=0.3)

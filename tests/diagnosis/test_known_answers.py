@@ -10,6 +10,8 @@ from ruleout.modelfile.loading import load_model
 from tests.diagnosis.alloy_cases import as_alloy, require_alloy
 from tests.diagnosis.known_answers import KNOWN, LAMP, LINTED, pigeons
 
+pytestmark = pytest.mark.outside
+
 
 @pytest.fixture(params=["Table", "Z3", "Alloy"])
 def load(request):

@@ -17,6 +17,8 @@ from ruleout.solvers.logic import minimal
 from ruleout.solvers.z3.backend import Z3Backend
 from tests.diagnosis import brute_force as brute
 
+pytestmark = pytest.mark.slow
+
 FORMS = ("table", "logic", "mixed")
 ROUNDS = int(os.environ.get("RULEOUT_TEST_ROUNDS", 60))
 

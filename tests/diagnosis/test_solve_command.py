@@ -88,6 +88,7 @@ backend.fits(Query(seen=tuple(tuple(pair.split("=")) for pair in sys.argv[2].spl
     assert done.stderr.endswith(b"KeyboardInterrupt\n")
 
 
+@pytest.mark.outside
 def test_the_alloy_file_lies_beside_the_model(scratch):
     require_alloy()
     text, source = as_alloy(LAMP)
@@ -107,6 +108,7 @@ def test_a_model_given_as_text_reads_no_file(scratch):
         solve(Project(), text=text)
 
 
+@pytest.mark.outside
 def test_a_plain_alloy_file_fails_on_a_counterexample(scratch):
     require_alloy()
     (scratch / "a.als").write_text("sig A {}\ncheck Empty { no A } for 2\n")

@@ -25,6 +25,8 @@ import pytest
 from tests.story import FALSE_ALARM
 from tests.support import REPO
 
+pytestmark = pytest.mark.slow
+
 RUN = "<!-- examples: run -->"
 SKIP = "<!-- examples: skip -->"
 END = "--- end of reply ---"

@@ -28,6 +28,7 @@ def given(**outcomes):
     return [Observation(check, check, outcome) for check, outcome in outcomes.items()]
 
 
+@pytest.mark.outside
 def test_the_state_machine():
     require_alloy()
     with Engine(load("order-states.toml"), 300) as engine:
@@ -41,6 +42,7 @@ def test_the_state_machine():
     assert (nobody.state, nobody.unlisted) == ("nothing-fits", True)
 
 
+@pytest.mark.outside
 def test_outcomes_read_off_a_trace_are_those_that_solving_gives():
     require_alloy()
     model = load("order-states.toml")
@@ -55,6 +57,7 @@ def test_outcomes_read_off_a_trace_are_those_that_solving_gives():
         backend.close()
 
 
+@pytest.mark.outside
 def test_the_race():
     require_alloy()
     proof = check_file("cache-race.als", read("cache-race.als"), 300)
@@ -89,6 +92,7 @@ def test_the_version_skew():
     )
 
 
+@pytest.mark.outside
 def test_the_permissions():
     require_alloy()
     evidence = given(access_report="allowed", account="active", tenants="same", token_groups="all")
@@ -99,6 +103,7 @@ def test_the_permissions():
     assert verdict.refuted["stale_token"].evidence == ("token_groups",)
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize(
     ("name", "outcomes", "cause"),
     [
@@ -132,6 +137,7 @@ def test_each_diagnosis_reaches_a_verdict_in_a_case(story, name, outcomes, cause
     assert status["qualifiers"] == ["reported-evidence", *closed]
 
 
+@pytest.mark.outside
 def test_the_race_is_recorded_and_its_trace_reaches_the_page(story, tmp_path):
     require_alloy()
     shutil.copy(MODELS / "cache-race.als", ".")

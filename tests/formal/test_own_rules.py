@@ -10,6 +10,8 @@ from ruleout.diagnosis.proofs import check_file
 from tests.diagnosis.alloy_cases import require_alloy
 from tests.support import REPO, require
 
+pytestmark = pytest.mark.outside
+
 FORMAL = REPO / "formal"
 
 

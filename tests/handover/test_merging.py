@@ -17,6 +17,8 @@ from tests.handover.team import BUNDLE, FOLDER
 from tests.postgres import cluster, postgres_url  # noqa: F401
 from tests.story import CHAIN
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pair(team):

@@ -8,6 +8,8 @@ from tests.accounting.incident import WEIGHED, events, save
 from tests.proof.bugs import CHAIN, SETTINGS, STEADY, edit, write
 from tests.story import MODEL, rival
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ready(team):

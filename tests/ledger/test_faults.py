@@ -15,6 +15,8 @@ from ruleout.ledger.verification import verify_store
 from tests.ledger.writer import labelled
 from tests.support import REPO
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def writer():

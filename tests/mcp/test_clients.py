@@ -11,6 +11,8 @@ from tests import npm
 from tests.mcp.harness import SCHEMA, note, serving
 from tests.support import RULEOUT
 
+pytestmark = pytest.mark.slow
+
 STDIO = ["mcp", "--tools", "case", "--tools", "checkpoints", "--tools", "store"]
 ATTRIBUTES = {"ratio": 1.5, "whole": 3, "none": None, "word": "Straße 🔥"}
 CALLS = [

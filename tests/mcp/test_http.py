@@ -247,6 +247,7 @@ def test_the_writing_process_is_replaced_and_never_outlives_its_server(scratch):
         assert client.process.stderr.read() == ""
 
 
+@pytest.mark.slow
 def test_tokens_gate_every_call_and_name_each_writer(scratch):
     refused = ruleout("serve", "--port", "0", "--require-token")
     assert refused.returncode == 2 and "ruleout token NAME" in refused.stderr

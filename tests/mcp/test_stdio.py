@@ -24,6 +24,8 @@ from tests.mcp.harness import (
 )
 from tests.support import RULEOUT
 
+pytestmark = pytest.mark.slow
+
 WORK = [
     call("set_schema", {"schema": SCHEMA}, id="a"),
     call("create_item", note("é\n\u2028🔥"), id=2),

@@ -26,6 +26,7 @@ for path, body in (("/mcp", b'{"id": 1, "method": "ping"}'), ("/", None), ("/hea
 """
 
 
+@pytest.mark.outside
 def test_with_no_token_another_user_is_turned_away(scratch):
     require(sys.platform == "linux" and os.geteuid() == 0, "a second user, which takes root,")
     with serving(scratch) as server:
@@ -76,6 +77,7 @@ class Agent:
         return text_of(self.send(call(tool, arguments)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("handshake", [False, True])
 def test_each_connection_writes_to_its_own_case(handshake):
     words = [RULEOUT, "mcp", "--tools", "case", "--tools", "checkpoints"]

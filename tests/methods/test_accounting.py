@@ -2,10 +2,13 @@
 
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ruleout.methods.accounting import Fit, Table, judge, leaders, left_over, tabulate
+
+pytestmark = pytest.mark.slow
 
 IDS = st.lists(st.sampled_from("abcdefghijkl"), max_size=25)
 CAUSES = st.dictionaries(st.sampled_from("pqrs"), IDS, min_size=1)

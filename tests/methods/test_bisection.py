@@ -153,6 +153,7 @@ def test_a_history_that_cannot_be_searched_is_refused(build, message):
         build()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "after", "runs"), [(0, 1, 13), (0, 0.3, 85), (0.05, 0.5, 90)])
 def test_calibration(before, after, runs):
     median, _, right = measure(bisect, (before, after), trials=25)

@@ -95,6 +95,7 @@ def test_output_past_the_disk_limit_stops_the_command(monkeypatch):
     assert "over the limit" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("middle", [40_000, 600_000])
 def test_no_part_of_a_secret_survives_at_the_cut(middle):
     for shift in range(0, 120, 9):

@@ -128,6 +128,7 @@ def test_a_no_is_an_answer(command):
     assert kind_of(command) is None
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize(
     ("program", "command", "kind"),
     [

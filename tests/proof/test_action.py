@@ -13,6 +13,8 @@ from ruamel.yaml import YAML
 from tests.proof.bugs import commit, edit, git, proved, write
 from tests.support import REPO, RULEOUT, require
 
+pytestmark = pytest.mark.slow
+
 ACTION = YAML(typ="safe").load(REPO / "action.yml")
 INSTALL, RECHECK = ACTION["runs"]["steps"]
 WORKFLOW, GITLAB = re.findall(r"(?ms)^```yaml\n(.*?)^```", (REPO / "docs/recheck.md").read_text())
@@ -91,6 +93,7 @@ def job(story, tmp_path_factory):
     return Job(story, tmp_path_factory.mktemp("runner"))
 
 
+@pytest.mark.outside
 def test_both_steps_recheck_a_pull_request(job):
     require(os.environ.get("CI"), "CI, where a test may download packages,")
     write(job.clone / "venv.py", "raise SystemExit('the pull request ran')")

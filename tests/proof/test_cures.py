@@ -8,6 +8,8 @@ import pytest
 
 from tests.proof.bugs import CHAIN, STEADY, commit, edit, git, opened, plant, write
 
+pytestmark = pytest.mark.slow
+
 PYTHON = f"{sys.executable} -B"
 SHOP = '''def total(net, discount):
     """

@@ -20,6 +20,8 @@ from tests.proof.bugs import CHAIN, STEADY, edit, git, opened, plant, write
 from tests.support import RULEOUT
 from tests.switching.project import Project, eventually
 
+pytestmark = pytest.mark.slow
+
 CHAINED = ["--chain", CHAIN.split('"')[1]]
 # A bound that takes thousands of runs, so that the experiment is under way when it is ended.
 ENDLESS = ["try", "fix", "--edits", ".", "new", "--below", "0.01%", *CHAINED]

@@ -133,6 +133,7 @@ def test_a_trigger_and_a_fault_are_both_listed(story):
     assert story("status")["fix"].startswith("The fix (the edits of fault) worked")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "change"),
     [
@@ -303,6 +304,7 @@ def test_a_probe_in_production_leads_to_accounting_before_a_model(story):
     assert "--lists" in opened["next"][0] and "ruleout model" in story("next")["next"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "said"),
     [

@@ -17,6 +17,8 @@ from tests.proof.bugs import COUNTING, commit, edit, git, write
 from tests.support import RULEOUT
 from tests.support import ruleout as command
 
+pytestmark = pytest.mark.slow
+
 RUNNER = """. ./app.sh; code=0
 { echo '<testsuite>'
 while read -r name check; do

@@ -11,6 +11,8 @@ import ruleout
 from tests.proof.bugs import CHAIN, COUNTING, STEADY, commit, edit, git, opened, plant, write
 from tests.story import MODEL
 
+pytestmark = pytest.mark.slow
+
 FOLDER = Path("investigations/total")
 FLAKY = f"{COUNTING}\n[ $a = good ] || [ $((n % 4)) != 3 ]"
 

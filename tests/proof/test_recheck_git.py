@@ -10,6 +10,8 @@ import pytest
 from tests.proof.bugs import CHAIN, STEADY, commit, edit, git, opened, plant, write
 from tests.proof.test_recheck import fixed, recheck
 
+pytestmark = pytest.mark.slow
+
 LOCAL = ("-c", "protocol.file.allow=always")
 
 

@@ -12,6 +12,8 @@ import ruleout
 from ruleout.worktree.patches import Patch
 from tests.proof.bugs import CHAIN, commit, edit, git, opened, plant, proved, write
 
+pytestmark = pytest.mark.slow
+
 PYTHON = f"{sys.executable} -S"
 
 

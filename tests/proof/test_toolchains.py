@@ -13,6 +13,8 @@ from tests.postgres import cluster  # noqa: F401
 from tests.proof.bugs import CHAIN, commit, edit, git, write
 from tests.support import require
 
+pytestmark = pytest.mark.slow
+
 # Each has the bug `a - b`, whose fix has the same length.
 PROJECTS = {
     "node": (
@@ -73,6 +75,7 @@ def prove(story, probe, source):
     assert not any("Your files" in note for note in accepted["notes"])
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("program", PROJECTS)
 def test_an_edit_of_equal_length_is_proved(story, program):
     require(shutil.which(program), program)
@@ -85,6 +88,7 @@ def test_an_edit_of_equal_length_is_proved(story, program):
     )
 
 
+@pytest.mark.outside
 def test_weakening_a_test_that_stands_in_the_source_qualifies_the_verdict(story):
     require(shutil.which("cargo"), "cargo")
     probe, files = PROJECTS["cargo"]

@@ -9,6 +9,8 @@ import pytest
 from ruleout import limits
 from tests.proof.bugs import CHAIN, COUNTING, STEADY, commit, edit, git, opened, plant, write
 
+pytestmark = pytest.mark.slow
+
 TRY = f"try fix {CHAIN} --edits"
 
 

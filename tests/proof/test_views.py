@@ -46,6 +46,7 @@ def released(story):
     return story
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_store", [True, False])
 def test_a_cause_rewritten_in_any_view_is_caught(accepted, has_store):
     if not has_store:

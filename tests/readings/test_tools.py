@@ -10,6 +10,8 @@ import pytest
 from tests.postgres import cluster, postgres_url  # noqa: F401
 from tests.support import require
 
+pytestmark = pytest.mark.slow
+
 FEW = 'outcomes = { bad = { number = "< 40" }, good = {} }'
 NONE = 'outcomes = { bad = { number = "== 0" }, good = {} }'
 FAILS = "outcomes = { bad = { exit = 1 }, good = { exit = 0 } }"
@@ -47,6 +49,7 @@ def test_psql(reads, postgres_url, monkeypatch):  # noqa: F811
     assert reads(f"{psql} -Atc 'select * from odrers' | wc -l", NONE) == "None"
 
 
+@pytest.mark.outside
 def test_sqlite(reads):
     require(shutil.which("sqlite3"), "sqlite3")
     timed = "printf '.timer on\\nselect {};\\n' | sqlite3"
@@ -81,6 +84,7 @@ def test_git(reads):
     )
 
 
+@pytest.mark.outside
 def test_go_test(reads):
     require(shutil.which("go"), "go")
     Path("go.mod").write_text("module shop\n")

@@ -36,6 +36,7 @@ def test_its_fix_is_rechecked(replies):
     assert ask("recheck experiment --trust")["cases"][0]["result"] == "regressed"
 
 
+@pytest.mark.slow
 def test_the_open_case_is_carried_on_and_keeps_its_committed_output(replies):
     do("use unfinished", "observe --again E1 --trust")
     write(size=2)

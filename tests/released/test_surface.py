@@ -46,6 +46,7 @@ def test_a_command_takes_what_it_took(command):
             assert not about["required"], f"positional {place}"
 
 
+@pytest.mark.slow
 def test_each_reply_has_its_keys_and_exit_code(monkeypatch):
     # The replies were frozen with no ruleout on PATH, which `setup` remarks on.
     others = [folder for folder in os.get_exec_path() if not shutil.which("ruleout", path=folder)]
@@ -109,6 +110,7 @@ def assert_tools_kept(server, now):
         assert_schema_kept(schema, now[name], name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", surface.SERVERS)
 def test_a_server_offers_the_tools_that_it_did(server):
     assert_tools_kept(server, surface.tools(server))

@@ -24,6 +24,8 @@ from tests.reports.reading import (
     visit,
 )
 
+pytestmark = pytest.mark.slow
+
 REPORT = VIEWS[0]
 
 

@@ -31,6 +31,7 @@ def duplicated(story):
     story.reviewed()("accept")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [cases.accepted, cases.by_hand, duplicated])
 def test_each_preview_agrees_with_a_real_taint(story, make, tmp_path_factory, monkeypatch):
     make(story)

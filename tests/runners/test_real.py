@@ -13,6 +13,8 @@ from ruleout.shell import trial
 from tests import npm
 from tests.support import require
 
+pytestmark = pytest.mark.slow
+
 PYTHON = f"{shlex.quote(sys.executable)} -B"
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -m pytest -p no:cacheprovider"
 

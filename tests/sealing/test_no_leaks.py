@@ -100,6 +100,7 @@ def elimination(story, markers):
     story.run_all().reviewed()("accept")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("prove", [experiment, bisection, shrink, accounting, elimination])
 def test_no_marker_would_be_committed(story, prove, seed, scratch, tmp_path_factory, monkeypatch):

@@ -98,6 +98,7 @@ EVERY_KIND = [
 ]
 
 
+@pytest.mark.slow
 def test_what_outlives_a_redaction_is_named_and_every_reader_copes(story, scratch):
     numbers = count()
 

@@ -15,6 +15,8 @@ from tests.searching.histories import BAD, CHECK, GOOD, UNBUILT, opened
 from tests.support import RULEOUT
 from tests.switching.project import AFTER, BEFORE, eventually
 
+pytestmark = pytest.mark.slow
+
 
 def test_three_commands_prove_a_commit(story, repo):
     culprit = repo.start().regress()

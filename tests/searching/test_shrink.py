@@ -90,6 +90,7 @@ def test_a_file_that_does_not_matter(story, repo):
     assert (found["ending"], found["needed"], found["name"]) == ("none-needed", [], None)
 
 
+@pytest.mark.slow
 def test_the_test_that_pollutes_a_quiet_pytest_suite(story, repo, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     names = ["a", "b", "polluter", "c", "victim", "victim_too"]

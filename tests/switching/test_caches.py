@@ -45,6 +45,7 @@ TOOLCHAINS = {
 }
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize("name", TOOLCHAINS)
 def test_each_switch_and_the_restoring_are_seen(project, monkeypatch, name):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)

@@ -10,6 +10,8 @@ from tests.browser import assert_sound
 from tests.mcp.harness import serving
 from tests.reports import cases
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=20_000)
 
 

@@ -4,6 +4,7 @@ import os
 import socket
 import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
 from typing import Any
@@ -45,10 +46,12 @@ def is_same_user(client: Any, server: Any) -> bool:
 def can_tell_users() -> bool:
     """Whether this system knows our own connection for ours."""
     with (
+        suppress(OSError),  # a sandbox may allow no socket, which listening then reports
         socket.create_server(("127.0.0.1", 0)) as listener,
         socket.create_connection(listener.getsockname()) as own,
     ):
         return is_same_user(own.getsockname(), own.getpeername())
+    return False
 
 
 class Rejection(Exception):

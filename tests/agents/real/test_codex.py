@@ -4,10 +4,14 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.agents.real import scripted
 from tests.agents.released import set_up_by_the_release
 from tests.agents.test_hooks import PROPOSAL
 from tests.proof import bugs
+
+pytestmark = pytest.mark.outside
 
 OPEN = 'ruleout open total --symptom "the total is wrong" -- bash app.sh'
 TRY = f"ruleout try fix --edits {bugs.CHAIN}"

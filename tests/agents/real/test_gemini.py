@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.agents.released import set_up_by_the_release
 from tests.agents.test_hooks import PROPOSAL
+
+pytestmark = pytest.mark.outside
 
 
 def test_a_teammate_without_ruleout_is_not_blocked_once_setup_has_run_again(story, agents):
