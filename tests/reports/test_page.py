@@ -66,6 +66,7 @@ def test_qualifiers_and_the_fix_stand_beside_the_verdict(story, tab):
         "reported-evidence",
         "preference",
         "no-model (by elimination)",
+        "the fix did not hold",
     ]
     assert texts(tab, "#notices .bad") == ["The fix C1 did not work: E4 still shows the symptom."]
     assert texts(tab, "#record-E3 .pill") == ["direct, reported"]

@@ -41,10 +41,10 @@ def _sentences(state: State, conditions: Sequence[Condition]) -> Iterator[str]:
         yield f"{taint.label} then withdrew {_what(taint)}"
     failing = [c for c in conditions if c.result is Result.FAIL]
     broken = [c for c in failing if c.rule.id in entry.facts.get("reopens", ())]
-    if failing and (finding := (broken or failing)[0].findings[0]).subject == "none":
-        yield "No proof that still stands takes its place"
-    elif failing:
-        yield f"What keeps it open: {finding.message}"
+    if failing:
+        finding = (broken or failing)[0].findings[0]
+        is_unproved = finding.subject == "none" and state.of(Event.TRIED)
+        yield f"What keeps it open: {'no proof stands' if is_unproved else finding.message}"
     elif not any(condition.blocks for condition in conditions):
         yield "Every condition is met, so it can be accepted"
 
