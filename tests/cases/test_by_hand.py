@@ -190,3 +190,10 @@ def test_raw_attributes_of_any_type_never_crash(story, junk):
     assert not story("audit", 1)["ok"]
     assert story("show E1")["fields"]["reliability"].endswith("reported")
     assert "$(" not in " ".join(story("next")["next"])
+
+
+def test_consent_may_come_first_and_a_hypothesis_may_not(story):
+    story("open drops --symptom lost")
+    story("skip-model --would-check a --may-miss b")
+    story("skip-model --reply yes")
+    assert "TC19" in story.refused(f'hypothesis queue --chain "{CHAIN}" --falsifier full')["code"]

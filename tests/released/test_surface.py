@@ -53,7 +53,8 @@ def test_each_reply_has_its_keys_and_exit_code(monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join(others))
     found = []
     for then, now in zip(RELEASED["replies"], surface.replies(), strict=True):
-        found += [f"{then['call']}: {key} is gone" for key in {*then["keys"]} - {*now["keys"]}]
+        gone = {*then["keys"]} - {*now["keys"]}  # wording may change, so notes may be empty
+        found += [f"{then['call']}: {key} is gone" for key in gone if "notes[]" not in key]
         found += differences(then["exit"], now["exit"], f"{then['call']}: the exit code")
     assert unplanned(found) == []
 

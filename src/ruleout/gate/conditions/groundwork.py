@@ -1,7 +1,7 @@
 """Conditions on the first steps: the symptom, the ceiling, the model and the assumptions."""
 
 from ruleout.calls import BLANK, call
-from ruleout.case.entries import CONSENT, agrees_to_skip
+from ruleout.case.entries import CONSENT, Entry, agrees_to_skip
 from ruleout.case.facts import Assumption
 from ruleout.case.payloads import Event
 from ruleout.case.readings import confirmations, is_solved, tests_of
@@ -13,7 +13,7 @@ from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import AuditContext, Finding, Findings, Note, Step, rule
 from ruleout.text import listed
 
-_MODELLING = (Event.MODELLED, Event.SKIPPED)
+_MODELLING = (Event.MODELLED, Event.STATED)
 PROPOSE_SKIP = Step(call("skip-model", would_check=BLANK, may_miss=BLANK), "then ask the user")
 _SCOPE = Step(
     call("scope", layer="LAYER", query=BLANK),
@@ -44,6 +44,14 @@ def solved_last(case: AuditContext) -> Findings:
             yield Finding("verdict", message, remedies.solve_again(state, "solve it again"))
 
 
+def _modelling(state: State) -> list[Entry]:
+    """The user may agree to skip the model at any time. The hypotheses then stand in for it."""
+    found = [model.entry for model in state.standing_models]
+    skips = [entry for entry in found if entry.event is Event.SKIPPED]
+    stated = (e for e in state.standing(Event.STATED) if skips and e.position > skips[0].position)
+    return sorted({*found, *stated} - {*skips}, key=lambda entry: entry.position)
+
+
 @rule("TC19", "symptom-first", waivable=True, refuses=_MODELLING)
 def symptom_first(case: AuditContext) -> Findings:
     """Direct evidence of the symptom came before the first model, and the first check is strong.
@@ -51,7 +59,7 @@ def symptom_first(case: AuditContext) -> Findings:
     Strong means direct or inferred. If the symptom's evidence is withdrawn, observe it again.
     """
     state = case.state
-    first = next(iter(state.standing_models), None)
+    first = next(iter(_modelling(state)), None)
     seen = [e for e in state.evidence.values() if e.symptom == PRESENT and e.direct]
     look = remedies.observe_symptom(state, "confirm the symptom where it occurs")
     if not seen:
@@ -118,7 +126,7 @@ def ceiling_named(case: AuditContext) -> Findings:
     yield Note.DECLARED
     state, scope = case.state, case.state.scope
     if scope is None:
-        offender = state.models[-1].label if state.models else None
+        offender = next((entry.label for entry in _modelling(state)[-1:]), None)
         yield Finding("scope", "Nothing says where the symptom can be seen.", _SCOPE, offender)
         return
     layer = scope.facts["layer"]
