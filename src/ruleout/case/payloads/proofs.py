@@ -61,6 +61,7 @@ class SwitchDetails(TypedDict, total=False):
     culprit: str  # the commit or the value of the side as it was
     before: str  # that of the changed side
     keep: list[str]  # paths that are as today at both commits
+    hunks: str  # those of the culprit that the side as it was has, as `3-5,9`
     same_tests: bool  # both sides have the culprit's tests
     value_setup: str
     last_value: str  # for the set-up, on restoring

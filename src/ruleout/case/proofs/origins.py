@@ -43,7 +43,8 @@ def origin_of(state: State, names: Cause) -> Origin | None:
             labels = list(map(search.label_of, search.found))
             suspects = labels if labels[-1].startswith(at) else suspects
     before = "its parent" if kind == "commit" and not suspects[1:] else before
-    return Origin(kind, (f"at {at}", f"at {before}"), suspects)
+    which = "with these hunks of" if "hunks" in entry.details else "at"
+    return Origin(kind, (f"{which} {at}", f"at {before}"), suspects)
 
 
 def other_switches(state: State) -> str | None:

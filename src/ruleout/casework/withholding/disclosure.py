@@ -28,7 +28,16 @@ PUBLIC_DETAILS = {
     *("seconds", "commit", "length", "truncated", "could_be_ok", "ran", "values", "reading"),
     # The change, and the commits, values or places that a search names.
     *("patch", "shrunk", "revert", "env", "unset", "args", "do", "undo", "culprit", "before"),
-    *("keep", "same_tests", "value_setup", "last_value", "in_file", "line_numbers", "file_digest"),
+    *(
+        "keep",
+        "hunks",
+        "same_tests",
+        "value_setup",
+        "last_value",
+        "in_file",
+        "line_numbers",
+        "file_digest",
+    ),
     *("labels", "subject", "diff"),
 }
 _PUBLIC_CONTENT = {

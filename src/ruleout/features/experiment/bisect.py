@@ -28,9 +28,7 @@ def bisect(
     *,
     good: Annotated[Text, Arg("A commit without the symptom", metavar="REV")] = None,
     bad: Annotated[Text, Arg("A commit with it. The default is HEAD", metavar="REV")] = None,
-    keep: Annotated[
-        Sequence[str], Arg("Files to hold as they are today", metavar="PATH", spread=True)
-    ] = (),
+    keep: found.Keep = (),
     over: Annotated[
         Sequence[str],
         Arg("Values from good to bad, each given as $RULEOUT_VALUE", metavar="A,B,C", spread=True),

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from ruleout.calls import Call, call
 from ruleout.case.proofs.experiments import in_today
-from ruleout.case.proofs.origins import doubt_about_today
+from ruleout.case.proofs.origins import SHORT, doubt_about_today
 from ruleout.case.proofs.searches import Search, searches
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
@@ -22,6 +22,7 @@ from ruleout.errors import BadInput
 from ruleout.features.experiment import outcome
 from ruleout.features.experiment.outcome import Tried
 from ruleout.features.experiment.search.closing import experiment, state_lead
+from ruleout.features.experiment.search.hunks import Hunk
 from ruleout.features.experiment.search.runner import SearchRunner
 from ruleout.features.experiment.search.space import Lead, SearchSpace
 from ruleout.gate.advice.steps import next_steps
@@ -42,6 +43,7 @@ Edits = Annotated[
         spread=True,
     ),
 ]
+Keep = Annotated[Sequence[str], Arg("Files to hold as they are today", metavar="PATH", spread=True)]
 Tests = Annotated[Sequence[str], Arg("Files to hold as tests", metavar="GLOB")]
 Fix = Annotated[Sequence[str], Arg("Files to switch, though they seem to be tests", metavar="GLOB")]
 Seconds = Annotated[float, Arg("Stop after this long; repeat the call to go on", metavar="SECONDS")]
@@ -65,7 +67,7 @@ class Found(NamedTuple):
     steps: list[Step]
     culprit: str | None = None  # a commit or a value
     range: list[str] | None = None  # those among which broken ones hide it, oldest first
-    needed: list[str] | None = None  # the text of each line or edit
+    needed: Sequence[str | Hunk] | None = None  # the text of each line or edit, or each hunk
     places: list[str] | None = None  # where each of those is, as PATH:LINE
     concerns: Sequence[Concern] = ()  # these three are the experiment's
     switched: Sequence[str] = ()
@@ -125,6 +127,11 @@ def pursue(
     if tried and tried.result == "broken" and space.kind == "lines":
         editing = call("try", "NAME", edits=True, chain=CHAIN)
         steps = [Step(editing, "if the probe cannot do without those lines, change them instead")]
+    if tried and tried.result == "removes" and search.ending == "culprit" and leads[0].paths[1:]:
+        narrowing = call("shrink", commit=leads[0].taken.change["culprit"][:SHORT])
+        steps.insert(
+            0, Step(narrowing, f"finds the lines, among its {len(leads[0].paths):,} files")
+        )
     if tried and tried.result == "removes" and doubt_about_today(case.state, tried.names[0]):
         today = in_today(case.state, tried.names[0])
         why = "to find today's cause, name a later commit that does not show the symptom"
@@ -169,7 +176,8 @@ def _from_current(case: Case, search: Search, leads: list[Lead]) -> list[Lead]:
 
 def render(result: Found, paint: Paint) -> str:
     lines = [f"{paint(result.id, 'bold')} after {result.summary}"]
-    items = list(zip(result.places or (), result.needed or (), strict=True))
+    texts = (one if isinstance(one, str) else one.text for one in result.needed or ())
+    items = list(zip(result.places or (), texts, strict=True))
     for place, text in items[:_ITEMS_SHOWN]:
         first, *rest = [line[:160] + "..." * bool(line[160:]) for line in text.split("\n")[:7]]
         lines += (

@@ -13,6 +13,7 @@ from ruleout.errors import BadInput
 from ruleout.features.experiment import found
 from ruleout.features.experiment.found import Found, in_tree, render, several
 from ruleout.features.experiment.search.edits import Edits
+from ruleout.features.experiment.search.hunks import Hunks
 from ruleout.features.experiment.search.lines import Lines
 from ruleout.files import write_atomically
 from ruleout.project import Project, mask, path
@@ -35,15 +36,21 @@ def shrink(
     budget: found.Seconds = limits.EXPERIMENT_SECONDS,
     runs: found.Runs = None,
     trust: found.Trust = False,
+    commit: Annotated[
+        str | None, Arg("Find the hunks of this commit that bring the symptom", metavar="REV")
+    ] = None,
+    keep: found.Keep = (),
 ) -> Found:
-    """Find the lines of FILE that the symptom needs, or the edits that a fix needs, and prove it.
+    """Find the lines or hunks that the symptom needs, or the edits that a fix needs.
 
     The symptom may be flaky, and lines may be needed together. Files are switched in place, and
     end as they began. The exit code is 0 once the experiment confirms the answer.
     """
     allowed = Budget.from_flags(budget, runs)
-    if (file is None) == (edits is None):
-        raise BadInput("give either a FILE that the probe reads, or --edits.")
+    if sum(given is not None for given in (file, edits, commit)) != 1:
+        raise BadInput("give either a FILE that the probe reads, or --edits, or --commit REV.")
+    if keep and not commit:
+        raise BadInput("--keep goes with --commit.")
     file, out = file and os.fspath(file), out and os.fspath(out)
     target = _target(project, file, out)
     case = load_to_write(project)
@@ -55,19 +62,28 @@ def shrink(
         edits=taken,
         tests=several(tests),
         fix=several(fix),
+        commit=commit,
+        keep=several(keep),
         out=out,
         as_=name,
     )
     prober, baseline = baseline_for(case, trust, again)
     baseline.tests, baseline.fix = several(tests), several(fix)
-    space: Edits | Lines
-    if file is None:
+    space: Edits | Lines | Hunks
+    if commit:
+        space = Hunks(prober.exact(), baseline, commit, in_tree(project, keep))
+    elif file is None:
         space = Edits(prober, baseline, in_tree(project, edits or ()))
     else:
         space = Lines(
             prober.exact(), baseline, *in_tree(project, [os.path.realpath(path(project, file))])
         )
     search, result = found.pursue(case, prober, space, again, name, allowed)
+    if isinstance(space, Hunks) and search.ending in ("needed", None):
+        items = search.found or space.smallest
+        hunks = [one._replace(text=mask(project, one.text)) for one in map(space.hunk, items)]
+        result.notes.extend(["Those are the fewest so far."] * (not search.ending))
+        return result._replace(needed=hunks, places=list(map(space.place, items)))
     if search.ending not in ("needed", "none-needed"):
         return result
     if target and isinstance(space, Lines):

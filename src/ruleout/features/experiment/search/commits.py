@@ -7,7 +7,7 @@ from contextlib import suppress
 from ruleout.calls import Call
 from ruleout.case.payloads.proofs import SwitchDetails
 from ruleout.case.proofs.origins import SHORT
-from ruleout.case.proofs.searches import Items, Search
+from ruleout.case.proofs.searches import Items, Search, items_in
 from ruleout.casework.experiments.baseline import Baseline
 from ruleout.casework.experiments.changes import Taken
 from ruleout.casework.observing.probing import Prober
@@ -20,6 +20,7 @@ from ruleout.shell.commands import paths_named
 from ruleout.text import listed
 from ruleout.worktree import history, repository
 from ruleout.worktree.errors import DoesNotApply
+from ruleout.worktree.ownership import pieces, with_pieces
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import is_test, parents, within
 from ruleout.worktree.reverse_patch import reversed_in
@@ -61,6 +62,11 @@ def setups_of(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, Sid
     if change.get("same_tests"):
         tests = filter(baseline.is_test, baseline.tree.changed(before, after))
         before = baseline.tree.mixed(before, after, tests)
+    if "hunks" in change:
+        every = pieces(baseline.tree, before, after)
+        after = with_pieces(
+            baseline.tree, before, after, (every[n] for n in items_in(change["hunks"]))
+        )
     return SideSetup(after), SideSetup(before)
 
 
@@ -76,6 +82,18 @@ def today_without(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup,
             with suppress(DoesNotApply):
                 without = reversed_in(tree, without, [Patch((hunk,))])
     return SideSetup(today), SideSetup(without)
+
+
+def taken(baseline: Baseline, change: SwitchDetails) -> Taken:
+    tree = baseline.tree
+    after, before = (side.snapshot or "" for side in setups_of(baseline, change))
+    is_small = len(tree.changed(before, after)) <= _MOST_FILES_SHOWN
+    today = "same"
+    if after != baseline.then:
+        now, without = today_without(baseline, change)
+        today = "gone" if now == without else "left"
+    diff = tree.diff(before, after) if is_small else None
+    return Taken(change, ["commit"], diff=diff, today=today)
 
 
 class Commits(Bisecting):
@@ -122,22 +140,11 @@ class Commits(Bisecting):
         is_merge = not search.found[1:] and self.parents[pair[0]][1:]
         note = "It is a merge, whose sides are each clean alone." if is_merge else ""
         if code:
-            yield Lead(self._taken({**change, "same_tests": True}), code, note)
+            yield Lead(taken(self.baseline, {**change, "same_tests": True}), code, note)
         if code != paths:
             note = "Its tests do not run on the code before it, so they were switched too."
             only = "It changed only tests. If it just revealed the fault, search again with --keep."
-            yield Lead(self._taken(change), paths, note if code else only)
-
-    def _taken(self, change: SwitchDetails) -> Taken:
-        tree = self.baseline.tree
-        after, before = (side.snapshot or "" for side in setups_of(self.baseline, change))
-        is_small = len(tree.changed(before, after)) <= _MOST_FILES_SHOWN
-        today = "same"
-        if after != self.baseline.then:
-            now, without = today_without(self.baseline, change)
-            today = "gone" if now == without else "left"
-        diff = tree.diff(before, after) if is_small else None
-        return Taken(change, ["commit"], diff=diff, today=today)
+            yield Lead(taken(self.baseline, change), paths, note if code else only)
 
     def remedy(self, ending: str, again: Call) -> Step:
         if ending in ("culprit", "range"):

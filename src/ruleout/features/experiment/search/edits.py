@@ -18,29 +18,15 @@ from ruleout.worktree.lines import split
 from ruleout.worktree.ownership import own_edits, pieces, with_pieces
 
 
-class Edits(Paring):
-    """All edits since the symptom showed, also those that a name has taken. Tests stay."""
+class Pieces(Paring):
+    """The change between two snapshots, in its smallest parts."""
 
-    kind, wanted = "edits", Seen.ABSENT
-
-    def __init__(self, prober: Prober, baseline: Baseline, paths: Sequence[str]):
+    def __init__(self, prober: Prober, baseline: Baseline, before: str, after: str):
         super().__init__(prober, baseline)
-        tree, (self._before, now) = baseline.tree, baseline.snapshots()
-        baseline.products -= set(paths)
-        patch, _ = own_edits(
-            tree, self._before, baseline.fix_in(now, paths), {}, paths, list(baseline.products)
-        )
-        if not patch:
-            raise BadInput(
-                f"no file but tests has changed since {baseline.observation.label} showed the"
-                " symptom. Write the fix first. If it was written before, show the symptom again"
-                " with --since. " + " ".join(baseline.on_tests)
-            )
-        self._after = tree.apply(self._before, patch)
-        self._pieces = pieces(tree, self._before, self._after)
+        self._before, self._after = self.identity = before, after
+        self._pieces = pieces(baseline.tree, before, after)
         self.size = len(self._pieces)
         self.free = range(self.size)
-        self.identity = [self._before, self._after]
 
     def _with(self, items: Items) -> str:
         chosen = {self._pieces[item] for item in items}
@@ -52,9 +38,6 @@ class Edits(Paring):
         except DoesNotApply:  # a file has become a folder, which needs the old one to go
             gone = (p for p in self._pieces if p in chosen or not tree.file(self._after, p.path))
             return with_pieces(tree, self._before, self._after, gone)
-
-    def setup(self, trial: Items) -> SideSetup:
-        return SideSetup(self.baseline.with_manifests(self._with(trial), self._after))
 
     def label(self, item: int) -> str:
         return self.place(item)
@@ -74,6 +57,29 @@ class Edits(Paring):
         signed = [b"-" + line for line in split(old)[edit.start : edit.end]]
         signed += [b"+" + line for line in edit.lines]
         return "\n".join(printable(decode(line).rstrip("\n")) for line in signed)
+
+
+class Edits(Pieces):
+    """All edits since the symptom showed, also those that a name has taken. Tests stay."""
+
+    kind, wanted = "edits", Seen.ABSENT
+
+    def __init__(self, prober: Prober, baseline: Baseline, paths: Sequence[str]):
+        tree, (before, now) = baseline.tree, baseline.snapshots()
+        baseline.products -= set(paths)
+        patch, _ = own_edits(
+            tree, before, baseline.fix_in(now, paths), {}, paths, list(baseline.products)
+        )
+        if not patch:
+            raise BadInput(
+                f"no file but tests has changed since {baseline.observation.label} showed the"
+                " symptom. Write the fix first. If it was written before, show the symptom again"
+                " with --since. " + " ".join(baseline.on_tests)
+            )
+        super().__init__(prober, baseline, before, tree.apply(before, patch))
+
+    def setup(self, trial: Items) -> SideSetup:
+        return SideSetup(self.baseline.with_manifests(self._with(trial), self._after))
 
     def headline(self, ending: str, found: Items) -> str:
         return {
