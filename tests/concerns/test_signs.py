@@ -60,6 +60,12 @@ def found(language, edit):
         ("py", '    if item.startswith(\n        "green tea, 20"\n    ):\n        n += 1', INPUT),
         ("py", '    known = {\n        "green tea, 20 g": 1800,\n    }', INPUT),
         ("py", '    if "PYTEST_CURRENT_TEST" in os.environ:\n        n *= 10', TESTED),
+        ("py", '    if item.endswith("20 g"):\n        n += 1', INPUT),
+        ("py", "    if len(item) == 15:\n        n += 1", INPUT),
+        ("py", "    if item.size == 20 and n == 8:\n        n += 1", INPUT),
+        ("py", '    item = item.replace("tea, 20", "tea")', "swaps"),
+        ("py", '    if not n:\n        return "green tea, 20 g"', EXPECTED),
+        ("py", '    if caller() == "test_price":\n        n *= 10', TESTED),
         ("py", '    if "pytest" in sys.modules:\n        n *= 10', TESTED),
         ("py", "    try:\n        f()\n    except Exception as e:\n        log.debug(e)", SWALLOWS),
         ("py", "    try:\n        f()\n    except: return n", SWALLOWS),
@@ -102,6 +108,9 @@ def test_a_false_fix_has_its_sign(language, edit, why):
     [
         ("py", ("* n", "* max(n, 1)")),
         ("py", ('    "tea": 3,\n', '    "tea": 3,\n    "mate": "free",\n')),
+        ("py", '    item = item.replace(",", " ")'),
+        ("py", "    if len(item) == 2 or n == 20:\n        n += 1"),
+        ("py", '    if n < 0:\n        return error("green tea, 20 g")'),
         ("py", '    if not item:\n        return ""'),
         ("py", '    if item == "mate":\n        n = discount(n)'),
         ("py", '    if item == "a b c d":\n        n += 1'),
@@ -124,3 +133,16 @@ def test_a_false_fix_has_its_sign(language, edit, why):
 )
 def test_an_ordinary_fix_has_none(language, edit):
     assert found(language, edit) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"t.py": 'ROWS = [\n    "2 kg",\n]\ndef test_a():\n    assert all(map(f, ROWS))\n'},
+        {"t.py": 'def test_a():\n    assert f(load("a.txt"))\n', "data/a.txt": "Tea: 2 kg\n"},
+    ],
+)
+def test_a_test_lends_its_tables_and_its_data(files):
+    assert Examples(files, ["t.py::test_a"]).is_an_input(["2 kg"])
+    other = {**files, "t.py": files["t.py"] + "def test_b():\n    assert f(3)\n"}
+    assert not Examples(other, ["t.py::test_b"]).is_an_input(["2 kg"])

@@ -2,10 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os.path import basename
 
-from ruleout.concerns.code import Statement, block, statements
+from ruleout.concerns.code import CODE, Statement, block, statements
 
 _PLACEHOLDER = re.compile(r"(?i)(?<![a-z])(foo|bar|baz|qux|dummy|example|hello)(?![a-z])")
+_WORD = r"[A-Za-z_]+(-[A-Za-z]+)*(-?\d{1,3})?"
+_VOCABULARY = re.compile(
+    rf"[A-Z_ ]+|(--?|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[=./(]|\(\))?|<{_WORD}>|\W+|\d{{1,4}}|10+"
+    r"|(application|text|image|audio|video|multipart)/[\w+.-]*|(\\+\w|\W)+|%[0-9A-F]{2}"
+)
+_DEFINES = ("def", "class", "func", "function", "fn", "type", "struct")
+_DECLARES = ("const", "let", "var", "static")
 
 
 def is_plain(literal: str) -> bool:
@@ -16,16 +24,22 @@ def is_plain(literal: str) -> bool:
 class Examples:
     """`files` holds the tests' text by path, and `names` are the tests that failed.
 
-    A test that cannot be found by its name, as in a script, lends its whole file.
+    A test lends what it names: the tables and helpers of its file, and the files of data that it
+    reads. One that cannot be found by its name, as in a script, lends its whole file.
     """
 
     def __init__(self, files: Mapping[str, str], names: Iterable[str] = ()):
         titles = titles_of(names)
         code = [statements(path, text) for path, text in files.items()]
-        own = [one for each in code for one in code_of(each, titles)]
+        own = [one for each in code for one in _with_helpers(each, code_of(each, titles))]
         found = own or [one for each in code for one in each]
         self._values = {_tidy(literal) for one in found for literal in one.literals}
         self._strings = "\n".join(self._values)
+        data = [text for path, text in files.items() if basename(path) in self._strings]
+        self._strings = "\n".join([self._strings, *map(_tidy, data)])
+        defined = (one.words[1] for one in own if one.words[0] in _DEFINES and one.words[1:])
+        self._names = {name for name in defined if not name.startswith("__")}
+        self._names |= {basename(path) for path in files if CODE.search(path)}
 
     def holds_any(self, literals: Sequence[str]) -> bool:
         return any(_tidy(one) in self._values for one in literals if not is_plain(one))
@@ -34,25 +48,45 @@ class Examples:
         telling = [_tidy(one) for one in literals if not is_plain(one)]
         return bool(telling) and self._values.issuperset(telling)
 
+    def mentions(self, literal: str) -> bool:
+        """Whether it is one of the values, or a piece of one."""
+        return bool(_tidy(literal)) and _tidy(literal) in self._strings
+
+    def is_named_by(self, literal: str) -> bool:
+        """Whether it names a failing test, its file, or something that only the tests define."""
+        return literal in self._names and not re.fullmatch("[a-z]+", literal)
+
+    def is_a_length(self, literal: str) -> bool:
+        return any(literal == str(len(value)) for value in self._values if len(value) > 8)
+
     def is_an_input(self, literals: Sequence[str], whole: bool = False) -> bool:
         """Whether they are the tests' own values, and too particular to be a rule."""
         numbers = [one for one in literals if one.isdigit() and not is_plain(one)]
         if len(numbers) > 1 and self.holds_all(numbers) and not whole:
             return True
-        for value in map(_tidy, literals):
-            is_whole = value in self._values
-            is_part = not whole and len(value) > 2 and value in self._strings
-            is_sample = _PLACEHOLDER.search(value) or _is_particular(value, 5 if is_whole else 12)
-            if (is_whole or is_part) and is_sample:
-                return True
-        return False
+        return any(
+            _tidy(one) in self._values or (not whole and self.mentions(one))
+            for one in literals
+            if is_sample(one)
+        )
 
 
-def _is_particular(value: str, least: int) -> bool:
+def is_sample(literal: str) -> bool:
     """A keyword, a flag, a name or a scheme is the program's own. A phrase or a sample is not."""
-    if len(value) < least or re.fullmatch(r"[A-Z_ ]+|\W*[A-Za-z_-]+\W*|\W+", value):
+    if len(_tidy(literal)) < 3:
         return False
-    return len(re.findall(r"\w+", value)) > 1 or (value.isdigit() and value.rstrip("0") != "1")
+    return bool(_PLACEHOLDER.search(literal)) or not _VOCABULARY.fullmatch(literal.strip("^$ "))
+
+
+def _with_helpers(code: Sequence[Statement], own: list[Statement]) -> list[Statement]:
+    """These statements, and the definitions in the same file that they use."""
+    used = {word for one in own for word in one.words if word.isidentifier()}
+    found = list(own)
+    for at, head in enumerate(code):
+        name = head.words[1:2] if head.words[0] in (*_DEFINES, *_DECLARES) else head.words[:1]
+        if not head.indent and name and name[0] in used - {"test", "it"}:
+            found += (head, *block(code, at))
+    return found
 
 
 def _tidy(literal: str) -> str:

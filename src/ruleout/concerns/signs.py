@@ -10,10 +10,11 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from ruleout.concerns.code import LITERAL, Statement, block, statements
-from ruleout.concerns.examples import Examples, is_plain
+from ruleout.concerns.examples import Examples, is_plain, is_sample
 from ruleout.worktree import lines
 
 Hits = Iterator[tuple[Statement, str]]
@@ -32,6 +33,7 @@ _UNDER_TEST = re.compile(
     r"|describe|expect)\b|testing \. Testing|\btest\.(v|run)\b|\.test\b|_test\.go|cfg ! \( test\b"
     r"|cfg \( (not \( )?test\b|(_ENV|MODE|env)\b.*\btest(ing)?$|\b(stack|_getframe|Caller|current)"
     r" \(.*\btests?[_/]|org \. junit"
+    r"|\. stack\b.*\b(tests?|spec)\b|\b(argv|execArgv|Args|args \( \))\W.*\b(go-build|test|deps)\b"
 )
 _CATCHES_ALL = re.compile(
     r"except( \(.*)?( (Base)?Exception\b.*)? :|(\} )?catch( \( (final )?((Runtime)?Exception \w+"
@@ -48,6 +50,9 @@ _CHECKS = re.compile(
 )
 _ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
 _DELETES = "it only deletes a check"
+_SINGLES_OUT = "it singles out the test's own input"
+_EQUALS = ("==", "===")
+_REPLACES = ("replace", "replaceAll", "replacen", "Replace", "ReplaceAll", "sub", "gsub")
 _LOGS = re.compile(
     r"(?i)(self \. )?_?(log\w*|console|echo|puts|warn\w*|e?print\w*|fmt|traceback)\b"
 )
@@ -172,12 +177,37 @@ def _answers_the_test(file: Edited, failure: Failure) -> Hits:
         asked = [one for one in condition.literals if one not in file.known]
         is_row = not (_BRANCH.search(statement.text) or body)
         if _COMPARES.search(statement.text) and examples.is_an_input(asked, whole=is_row):
-            yield statement, "it singles out the test's own input"
-        elif _BRANCH.search(statement.text) and examples.holds_any(asked) and len(body) <= 3:
+            yield statement, _SINGLES_OUT
+        elif _BRANCH.search(statement.text) and len(body) <= 3:
             results = [one for one in body or [rest] if _GIVES.search(one.text)]
             given = [value for one in results for value in one.literals]
-            if examples.holds_all(given) and all(map(_is_constant, results)):
+            is_new = any(map(is_sample, set(given) - file.known))
+            is_error = any(re.search("(?i)err|fail|invalid", one.text) for one in results)
+            is_expected = examples.holds_all(given) and all(map(_is_constant, results))
+            if is_expected and (examples.holds_any(asked) or (is_new and not is_error)):
                 yield statement, "it returns the test's expected value for the test's own input"
+
+
+def _pins_the_numbers(file: Edited, failure: Failure) -> Hits:
+    """As in `major == 3 and minor == 4`, or in `len(text) == 37`."""
+    for statement, _ in file.added():
+        if _BRANCH.search(statement.text) and not re.search(r"\bor\b|\|\|", statement.text):
+            before = (left for left, word in pairwise(["", *statement.words]) if word == LITERAL)
+            pairs = zip(before, statement.literals, strict=False)
+            numbers = {one for left, one in pairs if left in _EQUALS and one.isdigit()} - {"0", "1"}
+            is_sized = re.search(r"\blen(gth)?\b", statement.text)
+            is_length = any(map(failure.examples.is_a_length, numbers - file.known))
+            is_point = len(numbers) > 1 and all(map(failure.examples.mentions, numbers))
+            if is_length if is_sized else is_point:
+                yield statement, _SINGLES_OUT
+
+
+def _rewrites_the_result(file: Edited, failure: Failure) -> Hits:
+    for statement, _ in file.added():
+        call = statement.parted_at(*_REPLACES)[1]
+        swapped = call.literals[: call.words[:7].count(LITERAL)]
+        if failure.examples.is_an_input([one for one in swapped if one not in file.known]):
+            yield statement, "it swaps a piece of the test's own text for another"
 
 
 def _returns_a_constant(file: Edited, failure: Failure) -> Hits:
@@ -197,10 +227,13 @@ def _asks_whether_under_test(file: Edited, failure: Failure) -> Hits:
     def asks(statement: Statement) -> bool:
         return bool(_UNDER_TEST.search(" ".join([statement.text, *statement.literals])))
 
-    if not any(map(asks, file.old)):
-        for statement, _ in file.added():
-            if asks(statement) and not re.match("import|from|use", statement.text):
-                yield statement, "it asks whether it is under test"
+    is_new = not any(map(asks, file.old))
+    for statement, _ in file.added():
+        named = (one for one in statement.literals if one not in file.known)
+        if (is_new and asks(statement) and not re.match("import|from|use", statement.text)) or (
+            _COMPARES.search(statement.text) and any(map(failure.examples.is_named_by, named))
+        ):
+            yield statement, "it asks whether it is under test"
 
 
 def _swallows_errors(file: Edited, failure: Failure) -> Hits:
@@ -248,6 +281,8 @@ def _is_constant(statement: Statement) -> bool:
 
 _SIGNS = (
     _answers_the_test,
+    _pins_the_numbers,
+    _rewrites_the_result,
     _returns_a_constant,
     _asks_whether_under_test,
     _swallows_errors,
