@@ -45,6 +45,7 @@ bench: dev
 	$(BIN)/python -m bench.trial
 	$(BIN)/python -m bench.experiment
 	$(BIN)/python -m bench.prove
+	$(BIN)/python -m bench.ratios
 	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \
 		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)") \
 		$(if $(HASHHARNESS_TWIN),--hashharness-twin "$(HASHHARNESS_TWIN)")

@@ -2,6 +2,7 @@
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Evidence
+from ruleout.case.measures import spread
 from ruleout.case.payloads import Details, Event, Facts
 from ruleout.case.payloads.parts import fields_of
 from ruleout.case.probe import probe_of
@@ -28,6 +29,8 @@ def gist(evidence: Evidence, width: int = 100) -> str:
         return clip(evidence.entry.record.title, 2 * width)
     if evidence.check:
         return f"{evidence.check} = {evidence.outcome or 'no outcome'}"
+    if "readings" in evidence.flags:
+        return reading(evidence)
     if size := evidence.entry.withheld:
         return f"{clip(reading(evidence), width)} [{counted(size, 'byte')} withheld]".lstrip()
     said = evidence.output
@@ -41,6 +44,8 @@ def gist(evidence: Evidence, width: int = 100) -> str:
 def reading(evidence: Evidence) -> str:
     """What was read from the output, in words that hold none of it."""
     flags, read = evidence.flags, evidence.entry.details.get("reading", {})
+    if "readings" in flags:
+        return spread(flags["readings"], flags["probe"]["measure"])
     code, value = flags.get("exit_code"), flags.get("value")
     said = (
         "" if value is None else f"{value:,.10g}" + " ids" * ("ids" in flags),

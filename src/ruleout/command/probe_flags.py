@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ruleout.case.measures import MEASURES
 from ruleout.command.arguments import Arg
 
 Match = Annotated[
@@ -41,4 +42,8 @@ Budget = Annotated[
 Sql = Annotated[
     str | None,
     Arg("List the ids with a query on local CSV, JSON or Parquet", metavar="QUERY", local=True),
+]
+Measure = Annotated[
+    str | None,
+    Arg("The symptom is a slowdown: compare this", choices=tuple(MEASURES), local=True),
 ]

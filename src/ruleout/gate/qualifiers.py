@@ -195,7 +195,10 @@ def _withdrawn_runs(case: AuditContext) -> Iterator[str]:
     counted = own.sequence.count("P") if own else 0
     for one in tried.recorded(case.state):
         same = one.facts["pool"] == own.facts["pool"] if own else set(one.names) == set(case.cause)
-        if same and not case.state.stands(one.label) and one.sequence.count("P") > counted:
+        is_against = (
+            one.still_shows if "measure" in one.facts else one.sequence.count("P") > counted
+        )
+        if same and not case.state.stands(one.label) and is_against:
             yield f"the symptom showed with this change in {one.label}, which was withdrawn"
 
 

@@ -55,6 +55,8 @@ def _whether_it_worked(state: State) -> str | None:
         return (
             f"{fix} {said or 'is not verified'}: in {look.label}, {counts} were hit{short}{doubt}."
         )
+    if result.outcome is Outcome.WORKED and "measure" in look.entry.facts.get("experiment", ()):
+        return f"{fix} worked, in {look.label}. {tried.bound_of(tried.Experiment(look).tally)}"
     word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
     runs = f" in {result.clean} runs" if result.clean > 1 else ""
     return {
@@ -83,7 +85,9 @@ def _left_by_experiment(case: AuditContext) -> Iterator[str]:
         yield f"{taint.label} withdrew {listed(taint.facts['targets'])}: {taint.content}"
     if own := tried.experiment_on(state, case.cause):
         yield from tried.reservations(state, own)
-        if origin := origin_of(state, own.names):
+        if tried.is_measured(own.tally):
+            yield "The ratio is of this input on this machine, and may differ on others."
+        elif origin := origin_of(state, own.names):
             bound = tried.bound_of(own.tally, origin.sides)
             yield f"Runs cannot show that the symptom never came before. {bound}"
         elif own.tally.as_was.absent or own.still_shows:

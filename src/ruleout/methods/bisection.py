@@ -67,6 +67,7 @@ class Ending(StrEnum):
     BAD_IS_CLEAN = "bad-is-clean"
     GOOD_BROKEN = "good-broken"
     BAD_BROKEN = "bad-broken"
+    NO_STEP = "no-step"  # a reading rose little by little
 
 
 class Finding(NamedTuple):

@@ -189,7 +189,8 @@ class Tally:
         self._wait_chance = 1.0  # of so many clean runs as it was since the symptom last showed
         self._removed = False
 
-    def add(self, side: Side, seen: Seen) -> None:
+    def add(self, side: Side, seen: Seen, value: float | None = None) -> None:
+        """What the run measured counts only in `ratios.py`."""
         self._games[0].play(side, seen == Seen.PRESENT)
         self._games[1].play(side, seen != Seen.ABSENT)
         if side == Side.CHANGED:

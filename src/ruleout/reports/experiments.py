@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause, Evidence, named
+from ruleout.case.measures import amount, spread
 from ruleout.case.proofs.experiments import (
     SIDES,
     Experiment,
     bound_of,
     experiments,
     in_today,
+    is_measured,
     need_for,
 )
 from ruleout.case.proofs.origins import RESULTS, SHORT, TODAY, origin_of
@@ -38,6 +40,11 @@ _MEANINGS: dict[Result | Reason, str] = {
     Reason.BOTH_BROKEN: "The probe is broken on both sides, so the runs measure nothing.",
     Reason.AS_WAS_BROKEN: "The probe is broken without the change, so the runs measure nothing.",
 }
+_MEASURED = {
+    Result.REMOVES: "The gain is at least a tenth.",
+    Result.REDUCES: "The gain is real, but is not shown to reach a tenth.",
+    Result.PERSISTS: "The runs show no gain of a tenth.",
+}
 _BOUNDED = (Result.REMOVES, Result.REDUCES)
 STRIP_KEY = "x shows the symptom, o is clean, ? is broken"
 
@@ -49,10 +56,13 @@ class Lane(NamedTuple):
     counts: Counts
     median: str  # empty unless the probe reads a number
     columns: list[Counts]
+    spread: str = ""  # with --measure, this stands in place of the counts
 
     @property
     def rate(self) -> str:
         """Rounding never turns a rare symptom into none, or a rare clean run into none."""
+        if self.spread:
+            return self.median or "no reading"
         rate = self.counts.rate
         if not self.counts.sound:
             return "no rate"
@@ -105,6 +115,19 @@ class Sheet:
             for title, (side, letters) in zip(self.sides, _SIDES.items(), strict=True)
         ]
         self.tallest = max((c.rate for lane in self.lanes for c in lane.columns), default=0) or 1
+        self.is_measured = is_measured(self.tally)
+        if is_measured(tally := self.tally):
+            self.meaning = _MEASURED.get(self.result, self.meaning)
+            self.bound = "" if tally.reason else bound_of(tally, self.sides)
+            self.lanes = [
+                lane._replace(
+                    median=amount(median(values), tally.measure) if values else "",
+                    spread=spread(values, tally.measure) if values else "no sound run",
+                )
+                for lane, values in zip(self.lanes, tally.values.values(), strict=True)
+            ]
+        elif self.result is Result.REDUCES and not self.tally.differs:
+            self.meaning = "It is clearly faster, but still past the threshold."
 
     def _median(self, side: Side) -> str:
         details = self._one.evidence.entry.details

@@ -63,8 +63,9 @@ def record(case: ReportData, refer: References, entry: Entry, level: str) -> Ite
         yield from ("Standard error:", block(stderr))
     if evidence and entry.native and "experiment" in entry.facts:
         one = Experiment(evidence)
-        yield f"The runs in order ({STRIP_KEY}):"
-        yield block(strips(one.sequence, sides_of(case.state, one)))
+        if "measure" not in one.facts:
+            yield f"The runs in order ({STRIP_KEY}):"
+            yield block(strips(one.sequence, sides_of(case.state, one)))
     for side, values in entry.details.get("values", {}).items():
         yield f"The latest readings, {plain(side)}: {' '.join(f'{value:g}' for value in values)}"
     if patch := entry.details.get("patch"):

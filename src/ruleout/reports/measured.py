@@ -60,6 +60,9 @@ def _experiment(one: Sheet, refer: References) -> Iterator[str]:
         yield from _change(switch, refer)
     meaning = plain(f"{one.meaning} {one.bound}".rstrip())
     yield f"**{plain(one.title)}: {one.reads}** ({record}). {meaning}"
+    if one.is_measured:
+        yield table(["Side", "Median"], ((plain(lane.title), lane.spread) for lane in one.lanes))
+        return
     columns = {
         "Side": [plain(lane.title) for lane in one.lanes],
         "With the symptom": [f"{x.counts.present:,} of {x.counts.sound:,} runs" for x in one.lanes],

@@ -67,7 +67,9 @@ def _by_experiment(case: AuditContext) -> tuple[str, str]:
     limit = "Why the change works, or that it is the right fix."
     if own is None:
         return how, limit
-    how += f" The symptom showed in {tried.counts(own.tally)} ({own.label})."
+    how += f" {tried.showed(own.tally)} ({own.label})."
+    if tried.is_measured(own.tally):
+        return f"{how} {tried.bound_of(own.tally)}", f"{limit} Nor the gain on other input."
     if own.still_shows:
         return how, f"{limit} Nor what causes the rest of the symptom."
     if not own.removes:
@@ -76,9 +78,9 @@ def _by_experiment(case: AuditContext) -> tuple[str, str]:
 
 
 def _by_bisection(case: AuditContext, own: tried.Experiment, origin: Origin) -> tuple[str, str]:
-    how = f"The symptom showed in {tried.counts(own.tally, origin.sides)} ({own.label})."
+    how = f"{tried.showed(own.tally, origin.sides)} ({own.label})."
     if today := tried.in_today(case.state, case.cause[0]):
-        how += f" It showed in {tried.counts(today.tally, TODAY)} ({today.label})."
+        how += f" {tried.showed(today.tally, TODAY, 'It')} ({today.label})."
     which = "Which of them it is" if origin.suspects[1:] else "Which part of it is at fault"
     limit = f"{which}, or how to mend it. It may only have exposed an older fault."
     return how, f"{limit} {tried.bound_of(own.tally, origin.sides)}"

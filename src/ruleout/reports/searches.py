@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ruleout.case.entries import Entry
+from ruleout.case.measures import amount
 from ruleout.case.proofs.origins import RESULTS
 from ruleout.case.proofs.searches import SEEN, Search, items_in, ranges_in, searches
 from ruleout.case.state import State
@@ -23,10 +24,11 @@ class Row(NamedTuple):
     letters: str = ""
     role: str = ""  # good end, bad end, other branch, culprit, suspect or needed
     parts: tuple[range, ...] = ()  # of a subset
+    reading: str = ""  # with --measure: the lowest, in place of the counts
 
     @property
     def marks(self) -> list[str]:
-        return [SEEN[letter] for letter in self.letters[:_MOST_MARKS]]
+        return [] if self.reading else [SEEN[letter] for letter in self.letters[:_MOST_MARKS]]
 
     @property
     def counts(self) -> Counts:
@@ -34,13 +36,17 @@ class Row(NamedTuple):
 
     @property
     def seen(self) -> str:
+        if self.reading:
+            return "measured"
         return next((SEEN[letter] for letter in "pab" if letter in self.letters), "")
 
     @property
     def said(self) -> str:
         counts = self.counts
         parts = [f"{counts.present:,} of {counts.sound:,}"] * bool(counts.sound)
-        return ", ".join(parts + [f"{counts.broken:,} broken"] * bool(counts.broken))
+        return self.reading or ", ".join(
+            parts + [f"{counts.broken:,} broken"] * bool(counts.broken)
+        )
 
 
 class Trail:
@@ -76,7 +82,14 @@ class Trail:
                 hidden = sum(len(runs) for at, runs in letters.items() if before < int(at) < place)
                 yield Row(counted(gap, noun) + f", with {counted(hidden, 'run')}" * bool(hidden))
             text = self.search.label_of(place)
-            yield Row(text, letters.get(str(place), ""), roles.get(place, ""))
+            yield Row(
+                text, letters.get(str(place), ""), roles.get(place, ""), (), self._lowest(place)
+            )
+
+    def _lowest(self, place: int) -> str:
+        runs = zip(self.search.runs, self.search.facts.get("readings", ()), strict=False)
+        values = [value for run, value in runs if run == (str(place), "p")]
+        return amount(min(values), self.search.facts["measure"]) if values else ""
 
     def _subsets(self, letters: dict[str, str]) -> Iterator[Row]:
         """Of too many, the first and the last."""

@@ -12,13 +12,15 @@ from ruleout.concerns.code import CODE, statements
 from ruleout.concerns.examples import Examples, code_of, titles_of
 from ruleout.concerns.roles import SNAPSHOT, Role
 from ruleout.concerns.signs import Edited, Failure, Sign, deleted_checks, signs
+from ruleout.concerns.skipping import skipping
 from ruleout.concerns.sorting import Sorted, text_of
 from ruleout.methods.experiment import Seen
 from ruleout.project import mask
 from ruleout.regex import compiled
 from ruleout.running.change import text_in
 from ruleout.running.cure import Concern, Cure
-from ruleout.text import printable
+from ruleout.running.runner import Run
+from ruleout.text import counted, printable
 from ruleout.worktree import lines
 from ruleout.worktree.errors import DoesNotApply
 from ruleout.worktree.paths import is_test
@@ -32,6 +34,9 @@ _PARTS = {
 }
 _ASSERTS = re.compile(r"(?i)assert|expect|should|\brequire \.|\bt \. (Error|Fatal|Fail)|\braises")
 _INLINE_SNAPSHOT = re.compile(r"(?s)(InlineSnapshot\(\s*)`(?:[^`\\]|\\.)*`")
+# What a command says of its own time or memory is bound to change.
+_FIGURES = r"\d[\d.,:]*\s*(?:[nuµm]?s|secs?|seconds?|min|[kKMG]i?B)\b"
+_ON_COST = re.compile(r"(?i)\b(took|elapsed|time|duration|peak|rss|memory|per second)\b|\w/s\b")
 _MOST_SIGNS = 6  # that are taken out one by one, each at the cost of a run or two
 _NEAR = 3  # edits within so many lines of each other may not parse apart
 
@@ -68,6 +73,8 @@ def masks(cure: Cure) -> Iterator[Concern]:
     for turn in range(_MOST_SIGNS + 1):
         edited = [Edited(p, text_of(olds[p]), text_in(cure.tree, snapshot, p)) for p in olds]
         found = signs(edited, failure)
+        if cure.probe.measure:
+            found += skipping(edited, has_tests=bool(cure.probe.suite or cure.failure.tests))
         if not found or turn == _MOST_SIGNS:
             break
         rest = _cures_without(cure, snapshot, olds[found[0].path], found[0])
@@ -86,7 +93,24 @@ def masks(cure: Cure) -> Iterator[Concern]:
         yield Concern("masks", _place(sign.path, sign.first, sign.last), sign.why)
 
 
-CHECKS = (probe_changed, regenerated, masks)
+def skips_work(cure: Cure) -> Iterator[Concern]:
+    """Doing less is faster too. Then a line that the command always printed may be gone."""
+    if not cure.probe.measure or cure.failure.tests:
+        return
+    figures = r"\d[\d.,]*\s*\w*" if cure.probe.measure == "number" else _FIGURES
+
+    def printed(run: Run) -> set[str]:
+        rows = run.kept().stdout.splitlines()
+        return {re.sub(figures, "0", row.strip()) for row in rows if not _ON_COST.search(row)}
+
+    if usual := printed(cure.failure) - {""}:
+        usual &= printed(cure.sides.run(cure.without)) & printed(cure.sides.run(cure.without))
+        if lost := usual - printed(cure.sides.run(cure.fixed)):
+            why = f"it may skip work: {counted(len(lost), 'line')} changed or went missing"
+            yield Concern("masks", "the probe's output", why)
+
+
+CHECKS = (probe_changed, regenerated, masks, skips_work)
 
 
 def concerns_of(

@@ -13,6 +13,8 @@ from ruleout.running.loop import Loop
 from ruleout.running.runner import Run
 from ruleout.running.sides import SideRunner, SideSetup
 
+_MEASURED_RUNS = 3  # one low reading may be luck
+
 
 class Concern(NamedTuple):
     """It is public, so it quotes no output and no line of code."""
@@ -49,7 +51,7 @@ class Cure:
         self.probe = sides.runner.definition
         # No `--fix` is given here, since that never lifts a concern.
         self.change = Change(self.tree, self.probe, without.snapshot, fixed.snapshot, tests)
-        self._runs = runs_against_luck(rate)
+        self._runs = _MEASURED_RUNS if self.probe.measure else runs_against_luck(rate)
 
     @cached_property
     def failed(self) -> list[Test]:

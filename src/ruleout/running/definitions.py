@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout import limits
+from ruleout.case.measures import MEASURE, MEASURES
 from ruleout.case.payloads import ObservedDetails, ProbeFacts
 from ruleout.case.vocabulary import ABSENT, PRESENT
 from ruleout.errors import BadInput
@@ -13,7 +14,7 @@ from ruleout.ledger.hashes import sha256
 from ruleout.project import Project, mask, root
 from ruleout.running.budget import checked_seconds
 from ruleout.shell.commands import command_key
-from ruleout.text import listed, printable
+from ruleout.text import listed, printable, unknown
 
 if TYPE_CHECKING:
     from ruleout.modelfile.spec import CheckSpec
@@ -33,6 +34,7 @@ class How(NamedTuple):
     setup: str | None = None
     junit: str | None = None
     suite: str | None = None
+    measure: str | None = None
 
     @property
     def given(self) -> list[str]:
@@ -59,9 +61,21 @@ class Definition(NamedTuple):
         later = filter(None, [self.junit, self.suite and f"suite {self.suite}"])
         return sha256(ascii((command_key(self.command), *parts, *later)))[:16]
 
+    @property
+    def measure(self) -> str | None:
+        """What its runs are compared by, if it has no threshold."""
+        return self.test if self.how == MEASURE else None
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its symptom is a wall time above a threshold."""
+        return self.how == "seconds" and self.test.lstrip().startswith(">") and "<" not in self.test
+
     def check(self) -> "CheckSpec | None":
         """The probe as a check, whose outcomes are present and absent. Raises BadInput."""
-        if self.how in (FAILS, "lists"):
+        if self.measure == "number":
+            return self._replace(how="number", test=">= 0").check()
+        if self.how in (FAILS, "lists", MEASURE):
             return None
         from ruleout.modelfile.extracting import Extract
         from ruleout.modelfile.matchers import MATCHERS
@@ -91,7 +105,8 @@ class Definition(NamedTuple):
         )
 
     def facts(self) -> ProbeFacts:
-        return {"key": self.key, "how": self.how, "timeout": float(self.timeout)}
+        facts: ProbeFacts = {"key": self.key, "how": self.how, "timeout": float(self.timeout)}
+        return {**facts, "measure": self.measure} if self.measure else facts
 
     def details(self) -> ObservedDetails:
         found: ObservedDetails = {"command": self.command, "folder": self.folder}
@@ -128,7 +143,9 @@ def define(
     if len(ways) > 1:
         raise BadInput(f"a probe is read in one way. Give one of {listed(f'--{w}' for w in ways)}.")
     way = ways[0] if ways else FAILS
-    if how.extract is not None and way != "number":
+    if how.measure is not None and how.measure not in MEASURES:
+        raise unknown("--measure", how.measure, MEASURES)
+    if how.extract is not None and "number" not in (way, how.measure):
         raise BadInput("--extract picks the value for --number. Add that, or leave it out.")
     if how.exit == 0:
         raise BadInput("exit 0 means that the symptom is absent. Put `!` before the command.")

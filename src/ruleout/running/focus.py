@@ -29,6 +29,11 @@ class Focus:
         if self.failure and self.clean and not self._is_chosen:
             self._is_chosen, self.runner = True, self._narrowed(self.failure)
         run = self._sides.run(self._setups[side], self.runner)
+        if self._sides.runner.definition.measure and (side, run.seen) == (
+            Side.CHANGED,
+            Seen.PRESENT,
+        ):
+            run = run._replace(seen=Seen.ABSENT)  # only the ratio can tell, so it is just sound
         if run.seen is not (Seen.PRESENT if side is Side.AS_WAS else Seen.ABSENT):
             if self._patience == 1 or (self.runner and run.seen is Seen.BROKEN):
                 self._is_chosen, self.runner = True, None

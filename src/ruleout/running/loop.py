@@ -114,8 +114,9 @@ class Loop:
             return None if is_over else tally.next_side(lambda: bool(coin.getrandbits(1)))
 
         for side, got in self.each(choose, run, lambda _: progress()):
-            self.log.add(side, got, encode([(side, got.seen)]))
-            tally.add(side, got.seen)
+            value = "" if got.value is None else repr(float(got.value))
+            self.log.add(side, got, encode([(side, got.seen)]) + value)
+            tally.add(side, got.seen, got.value)
 
 
 @contextmanager

@@ -4,10 +4,12 @@ Absent is the dangerous reading, since it is what proves a cause and a fix. So i
 command that succeeded, and if that is a test runner, one that ran the tests which once failed.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from ruleout.case.measures import MEASURE
 from ruleout.methods.experiment import Seen
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
@@ -18,6 +20,9 @@ from ruleout.runners.results import Results
 from ruleout.running.definitions import FAILS, Definition
 from ruleout.shell import failures, listing
 from ruleout.shell.trial import TIMED_OUT, Ran
+
+if TYPE_CHECKING:
+    from ruleout.shell.usage import Usage
 
 # A program that aborts, or reads memory that is not its own, has failed by itself. Any other
 # signal came from outside.
@@ -46,15 +51,24 @@ class Reader:
         )
         self._asks_grep = re.search(doubts.SEARCHES, definition.command) is not None
 
-    def read(self, ran: Ran, tests: Results | None, args: str = "") -> Reading:
+    def read(
+        self, ran: Ran, tests: Results | None, args: str = "", usage: "Usage | None" = None
+    ) -> Reading:
         how = self.definition.how
+        if how == MEASURE:
+            # Any reading may be the low one that proves a fix, so each needs the care of absent.
+            reading = self._measured(ran, usage)
+            is_sound = reading.seen is Seen.PRESENT
+            return self._if_whole(reading, ran, tests, args) if is_sound else reading
         reading = self._fails(ran, tests) if how == FAILS else getattr(self, f"_{how}")(ran)
         assert isinstance(reading, Reading)
         if reading.seen is Seen.PRESENT and how in ("number", "lists"):
             return reading._replace(doubt=reading.doubt or self._new_error(ran))
-        if reading.seen is not Seen.ABSENT:
-            return reading
-        gap = left_out(tests, self.first and self.first.tests, args, must_pass=how == FAILS)
+        return self._if_whole(reading, ran, tests, args) if reading.seen is Seen.ABSENT else reading
+
+    def _if_whole(self, reading: Reading, ran: Ran, tests: Results | None, args: str) -> Reading:
+        must_pass = self.definition.how == FAILS
+        gap = left_out(tests, self.first and self.first.tests, args, must_pass=must_pass)
         if gap.why and gap.certain:
             return _broken(gap.why)
         doubt = reading.doubt or gap.why or (None if tests else self._new_error(ran))
@@ -104,6 +118,19 @@ class Reader:
         # A threshold with no unit is in seconds, so there is nothing to doubt.
         return self._compared(ran, lambda: [f"{ran.seconds:.4f} s"], "s")._replace(doubt=None)
 
+    def _measured(self, ran: Ran, usage: "Usage | None") -> Reading:
+        if not self._succeeded(ran):
+            return self._failed(ran)
+        if not self.check:
+            taken = getattr(usage or ran, self.definition.test)
+            return Reading(Seen.PRESENT, value=round(float(taken), 6))
+        seen, problem, _, number = read_outcome(self.check, ran.chunks, 0)
+        if seen != Seen.PRESENT or not math.isfinite(value := float(number.base)):
+            return _broken(problem or "a ratio needs a number of 0 or more, where lower is better.")
+        if not self.definition.extract and _is_ambiguous(ran):
+            return _broken("the output's last number is ambiguous. Print it with no comma.")
+        return Reading(Seen.PRESENT, value=value)
+
     def _compared(self, ran: Ran, chunks: Callable[[], Iterable[str]], unit: str) -> Reading:
         assert self.check
         if not self._may_have_measured(ran):
@@ -150,6 +177,13 @@ class Reader:
         if fault := ran.why.what if ran.why else never_started(_said(ran)):
             return _broken(f"it never reached an answer: {fault.rstrip('.')}.")
         return _broken(f"it exited {ran.exit_code}.")
+
+
+def _is_ambiguous(ran: Ran) -> bool:
+    """`3,5` may be one number or two."""
+    from ruleout.modelfile.numbers import last_number
+
+    return len(set(last_number(ran.chunks()) or ())) > 1
 
 
 def _said(ran: Ran) -> str:

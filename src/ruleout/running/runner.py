@@ -57,6 +57,7 @@ class Runner:
         self.seconds = definition.timeout
         self.folder = os.path.normpath(os.path.join(root(project), definition.folder))
         self._reader = Reader(definition, first)
+        self.threshold: float | None = None  # for --measure, once both sides are known
 
     def run_setup(self, environment: Environment = _AS_IT_IS) -> str:
         """Why the set-up failed. Nothing if it went well, or if there is none."""
@@ -84,14 +85,28 @@ class Runner:
         command = with_words(self.command, args) if args else self.command
         lists = self.definition.how == "lists"
         limit, may_print = min(limit, seconds or limit), self.definition.how in (FAILS, "exit")
+        usage = None
+        if self.definition.measure in ("cpu", "memory"):
+            from ruleout.shell.usage import Usage
+
+            usage = Usage(watches_memory=self.definition.measure == "memory")
         with (
             watch(command, self.folder, environment, self.definition.junit, may_print) as watched,
             trial.run(
-                trial.Trial(watched.command, self.folder, limit, watched.environment, lists=lists)
+                trial.Trial(
+                    watched.command,
+                    self.folder,
+                    limit,
+                    watched.environment,
+                    lists=lists,
+                    usage=usage,
+                )
             ) as ran,
         ):
             tests = None if lists else watched.results(ran.chunks(), ran.errors())
-            reading = self._reader.read(ran, tests, args)
+            reading = self._reader.read(ran, tests, args, usage)
+        if self.threshold and reading.value is not None and reading.value < self.threshold:
+            reading = reading._replace(seen=Seen.ABSENT)
         if ran.timed_out and is_cut_short:  # this is not the hang that the probe looks for
             reading = reading._replace(seen=Seen.BROKEN, why=f"it was {ran.remark}", value=None)
 

@@ -18,6 +18,7 @@ from ruleout.shell.commands import inner_script
 from ruleout.shell.statuses import SHELL_NAME
 
 Sink = Callable[[bytes], None]
+Poll = Callable[["subprocess.Popen[bytes]"], int | None]
 
 _TICK = 0.05
 # What Python puts in its own LC_CTYPE where it starts in the C locale (PEP 538).
@@ -42,6 +43,7 @@ def run(
     sinks: tuple[Sink, Sink, Sink],
     must_stop: Callable[[], bool],
     leaves: bool = False,
+    poll: Poll | None = None,
 ) -> Ending:
     """Feed stdout, stderr and the watcher's reports to `sinks`.
 
@@ -61,7 +63,9 @@ def run(
         pipes, files = ({}, readers) if leaves else (readers, {})
         ending = Ending(None)
         try:
-            ending = _pump(process, pipes, started, seconds, lambda: bool(signals) or must_stop())
+            ending = _pump(
+                process, pipes, started, seconds, lambda: bool(signals) or must_stop(), poll
+            )
         finally:
             if leaves and ending.status is not None:
                 orphans.guard.release(process.pid)
@@ -191,6 +195,7 @@ def _pump(
     started: float,
     seconds: float,
     must_stop: Callable[[], bool],
+    poll: Poll | None,
 ) -> Ending:
     outputs = list(readers)[:2]
     poller = select.poll()
@@ -218,7 +223,7 @@ def _pump(
         if must_stop():
             return Ending(None, now - started)
         if exited_at is None:
-            if process.poll() is not None:
+            if (poll(process) if poll else process.poll()) is not None:
                 exited_at = now
             elif now >= started + seconds:
                 return Ending(None, now - started)

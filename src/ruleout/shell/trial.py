@@ -16,6 +16,7 @@ from ruleout.shell.spool import TOO_MUCH, Spool
 
 if TYPE_CHECKING:
     from ruleout.shell.failures import Failure
+    from ruleout.shell.usage import Usage
 
 TIMED_OUT = 124  # as timeout(1) exits
 TOO_MUCH_OUTPUT = 153  # as a process does that passes its file size limit
@@ -28,6 +29,7 @@ class Trial(NamedTuple):
     environment: Mapping[str, str | None] = {}  # laid over the caller's; None unsets
     prepares: bool = False  # it is a set-up, so what it starts in the background is left running
     lists: bool = False  # it prints ids, so it is stopped at the limit of a list
+    usage: "Usage | None" = None  # is told what the command took
 
 
 class Ran(NamedTuple):
@@ -80,6 +82,7 @@ def run(trial: Trial) -> Iterator[Ran]:
             (take, take_error, reports.add),
             is_full,
             leaves=trial.prepares,
+            poll=trial.usage.poll if trial.usage else None,
         )
         timed_out = ending.status is None and not is_full()
         if ending.status is not None:

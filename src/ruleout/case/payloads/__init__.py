@@ -159,8 +159,9 @@ _Purpose = TypedDict("_Purpose", {"for": str}, total=False)
 
 class ProbeFacts(TypedDict):
     key: str  # a digest of the command, its folder, its set-up and how it is read
-    how: str  # fails, match, number, seconds, exit or lists
+    how: str  # fails, match, number, seconds, exit, lists or measure
     timeout: float
+    measure: NotRequired[str]
 
 
 class Observed(Flags, _Purpose, total=False):
@@ -180,6 +181,7 @@ class Observed(Flags, _Purpose, total=False):
     probe: Hidden[ProbeFacts]
     runs: str  # a letter for each, in order: present, absent or broken
     value: float  # what the last run measured
+    readings: list[float]  # of each sound run of a probe with no threshold
     ids: Hidden[str]  # the keyed digest of the ids that it listed
     doubtful: bool
     scripts: Hidden[str]  # a digest of the scripts that the command names

@@ -14,6 +14,8 @@ class SearchFacts(TypedDict):
     trials: list[str]  # for each run, its commit or value, or the items left in, as `0-7,12`
     sequence: str  # for each run, the initial of what was seen
     looks: list[int]  # how often the probe had shown the symptom before, and how often not
+    measure: NotRequired[str]
+    readings: NotRequired[list[float]]  # with --measure: for each run, and 0 for a broken one
     ending: NotRequired[str]  # left out while the search is unfinished
     found: NotRequired[str]  # the items that it ended on
     aside: NotRequired[str]  # later commits that were run, on branches without the culprit
@@ -80,6 +82,8 @@ class ExperimentFacts(TypedDict):
     looks: list[int]  # how often the probe had shown the symptom before, and how often not
     result: str
     below: NotRequired[float]
+    measure: NotRequired[str]  # what the sides are compared by, if the probe has no threshold
+    readings: NotRequired[list[float]]  # for each run, and 0 for a broken one
     today: NotRequired[bool]  # the sides are today's files, with and without a culprit's lines
     settled: NotRequired[bool]  # the time ran out, so runs that all agree may have a weaker bound
     unreached: NotRequired[bool]  # the probe read none of the switched files

@@ -9,8 +9,9 @@ needed. If `a` alone reduces the symptom, `b` alone reduces it, and both togethe
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
+from ruleout.case import measures
 from ruleout.case.facts import Cause, Evidence, HypothesisStatus, named
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import ExperimentFacts, SwitchFacts
@@ -22,6 +23,7 @@ from ruleout.errors import Unavailable
 
 if TYPE_CHECKING:
     from ruleout.methods.experiment import Tally
+    from ruleout.methods.ratios import Measured, Ratio
 
 _MANY_CHANGES = 5
 SIDES = ("as it was", "with the change")
@@ -40,6 +42,8 @@ class Experiment:
         self.removes = self.result == "removes"
         self.helps = self.result in ("removes", "reduces")
         self.still_shows = "P" in self.sequence  # with the change
+        if "measure" in self.facts:
+            self.still_shows = self.result in ("reduces", "persists")
 
     @cached_property
     def tally(self) -> "Tally":
@@ -64,22 +68,51 @@ class Experiment:
 
 def tally_of(facts: ExperimentFacts) -> "Tally":
     """The stored runs, decided again."""
+    from ruleout.methods import ratios
     from ruleout.methods.experiment import METHOD, Counts, decide
 
-    if facts["method"] != METHOD:
+    if facts["method"] != (ratios.METHOD if "measure" in facts else METHOD):
         raise Unavailable("an experiment was decided by a newer method. Upgrade ruleout.")
-    tally = decide(facts["sequence"], facts.get("below"), Counts(*facts["looks"]))
+    sequence, below, looks = facts["sequence"], facts.get("below"), Counts(*facts["looks"])
+    tally: Tally
+    if "measure" in facts:
+        tally = ratios.Measured(facts["measure"]).replayed(sequence, facts["readings"])
+    elif "readings" in facts:
+        tally = ratios.Timed("seconds", below, looks).replayed(sequence, facts["readings"])
+    else:
+        tally = decide(sequence, below, looks)
     if facts.get("settled"):
         tally.settle()
     return tally
+
+
+def is_measured(tally: "Tally") -> "TypeGuard[Measured]":
+    """Whether it has a ratio in place of rates."""
+    from ruleout.methods.ratios import Measured
+
+    return isinstance(tally, Measured)
+
+
+def ratio_in(tally: "Tally") -> "Ratio | None":
+    from ruleout.methods.ratios import Timed
+
+    return tally.ratio if isinstance(tally, Timed) else None
+
+
+def showed(tally: "Tally", sides: tuple[str, str] = SIDES, subject: str = "The symptom") -> str:
+    """A sentence with no full stop."""
+    if is_measured(tally):
+        return f"The runs measured {counts(tally, sides)}"
+    return f"{subject} showed in {counts(tally, sides)}"
 
 
 def counts(tally: "Tally", sides: tuple[str, str] = SIDES) -> str:
     """Such as `21 of 140 runs as it was, 5 of 134 with the change`."""
     was, now = tally.as_was, tally.changed
     said = f"{was.present:,} of {was.sound:,} runs {sides[0]}, {now.present:,} of {now.sound:,}"
+    said = measures.medians(tally, sides) if is_measured(tally) else f"{said} {sides[1]}"
     broken = was.broken + now.broken
-    return f"{said} {sides[1]}" + (f", and {broken:,} broken" if broken else "")
+    return said + (f", and {broken:,} broken" if broken else "")
 
 
 def percent(rate: float) -> str:
@@ -89,6 +122,12 @@ def percent(rate: float) -> str:
 
 
 def bound_of(tally: "Tally", sides: tuple[str, str] = SIDES) -> str:
+    from ruleout.methods.ratios import Timed
+
+    if is_measured(tally):
+        return measures.gain(tally, sides[1])
+    if isinstance(tally, Timed) and tally.result == "reduces" and not tally.differs:
+        return measures.gain(tally, sides[1])
     if tally.bound is None:
         return "Nothing bounds the rate that is left."
     rate = "any rate left" if sides == SIDES else f"its rate {sides[1]}"

@@ -129,7 +129,15 @@ class Copier:
             facts |= {"doubtful": True} if last.evidence.flags.get("doubtful") else {}
         elif before:  # what it went on from is withdrawn here, and it falls with that
             before = next(x.sequence for x in pool if x.label == facts["rests_on"][-1])
-        experiment["sequence"] = before + own_runs(self.theirs, their)
+        runs = own_runs(self.theirs, their)
+        if "readings" in experiment:
+            earlier = next((x for x in reversed(pool) if x.sequence == before), None)
+            kept = (last or earlier).facts.get("readings", []) if before and earlier else []
+            readings = kept + experiment["readings"][len(experiment["sequence"]) - len(runs) :]
+            experiment["readings"] = readings
+            if len(readings) != len(before + runs):  # an earlier release kept none
+                del experiment["readings"]
+        experiment["sequence"] = before + runs
         tally = tally_of(experiment)
         # Runs that prove edits only once they are added up were followed by no checks.
         is_new = "removes" not in (experiment["result"], last and last.result)

@@ -3,6 +3,7 @@
 from ruleout.case import vocabulary as words
 from ruleout.case.describing import caveat, gist, provenance
 from ruleout.case.facts import Evidence
+from ruleout.case.measures import spread
 from ruleout.case.payloads import Event
 from ruleout.case.probe import first_showing, is_flaky, looks, probe_in, run_counts
 from ruleout.case.state import State
@@ -76,6 +77,8 @@ def remarks_on(state: State, e: Evidence, downgrade: str) -> list[str]:
 
 
 def _runs(state: State, e: Evidence) -> str:
+    if "readings" in e.flags:
+        return f"it measures {spread(e.flags['readings'], e.flags['probe']['measure'])}."
     present, absent, broken = run_counts(e).values()
     total = counted(present + absent + broken, "run")
     if e.symptom == words.UNCLEAR:
@@ -96,6 +99,8 @@ def _runs(state: State, e: Evidence) -> str:
 
 def _on_the_symptom(state: State, e: Evidence) -> list[str]:
     doubt, again = e.entry.details.get("doubt"), f"ruleout observe --again {e.label}"
+    if "readings" in e.flags and e.symptom == words.UNCLEAR:
+        return ["Only a ratio can judge a change: `try` and `recheck` measure both sides."]
     if probe := probe_in(e):
         if e.failed and probe.how == "fails" and not first_showing(state, e):
             # 126 and 127 mean a mistyped command. A low code is shared by every other failure.

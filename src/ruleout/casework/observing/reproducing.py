@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _MOST_PRODUCTS = 200
+_MEASURED_RUNS = 5
 _CLEAN = "runs without the symptom"
 
 
@@ -92,6 +93,8 @@ class Reproduction:
         attempts = [(self._unfixed, most)]
         if self.is_new and source == REPRODUCTION and not self.since:
             attempts = attempts_for(project, state, self.definition, most)
+            if self.definition.measure:  # any files give a reading, even those with the fix
+                attempts = attempts[-2:]
         for files, limit in attempts:
             facts: Observed = {}
             reading = nullcontext() if files else own_files(project)
@@ -102,6 +105,9 @@ class Reproduction:
                     self._notes.append("It ran on the files on which the symptom showed before.")
                 break
         got = self._gathered(runs, failure)
+        is_alike = first and "tree" in facts and facts["tree"] == first.flags.get("tree")
+        if "readings" in got.facts and first and not (is_alike or self.since):
+            facts["symptom"] = UNCLEAR
         receipt = observation.record(got._replace(facts=got.facts | facts))
         if not definitions.is_whole(self.shown):
             self._notes.append("The probe holds a secret, so it cannot run again. Use a variable.")
@@ -117,22 +123,24 @@ class Reproduction:
         state = observation.case.state
         if observation.flags["source"] != REPRODUCTION:
             return 1
+        if self.definition.measure:
+            return _MEASURED_RUNS
         if first is None or self.since:
             return limits.SEEKING_RUNS
         return clean_runs_left(state, first) or (limits.SEEKING_RUNS if is_flaky(state) else 1)
 
     def _runs(self, runner: Runner, most: int, shares: int) -> list[Run]:
         runs: list[Run] = []
-        budget = copy(self.budget)
+        budget, measure = copy(self.budget), self.definition.measure
         budget.seconds /= shares
 
         def once() -> Run:
             return runner.run(seconds=budget.limit_of_a_run)
 
-        for last in Loop(self.project, budget).repeat(once, most, _CLEAN):
+        for last in Loop(self.project, budget).repeat(once, most, "runs" if measure else _CLEAN):
             runs.append(last)
             broken = [run for run in runs[-ALL_BROKEN:] if run.seen is Seen.BROKEN]
-            if last.seen is Seen.PRESENT or len(broken) == ALL_BROKEN:
+            if (last.seen is Seen.PRESENT and not measure) or len(broken) == ALL_BROKEN:
                 break
         return runs
 
@@ -201,6 +209,8 @@ class Reproduction:
             details["matched"] = _line_with(self.shown.test, f"{got.stdout}\n{got.stderr}")
         if told.value is not None:
             facts["value"] = told.value
+            if self.shown.measure:
+                facts["readings"] = [run.value for run in runs if run.value is not None]
         if told.ids and told.seen is Seen.PRESENT:
             facts["ids"] = lists.keep(self.project, told.ids, self._earlier_list)
         if doubt := next((run.doubt for run in runs if run.doubt), ""):

@@ -52,6 +52,7 @@ def open_case(
     number: flags.Number = None,
     extract: flags.Extract = None,
     seconds: flags.Seconds = None,
+    measure: flags.Measure = None,
     exit: flags.Exit = None,
     lists: flags.Lists = False,
     sql: flags.Sql = None,
@@ -80,7 +81,18 @@ def open_case(
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
     severity = inputs.one_of(severity, SEVERITIES, "severity")
     kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
-    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit, suite)
+    how = How(
+        match,
+        number,
+        seconds,
+        exit,
+        lists or sql is not None,
+        extract,
+        setup,
+        junit,
+        suite,
+        measure,
+    )
     search = None
     if line := probe_line(command, sql):
         from ruleout.casework.observing.reproducing import Reproduction

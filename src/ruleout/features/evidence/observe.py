@@ -82,6 +82,7 @@ def observe(
     number: flags.Number = None,
     extract: flags.Extract = None,
     seconds: flags.Seconds = None,
+    measure: flags.Measure = None,
     exit: flags.Exit = None,
     lists: flags.Lists = False,
     sql: flags.Sql = None,
@@ -132,7 +133,18 @@ def observe(
     if for_:
         observation.purpose = _purpose(state, for_)
     line = probe_line(command, sql)
-    how = How(match, number, seconds, exit, lists or sql is not None, extract, setup, junit, suite)
+    how = How(
+        match,
+        number,
+        seconds,
+        exit,
+        lists or sql is not None,
+        extract,
+        setup,
+        junit,
+        suite,
+        measure,
+    )
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
     overrides = outcome and (text, file) == (None, None) and _probe_repeated(observation, line)
     if probe or how.given or overrides:

@@ -8,8 +8,10 @@ from ruleout.calls import call
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.experiments.baseline import baseline_for
 from ruleout.command.arguments import Arg
+from ruleout.command.probe_flags import Measure
 from ruleout.errors import BadInput
 from ruleout.features.experiment import found
+from ruleout.features.experiment.amending import amended
 from ruleout.features.experiment.found import Found, in_tree, render, several
 from ruleout.features.experiment.search.commits import Commits
 from ruleout.features.experiment.search.space import Bisecting
@@ -34,6 +36,7 @@ def bisect(
         Arg("Values from good to bad, each given as $RULEOUT_VALUE", metavar="A,B,C", spread=True),
     ] = (),
     setup: Annotated[Text, Arg("With --over: what installs a value", metavar="CMD")] = None,
+    measure: Measure = None,
     as_: found.Name = None,
     budget: found.Seconds = limits.EXPERIMENT_SECONDS,
     runs: found.Runs = None,
@@ -52,7 +55,7 @@ def bisect(
             "--bad and --keep go with --good. With --over, the last value is the bad one."
         )
     values = values_in(several(over)) if over else []
-    case = load_to_write(project)
+    case = amended(load_to_write(project), trust, None, measure)
     name = found.name_in(case, as_)
     again = call(
         "bisect",

@@ -17,6 +17,7 @@ from ruleout.case.proofs.experiments import (
     SIDES,
     Experiment,
     counts,
+    is_measured,
     recorded,
     switch_of,
     tally_of,
@@ -33,6 +34,7 @@ from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
+from ruleout.methods import ratios
 from ruleout.methods.experiment import METHOD, Counts, Result, Seen, Side
 from ruleout.methods.rates import runs_expected
 from ruleout.project import state_folder
@@ -95,6 +97,10 @@ class ExperimentRunner:
             "result": Result.UNDECIDED.value,
             "switches": switches,
         }
+        if measure := prober.definition.measure:
+            self._facts |= {"method": ratios.METHOD, "measure": measure}
+        if measure or prober.definition.is_timed:
+            self._facts["readings"] = []
         if self._last:
             self._facts = {**self._last.facts, "switches": switches}
         if today:
@@ -162,7 +168,7 @@ class ExperimentRunner:
 
     def conduct(self, budget: Budget, below: float | None = None) -> Written:
         """However it ends, the runs that were made are recorded."""
-        if below is not None:
+        if below is not None and "measure" not in self._facts:
             self._facts["below"] = below
         with interruptible():
             with if_cut_short(self._record_any):
@@ -174,8 +180,11 @@ class ExperimentRunner:
         return self._record().entry.label if self._sides and self._log.notes() else None
 
     def _so_far(self) -> ExperimentFacts:
-        unrecorded = "".join(letter for letter in self._log.notes() if letter in "pabPAB")
-        return {**self._facts, "sequence": self._facts["sequence"] + unrecorded}
+        noted, facts = re.findall(r"([pabPAB])([\d.e+-]*)", self._log.notes()), self._facts.copy()
+        facts["sequence"] += "".join(letter for letter, _ in noted)
+        if "readings" in facts:
+            facts["readings"] = facts["readings"] + [float(value or 0) for _, value in noted]
+        return facts
 
     def _run(self, budget: Budget) -> None:
         baseline = self._baseline
@@ -201,6 +210,8 @@ class ExperimentRunner:
             if tally.result is Result.PERSISTS and self.switched and unreached(sides, *setups):
                 self._facts["unreached"] = True
             if tally.result is Result.REMOVES and self._is_edited:
+                if is_measured(tally):
+                    sides.runner.threshold = ratios.between(*tally.medians)
                 self._check(sides, setups, focus, tally.as_was.rate, budget)
 
     def _settled(self) -> ExperimentFacts:
@@ -224,6 +235,7 @@ class ExperimentRunner:
             self._facts["neighbours"], self._is_checked = found.ran, True
             self._findings = [one for one in self._findings if one["why"] == _REWRITES]
             self._findings += (Found(kind=k, where=at, why=why) for k, at, why in found.concerns)
+        sides.runner.threshold = None
 
     def _record(self) -> Written:
         assert self._sides

@@ -142,6 +142,10 @@ def pursue(
             said = searcher.broken.excerpt().strip().splitlines()[-8:]
             notes += [searcher.broken.why, *(f"  {clip(line, 200)}" for line in said)]
         steps = [space.remedy(search.ending, again)]
+        if search.ending == "no-step":
+            steps = [
+                Step(call("try", "NAME", edits=True, chain=CHAIN), "profile it, then try a fix")
+            ]
     result = tried.result if tried else None
     return search, Found(
         result in ("removes", "reduces"),

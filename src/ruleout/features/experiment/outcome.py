@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.concerns import KINDS, Raised
-from ruleout.case.proofs.experiments import SIDES, Experiment, bound_of, counts
+from ruleout.case.proofs.experiments import (
+    SIDES,
+    Experiment,
+    bound_of,
+    counts,
+    is_measured,
+    ratio_in,
+)
 from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.timeline import Move
 from ruleout.casework.writing import Written
@@ -16,6 +23,7 @@ from ruleout.features.experiment.experiment import ExperimentRunner
 from ruleout.gate.concerns import neighbours_of
 from ruleout.gate.rule import Step
 from ruleout.methods.experiment import Counts, Reason, Result, Seen, Side, Tally
+from ruleout.methods.ratios import Ratio
 from ruleout.running.cure import Concern
 from ruleout.text import capital, clip, listed
 
@@ -71,6 +79,7 @@ class Tried(NamedTuple):
     switched: Sequence[str] = ()
     held: Sequence[str] = ()  # as tests
     neighbours: int | None = None  # how many other tests ran with the change
+    ratio: Ratio | None = None  # of the readings as it was to those with the change
 
 
 def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] = ()) -> Tried:
@@ -79,7 +88,7 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
     values = written.entry.details.get("values", {})
     medians = {side: median(seen) for side, seen in values.items()}
     said = []
-    if len(medians) == len(Side):
+    if len(medians) == len(Side) and not is_measured(tally):
         was, now = (medians[side] for side in Side)
         said.append(f"The median is {was:.4g} {sides[0]}, and {now:.4g} {sides[1]}.")
     if doubt := written.entry.details.get("doubt"):
@@ -102,7 +111,8 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
     said += runner.on_files
     if experiment.removes and (neighbours := neighbours_of(experiment)):
         said.append(neighbours)
-    if tally.result is Result.REMOVES and not concerns and runner.passes_with_the_change():
+    is_clean = tally.result is Result.REMOVES and not (concerns or is_measured(tally))
+    if is_clean and runner.passes_with_the_change():
         said.append(f"{capital(sides[1])}, the probe exits 0.")
     if experiment.helps or runner.today:
         why = doubt_about_today(written.case.state, experiment.names[0])
@@ -135,6 +145,7 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
         runner.switched,
         runner.held,
         experiment.facts.get("neighbours"),
+        ratio_in(tally),
     )
 
 
@@ -155,6 +166,12 @@ def _meaning(tally: Tally, sides: tuple[str, str]) -> str:
         return _BROKEN[tally.reason]
     if tally.result is Result.REMOVES:
         return bound_of(tally, sides)
+    if is_measured(tally):
+        is_open = tally.result is Result.UNDECIDED
+        why = "The runs or the time ran out." if is_open else "That shows no gain of a tenth."
+        return f"{bound_of(tally, sides)} {why}"
+    if tally.result is Result.REDUCES and not tally.differs:
+        return f"{bound_of(tally, sides)} That does not cross the threshold."
     if tally.result is Result.REDUCES:
         return "Something else causes it too."
     if tally.result is Result.PERSISTS:

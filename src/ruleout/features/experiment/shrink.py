@@ -2,12 +2,16 @@
 
 import os
 from contextlib import suppress
+from copy import copy
 from typing import Annotated
 
 from ruleout import limits
 from ruleout.calls import call
-from ruleout.casework.cases import load_to_write
+from ruleout.case.proofs.experiments import experiments, is_a_fix, is_measured
+from ruleout.case.proofs.origins import origin_of
+from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.experiments.baseline import baseline_for
+from ruleout.casework.observing.probing import Prober
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.features.experiment import found
@@ -16,6 +20,7 @@ from ruleout.features.experiment.search.edits import Edits
 from ruleout.features.experiment.search.hunks import Hunks
 from ruleout.features.experiment.search.lines import Lines
 from ruleout.files import write_atomically
+from ruleout.methods.ratios import between
 from ruleout.project import Project, mask, path
 from ruleout.running.budget import Budget
 
@@ -70,10 +75,11 @@ def shrink(
     prober, baseline = baseline_for(case, trust, again)
     baseline.tests, baseline.fix = several(tests), several(fix)
     space: Edits | Lines | Hunks
+    searcher = _with_threshold(case, prober, file, commit) if prober.definition.measure else prober
     if commit:
-        space = Hunks(prober.exact(), baseline, commit, in_tree(project, keep))
+        space = Hunks(searcher.exact(), baseline, commit, in_tree(project, keep))
     elif file is None:
-        space = Edits(prober, baseline, in_tree(project, edits or ()))
+        space = Edits(searcher, baseline, in_tree(project, edits or ()))
     else:
         space = Lines(
             prober.exact(), baseline, *in_tree(project, [os.path.realpath(path(project, file))])
@@ -93,6 +99,21 @@ def shrink(
     return result._replace(
         needed=[mask(project, space.text(item)) for item in search.found],
         places=[space.place(item) for item in search.found],
+    )
+
+
+def _with_threshold(case: Case, prober: Prober, file: str | None, commit: str | None) -> Prober:
+    """A part of a change counts by the side of the whole change to which its reading is nearer."""
+    state = case.state
+    for one in reversed(list(experiments(state).values()) if file is None else []):
+        is_whole = origin_of(state, one.names) if commit else is_a_fix(state, one.names)
+        if is_whole and one.removes and is_measured(one.tally):
+            searcher = copy(prober)
+            searcher.threshold = between(*one.tally.medians)
+            return searcher
+    raise BadInput(
+        "with --measure, shrink takes a commit that `bisect` has proved, or edits that `try` has."
+        " For anything else, give the probe a threshold with --seconds or --number."
     )
 
 

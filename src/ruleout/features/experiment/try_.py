@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from ruleout.calls import call
-from ruleout.case.probe import defining_look, probe_of
 from ruleout.case.proofs.experiments import outermost
 from ruleout.case.state import State
-from ruleout.case.vocabulary import PRESENT, is_live
 from ruleout.casework import inputs
-from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.cases import load_to_write
 from ruleout.casework.experiments import changes
 from ruleout.casework.experiments.baseline import Baseline, baseline_for
 from ruleout.casework.experiments.changes import Taken
 from ruleout.casework.experiments.stating import state_change
 from ruleout.command.arguments import Arg
-from ruleout.errors import BadInput, Refused
+from ruleout.command.probe_flags import Measure
+from ruleout.errors import BadInput
 from ruleout.features.experiment import found
+from ruleout.features.experiment.amending import amended
 from ruleout.features.experiment.experiment import rate_from
 from ruleout.features.experiment.found import several
 from ruleout.features.experiment.outcome import Tried, render
@@ -27,7 +27,6 @@ from ruleout.features.experiment.untracked import sifted
 from ruleout.gate.remedies import CHAIN
 from ruleout.project import Project, path, root
 from ruleout.running.budget import UNSTATED, Budget
-from ruleout.running.definitions import How
 from ruleout.shell.arguments import with_words
 from ruleout.text import listed, suggestion
 from ruleout.worktree.patches import Patch
@@ -57,6 +56,7 @@ def try_(
     setup: Annotated[
         Text, Arg("Builds or installs after each switch; the case keeps it", metavar="COMMAND")
     ] = None,
+    measure: Measure = None,
     budget: found.Seconds = UNSTATED,
     runs: found.Runs = None,
     below: Annotated[
@@ -83,9 +83,11 @@ def try_(
     paths = None if edits is None else several(edits) or True
     stated = {"patch": patch, "revert": revert, "args": args, "do": do, "undo": undo}
     retry = call("try", *given, chain=chain, edits=paths, env=env, unset=unset, **stated)
-    retry = retry.plus(tests=several(tests), fix=several(fix), setup=setup)
-    case = _with_setup(case, setup, trust) if setup else case
+    retry = retry.plus(tests=several(tests), fix=several(fix), setup=setup, measure=measure)
+    case = amended(case, trust, setup, measure)
     prober, baseline = baseline_for(case, trust, retry)
+    if rate and prober.definition.measure:
+        raise BadInput("--below bounds a rate, and this probe measures a ratio. Leave it out.")
     baseline.tests, baseline.fix = several(tests), several(fix)
     if "args" in words:
         with_words(prober.command, words["args"])
@@ -107,25 +109,6 @@ def try_(
         case = state_change(case, subject, chain, change)
     tried = outermost(case.state, given)
     return experiment(case, prober, baseline, tried, allowed, rate)[1]
-
-
-def _with_setup(case: Case, setup: str, trust: bool) -> Case:
-    """Amend the probe, which must then show the symptom again, on the files that showed it."""
-    from ruleout.casework.observing.observations import Observation
-    from ruleout.casework.observing.reproducing import redefine
-
-    look = probe_of(case.state) or defining_look(case.state)
-    if look is None or is_live(look.source):
-        return case
-    if look.symptom == PRESENT and look.entry.details.get("setup") == setup:
-        return case
-    observation = Observation(case, {}, (), None)
-    observation.repeat(look)
-    seen = redefine(observation, None, How(setup=setup), trust, None, None)
-    if not seen.ok:
-        message = " ".join([f"with that set-up, {seen.summary}", *seen.notes])
-        raise Refused(message, code="no-probe")
-    return load_to_write(case.project)
 
 
 def _subject(state: State, names: list[str], chain: str | None, has_change: bool) -> str | None:

@@ -17,6 +17,8 @@ from ruleout.casework.experiments.changes import Taken
 from ruleout.casework.observing.probing import Prober
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.rates import clean_runs_needed
+from ruleout.methods.ratios import GAIN, between, ratio_of
+from ruleout.methods.steps import RUNS_A_POINT
 from ruleout.running.budget import Budget
 from ruleout.running.loop import Loop
 from ruleout.running.sides import SideRunner, SideSetup
@@ -45,7 +47,11 @@ def sifted(
     both = [SideSetup(then), whole]
     with switching(prober, tree, both, baseline.products) as sides:
         sieve = _Sieve(baseline, sides, whole, loose, seconds)
-        kept, is_shown = sieve.needed(may_be_none=loose != patch.paths)
+        if prober.definition.measure and not sieve.set_threshold():
+            kept, is_shown = loose, False
+        else:
+            kept, is_shown = sieve.needed(may_be_none=loose != patch.paths)
+        prober.threshold = None
     baseline.notes += filter(None, [sides.recovered])
     baseline.products.update(baseline.written())
     if left := set(loose) - set(kept):
@@ -76,6 +82,18 @@ class _Sieve:
         self._seconds, self._deadline = seconds, time.monotonic() + seconds
         rate = Counts(*symptom_counts(baseline.state)).rate or 1
         self._runs, self._is_steady = clean_runs_needed(rate), rate == 1
+
+    def set_threshold(self) -> bool:
+        """Let a reading nearer to that with all the files count as cured, if they help at all."""
+        self._runs, sides = RUNS_A_POINT, (SideSetup(self._baseline.then), self._whole)
+        turns = [[self._sides.run(side).value for side in sides] for _ in range(self._runs)]
+        was, now = (
+            min((v for v in side if v is not None), default=None)
+            for side in zip(*turns, strict=True)
+        )
+        if was is not None and now is not None and ratio_of(was, now) >= GAIN:
+            self._sides.runner.threshold = between(was, now)
+        return self._sides.runner.threshold is not None
 
     def needed(self, may_be_none: bool) -> tuple[list[str], bool]:
         """The files to keep, and whether the symptom was seen to return without each."""

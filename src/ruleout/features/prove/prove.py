@@ -11,6 +11,7 @@ from ruleout.errors import BadInput, Unavailable
 from ruleout.features.prove.base import find_base
 from ruleout.features.prove.cells import Cells
 from ruleout.features.prove.judging import Judge
+from ruleout.features.prove.measuring import Measuring
 from ruleout.features.prove.reply import Proved, Result, markdown, render
 from ruleout.features.prove.snapshots import Files, size_of
 from ruleout.project import Project, mask, shown
@@ -43,6 +44,9 @@ def prove(
     match: Annotated[
         Text, Arg("The failure is this pattern, as of a compile error", metavar="RE")
     ] = None,
+    measure: flags.Measure = None,
+    extract: flags.Extract = None,
+    suite: flags.Suite = None,
     tests: Annotated[Sequence[str], Arg("Files to hold as tests", metavar="GLOB")] = (),
     fix: Annotated[Sequence[str], Arg("Files to switch as the fix", metavar="GLOB")] = (),
     allow: Annotated[
@@ -62,11 +66,14 @@ def prove(
 
     The change is all that differs from --since, committed or not. Its source is switched in
     place while its tests stay, and the files end as they began. It needs no case and no store.
+    With --measure, show instead that the change makes the command a tenth cheaper or more.
     The exit code is 0 for `proved`, and 1 for any other result.
     """
     if not (line := command_line(_several(command)) if command else "").strip():
         raise BadInput("give the command that runs the tests after --, as in `prove -- pytest -q`.")
-    how = How(match=match, setup=setup, junit=junit)
+    if suite and not measure:
+        raise BadInput("--suite goes with --measure. Without it, give all the tests after --.")
+    how = How(match, extract=extract, setup=setup, junit=junit, suite=suite, measure=measure)
     probe = define(project, line, how, _SUITE_SECONDS if timeout is None else timeout)
     time, allowed = Budget.from_flags(budget), _allowed(project, _several(allow))
     target = None if summary is None else summaries.writable(project, summary)
@@ -88,7 +95,7 @@ def prove(
             try:
                 with on_sides(Runner(project, probe, None), tree, [old]) as sides:
                     cells = Cells(sides, change, has_timeout=timeout is not None)
-                    judge = Judge(cells, time, allowed, _several(tests))
+                    judge = (Measuring if measure else Judge)(cells, time, allowed, _several(tests))
                     reply = judge.judge(reply)
             except Unavailable as error:
                 # A set-up that fails does so again on restoring, and the reply says more of why.

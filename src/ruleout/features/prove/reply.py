@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ruleout.command.paint import Paint
 from ruleout.command.summaries import for_a_log
 from ruleout.methods.experiment import NO_RUNS, Counts
+from ruleout.methods.ratios import Ratio
 from ruleout.reports.markup import code
 from ruleout.text import clip, counted, listed
 
@@ -75,6 +76,7 @@ class Proved(NamedTuple):
     output: str = ""  # the end of the run that explains the result
     summary: str | None = None  # the file that was written
     case: str | None = None  # that was saved
+    ratio: Ratio | None = None  # with --measure: the readings without the change, to those with it
 
 
 def render(result: Proved, paint: Paint) -> str:

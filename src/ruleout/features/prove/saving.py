@@ -24,9 +24,11 @@ from ruleout.casework.writing import commit
 from ruleout.errors import BadInput
 from ruleout.features.prove.catching import Experiment
 from ruleout.features.prove.cells import Cells, hangs
+from ruleout.features.prove.measuring import Measuring
 from ruleout.features.prove.reply import Proved
 from ruleout.gate.qualifiers import qualifiers
 from ruleout.ledger.hashes import canonical, sha256
+from ruleout.methods import ratios
 from ruleout.methods.experiment import METHOD
 from ruleout.project import Project
 from ruleout.running.definitions import Definition
@@ -34,11 +36,12 @@ from ruleout.shell.trial import TIMED_OUT
 from ruleout.text import clip, listed
 
 _NAME = "fix"
+_Runs = Experiment | Measuring
 
 
 def saver(
     project: Project, slug: str | None, chain: str | None
-) -> Callable[[Proved, Cells, Experiment], Proved]:
+) -> Callable[[Proved, Cells, _Runs], Proved]:
     """All that can be is checked before the runs."""
     if slug is None or chain is None:
         raise BadInput("--save and --chain go together: one names the case, one says the cause.")
@@ -47,14 +50,17 @@ def saver(
     return partial(_saved, slug, inputs.chain(project, chain))
 
 
-def _saved(slug: str, chain: str, reply: Proved, cells: Cells, experiment: Experiment) -> Proved:
+def _saved(slug: str, chain: str, reply: Proved, cells: Cells, experiment: _Runs) -> Proved:
     project, tree, probe = cells.project, cells.change.tree, _probe(cells, experiment)
-    if experiment.clean.exit_code or not (experiment.failure.exit_code or probe.how == "match"):
+    shows = experiment.failure.exit_code or probe.how == "match" or probe.measure
+    if experiment.clean.exit_code or not shows:
         why = "No case was saved: it needs a command that fails without the change, and exits 0"
         return reply._replace(ok=False, notes=[*reply.notes, f"{why} with it. Name fewer tests."])
     symptom = clip(f"These fail: {listed(reply.tests.caught, 3)}", 400)
-    new_case(project, slug, symptom)
     shown = probe.masked(project)
+    if probe.measure:
+        symptom = clip(f"This costs too much ({probe.measure}): {shown.command}", 400)
+    new_case(project, slug, symptom)
     layer = LAYER_OF_SOURCE.get(REPRODUCTION, LAYERS[0])
     now = state_scope(load(project, slug), layer, shown.command).case
     clean_runs = experiment.tally.looks.absent
@@ -74,7 +80,7 @@ def _saved(slug: str, chain: str, reply: Proved, cells: Cells, experiment: Exper
     return reply._replace(ok=not published.problems, case=slug, notes=[*reply.notes, *notes])
 
 
-def _probe(cells: Cells, experiment: Experiment) -> Definition:
+def _probe(cells: Cells, experiment: _Runs) -> Definition:
     runner = experiment.runner
     probe = cells.probe._replace(command=runner.command, timeout=float(runner.seconds))
     if hangs(experiment.failure):
@@ -83,7 +89,7 @@ def _probe(cells: Cells, experiment: Experiment) -> Definition:
 
 
 def _with_runs(
-    case: Case, reply: Proved, experiment: Experiment, probe: Definition, digest: str
+    case: Case, reply: Proved, experiment: _Runs, probe: Definition, digest: str
 ) -> Case:
     observation, tally = probe_of(case.state), experiment.tally
     assert observation
@@ -97,6 +103,8 @@ def _with_runs(
         "switches": {_NAME: digest},
         "neighbours": reply.others_passed,
     }
+    if isinstance(tally, ratios.Measured):
+        facts |= {"method": ratios.METHOD, "measure": tally.measure, "readings": tally.readings}
     if experiment.is_settled:
         facts["settled"] = True
     stated: Tried = {"experiment": facts, "captured": True, "rests_on": [observation.label]}

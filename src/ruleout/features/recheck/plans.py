@@ -6,6 +6,7 @@ Only a patch can be taken out again. Any other fix counts once `change --kind fi
 it, and then the most that can be shown is that the symptom is absent.
 """
 
+from statistics import median
 from typing import NamedTuple
 
 from ruleout.case.fixes import latest_fix
@@ -17,7 +18,8 @@ from ruleout.case.vocabulary import Phase, is_live
 from ruleout.casework.experiments import changes
 from ruleout.casework.observing.probing import recorded, showing_in
 from ruleout.errors import BadInput
-from ruleout.methods.experiment import Counts
+from ruleout.methods.experiment import Counts, Side
+from ruleout.methods.ratios import Timed
 from ruleout.running.definitions import Definition, commands_of
 from ruleout.running.showing import Showing
 from ruleout.worktree import filtered
@@ -49,6 +51,7 @@ class Plan(NamedTuple):
     checkout: str  # where the probe was given, if it names that folder by its full path
     acceptance: str  # the hash of that record
     trust: list[str]  # what must have been given on this machine, to run without `--trust`
+    medians: list[float]  # of a numeric probe's readings on record: without the fix, and with it
 
 
 def fix_of(state: State) -> Experiment | None:
@@ -111,7 +114,15 @@ def plan_for(state: State) -> Plan | str:
         observation.entry.details.get("checkout", ""),
         state.decision.hash,
         [commands_of(probe), *(f"change {s['digest']}" for s in switches if not why_none)],
+        _medians(fix) if fix else [],
     )
+
+
+def _medians(fix: Experiment) -> list[float]:
+    if isinstance(fix.tally, Timed):
+        return fix.tally.medians
+    values = fix.evidence.entry.details.get("values", {})
+    return [median(values[side]) for side in Side if values.get(side)]
 
 
 def _patches(state: State, fix: Experiment | None) -> tuple[list[Patch], list[InGit], str]:

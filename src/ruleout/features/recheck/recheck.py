@@ -151,12 +151,17 @@ def _entry(case: Committed, outcome: Outcome, plan: Plan | None = None) -> Reche
         plan and plan.probe.command,
         plan and plan.probe.setup,
         case.key,
+        outcome.ratio,
     )
 
 
 def _counts(state: State, fix: Experiment | None) -> str | None:
     if tried := fix or experiment_on(state, state.cause):
-        return f"it showed in {counts(tried.tally)}"
+        return (
+            counts(tried.tally)
+            if "measure" in tried.facts
+            else f"it showed in {counts(tried.tally)}"
+        )
     accounts = accounting_of(state)
     return accounts.left(state.cause) if accounts and accounts.has(state.cause) else None
 

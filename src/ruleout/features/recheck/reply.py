@@ -13,6 +13,7 @@ from ruleout.command.paint import PLAIN, Paint
 from ruleout.command.summaries import for_a_log
 from ruleout.features.recheck.plans import Plan
 from ruleout.features.recheck.runs import Quoting, Result, Sides, in_words
+from ruleout.methods.ratios import Ratio
 from ruleout.reports.markup import code
 from ruleout.text import clip, listed, printable
 
@@ -46,6 +47,7 @@ class RecheckedCase(NamedTuple):
     probe: str | None
     setup: str | None
     key: str | None  # that signed it
+    ratio: Ratio | None = None  # of the readings without the fix to those with it, if measured
 
 
 class Rechecked(NamedTuple):
@@ -66,7 +68,7 @@ def _lines(entry: RecheckedCase, paint: Paint) -> Iterator[str]:
     name = clip(entry.case, 200) if entry.case[:1].isalnum() else repr(clip(entry.case, 200))
     word = paint(entry.result, _TONES.get(entry.result, "bad"))
     yield f"{paint(name, 'bold')} {word}: {entry.reason}"
-    if entry.runs.here.runs:
+    if entry.runs.here.runs and not entry.ratio:
         yield f"  - It showed in {in_words(entry.runs)}."
     yield from (f"  - {clip(note, 600)}" for note in entry.notes[:_MOST_NOTES])
     yield from (f"  | {clip(line, 200)}" for line in entry.output.splitlines()[-_MOST_OUTPUT:])
@@ -124,7 +126,7 @@ def _facts(entry: RecheckedCase) -> Iterator[tuple[str, str | None]]:
         yield "On record", claim.counts
         for whose, command in claim.lists[: 1 + _MOST_CHAINS]:
             yield "Ids", f"of {_text(whose)}, by {_text(command)}"
-    if entry.runs.here.runs:
+    if entry.runs.here.runs and not entry.ratio:
         yield "Now", f"it showed in {in_words(entry.runs)}"
     yield "Set-up", _text(entry.setup or "")
     yield "Probe", _text(entry.probe or "")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
+from ruleout.case.measures import MEASURE, medians
 from ruleout.case.proofs.experiments import bound_of
 from ruleout.casework.experiments import changes
 from ruleout.errors import BadInput, Unavailable
@@ -19,6 +20,7 @@ from ruleout.features.recheck.plans import NO_FIX, RECORD_THE_FIX, Plan
 from ruleout.methods.experiment import ALL_BROKEN, NO_RUNS, Counts, Reason, Seen, Side, Tally
 from ruleout.methods.experiment import Result as Decision
 from ruleout.methods.rates import clean_runs_needed, rate_to_exclude, runs_expected
+from ruleout.methods.ratios import FEWEST_RUNS, GAIN, Measured, Ratio, between, ratio_of
 from ruleout.project import Project, root
 from ruleout.runners.comparing import other_error
 from ruleout.running.budget import Budget
@@ -71,6 +73,7 @@ class Outcome(NamedTuple):
     runs: Sides = Sides()
     needed: int | None = None  # clean runs, by the rate on record
     output: str = ""  # the end of the run that failed it
+    ratio: Ratio | None = None
 
 
 def repeat(project: Project, case: str, plan: Plan, budget: float, base: str | None) -> Outcome:
@@ -118,9 +121,20 @@ def _repeat(project: Project, plan: Plan, budget: float) -> Outcome:
         if not os.path.isdir(runner.folder):
             return Outcome(Result.BROKEN, "the probe's folder is gone.", (plan.probe.folder,))
         setups = {_HERE: SideSetup(now), _WITHOUT: SideSetup(without)}
+        if plan.probe.measure and now and is_out:
+            setups = {_HERE: SideSetup(combined(tree, now, patches)), _WITHOUT: SideSetup(now)}
+        elif plan.probe.measure and not without:
+            return Outcome(Result.UNDECIDED, _ONE_SIDE, (why_none, _PROVE_AGAIN))
         with on_sides(runner, tree, setups.values()) as sides:
-            runs = _Runs(Loop(project, Budget.from_flags(budget)), plan, sides, setups)
-            outcome = runs.decide(_IS_OUT if is_out else why_none)
+            loop = Loop(project, Budget.from_flags(budget))
+            if plan.probe.measure:
+                outcome = _by_ratio(loop, plan, sides, setups, is_out)
+            else:
+                outcome = _Runs(loop, plan, sides, setups).decide(_IS_OUT if is_out else why_none)
+            if outcome.result is Result.REGRESSED and plan.probe.is_timed and without:
+                outcome = _unless_slower(
+                    outcome, Loop(project, Budget.from_flags(budget)), plan, sides, setups
+                )
     if plan.checkout not in ("", root(project)) and outcome.result is not Result.HOLDS:
         outcome = outcome._replace(notes=(*outcome.notes, _ELSEWHERE.format(plan.checkout)))
         if outcome.result in (Result.ABSENT, Result.NOT_SHOWN):
@@ -162,6 +176,52 @@ def _applies(tree: Tree, now: str, patches: list[Patch]) -> bool:
     with suppress(DoesNotApply):
         return combined(tree, now, patches) != now
     return False
+
+
+def _by_ratio(
+    loop: Loop, plan: Plan, sides: SideRunner, setups: dict[Side, SideSetup], is_out: bool = False
+) -> Outcome:
+    """It holds while the square root of the ratio on record does: half, where gains multiply.
+
+    With `is_out`, the files are without the fix, and the other side has it put back.
+    """
+    was, now = plan.medians if plan.medians[1:] else (1.0, 1.0)
+    needed = max(ratio_of(was, now), GAIN) ** 0.5
+    tally, words = Measured(plan.probe.measure or "seconds", needed), _RATIO_SIDES
+    loop.expect(FEWEST_RUNS, plan.seconds)
+    focus = Focus(sides, setups[_WITHOUT], setups[_HERE])
+    loop.compare(tally, focus.run, lambda: medians(tally, words))
+    notes: tuple[str, ...] = (f"It measured {medians(tally, words)}. {bound_of(tally, words)}",)
+    runs, ratio = Sides(tally.changed, tally.as_was), tally.ratio
+    if tally.reason:
+        told = next(run for (_, seen), run in loop.log.last.items() if seen is Seen.BROKEN)
+        why = Quoting(f"It is broken: {told.why}")
+        return Outcome(Result.BROKEN, _NO_RATIO, (why,), output=told.excerpt())
+    if tally.result is Decision.UNDECIDED:
+        result, reason = Result.UNDECIDED, _RAN_OUT
+    elif is_out:
+        result = Result.REGRESSED if tally.result is Decision.REMOVES else Result.NOT_SHOWN
+        reason, notes = "these files are without the fix.", (*notes, _IS_OUT)
+    elif tally.result is Decision.REMOVES:
+        result, reason = Result.HOLDS, "most of the gain is still there."
+    else:
+        result = Result.REGRESSED if tally.medians[-1] > between(was, now) else Result.NOT_SHOWN
+        reason = f"most of the gain is gone: the ratio on record is {ratio_of(was, now):.3g}."
+    doubts = [Quoting(f"Doubtful: {loop.log.doubt}")] * bool(loop.log.doubt)
+    return Outcome(result, reason, (*notes, *doubts), runs, ratio=ratio)
+
+
+def _unless_slower(
+    regressed: Outcome, loop: Loop, plan: Plan, sides: SideRunner, setups: dict[Side, SideSetup]
+) -> Outcome:
+    """A slower machine crosses a threshold too, but there the fix still gains as it did."""
+    probe = plan.probe._replace(how=MEASURE, test="seconds")
+    sides.runner = Runner(sides.runner.project, probe, plan.first)
+    measured = _by_ratio(loop, plan._replace(probe=probe), sides, setups)
+    if measured.result in (Result.HOLDS, Result.UNDECIDED):
+        slower = "It is past the threshold here, as it would be on a slower machine."
+        return measured._replace(notes=(*measured.notes, slower))
+    return regressed._replace(notes=(*regressed.notes, *measured.notes))
 
 
 class _Runs:
@@ -255,6 +315,9 @@ class _Runs:
 
 
 _HOLDS = "the symptom is absent here, and returns when the fix is taken out."
+_RATIO_SIDES = ("without the fix", "with the fix")
+_ONE_SIDE = "the fix cannot be taken out, and one side alone gives no ratio."
+_NO_RATIO = "the probe is broken on a side, so there is no ratio."
 _ABSENT = "the symptom is absent here, and no more is known."
 _RAN_OUT = "the budget ended before the runs decided. Raise --budget."
 _UNTESTED = "the symptom is absent here, but nothing shows that the fix is why."

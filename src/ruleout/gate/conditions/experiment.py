@@ -70,13 +70,19 @@ def decided_again(case: AuditContext) -> Findings:
         if state.stands(one.label):
             pools.setdefault(one.facts["pool"], []).append(one)
     for pool in pools.values():
-        wrong = [b for a, b in pairwise(pool) if not b.sequence.startswith(a.sequence)]
+        wrong = [b for a, b in pairwise(pool) if not _goes_on(a, b)]
         for one in wrong + [
             last for last in pool[-1:] if last.tally.result != last.facts["result"]
         ]:
             message = f"The result of {one.label} is not what the runs on record give."
             yield Finding(one.label, message, remedies.withdraw(one.label, "then try it again"))
     yield from _met(case, "The runs of {} were decided again.")
+
+
+def _goes_on(earlier: Experiment, later: Experiment) -> bool:
+    readings = earlier.facts.get("readings", [])
+    is_kept = later.facts.get("readings", [])[: len(readings)] == readings
+    return is_kept and later.sequence.startswith(earlier.sequence)
 
 
 @instead(_BY, "TC3", "TC4", "TC5", "TC14", "TC15")

@@ -60,11 +60,11 @@ class Hunks(Pieces):
         places = self._files.next()
         return None if places is None else self._in_files(places)
 
-    def add(self, trial: Items, seen: Seen) -> None:
+    def add(self, trial: Items, seen: Seen, value: float | None) -> None:
         if seen is Seen.PRESENT and len(trial) < len(self.smallest):
             self.smallest = trial
         if self._has_files:
-            super().add(trial, seen)
+            super().add(trial, seen, value)
             return
         paths = {self._pieces[item].path for item in trial}
         self._files.add((at for at, path in enumerate(self._paths) if path in paths), seen)

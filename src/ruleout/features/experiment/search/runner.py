@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import chain, repeat
 from typing import cast
 
 from ruleout.calls import Call
@@ -38,6 +39,7 @@ class SearchRunner:
         last = next((one for one in searches(state) if one.facts["key"] == self._key), None)
         self._last = last if last and _holds(state, last) else None
         self._runs = list(self._last.runs) if self._last else []
+        self._readings = list(self._last.facts.get("readings", ())) if self._last else []
         self._looks = self._last.facts["looks"] if self._last else list(symptom_counts(state))
         log = sha256(ascii([case.id, self._key, last and last.entry.hash]))
         folder = state_folder(case.project, create=True)
@@ -45,10 +47,14 @@ class SearchRunner:
 
     def conduct(self, budget: Budget) -> Search:
         """However it ends, the runs that were made are recorded."""
-        self._runs += re.findall(r"(?m)^([\d,-]*) ([pab])$", self._log.notes())
+        noted = re.findall(r"(?m)^([\d,-]*) ([pab])([\d.e+-]*)$", self._log.notes())
+        self._runs += [(trial, letter) for trial, letter, _ in noted]
+        self._readings += [float(value or 0) for *_, value in noted]
         self._space.start(Counts(*self._looks))
-        for trial, letter in self._runs:
-            self._space.add(items_in(trial), Seen(SEEN[letter]))
+        for (trial, letter), value in zip(
+            self._runs, chain(self._readings, repeat(0)), strict=False
+        ):
+            self._space.add(items_in(trial), Seen(SEEN[letter]), value)
         if self._last and self._last.ending:
             name = self._name_for(self._last.ending, self._last.found)
             return self._last if name == self._last.name else self._record()
@@ -65,10 +71,11 @@ class SearchRunner:
             for trial, got in loop.each(
                 space.next, lambda items: sides.run(space.setup(items)), self._progress
             ):
-                self._log.add(space.kind, got, f"{spans(trial)} {got.seen[0]}\n")
+                self._log.add(space.kind, got, f"{spans(trial)} {got.seen[0]}{got.value or ''}\n")
+                self._readings.append(got.value or 0.0)
                 self._runs.append((spans(trial), got.seen[0]))
                 self.broken = got if got.seen is Seen.BROKEN else None
-                space.add(trial, got.seen)
+                space.add(trial, got.seen, got.value)
 
     def _progress(self, trial: Items) -> str:
         return self.shown(f"run {len(self._runs) + 1}: {self._space.progress(trial)}")
@@ -92,6 +99,8 @@ class SearchRunner:
             "sequence": "".join(letter for _, letter in self._runs),
             "looks": self._looks,
         }
+        if measure := space.prober.definition.measure:
+            facts["measure"], facts["readings"] = measure, self._readings
         said = "unfinished"
         found: Items = ()
         if finding := space.finding():

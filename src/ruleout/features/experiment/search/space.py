@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ruleout.calls import Call
+from ruleout.case.measures import amount
 from ruleout.case.proofs.searches import Items, Search, items_in
 from ruleout.casework.experiments.baseline import Baseline
 from ruleout.casework.experiments.changes import Taken
@@ -13,6 +14,7 @@ from ruleout.gate.rule import Step
 from ruleout.methods.bisection import Bisection
 from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.shrinking import Shrinking
+from ruleout.methods.steps import Steps
 from ruleout.running.sides import SideSetup
 from ruleout.text import counted
 
@@ -43,7 +45,7 @@ class SearchSpace(ABC):
     def next(self) -> Items | None: ...
 
     @abstractmethod
-    def add(self, trial: Items, seen: Seen) -> None: ...
+    def add(self, trial: Items, seen: Seen, value: float | None) -> None: ...
 
     @abstractmethod
     def finding(self) -> tuple[str, Items] | None:
@@ -87,20 +89,29 @@ class Bisecting(SearchSpace):
         self._places = {point: place for place, point in enumerate(self.points)}
 
     def start(self, looks: Counts) -> None:
-        self._search = Bisection(self.points[0], self.parents, looks)
+        good = self.points[0]
+        self._measure = self.prober.definition.measure
+        self._search = (
+            Steps(good, self.parents) if self._measure else Bisection(good, self.parents, looks)
+        )
 
     def next(self) -> Items | None:
         point = self._search.next()
         return None if point is None else (self._places[point],)
 
-    def add(self, trial: Items, seen: Seen) -> None:
-        self._search.add(self.points[trial[0]], seen)
+    def add(self, trial: Items, seen: Seen, value: float | None) -> None:
+        if isinstance(self._search, Steps):
+            self._search.add(self.points[trial[0]], None if seen is Seen.BROKEN else value)
+        else:
+            self._search.add(self.points[trial[0]], seen)
 
     def finding(self) -> tuple[str, Items] | None:
         found = self._search.finding
         return found and (found.ending.value, tuple(self._places[p] for p in found.suspects))
 
     def progress(self, trial: Items) -> str:
+        if isinstance(self._search, Steps):
+            return f"measuring {self.label(trial[0])}"
         beliefs = sorted(self._search.belief.values(), reverse=True)
         total, suspects = 0.0, 0
         while total < 0.9:
@@ -110,6 +121,18 @@ class Bisecting(SearchSpace):
     def headline(self, ending: str, found: Items) -> str:
         first, last = self.label(found[0]), self.label(found[-1])
         hidden = f"broken {self.kind} hide the culprit, which is one of {len(found):,}"
+        if isinstance(self._search, Steps) and not ending.endswith("broken"):
+            ends = map(self._search.level, (self.points[0], self.points[-1]))
+            good, bad = (amount(level or 0, self._measure or "") for level in ends)
+            return (
+                f"it went from {good} to {bad}, "
+                + {
+                    "culprit": f"and the largest step came with {first}",
+                    "range": f"and {hidden}, from {first} to {last}",
+                    "good-shows": "so the bad end is not a tenth worse than the good one",
+                    "no-step": "little by little: there is no one step",
+                }[ending]
+            )
         return {
             "culprit": f"the symptom came with {first}",
             "range": f"{hidden}, from {first} to {last}",
@@ -151,7 +174,7 @@ class Paring(SearchSpace):
         places = self._search.next()
         return None if places is None else self._items(places)
 
-    def add(self, trial: Items, seen: Seen) -> None:
+    def add(self, trial: Items, seen: Seen, value: float | None) -> None:
         self._search.add((self._places[item] for item in trial if item in self._places), seen)
 
     def finding(self) -> tuple[str, Items] | None:
