@@ -211,6 +211,13 @@ def test_a_patch_that_masking_kept_out_is_said(story, clone):
     assert entry["result"] == "undecided" and "kept out of the record" in entry["notes"][0]
 
 
+def test_a_fix_whose_probe_is_gone_does_not_pass(story):
+    fixed(story)
+    story("redact E1 --reason secret")
+    entry = recheck(story, 1)
+    assert entry["result"] == "undecided" and "redacted" in entry["reason"]
+
+
 def test_nothing_of_a_strangers_runs_without_trust(story, clone):
     fixed(story, f"touch .git/ran; {STEADY}", flags='--setup "touch .git/set-up"')
     clone()

@@ -28,6 +28,10 @@ from ruleout.worktree.paths import checked
 
 RECORD_THE_FIX = "Once the cause is fixed, record that: ruleout change TEXT --kind fix --done"
 NO_FIX = f"no fix is on record. {RECORD_THE_FIX}"
+MASKED = (
+    "its probe was masked or redacted, so its fix cannot be tested. Prove it again with a command"
+    " that reads the secret from the environment."
+)
 _KEPT_OUT = (
     "The fix's patch was kept out of the record, so it cannot be taken out: it held a secret, was"
     " too large, or was redacted."
@@ -93,7 +97,7 @@ def plan_for(state: State) -> Plan | str:
     try:
         probe = recorded(observation)
     except BadInput:
-        return "its probe was masked or redacted, so it cannot be run."
+        return MASKED
     if probe.folder != ".":
         checked(probe.folder)
     present, absent = symptom_counts(state)

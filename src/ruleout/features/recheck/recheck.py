@@ -15,7 +15,7 @@ from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput, Refused
 from ruleout.features.recheck import committed
 from ruleout.features.recheck.committed import Committed
-from ruleout.features.recheck.plans import Plan, files_of, fix_of, plan_for
+from ruleout.features.recheck.plans import MASKED, Plan, files_of, fix_of, plan_for
 from ruleout.features.recheck.reply import (
     Claim,
     Rechecked,
@@ -107,7 +107,9 @@ def _first_step(case: Committed) -> Plan | Outcome:
     except (BadInput, ArithmeticError, *MANGLED) as error:
         # Whoever signs a bundle can put anything in it, under perfectly good hashes.
         return Outcome(Result.DAMAGED, "its probe or its fix is malformed.", (str(error),))
-    return Outcome(Result.SKIPPED, plan) if isinstance(plan, str) else plan
+    if isinstance(plan, Plan):
+        return plan
+    return Outcome(Result.UNDECIDED if plan == MASKED else Result.SKIPPED, plan)
 
 
 def _qualified(case: Committed, outcome: Outcome) -> Outcome:
