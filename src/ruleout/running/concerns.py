@@ -7,6 +7,7 @@ What the change breaks is in `neighbours.py`, since that check also says how man
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from os.path import basename
 
 from ruleout.concerns.code import CODE, statements
 from ruleout.concerns.examples import Examples, code_of, titles_of
@@ -186,6 +187,9 @@ def _failure(cure: Cure) -> Failure:
         texts = ((path, text_in(tree, side, path)) for path in filter(CODE.search, likely))
         paths = {path for path, text in texts if any(title in text for title in titles)}
     files = {path: text_in(tree, side, path) for path in paths or cure.change.roles.askers}
+    said = "".join(files.values())
+    data = (p for p in filter(is_test, tree.store.versions(side)) if not CODE.search(p))
+    files |= {path: text_in(tree, side, path) for path in data if basename(path) in said}
     got = cure.failure.kept()
     return Failure(
         Examples(files if paths else {**files, "command.sh": probe.command}, names),
