@@ -46,6 +46,7 @@ bench: dev
 	$(BIN)/python -m bench.experiment
 	$(BIN)/python -m bench.prove
 	$(BIN)/python -m bench.ratios
+	$(BIN)/python -m bench.suggestions chance
 	$(BIN)/python -m bench.ledger --scale $(if $(HASHHARNESS),--hashharness "$(HASHHARNESS)") \
 		$(if $(HASHHARNESS_DB),--hashharness-db "$(HASHHARNESS_DB)") \
 		$(if $(HASHHARNESS_TWIN),--hashharness-twin "$(HASHHARNESS_TWIN)")

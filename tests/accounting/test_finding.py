@@ -4,9 +4,12 @@ import json
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from ruleout.features.accounting.suggesting import first_step
+from ruleout.tables.suggesting import Suggestion
 from tests.accounting.incident import counts, events, save
 from tests.story import CHAIN
 
@@ -93,3 +96,10 @@ def test_the_incidents_own_list_says_nothing_of_the_fix(fixed):
     fixed("observe --again E1")
     assert "is not verified" in fixed("status")["fix"]
     assert "own ids" in fixed.refused("account --after -- cat lost.txt")["message"]
+
+
+@pytest.mark.parametrize(("spared", "offered"), [(30, "build = 42"), (7000, "bytes = 7")])
+def test_a_weak_lead_is_not_offered_before_one_that_may_restate_the_symptom(spared, offered):
+    leads = [Suggestion("bytes = 7", 189, 0, True), Suggestion("build = 42", 189, spared, False)]
+    (step,) = first_step(SimpleNamespace(suggestions=leads, selects="id"), "sent.csv")
+    assert offered in str(step)

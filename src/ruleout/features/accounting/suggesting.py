@@ -55,7 +55,8 @@ def lines(found: Suggested, unexplained: int) -> list[str]:
 
 
 def first_step(found: Suggested, file: str) -> list[Step]:
-    leads = sorted(found.suggestions, key=lambda one: one.restates)
+    # What may restate the symptom comes after the other leads, unless they spare nine in ten.
+    leads = sorted(found.suggestions, key=lambda s: (s.spared > 9 * s.explained, s.restates))
     queries = [f"select {found.selects} from {literal(file)} where {one.where}" for one in leads]
     why = "a lead: it still needs your chain, and then a witness"
     return [Step(call("account", "NAME", chain=CHAIN, sql=query), why) for query in queries[:1]]
