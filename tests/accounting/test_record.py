@@ -109,12 +109,12 @@ def test_a_mended_command_replaces_the_first(incident):
     assert "accounted with 2 different commands" in incident.text("report")
 
 
-def test_the_fix_is_judged_by_the_probe(proved):
+def test_an_empty_list_alone_does_not_verify_the_fix(proved):
     proved('change "raise the cap" --kind fix --done --evidence E2')
     save("lost", [])
     proved("observe --again E1")
     status = proved("status")
-    assert status["verdict"] == "confirmed" and "worked" in status["fix"]
+    assert status["verdict"] == "confirmed" and "no later period" in status["fix"]
 
 
 def test_a_symptom_in_transport_words_needs_no_liveness_check(incident):

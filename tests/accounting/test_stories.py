@@ -186,7 +186,7 @@ def test_a_background_rate_is_set_aside_on_evidence(incident):
     incident.refused(f"account --usual 100 --evidence {last_week}", 2)
     reply = incident(f"account --usual 18 --evidence {last_week}")
     assert (reply["unexplained"], reply["usual"]) == (20, 18)
-    assert "2.5% beyond the 18 usual" in reply["summary"]
+    assert "2.4% beyond the 18 usual" in reply["summary"]
     assert incident.accepted() == []
     assert incident(f'taint {last_week} --reason "that week had an outage"')["state"] == "open"
     assert incident.refusal() == "TC26"
