@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from ruleout.methods.experiment import decode
 from ruleout.running.runner import Run
-from ruleout.running.sides import SideRunner
+from ruleout.running.sides import NOTHING, SideRunner
 from tests.proof.bugs import CHAIN, edit, opened, write
 from tests.reports.cases import LINES, MARKUP
 
@@ -15,7 +15,7 @@ from tests.reports.cases import LINES, MARKUP
 def tried(story, line, sequence):
     """A real `try`, but for its runs: thousands of them take no time, and are always the same."""
     runs = decode(sequence)
-    results = (Run(seen, None, "it crashed", "", 0.0, str, None) for _, seen in runs)
+    results = (Run(seen, None, "it crashed", "", 0.0, str, lambda: NOTHING) for _, seen in runs)
 
     def compare(loop, tally, run, *_, **__):
         for (side, _), letter in zip(runs, sequence, strict=True):
