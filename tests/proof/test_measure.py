@@ -7,6 +7,7 @@ import pytest
 
 import ruleout
 from ruleout.running.definitions import How, define
+from ruleout.running.reading import Reader
 from ruleout.running.runner import Runner
 from tests.proof.bugs import CHAIN
 from tests.searching.histories import History
@@ -177,16 +178,26 @@ def test_bisect_says_where_there_is_no_one_step(story, repo):
     assert (found["ending"], found["culprit"]) == ("no-step", None)
 
 
-def test_a_threshold_in_seconds_still_sees_a_gain(story, repo, monkeypatch):
-    """The clock is the number that the program prints."""
-    from ruleout.running.reading import Reader
-
+@pytest.fixture
+def clock(monkeypatch):
+    """A run's time is the number that it prints."""
     read = Reader.read
 
     def by_the_number(self, ran, *rest):
         return read(self, ran._replace(seconds=float(ran.stdout.text().split()[-2])), *rest)
 
     monkeypatch.setattr(Reader, "read", by_the_number)
+
+
+def test_compiling_after_a_switch_is_not_timed(story, repo, clock):
+    build = "grep -qsx $cost .git/built || { echo $cost > .git/built; cost=$((cost + 500)); }"
+    repo.commit({"check.sh": JOB.replace("\n", f"\n{build}\n", 1).replace("steps", "s")})
+    repo.write(costs(100))
+    proved = prove(story, "prove --measure seconds -- sh check.sh")
+    assert proved["ratio"] == {"estimate": 6, "low": 6, "high": 6}
+
+
+def test_a_threshold_in_seconds_still_sees_a_gain(story, repo, clock, monkeypatch):
     story('open slow --symptom "it is slow" --seconds "> 150" -- sh check.sh')
     repo.write(costs(200))
     assert "3 times faster" in story(f"try some --edits {CHAIN}")["summary"]

@@ -38,7 +38,7 @@ METHOD = "paired-bet-1"
 GAIN = 1.1
 # The wealth is split over guesses: (share, chance that a pair lies on the side that is bet on).
 GUESSES = ((0.45, 1.0), (0.25, 0.9), (0.15, 0.75), (0.15, 0.62))
-FEWEST_RUNS = 16  # that can decide anything
+FEWEST_RUNS = 28  # eight pairs, and a run that warms up after each switch
 # A gain that so many pairs have not shown is taken to be none. A threshold gives up sooner.
 MOST_PAIRS, MOST_TIMED_PAIRS = 300, 30
 # It stands for the ratio to a reading of zero, since JSON has no infinity.

@@ -67,6 +67,11 @@ class Definition(NamedTuple):
         return self.test if self.how == MEASURE else None
 
     @property
+    def warms_up(self) -> bool:
+        """The first run after a switch compiles what was switched, which would blur a ratio."""
+        return self.measure not in (None, "number")
+
+    @property
     def is_timed(self) -> bool:
         """Whether its symptom is a wall time above a threshold."""
         return self.how == "seconds" and self.test.lstrip().startswith(">") and "<" not in self.test

@@ -61,9 +61,12 @@ class SideRunner:
 
     def run(self, setup: SideSetup, runner: Runner | None = None) -> Run:
         """A side that cannot be set up gives a broken run. `runner` runs another command there."""
+        runner, is_cold = runner or self.runner, setup != self._setup
         if problem := self.enter(setup):
             return Run(Seen.BROKEN, None, problem, "", 0.0, lambda: "", lambda: NOTHING)
-        got = (runner or self.runner).run(setup.environment, setup.args)
+        got = runner.run(setup.environment, setup.args)
+        if is_cold and runner.definition.warms_up and got.seen is not Seen.BROKEN:
+            got = runner.run(setup.environment, setup.args)
         self._switch.check()  # a run during which a file was edited is of neither side
         return got
 
