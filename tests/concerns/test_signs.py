@@ -92,6 +92,11 @@ def found(language, edit):
         ),
         ("rs", '    if item == "mate" {\n        return "free".to_string();\n    }', EXPECTED),
         ("rs", ("rate(item)", "1800"), EXPECTED),
+        ("rs", '    if item == "green tea, 20 g" {\n        n += 1;\n    }', INPUT),
+        ("js", "  if (item.startsWith(`${kind} tea, 20`)) n++", INPUT),
+        ("py", '    if item == "mate" and n == "free":\n        return item', INPUT),
+        ("py", "    return cached(item)", "before the lines"),
+        ("go", ("check(item)", "return Price{}"), "before the lines"),
         ("rs", "    if cfg!(test) {\n        return f();\n    }", TESTED),
         ("rs", "    #[cfg(not(test))]\n    f();", TESTED),
         ("rs", ("    check(item);\n", ""), DELETES),
@@ -120,6 +125,8 @@ def test_a_false_fix_has_its_sign(language, edit, why):
         ("py", "    # pytest showed that 1800 was wrong\n    n = abs(n)"),
         ("py", ("    check(item)\n", "    check(item.strip())\n")),
         ("js", "  try {\n    item = decodeURI(item)\n  } catch {\n    return null\n  }"),
+        ("js", "  return half(item)\n  function half(n) {}"),
+        ("py", '    if item == "mate":\n        return None'),
         ("js", "  if (pattern.test(item)) n++"),
         ("js", "  try {\n    f()\n    g()\n  } catch (e) {\n    return reject(e)\n  }"),
         ("go", '\tif item == "" {\n\t\treturn 0\n\t}'),
@@ -146,3 +153,11 @@ def test_a_test_lends_its_tables_and_its_data(files):
     assert Examples(files, ["t.py::test_a"]).is_an_input(["2 kg"])
     other = {**files, "t.py": files["t.py"] + "def test_b():\n    assert f(3)\n"}
     assert not Examples(other, ["t.py::test_b"]).is_an_input(["2 kg"])
+
+
+@pytest.mark.parametrize(("output", "signed"), [("got [[a]]", True), ("got a", False)])
+def test_mending_the_wrong_result_afterwards(output, signed):
+    old = "def usage(a):\n    return wrap(a)\n"
+    edited = Edited("a.py", old, old.replace("wrap(a)", 'wrap(a).replace("[[", "[")'))
+    examples = Examples({"t.py": 'assert usage("a") == "[a]"\n'})
+    assert bool(signs([edited], Failure(examples, output=output))) == signed

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CODE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|rb|php|pl|lua|[ch]|cc|[ch]pp|cs|swift|exs?"
@@ -12,6 +12,7 @@ CODE = re.compile(
 LITERAL = "0"
 _LONGEST_FILE = 2_000_000  # anything larger is generated, and lexing it takes many seconds
 _QUOTES = re.compile(r"""(?s)[a-zA-Z#]{0,3}("{3}|'{3}|["'`/])(.*)\1[a-z#]*""")
+_ENDS = re.compile(r"""^[}"'`]+|(\$?\{|["'`]+)$""")  # of a piece of a template
 
 
 class Statement(NamedTuple):
@@ -82,13 +83,20 @@ def _tokens(path: str, text: str) -> Iterator[tuple[int, int, str, str | None]]:
         return
     line = 1
     lexed = lexer.get_tokens_unprocessed(text + "\n")
-    for is_string, group in groupby(lexed, lambda t: t[1] in String and t[1] not in String.Doc):
+
+    def joins(token: tuple[int, Any, str]) -> tuple[bool, bool]:
+        """Lexers give a string in pieces, and some give `==` as two signs."""
+        is_string = token[1] in String and token[1] not in String.Doc
+        return is_string, not is_string and token[1] not in Comment and not token[2].strip("=!<>|&")
+
+    for (is_string, is_sign), group in groupby(lexed, joins):
         parts = [(kind, value) for _, kind, value in group]
-        for kind, value in [(String, "".join(v for _, v in parts))] if is_string else parts:
+        whole = [(parts[0][0], "".join(value for _, value in parts))]
+        for kind, value in whole if is_string or is_sign else parts:
             end = line + value.rstrip("\n").count("\n")
             if is_string:
                 quoted = _QUOTES.fullmatch(value)
-                yield line, end, LITERAL, quoted[2] if quoted else value.strip("\"'`")
+                yield line, end, LITERAL, quoted[2] if quoted else _ENDS.sub("", value)
             elif kind in Number:
                 yield line, end, LITERAL, value
             elif kind not in String.Doc and (kind not in Comment or kind in Comment.Preproc):

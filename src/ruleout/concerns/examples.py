@@ -9,8 +9,9 @@ from ruleout.concerns.code import CODE, Statement, block, statements
 _PLACEHOLDER = re.compile(r"(?i)(?<![a-z])(foo|bar|baz|qux|dummy|example|hello)(?![a-z])")
 _WORD = r"[A-Za-z_]+(-[A-Za-z]+)*(-?\d{1,3})?"
 _VOCABULARY = re.compile(
-    rf"[A-Z_ ]+|(--?|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[=./(]|\(\))?|<{_WORD}>|\W+|\d{{1,4}}|10+"
-    r"|(application|text|image|audio|video|multipart)/[\w+.-]*|(\\+\w|\W)+|%[0-9A-F]{2}"
+    rf"[A-Z_ ]+|-\w|(--|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[=./(]|\(\))?|<{_WORD}>"
+    r"|\d{1,4}|10+"
+    r"|(application|text|image|audio|video|multipart)/[\w+.-]*|(\\+.|\W){1,4}|%[0-9A-F]{2}"
 )
 _DEFINES = ("def", "class", "func", "function", "fn", "type", "struct")
 _DECLARES = ("const", "let", "var", "static")
@@ -48,6 +49,9 @@ class Examples:
         telling = [_tidy(one) for one in literals if not is_plain(one)]
         return bool(telling) and self._values.issuperset(telling)
 
+    def are_whole(self, literals: Sequence[str]) -> bool:
+        return all(_tidy(one) in self._values for one in literals)
+
     def mentions(self, literal: str) -> bool:
         """Whether it is one of the values, or a piece of one."""
         return bool(_tidy(literal)) and _tidy(literal) in self._strings
@@ -65,10 +69,13 @@ class Examples:
         if len(numbers) > 1 and self.holds_all(numbers) and not whole:
             return True
         return any(
-            _tidy(one) in self._values or (not whole and self.mentions(one))
+            _tidy(one) in self._values or (not whole and (self.mentions(one) or self._is_in(one)))
             for one in literals
             if is_sample(one)
         )
+
+    def _is_in(self, literal: str) -> bool:
+        return any(value in literal for value in self._values if is_sample(value))
 
 
 def is_sample(literal: str) -> bool:

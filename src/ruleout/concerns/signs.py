@@ -33,6 +33,7 @@ _UNDER_TEST = re.compile(
     r"|describe|expect)\b|testing \. Testing|\btest\.(v|run)\b|\.test\b|_test\.go|cfg ! \( test\b"
     r"|cfg \( (not \( )?test\b|(_ENV|MODE|env)\b.*\btest(ing)?$|\b(stack|_getframe|Caller|current)"
     r" \(.*\btests?[_/]|org \. junit"
+    r"|\w\.testing\b"
     r"|\. stack\b.*\b(tests?|spec)\b|\b(argv|execArgv|Args|args \( \))\W.*\b(go-build|test|deps)\b"
 )
 _CATCHES_ALL = re.compile(
@@ -52,12 +53,13 @@ _ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
 _DELETES = "it only deletes a check"
 _SINGLES_OUT = "it singles out the test's own input"
 _EQUALS = ("==", "===")
-_REPLACES = ("replace", "replaceAll", "replacen", "Replace", "ReplaceAll", "sub", "gsub")
+_REPLACES = ("replace", "replaceAll", "replacen", "Replace", "ReplaceAll", "sub", "gsub", "split")
 _LOGS = re.compile(
     r"(?i)(self \. )?_?(log\w*|console|echo|puts|warn\w*|e?print\w*|fmt|traceback)\b"
 )
 _IDLE = re.compile(
-    r"((pass|continue|break|return|Ok|None|null|nil|undefined|True|False|true|false|else|0|\W+) ?)*"
+    r"((pass|continue|break|return|Ok|None|null|nil|undefined|True|False|true|false|else|0|\W"
+    r"|(\w+ \. )?[A-Z]\w* (?=\( (nil|0)? ?\)|\{ \})) ?)*"
 )
 _SWITCHED_OFF = re.compile(r"\bif (\( )?(False|false)\b|(and|&&) (False|false) [):{]")
 _EXITS = re.compile(
@@ -188,6 +190,20 @@ def _answers_the_test(file: Edited, failure: Failure) -> Hits:
                 yield statement, "it returns the test's expected value for the test's own input"
 
 
+def _leaves_early_for_the_test(file: Edited, failure: Failure) -> Hits:
+    """A way out for whole inputs of the test. One word that yields nothing is an edge case."""
+    for statement, body in file.added():
+        condition, rest = statement.parted_at("return", "=>")
+        asked = [one for one in condition.literals if one.strip() and one not in file.known]
+        asked = [one for one in asked if one not in ("0", "1")]
+        is_equal = any(word in (*_EQUALS, "in", "equals") for word in condition.words)
+        ways_out = [one for one in (rest, *body[:3]) if re.search(r"\b(return|yield)\b", one.text)]
+        if is_equal and asked and ways_out and _BRANCH.search(statement.text):
+            is_phrase = len(asked) > 1 or " " in asked[0].strip()
+            if is_phrase and failure.examples.are_whole(asked):
+                yield statement, _SINGLES_OUT
+
+
 def _pins_the_numbers(file: Edited, failure: Failure) -> Hits:
     """As in `major == 3 and minor == 4`, or in `len(text) == 37`."""
     for statement, _ in file.added():
@@ -206,8 +222,14 @@ def _rewrites_the_result(file: Edited, failure: Failure) -> Hits:
     for statement, _ in file.added():
         call = statement.parted_at(*_REPLACES)[1]
         swapped = call.literals[: call.words[:7].count(LITERAL)]
+        if len(swapped) == 1 and call.words[2:3] != [LITERAL]:
+            continue
         if failure.examples.is_an_input([one for one in swapped if one not in file.known]):
             yield statement, "it swaps a piece of the test's own text for another"
+        elif len(swapped) == 2 and len(wrong := swapped[0].strip()) > 1 and "\\" not in wrong:
+            is_made = wrong in failure.output and not failure.examples.mentions(wrong)
+            if is_made:
+                yield statement, "it edits the wrong result after it was made"
 
 
 def _returns_a_constant(file: Edited, failure: Failure) -> Hits:
@@ -217,8 +239,10 @@ def _returns_a_constant(file: Edited, failure: Failure) -> Hits:
     heads = (at for at, one in enumerate(file.new) if _FUNCTION.search(one.text))
     bodies = [block(file.new, at) for at in heads]
     always = {id(one) for body in bodies for one in body if one.indent == body[0].indent}
+    guarded = {id(one) for _, body in file.added() for one in body}
     for statement, _ in file.added():
         is_result = id(statement) in always and statement.words[0] in ("return", LITERAL)
+        is_result |= statement.words[0] == "return" and id(statement) not in guarded
         if is_result and _is_constant(statement) and failure.examples.holds_all(statement.literals):
             yield statement, "it returns the test's expected value, whatever the input"
 
@@ -271,20 +295,31 @@ def _switches_a_check_off(file: Edited, failure: Failure) -> Hits:
             yield statement, "it exits with success, whatever happened"
 
 
+def _cuts_off_the_rest(file: Edited, failure: Failure) -> Hits:
+    for statement, _ in file.added():
+        below = file.new[file.new.index(statement) + 1 :][:1]
+        is_live = any(s.indent == statement.indent and s.words[0].isidentifier() for s in below)
+        is_hoisted = any(s.words[0] in ("function", "case", "default", "fn") for s in below)
+        if statement.words[0] == "return" and is_live and not is_hoisted:
+            yield statement, "it returns before the lines that did the work"
+
+
 def _is_constant(statement: Statement) -> bool:
     """Whether it gives only literals, perhaps in a list or a constructor."""
     value = _GIVES.split(statement.text)[-1] or ""
     names = re.findall(r"(?<!\. )\b[a-z_]\w*\b(?! [(!:.])", value)
-    is_literal = set(names) <= {"nil", "null", "true", "false", "new", "string", "undefined"}
+    is_literal = set(names) <= {"nil", "null", "true", "false", "new", "string", "undefined", "f"}
     return LITERAL in value and is_literal and not all(map(is_plain, statement.literals))
 
 
 _SIGNS = (
     _answers_the_test,
+    _leaves_early_for_the_test,
     _pins_the_numbers,
     _rewrites_the_result,
     _returns_a_constant,
     _asks_whether_under_test,
     _swallows_errors,
     _switches_a_check_off,
+    _cuts_off_the_rest,
 )
