@@ -22,7 +22,8 @@ NO_TESTS = "echo 'no tests ran in 0.01s'"
     ("how", "script", "seen"),
     [
         ("", "echo wrong by 3; exit 1", "present"),
-        ("", "echo other words; exit 1", "broken"),
+        ("", "echo other words; exit 1", "present"),
+        ("", "echo error: other words; exit 1", "broken"),
         ("", "echo fine", "absent"),
         ("", "exit 2", "broken"),
         ("", "nosuchprogram", "broken"),
