@@ -126,7 +126,7 @@ def test_a_flaky_symptom_needs_its_clean_runs(story, look, fix, line):
     }
     assert "C1 did not work" in verdict(story)
     fix()
-    look("sleep 0.1", "observe --again E1 --budget 0.1")
+    look("sleep 2", "observe --again E1 --budget 3.9")  # room for one run, and not for two
     needed = int(verdict(story).split("needs ")[1].split()[0])
     assert needed == 44 and verdict(story).endswith("and has 1.")  # it showed in 2 of 6 runs
     Path("n").unlink()
