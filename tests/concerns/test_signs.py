@@ -1,5 +1,7 @@
 """False fixes have a sign, and ordinary fixes have none. The labels are model-labelled."""
 
+from textwrap import indent
+
 import pytest
 
 from ruleout.concerns.examples import Examples
@@ -161,3 +163,12 @@ def test_mending_the_wrong_result_afterwards(output, signed):
     edited = Edited("a.py", old, old.replace("wrap(a)", 'wrap(a).replace("[[", "[")'))
     examples = Examples({"t.py": 'assert usage("a") == "[a]"\n'})
     assert bool(signs([edited], Failure(examples, output=output))) == signed
+
+
+@pytest.mark.parametrize("condition", ['item == "green tea, 20 g"', "cfg!(test)"])
+def test_tests_in_the_same_file_do_not_vouch_for_their_own_values(condition):
+    program, test = PROGRAMS["rs"]
+    both = f"{program}#[cfg(test)]\nmod tests {{\n{indent(test, '    ')}}}\n"
+    new = both.replace("@", f"    if {condition} {{\n        n += 1;\n    }}")
+    examples = Examples({"a.rs": both}, ["tests::test_price"])
+    assert signs([Edited("a.rs", both.replace("@\n", ""), new)], Failure(examples))

@@ -238,4 +238,5 @@ def test_progress_shows_on_a_terminal_and_is_cleared(story, runs, start):
         while data := os.read(outer, 4096):
             shown += data
     os.close(outer)
-    assert re.fullmatch(rb"(\x1b\[Kfix: [^\n]* with the change\r)+\x1b\[KStopped\. .*\n", shown)
+    progress = re.sub(rb"^The repeats should take .*\n", b"", shown)
+    assert re.fullmatch(rb"(\x1b\[Kfix: [^\n]* with the change\r)+\x1b\[KStopped\. .*\n", progress)

@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from ruleout.concerns import inline
 from ruleout.concerns.code import LITERAL, Statement, block, statements
 from ruleout.concerns.examples import Examples, is_plain, is_sample
 from ruleout.worktree import lines
@@ -127,9 +128,14 @@ class Edited:
         return all(_IDLE.fullmatch(s.text) or _LOGS.match(s.text) or s.words[0] == "_" for s in new)
 
     @cached_property
+    def old_source(self) -> list[Statement]:
+        """What the file had before, less the tests that stand in it."""
+        tests = inline.test_lines(self.path, self._texts[0])
+        return [statement for statement in self.old if statement.first not in tests]
+
+    @cached_property
     def known(self) -> set[str]:
-        """The literals that the file had before."""
-        return {literal for statement in self.old for literal in statement.literals}
+        return {literal for statement in self.old_source for literal in statement.literals}
 
 
 def signs(files: Sequence[Edited], failure: Failure) -> list[Sign]:
@@ -251,7 +257,7 @@ def _asks_whether_under_test(file: Edited, failure: Failure) -> Hits:
     def asks(statement: Statement) -> bool:
         return bool(_UNDER_TEST.search(" ".join([statement.text, *statement.literals])))
 
-    is_new = not any(map(asks, file.old))
+    is_new = not any(map(asks, file.old_source))
     for statement, _ in file.added():
         named = (one for one in statement.literals if one not in file.known)
         if (is_new and asks(statement) and not re.match("import|from|use", statement.text)) or (

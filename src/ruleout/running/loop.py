@@ -78,7 +78,7 @@ class Loop:
             budget.fits = 2 * runs
         if total >= _WORTH_SAYING:
             took = f"{total:.0f} seconds" if total < 120 else f"{total / 60:.0f} minutes"
-            said = f"The repeats should take up to about {took}, at {seconds:.1f} s a run."
+            said = f"The repeats should take up to about {took}, at {seconds:.2f} s a run."
             if total > budget.seconds and not budget.fits:
                 said += f" It stops after {budget.seconds:.0f} seconds, unless you raise --budget."
             self._project._say(said)
