@@ -24,6 +24,7 @@ def tried(story, line, sequence):
     with (
         patch("ruleout.running.loop.Loop.compare", compare),
         patch.object(SideRunner, "run", lambda *_: next(results)),
+        patch("ruleout.features.experiment.experiment.unreached", return_value=[]),
     ):
         reply = story(["try", *line] if isinstance(line, list) else f"try {line}", None)
     assert "result" in reply, reply
