@@ -137,10 +137,10 @@ def test_on_postgresql_through_an_outage(story, scratch, tab, cluster, postgres_
     with serving(scratch, env={"RULEOUT_STORE": postgres_url}) as server:
         tab.goto(home(server))
         tab.click("#cases b a")
-        expect(tab.locator("h1")).to_have_text("No hypothesis yet")
+        expect(tab.locator(".headline h2")).to_have_text("No hypothesis yet")
         edit("a=bad", "a=good")
         experiments.tried(story, f"fix --edits {CHAIN}", experiments.REMOVES)
-        expect(tab.locator("h1")).to_have_text("The change of fix removes the symptom")
+        expect(tab.locator(".headline h2")).to_have_text("The change of fix removes the symptom")
         expect(tab.locator("#x-E2 .added")).to_be_visible()
         cluster.stop()
         try:
