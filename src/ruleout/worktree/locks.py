@@ -121,9 +121,11 @@ def reading(root: str, folder: str, confined: bool) -> Iterator[None]:
         require_own_files(root, folder)
     elif Journal(root, folder).load().originals:
         raise Conflict("an experiment has switched the files. See `ruleout status`.", code="busy")
+    lock = switch_lock(folder, how=fcntl.LOCK_SH)
     with ExitStack() as stack:
         with suppress(Unavailable):  # where the lock cannot be made, nothing can be switched
-            stack.enter_context(switch_lock(folder, how=fcntl.LOCK_SH))
+            lock.__enter__()  # from Python 3.15, `enter_context` loads `inspect`, which is slow
+            stack.callback(lock.__exit__, None, None, None)
         yield
 
 
