@@ -53,6 +53,8 @@ _CHECKS = re.compile(
 _ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
 _DELETES = "it only deletes a check"
 _SINGLES_OUT = "it singles out the test's own input"
+_LEAVES = ("return", "continue", "break", "exit")
+_LABELS = ("case", "default", "function", "fn")  # these may follow a `return`
 _EQUALS = ("==", "===")
 _REPLACES = ("replace", "replaceAll", "replacen", "Replace", "ReplaceAll", "sub", "gsub", "split")
 _LOGS = re.compile(
@@ -302,12 +304,12 @@ def _switches_a_check_off(file: Edited, failure: Failure) -> Hits:
 
 
 def _cuts_off_the_rest(file: Edited, failure: Failure) -> Hits:
-    for statement, _ in file.added():
-        below = file.new[file.new.index(statement) + 1 :][:1]
-        is_live = any(s.indent == statement.indent and s.words[0].isidentifier() for s in below)
-        is_hoisted = any(s.words[0] in ("function", "case", "default", "fn") for s in below)
-        if statement.words[0] == "return" and is_live and not is_hoisted:
-            yield statement, "it returns before the lines that did the work"
+    added = {id(statement) for statement, _ in file.added()}
+    for one, after in pairwise(file.new):
+        leaves = one.words[0] in _LEAVES and not {"if", "unless", "{"} & {*one.words}
+        is_dead = after.indent == one.indent and after.words[0] not in _LABELS
+        if id(one) in added and leaves and is_dead and after.words[0].isidentifier():
+            yield one, "it always leaves before the work"
 
 
 def _is_constant(statement: Statement) -> bool:
