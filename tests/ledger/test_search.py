@@ -26,7 +26,7 @@ PIECES = [
 def test_search_equals_a_plain_scan(store, monkeypatch):
     # Small steps put some records in the index and leave some behind it, over several pages.
     monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 50)
-    monkeypatch.setattr("ruleout.ledger.sqlite.PAGE_ROWS", 30)
+    monkeypatch.setattr("ruleout.ledger.trigrams._BATCH_ROWS", 30)
     monkeypatch.setattr("ruleout.ledger.trigrams._FEW", 10)
     monkeypatch.setattr("ruleout.ledger.trigrams._LONG_BYTES", 150)
     chance = random.Random(1)
@@ -70,3 +70,17 @@ def test_a_regular_expression_cannot_hang(source):
     for pattern in ("(", r"(a)\1", "(?=a)", "((a{999}){999}){999}", "a" * 5000):
         with pytest.raises(BadInput, match="regular expression"):
             source.search(pattern, regex=True)
+
+
+def test_an_index_that_an_older_release_made_hides_no_accented_word(source, monkeypatch):
+    monkeypatch.setattr("ruleout.ledger.sqlite.INDEX_EVERY", 2)
+    with monkeypatch.context() as older:
+        older.setattr("ruleout.ledger.trigrams.unaccented", str)
+        older.setattr("ruleout.ledger.trigrams._END", "")
+        note(source, "the café is shut", work_package_id="accented")
+        note(source, "something else")
+    assert source.db.counter("indexed") == 2
+    assert "accented" in source.packages_holding("cafe")
+    for number in range(4):
+        note(source, f"later {number}")
+    assert source.packages_holding("cafe") == {"accented"}

@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 
 from ruleout.cli.main import main
+from ruleout.project import Project
+from ruleout.web.routes import cases_page
 from tests.browser import assert_sound, browser, tab  # noqa: F401
 from tests.mcp.harness import serving
 from tests.proof.bugs import CHAIN
@@ -83,6 +85,20 @@ def test_the_live_view_follows_a_search(story, repo, tab):  # noqa: F811
         expect(tab.locator(".trail .found")).to_contain_text("culprit", timeout=60_000)
         assert_sound(tab)
         tab.goto("about:blank")
+
+
+def test_a_list_of_cases_names_the_culprit_as_the_report_does(story, repo):
+    repo.start().work(2)
+    repo.write(BAD)
+    repo.git("commit", "-qam", "Round the total")
+    said = f"commit {repo.git('rev-parse', 'HEAD')[:12]} Round the total"
+    opened(story)
+    story("bisect --good v1")
+    story(f"accept {CHAIN}")
+    assert [one["origin"] for one in story("list")["cases"]] == [said]
+    with Project() as project:
+        page = cases_page(project, "", version="", signed_in=False)
+    assert f"Root cause: <b>{said}</b>" in page and "commit_" not in page
 
 
 def test_an_unfinished_search_and_a_redacted_one(story, repo, tab):  # noqa: F811

@@ -1,12 +1,13 @@
 """One stored record, checked against its hashes, its schema and the records that it links to."""
 
 import json
+from functools import lru_cache
 from hashlib import sha256
 
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger import schemas
 from ruleout.ledger.hashes import binding_hash, record_hash
-from ruleout.ledger.items import BAD_TIME, read_time
+from ruleout.ledger.items import BAD_TIME, MISMATCH, read_time
 from ruleout.ledger.records import MANGLED, Json, Row, name_of, shown
 from ruleout.ledger.store import Store
 from ruleout.ledger.versions import version_faults
@@ -37,7 +38,7 @@ class Checker:
 
     def __init__(self, store: Store):
         self._store = store
-        self._versions: dict[str, tuple[Json | None, list[str]]] = {}
+        self._version = lru_cache(100)(self._read_version)
         self._chain: set[str] | str | None = None  # its versions, or why they are not known
         self._types: dict[str, str] = {}
         self._redacted: dict[str, set[str]] = {}
@@ -51,28 +52,33 @@ class Checker:
             text = row.text_sha256
         meta_hash, links_hash = _digest(row.meta), _digest(row.links)
         if text != row.text_sha256:
-            errors.append("text_sha256 does not match the text")
+            errors.append(MISMATCH["text_sha256"])
         elif row.text is None and not self.is_redacted(shown(row.package), sha):
             errors.append("text_sha256 does not match: the text is gone, with no redaction")
         if meta is None or read_time(meta.get("created_at")) is None:
             errors.append(BAD_TIME)
         if meta_hash != row.meta_sha256:
-            errors.append(
-                "meta_sha256 does not match the title, type, package, time and attributes"
-            )
-        elif meta is None or not _filed_right(row, meta):
+            errors.append(MISMATCH["meta_sha256"])
+        elif (
+            meta is None
+            or meta.get("type") != kind
+            or name_of(meta.get("work_package_id")) != shown(row.package)
+        ):
             errors.append("the record is filed under another package or type than its own")
         schema = None if row.schema_sha256 is None else hex_of(row.schema_sha256)
         faults, referenced = self.against_schema(kind, parsed(row.links), schema)
         errors += faults
         if links_hash != row.links_sha256:
-            errors.append("links_sha256 does not match the links")
+            errors.append(MISMATCH["links_sha256"])
         if record_hash(hex_of(text), meta_hash.hex(), links_hash.hex()) != sha:
-            errors.append("record_sha256 does not match the record")
+            errors.append(MISMATCH["record_sha256"])
         binding = row.binding_sha256
         if binding is not None and binding_hash(sha, schema or "") != hex_of(binding):
-            errors.append("schema_binding_sha256 does not match the record and its schema")
-        self._remember(sha, kind)
+            errors.append(MISMATCH["schema_binding_sha256"])
+        # Most links lead to a recent record, whose type then needs no look-up.
+        if len(self._types) >= _REMEMBERED:
+            self._types.clear()
+        self._types[sha] = kind
         return errors, referenced
 
     def against_schema(
@@ -107,16 +113,8 @@ class Checker:
                 return False
         return sha in self._redacted[package]
 
-    def _remember(self, sha: str, kind: str) -> None:
-        if len(self._types) >= _REMEMBERED:
-            self._types.clear()
-        self._types[sha] = kind
-
     def _type_of(self, sha: str) -> str | None:
-        kind = self._types.get(sha)
-        if kind is None and (kind := self._store.type_of(sha)) is not None:
-            self._remember(sha, kind)
-        return kind
+        return self._types.get(sha) or self._store.type_of(sha)
 
     def _exists(self, sha: str) -> bool:
         """The oldest hashharness stores link by the hash of the text."""
@@ -124,13 +122,6 @@ class Checker:
         return self._type_of(sha) is not None or bool(
             self._store.db.run(sql, (bytes.fromhex(sha),))
         )
-
-    def _version(self, sha: str) -> tuple[Json | None, list[str]]:
-        if sha not in self._versions:
-            if len(self._versions) >= 100:
-                self._versions.clear()
-            self._versions[sha] = self._read_version(sha)
-        return self._versions[sha]
 
     def _read_version(self, sha: str) -> tuple[Json | None, list[str]]:
         try:
@@ -155,8 +146,3 @@ class Checker:
         if sha in self._chain or self._store.db.run(sql, (bytes.fromhex(sha),)):
             return []
         return [f"schema version {sha} is not in the canonical chain"]
-
-
-def _filed_right(row: Row, meta: Json) -> bool:
-    filed = shown(row.package), shown(row.type)
-    return filed == (name_of(meta.get("work_package_id")), meta.get("type"))

@@ -1,7 +1,7 @@
 """What the store needs of a database, and the transaction nesting that both databases share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -10,8 +10,6 @@ from ruleout.ledger.records import COLUMNS, Row, damage
 
 FORMAT = 1
 LOCK_SECONDS = 30.0
-PAGE_ROWS = 500
-PAGE_BYTES = 4 * 1024 * 1024
 SURROGATE = "the request holds a lone surrogate, which is not valid Unicode."
 Params = Sequence[Any]
 
@@ -35,8 +33,8 @@ class Database(ABC):
         """Every row of one statement."""
 
     @abstractmethod
-    def page(self, where: str, params: Params, order: str) -> list[Row]:
-        """The first matching records: at least one, and about PAGE_ROWS or PAGE_BYTES at most."""
+    def stream(self, where: str, params: Params, order: str = "position") -> Iterator[Row]:
+        """Matching records in the order of a unique column, in bounded memory."""
 
     @abstractmethod
     def begin(self, *, write: bool) -> None: ...
@@ -100,20 +98,6 @@ class Database(ABC):
     def select(self, where: str, params: Params = ()) -> list[Row]:
         found = self.run(f"SELECT {COLUMNS} FROM records WHERE {where}", params)
         return list(map(Row._make, found))
-
-    def stream(self, where: str, params: Params = (), order: str = "position") -> Iterator[Row]:
-        """Matching records in the order of a unique column. No cursor stays open between pages."""
-        rows = self.page(where, params, order)
-        while rows:
-            yield from rows
-            last = getattr(rows[-1], order)
-            rows = self.page(f"{order} > ? AND ({where})", (last, *params), order)
-            if rows and getattr(rows[-1], order) == last:
-                raise damage("one of its indexes is out of order")
-
-    def sweep(self, where: str, params: Params, order: str) -> Generator[Row, None, None]:
-        """A quicker `stream`, for a caller that runs nothing else until it has closed this."""
-        yield from self.stream(where, params, order)
 
     def counter(self, name: str) -> int:
         found = self.run("SELECT number FROM ledger WHERE name = ?", (name,))

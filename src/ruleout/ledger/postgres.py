@@ -4,13 +4,13 @@ Every string is kept as bytea: text cannot hold NUL, and depends on the database
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
 from ruleout.errors import BadInput, Conflict, RuleoutError, Unavailable
 from ruleout.ledger import database
-from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
+from ruleout.ledger.database import FORMAT, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage, shown
 from ruleout.text import WITHHELD
 
@@ -25,6 +25,7 @@ except ImportError:
 
 _STORE_LOCK = "1380732756, 0"  # two-part keys never collide with the packages' one-part keys
 _NETWORK = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+_PAGE_ROWS, _PAGE_BYTES = 500, 4 * 1024 * 1024
 _KEPT = [name for name in Row._fields if name != "text"]
 _ONLY_REDACT = f"""
 CREATE OR REPLACE FUNCTION only_redact() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -192,14 +193,22 @@ class Postgres(Database):
         self._cursor.execute(sql.replace("?", "%b"), values)
         return self._cursor.fetchall() if self._cursor.rownumber is not None else []
 
-    def page(self, where: str, params: Params, order: str) -> list[Row]:
+    def stream(self, where: str, params: Params, order: str = "position") -> Iterator[Row]:
+        """Page by page, since a pooler keeps no cursor from one transaction to the next."""
+        rows = self._page(where, params, order)
+        while rows:
+            yield from rows
+            last = getattr(rows[-1], order)
+            rows = self._page(f"{order} > ? AND ({where})", (last, *params), order)
+
+    def _page(self, where: str, params: Params, order: str) -> list[Row]:
         size = "length(meta) + length(links) + coalesce(length(text), 0)"
         earlier = f"ORDER BY {order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
         sql = f"""SELECT {COLUMNS} FROM (
                 SELECT *, sum({size}) OVER ({earlier}) AS before FROM (
-                    SELECT * FROM records WHERE {where} ORDER BY {order} LIMIT {PAGE_ROWS}
+                    SELECT * FROM records WHERE {where} ORDER BY {order} LIMIT {_PAGE_ROWS}
                 ) AS matching
-            ) AS sized WHERE coalesce(before, 0) <= {PAGE_BYTES} ORDER BY {order}"""
+            ) AS sized WHERE coalesce(before, 0) <= {_PAGE_BYTES} ORDER BY {order}"""
         return list(map(Row._make, self.run(sql, params)))
 
     def begin(self, *, write: bool) -> None:

@@ -1,12 +1,11 @@
 """Finding records by a substring or a regular expression, in the order of their text hashes."""
 
 from collections.abc import Callable
-from contextlib import closing
 
 from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.ledger.database import Database
-from ruleout.ledger.records import Json, Record, check_string, decode
+from ruleout.ledger.records import Json, Record, check_string, decode, shown
 
 FIELDS = ("text", "title", "work_package_id")
 _PATTERN_MEMORY = 2 * 1024 * 1024
@@ -36,18 +35,16 @@ def search(
         check_string("type", kind)
         where, params = f"{where} AND type = ?", (*params, kind)
     found = []
-    with closing(db.sweep(where, params, "text_sha256")) as rows:
-        for row in rows:
-            # Most rows miss, and a miss on the text needs no JSON parsed.
-            text = row.text.decode(errors="replace") if isinstance(row.text, bytes) else ""
-            if field == "text" and not matches(text):
-                continue
-            record = decode(row)
-            hit = field == "text" or any(matches(getattr(record, name) or "") for name in fields)
-            if hit and record.has(attributes):
-                found.append(record)
-                if len(found) >= limit:
-                    break
+    for row in db.stream(where, params, "text_sha256"):
+        # Most rows miss, and a miss on the text needs no JSON parsed.
+        if field == "text" and not matches(shown(row.text or b"")):
+            continue
+        record = decode(row)
+        hit = field == "text" or any(matches(getattr(record, name) or "") for name in fields)
+        if hit and record.has(attributes):
+            found.append(record)
+            if len(found) >= limit:
+                break
     return found
 
 

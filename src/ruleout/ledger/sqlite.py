@@ -3,13 +3,13 @@
 import os
 import sqlite3
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ruleout.errors import BadInput, Damage, RuleoutError, Unavailable
 from ruleout.ledger import database
-from ruleout.ledger.database import FORMAT, PAGE_BYTES, PAGE_ROWS, Database, Params
+from ruleout.ledger.database import FORMAT, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage
 from ruleout.text import WITHHELD
 
@@ -170,17 +170,7 @@ class Sqlite(Database):
         except (sqlite3.Error, UnicodeError, OverflowError) as error:
             raise self._failed(error) from None
 
-    def page(self, where: str, params: Params, order: str) -> list[Row]:
-        rows, size = [], 0
-        with closing(self.sweep(where, params, order)) as found:
-            for row in found:
-                rows.append(row)
-                size += row.meta.__sizeof__() + row.links.__sizeof__() + row.text.__sizeof__()
-                if size > PAGE_BYTES or len(rows) == PAGE_ROWS:
-                    break
-        return rows
-
-    def sweep(self, where: str, params: Params, order: str) -> Generator[Row, None, None]:
+    def stream(self, where: str, params: Params, order: str = "position") -> Iterator[Row]:
         matching = f"FROM records WHERE {where} ORDER BY {order}"
         sql = f"SELECT {COLUMNS} {matching}"
         if order != "position":
@@ -188,8 +178,7 @@ class Sqlite(Database):
             positions = f"(SELECT position AS wanted {matching} LIMIT -1)"
             sql = f"SELECT {COLUMNS} FROM {positions} CROSS JOIN records ON position = wanted"
         try:
-            with closing(self._execute(sql, params)) as cursor:
-                yield from map(Row._make, cursor)
+            yield from map(Row._make, self._execute(sql, params))
         except (sqlite3.Error, UnicodeError, OverflowError) as error:
             raise self._failed(error) from None
 

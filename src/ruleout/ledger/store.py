@@ -13,8 +13,8 @@ from typing import Any, Self
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
 from ruleout.ledger.database import Database, Params
-from ruleout.ledger.drafts import check_predecessor, stamped
 from ruleout.ledger.hashes import canonical, is_hash, sha256
+from ruleout.ledger.items import hashes_of, meta_of
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import (
     REDACTION,
@@ -23,10 +23,12 @@ from ruleout.ledger.records import (
     Json,
     Record,
     check_string,
+    checked_json,
     damage,
     decode,
     in_force,
     keys_of,
+    now,
     redacted_by,
     shown,
 )
@@ -118,9 +120,14 @@ class Store:
         if newest is None:
             raise BadInput("No schema set. Call set_schema first.")
         rules = schemas.rules_of(newest[1], draft.type)
-        supplied = {} if draft.links is None else draft.links
-        links, _ = schemas.checked_links(draft.type, rules, supplied, self.type_of)
-        record, meta, links_text = stamped(draft, position, text_hash, links, newest[0], writer, at)
+        links, _ = schemas.checked_links(draft.type, rules, draft.links, self.type_of)
+        if not isinstance(draft.attributes, dict):
+            raise BadInput("attributes must be an object.")
+        item: Json = {**draft._asdict(), "created_at": at or now(), "links": links}
+        item["attributes"] = json.loads(checked_json("attributes", draft.attributes))
+        meta, links_text = meta_of(item), canonical(links)
+        check_string("links", links_text)
+        item |= hashes_of(text_hash, meta, links_text, newest[0])
         if taken:
             raise Conflict(
                 f"An item with text_sha256={text_hash} already exists and cannot be updated."
@@ -128,17 +135,18 @@ class Store:
         package = Package.load(db, name) if end[0] is None else Package.parse(end)
         if link := schemas.predecessor(rules):
             head = self._chain_head(package, draft.type, link)
-            check_predecessor(draft, link, links.get(link), head)
-            package.heads[draft.type] = record.record_sha256
+            if (named := links.get(link)) != head:
+                raise _not_the_head(f"{draft.type} in {name}", link, named, head)
+            package.heads[draft.type] = item["record_sha256"]
         else:
             package.heads.pop(draft.type, None)
         try:
-            package.add(db, position, record.item(), meta, links_text, writer)
+            package.add(db, position, item, meta, links_text, writer)
             package.save(db)
         except BaseException as error:
             db.abandon(error)
             raise
-        return record
+        return Record(position, writer=writer, **item)
 
     def redact(self, record: Record, reason: str, label: str, writer: str | None = None) -> Record:
         """Record a redaction and erase the text. A repeat erases again and adds no record.
@@ -390,3 +398,11 @@ class Store:
             current = self.schema()
             if (wanted := schemas.with_types(current, types)) != current:
                 self.set_schema(wanted, head)
+
+
+def _not_the_head(chain: str, link: str, named: str | None, head: str | None) -> Conflict:
+    if head is None:
+        return Conflict(f"Link {link} must be omitted for the first item of {chain}.")
+    if named is None:
+        return Conflict(f"Link {link} must equal current head {head} of {chain}.")
+    return Conflict(f"Chain head moved for {chain}: {link} is {named}, but the head is {head}.")

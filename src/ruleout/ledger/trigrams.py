@@ -7,6 +7,7 @@ import json
 import sqlite3
 from contextlib import closing, suppress
 from functools import cache
+from itertools import chain, islice
 
 from ruleout.errors import Damage, Unavailable
 from ruleout.ledger.database import Database, Params
@@ -15,8 +16,12 @@ from ruleout.text import unaccented
 
 _TABLE = """CREATE VIRTUAL TABLE IF NOT EXISTS trigrams USING fts5(
     body, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')"""
+_BATCH_ROWS, _BATCH_BYTES = 500, 4 * 1024 * 1024
 _LONG_BYTES = 256 * 1024
 _ALWAYS = "ALL"  # stands in for a record too long to index; no lower-cased text holds it
+# The last record of each batch is marked so. Older releases indexed `café` without `cafe`, and left
+# no mark, so an index that does not end in one is made again.
+_END = "END"
 _FEW = 2000
 
 
@@ -30,19 +35,32 @@ def _supported() -> bool:
     return True
 
 
-def extend(db: Database) -> bool:
-    """Index one more page of records, in the caller's transaction. False if there was none."""
+def extend(db: Database) -> None:
+    """Index one more batch of records, in the caller's transaction."""
     if not _supported():
-        return False
-    rows = db.page("position > ?", (db.counter("indexed"),), "position")
-    if rows:
-        db.run(_TABLE)
-        values = [value for row in rows for value in (row.position, _body(row))]
+        return
+    if not (start := _end(db)):
+        clear(db)
+    db.run(_TABLE)
+    bodies, size = [], 0
+    for row in islice(db.stream("position > ?", (start,)), _BATCH_ROWS):
+        bodies.append((row.position, _body(row)))
+        if (size := size + len(bodies[-1][1])) > _BATCH_BYTES:
+            break
+    if bodies:
+        end, last = bodies.pop()
+        values = [*chain.from_iterable(bodies), end, f"{last}\n{_END}"]
         db.run(
-            f"INSERT INTO trigrams (rowid, body) VALUES {','.join(['(?, ?)'] * len(rows))}", values
+            f"INSERT INTO trigrams (rowid, body) VALUES {'(?, ?), ' * len(bodies)}(?, ?)", values
         )
-        db.run("UPDATE ledger SET number = ? WHERE name = 'indexed'", (rows[-1].position,))
-    return bool(rows)
+        db.run("UPDATE ledger SET number = ? WHERE name = 'indexed'", (end,))
+
+
+def _end(db: Database) -> int:
+    """The position up to which the index can be trusted."""
+    end = db.counter("indexed")
+    marked = "SELECT 1 FROM trigrams WHERE trigrams MATCH ? AND rowid = ?"
+    return end if end and db.run(marked, (f'"{_END}"', end)) else 0
 
 
 def _body(row: Row) -> str:
@@ -82,11 +100,11 @@ def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]
     match = "(" + " AND ".join(f'"{gram}"' for gram in grams) + f') OR "{_ALWAYS}"'
     sql = """SELECT json_group_array(position), count(*) FROM (
         SELECT rowid AS position FROM trigrams WHERE trigrams MATCH ? UNION ALL
-        SELECT position FROM records
-        WHERE position > (SELECT coalesce(max(number), 0) FROM ledger WHERE name = 'indexed'))"""
+        SELECT position FROM records WHERE position > ?)"""
     try:
-        [(positions, count)] = db.run(sql, (match,))
-    except Unavailable:  # not built yet, or broken
+        with db.snapshot():
+            [(positions, count)] = db.run(sql, (match, _end(db)))
+    except (Unavailable, Damage):  # not built yet, or broken
         return None
     # A few rows are fetched and sorted. With many, `+` makes SQLite walk them in hash order.
     column = "position" if count <= _FEW else "+position"
@@ -95,5 +113,5 @@ def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params]
 
 def _behind(db: Database) -> int:
     sql = "SELECT count(*) FROM (SELECT 1 FROM records WHERE position > ? LIMIT 1000)"
-    count: int = db.run(sql, (db.counter("indexed"),))[0][0]
+    count: int = db.run(sql, (_end(db),))[0][0]
     return count

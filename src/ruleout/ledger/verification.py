@@ -128,17 +128,16 @@ class _Walk:
             meta = parsed(row.meta)
             errors, referenced = self.checker.check(row, meta)
             errors += _place_errors(row, self.ordinal, self.entry)
-            errors += self._key_errors(row, meta)
+            if meta and b'"keys"' in row.meta:
+                errors += self._key_errors(_keys(meta, self.name), row.position)
             self.count += 1
             self.ordinal = row.ordinal if isinstance(row.ordinal, int) else self.ordinal + 1
             self.entry, self.last = row.entry_sha256, hex_of(row.record_sha256)
             yield row, errors, referenced
 
-    def _key_errors(self, row: Row, meta: Json | None) -> list[str]:
-        if not (keys := _keys(meta, self.name)):
-            return []
+    def _key_errors(self, keys: set[bytes], position: int) -> list[str]:
         sql = "SELECT 1 FROM keys WHERE key = ? AND position = ?"
-        held = sum(bool(self.store.db.run(sql, (key, row.position))) for key in keys)
+        held = sum(bool(self.store.db.run(sql, (key, position))) for key in keys)
         self.keys += held
         return [] if held == len(keys) else ["one of its keys is missing from the index"]
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any, NamedTuple, TypeVar
 
 from ruleout.command.arguments import Arg, Parameter, parameters
@@ -56,10 +57,6 @@ _KINDS: dict[object, tuple[str, str]] = {
     bool: ("boolean", "true or false"),
     dict: ("object", "an object"),
 }
-
-
-# `indent` falls back to the encoder written in Python, which every append would pay for.
-_encode_flat = json.JSONEncoder(sort_keys=True, separators=(",\n  ", ": ")).encode
 
 
 def extra(name: str, kind: type, about: str) -> Parameter:
@@ -156,11 +153,20 @@ def text_result(text: str, *, failed: bool = False) -> Message:
 
 def data_result(payload: Message) -> Message:
     """The text is laid out as hashharness's is, for scripts that read it by the line."""
-    if payload and all(type(value) is str for value in payload.values()):
-        text = "{\n  " + _encode_flat(payload)[1:-1] + "\n}"
-    else:
-        text = json.dumps(payload, indent=2, sort_keys=True)
-    return {"content": [{"type": "text", "text": text}], "structuredContent": payload}
+    return text_result(_indented(payload)) | {"structuredContent": payload}
+
+
+def _indented(value: Any, edge: str = "\n") -> str:
+    """What `json.dumps` gives with `indent=2` and sorted keys. That is three times as slow."""
+    if type(value) is str:
+        return _quoted(value)
+    inner = edge + "  "
+    if value and type(value) is dict:
+        pairs = [f"{_quoted(key)}: {_indented(value[key], inner)}" for key in sorted(value)]
+        return f"{{{inner}{f',{inner}'.join(pairs)}{edge}}}"
+    if value and type(value) is list:
+        return f"[{inner}{f',{inner}'.join([_indented(one, inner) for one in value])}{edge}]"
+    return "true" if value is True else "[]" if value == [] else json.dumps(value)
 
 
 def require_one_case(project: Project) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ruleout.case.facts import named
+from ruleout.case.proofs.origins import origin_of
 from ruleout.casework.cases import OPEN_ONE, Case, known_cases, load
 from ruleout.command.paint import Paint
 from ruleout.errors import Damage, NeedsUpgrade
@@ -26,10 +27,12 @@ class CaseSummary(NamedTuple):
     fix: str | None = None  # whether the latest one worked
     proof: Sequence[str] = ()
     reopened: bool = False  # it is open, and had been decided
+    origin: str | None = None  # the commit or value, where a bisection found the cause
 
 
 def summary_of(case: Case) -> CaseSummary:
     state = case.state
+    origin = origin_of(state, state.cause)
     return CaseSummary(
         case.id,
         state.phase,
@@ -43,6 +46,7 @@ def summary_of(case: Case) -> CaseSummary:
         fix_result(state),
         [str(proof) for proof in proofs_of(case.audit_context())],
         state.decision is None and bool(state.reopenings),
+        origin.title if origin else None,
     )
 
 
@@ -72,7 +76,7 @@ def summary_line(summary: CaseSummary, paint: Paint) -> str:
         in_words(summary.verdict, summary.proof), "good" if summary.verdict == "confirmed" else ""
     )
     if summary.cause:
-        verdict = f"{named(summary.cause)} ({verdict})"
+        verdict = f"{summary.origin or named(summary.cause)} ({verdict})"
     name = paint(clip(summary.case, 64), "bold")
     fix = f"\n  {summary.fix}" if summary.fix else ""
     return f"{name}  {summary.updated_at[:10]}  {verdict}: {clip(summary.symptom, 100)}{fix}"

@@ -56,7 +56,7 @@ def search(
         raise BadInput("give some text to search for, and a --limit above 0.")
     query = Query(text)
     ranked, unread = [], []
-    for name in _candidates(project, query, text):
+    for name in _candidates(project, query):
         try:
             state = _state(project, name)
         except (Damage, NeedsUpgrade) as error:
@@ -70,14 +70,12 @@ def search(
     return Matches(text, [*best, *unread][:limit], len(ranked))
 
 
-def _candidates(project: Project, query: Query, typed: str) -> list[str]:
+def _candidates(project: Project, query: Query) -> list[str]:
     """The cases that may match, by the store's index and by the bare text of their bundles."""
     needles = {term.needle for term in query.terms}
     holders = {n: store(project).packages_holding(n) for n in needles if has_store(project)}
 
     def may_match(name: str) -> bool:
-        if not typed.isascii():  # an index that an older release made has only the accented form
-            return True
         if holders and query.is_met(lambda term: name in holders[term.needle]):
             return True
         with suppress(BadInput):
