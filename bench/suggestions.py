@@ -1,24 +1,30 @@
 """How right and how fast `account --suggest` is.
 
-python -m bench.suggestions incidents FOLDER   the RobustSpot incidents, with their anomaly.yaml
-python -m bench.suggestions chance             tables in which the hits are random
-python -m bench.suggestions speed [ROWS...]    beside pysubgroup's beam search, if installed
+python -m bench.suggestions incidents CLONE [PYTHON]   the RobustSpot incidents of shaido987/riskloc
+python -m bench.suggestions chance                     tables in which the hits are random
+python -m bench.suggestions speed [PYTHON]             a table of 100,000 rows, and one of a million
+
+PYTHON runs the peer: that clone's RobustSpot, or pysubgroup's beam search. It needs their packages.
 """
 
+import csv
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
-import time
-from importlib.util import find_spec
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import duckdb
 from ruamel.yaml import YAML
 
 from ruleout.tables.suggesting import suggest
+
+PEERS_ALLOWANCE = 25  # times our CPU time, after which the peer is stopped
 
 
 def hits_of(rows, file):
@@ -27,8 +33,9 @@ def hits_of(rows, file):
     return [id for (id,) in duckdb.execute(f"select id::varchar from {rows} where hit").fetchall()]
 
 
-def incidents(scratch, folder):
+def incidents(scratch, clone, peer=None):
     """The counts of the incident's minute become one record each."""
+    folder = Path(clone, "data", "RS").resolve()
     right = wrong = missed = 0
     for incident in YAML(typ="safe").load(Path(folder, "anomaly.yaml")):
         duckdb.execute(
@@ -48,8 +55,20 @@ def incidents(scratch, folder):
             wrong + len(said - true),
             missed + len(true - said),
         )
+    print_score("ruleout", right, wrong, missed)
+    if peer:
+        data = ["--data-root", folder.parent, "--run-path", folder, "--n-threads", "1"]
+        words = [peer, "-B", folder.parents[1] / "run.py", "robustspot", *data]
+        subprocess.run(words, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        [results] = Path(scratch).glob("robustspot-all*.csv")
+        rows = list(csv.DictReader(results.read_text().splitlines()))
+        counts = (sum(int(row[key]) for row in rows) for key in ("TP", "FP", "FN"))
+        print_score(f"RobustSpot, which answered {len(rows)}", *counts)
+
+
+def print_score(name, right, wrong, missed):
     score = 2 * right / (2 * right + wrong + missed)
-    print(f"{right} right, {wrong} wrong, {missed} missed: F1 {score:.3f}")
+    print(f"{name}: {right} right, {wrong} wrong, {missed} missed: F1 {score:.3f}", flush=True)
 
 
 def table(rows, hit, seed=0):
@@ -88,27 +107,36 @@ print(ps.BeamSearch().execute(task).to_descriptions()[0])
 """
 
 
-def measured(script, scratch):
-    start = time.perf_counter()
-    words = [sys.executable, "-c", f"import json\nhits = json.load(open('hits.json')){script}"]
+def measured(python, script, scratch, seconds=resource.RLIM_INFINITY):
+    """Its CPU time, its peak memory in MB, and whether it had to be stopped after `seconds`."""
+    words = [python, "-c", f"import json\nhits = json.load(open('hits.json')){script}"]
     with subprocess.Popen(words, cwd=scratch) as process:
-        usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, seconds))
+        _, status, usage = os.wait4(process.pid, 0)
+    cpu = usage.ru_utime + usage.ru_stime
+    was_stopped = os.WIFSIGNALED(status) and cpu >= 0.99 * seconds > 0
+    if status and not was_stopped:
+        sys.exit(f"{python} failed after {cpu:.0f} s of CPU")
+    return cpu, usage.ru_maxrss / 1024, was_stopped
 
 
-def speed(scratch, *sizes):
+def write_table(scratch, rows):
     hit = "luck < 0.002 or (c1 = 'v3' and c12 > 4500 and luck < 0.8) or (c3 = 'v7' and luck < 0.3)"
-    for rows in map(int, sizes or (100_000, 1_000_000)):
-        Path(scratch, "hits.json").write_text(
-            json.dumps(hits_of(table(rows, hit), f"{scratch}/big.csv"))
-        )
-        for name, script in (("ruleout", OURS), ("pysubgroup", PEER)):
-            if name == "ruleout" or (find_spec(name) and rows == 1_000_000):
-                print(
-                    "{:,} rows, {}: {:.1f} s, {:.1f} s of CPU, {:.0f} MB".format(
-                        rows, name, *measured(script, scratch)
-                    )
-                )
+    hits = hits_of(table(rows, hit), f"{scratch}/big.csv")
+    Path(scratch, "hits.json").write_text(json.dumps(hits))
+
+
+def speed(scratch, peer=None):
+    for rows in (100_000, 1_000_000):
+        # A child's peak memory begins at its parent's, so the table is made in a process apart.
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+            apart.submit(write_table, scratch, rows).result()
+        ours, memory, _ = measured(sys.executable, OURS, scratch)
+        print(f"{rows:,} rows: {ours:.1f} s of CPU, {memory:.0f} MB", flush=True)
+    if peer:
+        theirs, memory, was_stopped = measured(peer, PEER, scratch, int(PEERS_ALLOWANCE * ours) + 2)
+        times = f"{'more than ' * was_stopped}{theirs / ours:.0f} times as long"
+        print(f"pysubgroup: {theirs:.0f} s of CPU, {times}, {memory:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -65,28 +65,22 @@ def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) ->
     rows = opened.sql(f"from {table}")
     names = [n for n, of in zip(rows.columns, rows.types, strict=True) if str(of) == "VARCHAR"]
     texts = {name: f"nullif(trim({identifier(name)}), '')" for name in names}
-    possible = [
-        (name, kind)
-        for name in names
-        for kind in _TYPES
-        if (query is None or name.strip().lower() in query.lower())
-        and not (kind.is_fraction and ID_NAME.match(name))
-    ]
+    wanted = [name for name in names if query is None or name.strip().lower() in query.lower()]
 
-    def fitting(pairs: list[tuple[str, _Type]], source: str) -> list[tuple[str, _Type]]:
-        tests = [f"bool_and(@ is null or coalesce({kind.fits}, false))" for _, kind in pairs]
+    def fitting(pairs: list[tuple[str, _Type]]) -> list[tuple[str, _Type]]:
+        tests = [_all_fit(kind) for _, kind in pairs]
         asked = [test.replace("@", texts[n]) for (n, _), test in zip(pairs, tests, strict=True)]
         found = (
-            opened.execute(f"select {', '.join(asked)} from {source}").fetchone() if asked else ()
+            opened.execute(f"select {', '.join(asked)} from {table}").fetchone() if asked else ()
         )
         return [pair for pair, fits in zip(pairs, found or (), strict=True) if fits]
 
-    possible, chosen = fitting(possible, f"(from {table} limit {_SAMPLE})"), dict[str, _Type]()
+    possible, chosen = _fitting_sample(opened, table, wanted), dict[str, _Type]()
     while possible:  # the whole file is read once more for each column's next best type
         best = list(dict(reversed(possible)).items())
-        chosen |= fitting(best, table)
+        chosen |= fitting(best)
         possible = [pair for pair in possible if pair not in best and pair[0] not in chosen]
-    for name, _ in fitting([(n, _MONTH_FIRST) for n in chosen if chosen[n] is _DAY_FIRST], table):
+    for name, _ in fitting([(n, _MONTH_FIRST) for n in chosen if chosen[n] is _DAY_FIRST]):
         if query is not None:
             raise BadInput(
                 f"the dates in the column {name} read both day first and month first."
@@ -97,3 +91,23 @@ def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) ->
     columns = (f"{values.get(n, identifier(n))} as {identifier(n.strip())}" for n in rows.columns)
     is_filled = " or ".join(f"{identifier(name)} is not null" for name in rows.columns)
     return f"select {', '.join(columns)} from {table} where {is_filled}"
+
+
+def _all_fit(kind: _Type) -> str:
+    return f"bool_and(@ is null or coalesce({kind.fits}, false))"
+
+
+def _fitting_sample(
+    opened: "DuckDBPyConnection", table: str, names: list[str]
+) -> list[tuple[str, _Type]]:
+    """The first rows rule out most types. As one long column, they need each test just once."""
+    cells = f"unnest(range({len(names)})) as place, unnest([{', '.join(map(identifier, names))}])"
+    sample = f"select distinct * from (select {cells} as cell from (from {table} limit {_SAMPLE}))"
+    tests = ", ".join(_all_fit(kind).replace("@", "nullif(trim(cell), '')") for kind in _TYPES)
+    asked = f"select place, {tests} from ({sample}) group by place order by place"
+    return [
+        (names[place], kind)
+        for place, *results in (opened.execute(asked).fetchall() if names else ())
+        for kind, fits in zip(_TYPES, results, strict=True)
+        if fits and not (kind.is_fraction and ID_NAME.match(names[place]))
+    ]
