@@ -1,6 +1,7 @@
 """Where the command starts. Nothing is imported until Ctrl-C has been taken care of."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` itself takes a while to load
+import gc
 
 
 def run() -> None:
@@ -9,6 +10,8 @@ def run() -> None:
     handler = _signal.getsignal(_signal.SIGINT)
     if handler is _signal.default_int_handler:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    # Most calls end before they have made this many objects, so they collect no garbage.
+    gc.set_threshold(200_000)
     from ruleout.cli import main
 
     main.run(loaded=lambda: _signal.signal(_signal.SIGINT, handler))

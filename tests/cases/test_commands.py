@@ -312,9 +312,9 @@ def test_the_common_path_loads_nothing_heavy(story, line):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     heavy = {"z3", "jinja2", "mcp", "cryptography", "psycopg", "re2", "dataclasses", "inspect"}
-    if line == "status":
-        heavy |= {"hashlib", "argparse", "subprocess"}
     assert not heavy & set(loaded.stdout.split()) - loaded_by_python_itself()
+    spared = {"hashlib", "argparse", *["subprocess"] * (line == "status")}
+    assert not spared & set(loaded.stdout.split())
 
 
 def test_a_failing_test_is_one_step_from_being_the_symptom(story):

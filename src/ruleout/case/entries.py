@@ -11,9 +11,10 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, Protocol, cast
 
 from ruleout.case.payloads import Details, Event, Facts
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import WITHHELD, counted
 
 # These can mean nothing else, so they switch the kind on.

@@ -5,7 +5,7 @@ from a command: `new_record(state, events.WAIVED({"condition": ..., "subjects": 
 """
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from ruleout.case import payloads as p
 from ruleout.case import schema
@@ -17,6 +17,7 @@ from ruleout.case.payloads import Event
 from ruleout.case.payloads.proofs import Searched, SearchedDetails, SwitchDetails
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip, listed
 
 F = TypeVar("F")

@@ -4,12 +4,13 @@ import re
 import zlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from ruleout.case.entries import REDACTED, Entry, identity
 from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.case.payloads.parts import AssumptionFacts, HypothesisFacts, Solved
 from ruleout.case.vocabulary import GRADE, Reliability, Status, ceiling
+from ruleout.quick_typing import NamedTuple
 
 Cause = tuple[str, ...]
 Against = Literal["refuted", "outside", "weakened"]

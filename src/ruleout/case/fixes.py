@@ -6,7 +6,6 @@ needs enough clean runs to bound what is left below a fifth of its old rate.
 """
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from ruleout.case.facts import Change, Evidence
 from ruleout.case.payloads import Event
@@ -16,6 +15,7 @@ from ruleout.case.proofs.experiments import experiment_on, is_a_fix, other_fixes
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof
+from ruleout.quick_typing import NamedTuple
 
 
 class Outcome(StrEnum):

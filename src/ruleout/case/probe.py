@@ -6,13 +6,13 @@ is one record, which may stand for several runs: `aap` is two absent runs and th
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Event
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import ABSENT, PRESENT, REPRODUCTION
+from ruleout.quick_typing import NamedTuple
 
 LETTERS = {PRESENT: "p", ABSENT: "a", "broken": "b"}
 

@@ -5,13 +5,12 @@ withdrawn or superseded. Evidence is *sound* if it stands, its command worked, a
 diagnosis. The *readings* are the sound observations of the model's checks that the solver is given.
 """
 
-from typing import NamedTuple
-
 from ruleout.case.facts import Assumption, Change, Evidence
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.parts import SolverInputs
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import GRADE, PRESENT, SYMPTOM, Phase
+from ruleout.quick_typing import NamedTuple
 
 
 class Readings(NamedTuple):

@@ -130,6 +130,16 @@ class State:
         """The last verdict, unless it has outlived its model."""
         return self.verdict if self.model else None
 
+    def copy(self) -> "State":
+        """One that can take in a record, and leave this as it is."""
+        other = State(self.case)
+        for name, value in vars(self).items():
+            if isinstance(value, dict):
+                value = {key: v.copy() if type(v) is list else v for key, v in value.items()}
+            setattr(other, name, value.copy() if isinstance(value, list | set) else value)
+        other.memo.clear()
+        return other
+
     def reopen(self) -> None:
         self.phase, self.decision, self.cause = Phase.OPEN, None, ()
         self.memo.clear()

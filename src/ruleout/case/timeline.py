@@ -1,7 +1,6 @@
 """The case as it unfolded: what each record did to the hypotheses."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.events import EVENTS
@@ -10,6 +9,7 @@ from ruleout.case.hypothesis_status import candidates, hypothesis_statuses
 from ruleout.case.replay import apply
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
+from ruleout.quick_typing import NamedTuple
 
 
 class Move(NamedTuple):

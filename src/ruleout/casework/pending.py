@@ -1,7 +1,7 @@
 """A case record before it is written, with its links and the protocol's attributes."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, cast
+from typing import cast
 
 from ruleout.case import schema
 from ruleout.case.entries import EVENT_VERSION, Entry
@@ -13,6 +13,7 @@ from ruleout.case.vocabulary import Phase
 from ruleout.casework.withholding.disclosure import for_attributes, parts_of, salt
 from ruleout.ledger import Draft
 from ruleout.ledger.hashes import sha256
+from ruleout.quick_typing import NamedTuple
 
 
 class Pending(NamedTuple):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.calls import call
@@ -11,6 +11,7 @@ from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Record, Store
 from ruleout.project import Project, case_folder, root, shown, store
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import counted, read_text, unknown
 
 if TYPE_CHECKING:

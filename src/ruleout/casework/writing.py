@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruleout.case import events, schema
 from ruleout.case.entries import Entry
@@ -10,10 +10,10 @@ from ruleout.case.hypothesis_status import hypothesis_statuses, surplus
 from ruleout.case.payloads import Event
 from ruleout.case.payloads.parts import Solved
 from ruleout.case.readings import is_solved
-from ruleout.case.replay import replay
+from ruleout.case.replay import apply, replay
 from ruleout.case.state import State, derived
 from ruleout.case.timeline import Move, moves
-from ruleout.case.vocabulary import Phase
+from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.casework.pending import Pending, new_record
 from ruleout.errors import RuleoutError
@@ -22,6 +22,7 @@ from ruleout.gate.audit import audit, check_write, may_refuse, name_of
 from ruleout.gate.conditions.elimination import conflict
 from ruleout.gate.rule import AuditContext, Step
 from ruleout.ledger import Record
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import listed
 
 Solver = Callable[[State], Solved]
@@ -215,4 +216,8 @@ def _preview(case: Case, pending: Pending) -> State:
     unwritten = last._replace(
         **draft._asdict(), position=last.position + 1, record_sha256="", text_sha256=""
     )
-    return replay(case.id, [*case.records, unwritten])
+    after = case.state.copy()
+    apply(after, unwritten)
+    # An older edition reads the earlier records in its own way too.
+    is_current = case.state.edition == after.edition == EDITION
+    return after if is_current else replay(case.id, [*case.records, unwritten])

@@ -1,5 +1,7 @@
 """The `ruleout` command."""
 
+import _thread
+import atexit
 import gc
 import io
 import os
@@ -12,7 +14,7 @@ from typing import Any, NoReturn
 
 from ruleout import __version__
 from ruleout.cli.overview import PROGRAMS, overview
-from ruleout.command.arguments import parameters
+from ruleout.command.arguments import plainly_given
 from ruleout.command.catalog import OPS, Op
 from ruleout.command.paint import Paint
 from ruleout.command.render import as_json, as_text, error_json, error_text
@@ -59,8 +61,6 @@ def run(loaded: Callable[[], object] = lambda: None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Most calls end within milliseconds, and collecting garbage that often is a tenth of them.
-    gc.set_threshold(50_000)
     try:
         code = main(sys.argv[1:], loaded)
         sys.stdout.flush()
@@ -75,9 +75,9 @@ def run(loaded: Callable[[], object] = lambda: None) -> NoReturn:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 141
-    # Taking the interpreter apart is a twentieth of `status`, and only exit handlers and threads
-    # need it. A command that imported neither has none.
-    if code == 0 and not {"atexit", "threading"} & sys.modules.keys():
+    # Taking the interpreter apart is a twentieth of a command, and only other threads need it.
+    if code == 0 and not _thread._count():
+        atexit._run_exitfuncs()
         sys.stderr.flush()
         os._exit(0)
     gc.freeze()
@@ -171,9 +171,8 @@ def _restore(confined: bool) -> None:
 
 
 def _arguments(op: Op, words: list[str]) -> dict[str, Any]:
-    """The commonest calls, `status` and `run`, have no arguments, and need not load argparse."""
-    if words in ([], ["--json"]) and not any(p.required for p in parameters(op.function())):
-        return {"_json": bool(words)}
+    if (found := plainly_given(op.function(), words)) is not None:
+        return found
     from ruleout.cli.parsing import parse
 
     return parse(op, words)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from types import NoneType, UnionType
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, get_args, get_origin
+
+from ruleout.quick_typing import NamedTuple
 
 
 class Arg(NamedTuple):
@@ -57,3 +59,29 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
             )
         )
     return found
+
+
+def plainly_given(function: Callable[..., Any], words: list[str]) -> dict[str, Any] | None:
+    """The arguments of a command line that has only single texts and switches, all spelled out.
+
+    Most are like that, and building a parser is a tenth of a command. None leaves it to argparse.
+    """
+    every = [p for p in parameters(function) if p.arg.cli]
+    flags = {f"--{p.public}": p for p in every if not (p.positional or p.arg.trailing)}
+    places = (p for p in every if p.positional and not p.arg.trailing)
+    trailing = next((p for p in every if p.arg.trailing), None)
+    found: dict[str, Any] = {"_json": False}
+    rest = iter(words)
+    for word in rest:
+        if word == "--json":
+            found["_json"] = True
+        elif word == "--" and trailing:
+            found[trailing.name] = list(rest)
+        elif (flag := flags.get(word)) and flag.kind is bool:
+            found[flag.name] = True
+        else:
+            given, text = (flag, next(rest, "-")) if flag else (next(places, None), word)
+            if not given or given.many or given.kind is not str or text.startswith("-"):
+                return None
+            found[given.name] = text
+    return found if all(p.name in found for p in every if p.required) else None

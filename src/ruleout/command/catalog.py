@@ -7,7 +7,9 @@ its flags, its MCP schema, its completion and its page in the manual.
 from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
+
+from ruleout.quick_typing import NamedTuple
 
 
 class Op(NamedTuple):

@@ -2,11 +2,11 @@
 
 import heapq
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ruleout import limits
 from ruleout.diagnosis.ranking import Contenders, chances
 from ruleout.diagnosis.results import Fit, Gain
+from ruleout.quick_typing import NamedTuple
 from ruleout.solvers.backend import Backend, Causes, Undecided
 from ruleout.solvers.logic import Shown, minimal
 

@@ -1,8 +1,8 @@
 """What the engine takes and gives."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
+from ruleout.quick_typing import NamedTuple
 from ruleout.solvers.backend import Causes
 
 

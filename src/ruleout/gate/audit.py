@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
 
 from ruleout.case.payloads import Event
+from ruleout.case.vocabulary import Proof
 from ruleout.errors import Refused
 from ruleout.gate.conditions import (  # noqa: F401  (importing them registers their rules)
-    accounting,
     causes,
     conduct,
     elimination,
     evidence,
-    experiment,
     groundwork,
     kinds,
 )
@@ -27,6 +25,7 @@ from ruleout.gate.rule import (
     Rule,
     advice,
 )
+from ruleout.quick_typing import NamedTuple
 
 RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}
 
@@ -69,6 +68,8 @@ def statement(rule: Rule) -> str:
 
 def decide(case: AuditContext, rule: Rule) -> Condition:
     said: list[Finding | Note | Met]
+    if case.proof is not Proof.ELIMINATION:
+        from ruleout.gate.conditions import accounting, experiment  # noqa: F401  (as above)
     kind = None if (case.proof, rule.id) in OF_ANY_KIND else rule.kind
     if rule.since > case.state.edition or (kind and kind not in case.state.kinds):
         said = [Note.NOT_APPLICABLE]

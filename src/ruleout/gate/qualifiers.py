@@ -1,7 +1,6 @@
 """A case's verdict in a word or a few, and what keeps it from being plainly confirmed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from ruleout.case.facts import Evidence, named
 from ruleout.case.hindsight import changed_predictions
@@ -11,14 +10,13 @@ from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.concerns import Raised
-from ruleout.case.proofs.origins import doubt_about_today
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Phase, Proof, Status
 from ruleout.gate.audit import RULES, Result, audit, decide
-from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.rule import AuditContext
 from ruleout.gate.timing import made_while_gone, second_tries
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import listed
 
 Reasons = Callable[[AuditContext], Iterator[str]]
@@ -101,7 +99,7 @@ def _post_hoc(case: AuditContext) -> Iterator[str]:
 
 def _relisted_rivals(case: AuditContext) -> Iterator[str]:
     """A rival that fitted the ids must not be got rid of by giving it another command."""
-    own = own_accounting(case)
+    own = case.accounting
     for then in counted.recorded(case.state) if own else ():
         assert own
         name = counted.name_in(then)
@@ -247,7 +245,7 @@ def _partial(case: AuditContext) -> Iterator[str]:
 
     In an accounting, over 5% is unexplained, or most ids that the cause predicts were not hit.
     """
-    if counts := own_accounting(case):
+    if counts := case.accounting:
         if not counts.suffices(case.cause):
             yield counts.left(case.cause)
         for name in counts.blunt(case.cause):
@@ -264,7 +262,7 @@ def _small_sample(case: AuditContext) -> Iterator[str]:
     `--below` does so if it lets over a third of the symptom's rate remain. It also applies if an
     accounting has under 20 distinct ids, or its cause explains under 10.
     """
-    if (counts := own_accounting(case)) and (few := counts.too_few(case.cause)):
+    if (counts := case.accounting) and (few := counts.too_few(case.cause)):
         yield few
     own = tried.experiment_on(case.state, case.cause)
     if case.proof is Proof.EXPERIMENT and own and own.is_promising:
@@ -321,6 +319,8 @@ def _not_today(case: AuditContext) -> Iterator[str]:
     Later commits undid its lines, or taking them out of today's files does not end the symptom.
     Bisect again from a later commit, or prove a fix with `try --edits`.
     """
+    from ruleout.case.proofs.origins import doubt_about_today
+
     yield from filter(None, (doubt_about_today(case.state, name) for name in case.cause))
 
 
@@ -381,7 +381,7 @@ def _holds_too(case: AuditContext, proof: Proof) -> bool:
     if proof is case.proof or case.proof is Proof.ELIMINATION:
         return False
     other = case.by(proof)
-    is_attempted = case.state.model if proof is Proof.ELIMINATION else own_accounting(other)
+    is_attempted = case.state.model if proof is Proof.ELIMINATION else other.accounting
     return bool(is_attempted) and not (
         any(c.result is Result.FAIL for c in audit(other)) or qualifiers(other)
     )

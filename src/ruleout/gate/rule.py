@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from ruleout.calls import Call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
@@ -12,6 +11,7 @@ from ruleout.case.payloads import Event
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.accountings import (
+    Accounting,
     lists_occurrences,
     lost_its_list,
     was_stated_by_accounting,
@@ -20,6 +20,7 @@ from ruleout.case.proofs.experiments import grounds
 from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.vocabulary import Proof, is_live
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip
 
 
@@ -145,6 +146,12 @@ class AuditContext:
     @cached_property
     def members(self) -> list[Hypothesis]:
         return [self.state.hypotheses[name] for name in self.cause]
+
+    @property
+    def accounting(self) -> Accounting | None:
+        """The accountings, if the case goes by them and has one for each member of the cause."""
+        found = accounting_of(self.state) if self.proof is Proof.ACCOUNTING else None
+        return found if found and found.has(self.cause) else None
 
     @cached_property
     def roles(self) -> dict[str, list[tuple[str, str]]]:

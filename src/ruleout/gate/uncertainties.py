@@ -9,12 +9,10 @@ from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.proofs.origins import origin_of
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
 from ruleout.gate import concerns
-from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import AuditContext
 from ruleout.text import listed
@@ -73,6 +71,8 @@ def _whether_it_worked(state: State) -> str | None:
 
 
 def _left_by_experiment(case: AuditContext) -> Iterator[str]:
+    from ruleout.case.proofs.origins import origin_of
+
     state = case.state
     for name in case.cause:
         if (switch := tried.switch_of(state, name)) and switch.get("withheld"):
@@ -98,7 +98,7 @@ def _left_by_experiment(case: AuditContext) -> Iterator[str]:
 
 
 def _left_by_accounting(case: AuditContext) -> Iterator[str]:
-    own, cause = own_accounting(case), case.cause
+    own, cause = case.accounting, case.cause
     if own is None:
         return
     for name in own.records:

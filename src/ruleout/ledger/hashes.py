@@ -1,12 +1,10 @@
 """Canonical JSON and every hash formula. Stored data depends on each byte of these."""
 
 import json
-from collections.abc import Callable, Iterable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
-if TYPE_CHECKING:
-    from _hashlib import HASH
+from ruleout.hashing import digest
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
@@ -16,16 +14,8 @@ def canonical(value: Any) -> str:
     return _ENCODER.encode(value)
 
 
-@cache
-def _hasher() -> "Callable[[bytes], HASH]":
-    """Loading OpenSSL is a tenth of a command that only reads."""
-    import hashlib
-
-    return hashlib.sha256
-
-
 def sha256(text: str) -> str:
-    return _hasher()(text.encode()).hexdigest()
+    return digest(text.encode()).hex()
 
 
 def is_hash(value: object) -> bool:
@@ -67,9 +57,9 @@ def entry_hash(
     """
     hashes = f"{prev.hex()},{record.hex()},{(schema or b'').hex()},{(binding or b'').hex()}"
     written_by = b"" if writer is None else b"," + writer
-    return _hasher()(f"{position},{ordinal},{hashes}".encode() + written_by).digest()
+    return digest(f"{position},{ordinal},{hashes}".encode() + written_by)
 
 
 def key_hash(key: str, work_package_id: str | None) -> bytes:
     """A key as the index holds it, either within one package or across the store."""
-    return _hasher()(canonical([work_package_id, key]).encode()).digest()[:16]
+    return digest(canonical([work_package_id, key]).encode())[:16]

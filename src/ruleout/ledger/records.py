@@ -3,11 +3,12 @@
 import json
 from datetime import UTC, datetime
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruleout import limits
 from ruleout.errors import BadInput, Damage
 from ruleout.ledger.hashes import canonical, key_hash
+from ruleout.quick_typing import NamedTuple
 
 Json = dict[str, Any]
 REDACTION = "Redaction"

@@ -5,7 +5,8 @@ Every pattern starts at a literal and never scans a stretch twice, so the time i
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from ruleout.quick_typing import NamedTuple
 
 
 class Span(NamedTuple):

@@ -7,8 +7,9 @@ it, until the check says what to read. Checks and probes share all of this.
 
 import re
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip
 
 if TYPE_CHECKING:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Self
 
 from ruleout import limits
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import PatternMatcher
 from ruleout.modelfile.sections import Section
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip
 
 _MOST_VALUES = 100

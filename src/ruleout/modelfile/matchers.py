@@ -11,11 +11,12 @@ the schema, the lints and a check's signature all follow the table.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.sections import MASK, Section
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import printable
 
 if TYPE_CHECKING:

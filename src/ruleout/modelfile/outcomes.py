@@ -7,12 +7,13 @@ ruled out. The output `120 lost in 3 s` shows `few`, with a doubt: see `doubts.p
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruleout.modelfile import doubts
 from ruleout.modelfile.doubts import Doubt
 from ruleout.modelfile.matchers import MATCHERS, Output, PatternMatcher, matcher_keys
 from ruleout.modelfile.spec import CheckSpec, OutcomeSpec
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip, listed
 
 Chunks = Callable[[], Iterable[str]]  # each call yields all of a stream, in whole lines

@@ -5,10 +5,11 @@ keeps of it, so that replay needs no parser.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruleout.modelfile.extracting import Extract
 from ruleout.modelfile.matchers import Matcher
+from ruleout.quick_typing import NamedTuple
 
 # A checked expression, as nested tuples: see `expressions.py`.
 Expression = tuple[Any, ...]

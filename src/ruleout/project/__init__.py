@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from ruleout.calls import call
 from ruleout.errors import NotFound, RuleoutError
 from ruleout.files import write_file
+from ruleout.hashing import digest
 from ruleout.ledger import Store, open_store
 from ruleout.worktree.git import Worktree, find_worktree, git_folder, mark_main
 
@@ -213,9 +214,7 @@ def case_folder(project: Project, case: str) -> str:
     """`investigations/<slug>`. Another client's case id may hold anything, so it is made safe."""
     name = "".join(c if c.isalnum() or c in "-_." else "-" for c in case).strip(".-")[:60]
     if name != case:
-        from hashlib import sha256
-
-        name = f"{name or 'case'}-{sha256(case.encode(errors='replace')).hexdigest()[:8]}"
+        name = f"{name or 'case'}-{digest(case.encode(errors='replace')).hex()[:8]}"
     return os.path.join(root(project), "investigations", name)
 
 

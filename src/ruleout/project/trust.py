@@ -21,7 +21,7 @@ def _list(project: Project) -> str:
 
 def _granted(project: Project) -> set[str]:
     try:
-        with open(_list(project), encoding="latin-1") as file:
+        with open(_list(project), encoding="utf-8", errors="replace") as file:
             return set(file.read().split())
     except FileNotFoundError:
         return set()
@@ -35,7 +35,7 @@ def is_trusted(project: Project, command: str) -> bool:
 def grant(project: Project, commands: Iterable[str]) -> None:
     if new := {_token(project, command) for command in commands} - _granted(project):
         target = os.path.join(state_folder(project, create=True), "trusted")
-        with open(target, "a", encoding="ascii") as file:
+        with open(target, "a", encoding="utf-8") as file:
             file.write("".join(f"{token}\n" for token in sorted(new)))
         copies.keep_file(project, target)
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.case.measures import MEASURE, MEASURES
@@ -12,6 +12,7 @@ from ruleout.case.vocabulary import ABSENT, PRESENT
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import sha256
 from ruleout.project import Project, mask, root
+from ruleout.quick_typing import NamedTuple
 from ruleout.running.budget import checked_seconds
 from ruleout.shell.commands import command_key
 from ruleout.text import listed, printable, unknown

@@ -5,11 +5,12 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.masking import Masker
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell.commands import command_key, command_line
 from ruleout.shell.output import BLOCK, Ends, as_text, keep
 from ruleout.shell.spool import TOO_MUCH, Spool

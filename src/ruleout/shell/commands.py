@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 
 from ruleout.errors import BadInput
+from ruleout.hashing import digest
 
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _TOKEN = (
@@ -37,9 +38,7 @@ def _quoted(word: str) -> str:
 
 def command_key(command: str) -> str:
     """Sixteen hex digits, the same for spellings that differ only trivially."""
-    from hashlib import sha256
-
-    return sha256(repr(_normal(command)).encode()).hexdigest()[:16]
+    return digest(repr(_normal(command)).encode()).hex()[:16]
 
 
 def includes(command: str, part: str) -> bool:

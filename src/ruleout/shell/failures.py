@@ -10,8 +10,8 @@ in which tests failed.
 import os
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell.commands import operands, words_within
 from ruleout.shell.statuses import ANSWERING, SHELL_NAME, Part, Reports, program_of
 

@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from typing import NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell import orphans
 from ruleout.shell.commands import inner_script
 from ruleout.shell.statuses import SHELL_NAME

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 
+from ruleout.hashing import digest
 from ruleout.shell.commands import words_of
 
 _INTERPRETER = r"(ba|da|z)?sh|source|\.|python[\d.]*|node|deno|bun|ruby|perl|php|Rscript"
@@ -20,7 +20,7 @@ def scripts_digest(command: str, folder: str) -> str | None:
     What it imports or calls in turn is not followed. Data is left out, since that may well change.
     """
     texts = list(scripts_in(command, folder))
-    return sha256(b"\0".join(texts)).hexdigest()[:16] if texts else None
+    return digest(b"\0".join(texts)).hex()[:16] if texts else None
 
 
 def scripts_in(command: str, folder: str) -> Iterator[bytes]:

@@ -1,8 +1,8 @@
 """One exit code for a whole command, from the failures that `watch.bash` reports."""
 
 import os
-from typing import NamedTuple
 
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell.commands import words_within
 
 SHELL_NAME = "bash"

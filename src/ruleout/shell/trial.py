@@ -7,10 +7,11 @@ hundreds of trials and keeps one letter of each.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.errors import BadInput
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell.output import Ends, as_text
 from ruleout.shell.spool import TOO_MUCH, Spool
 

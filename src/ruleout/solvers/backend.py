@@ -14,9 +14,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import NamedTuple
 
 from ruleout.modelfile.spec import ModelSpec
+from ruleout.quick_typing import NamedTuple
 from ruleout.solvers.layout import Layout
 from ruleout.solvers.logic import Formula, Shown, exactly, minimal, showing
 

@@ -12,9 +12,10 @@ A formula is a nested tuple, one of:
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ruleout.modelfile.spec import ModelSpec
+from ruleout.quick_typing import NamedTuple
 
 T = TypeVar("T")
 Formula = tuple[Any, ...]

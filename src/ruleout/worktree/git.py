@@ -6,7 +6,8 @@ Every command asks, and starting `git` would cost more than the rest of most com
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+
+from ruleout.quick_typing import NamedTuple
 
 # With `--separate-git-dir`, git records nowhere which worktree is the main one. This file does.
 _MAIN = "ruleout-main"

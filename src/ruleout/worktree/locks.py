@@ -11,10 +11,13 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from ruleout.errors import Conflict, Unavailable
 from ruleout.worktree.errors import disk_errors
-from ruleout.worktree.journal import GIT_LOCK, Journal, Report, is_our_lock
+
+if TYPE_CHECKING:  # Every command that runs another takes a lock, and few need the journal.
+    from ruleout.worktree.journal import Journal, Report
 
 _CUT_SHORT = "An experiment was cut short, and what it had switched was restored."
 _PATIENCE = 0.3  # another command may hold the lock for a moment, only to look
@@ -68,6 +71,8 @@ def key(folder: str) -> list[int]:
 
 def take_git_lock(place: str) -> None:
     """Raises `FileExistsError` if it is held."""
+    from ruleout.worktree.journal import GIT_LOCK
+
     with open(place, "xb", buffering=0) as file:
         try:
             file.write(GIT_LOCK)
@@ -99,7 +104,7 @@ def _finish_confined(root: str, folder: str) -> str | None:
     """
     if os.path.islink(f"{folder}/campaign"):
         return None
-    journal = Journal(root, folder).load()
+    journal = _journal(root, folder)
     if journal.key != key(folder) or journal.due & journal.early:
         return None  # an `--undo` must meet the files of its `--do`
     if any(_GUARDED.intersection(path.lower().split("/")) for path in journal.originals):
@@ -119,7 +124,7 @@ def reading(root: str, folder: str, confined: bool) -> Iterator[None]:
     """The working files are the user's own, and no experiment starts until the block ends."""
     if not confined:
         require_own_files(root, folder)
-    elif Journal(root, folder).load().originals:
+    elif _journal(root, folder).originals:
         raise Conflict("an experiment has switched the files. See `ruleout status`.", code="busy")
     lock = switch_lock(folder, how=fcntl.LOCK_SH)
     with ExitStack() as stack:
@@ -158,21 +163,23 @@ def tidy(folder: str) -> None:
             os.rmdir(f"{folder}/campaign")
 
 
-def require_restored(report: Report) -> None:
+def require_restored(report: "Report") -> None:
     if report.stuck:
         said = " ".join([*report.stuck, *report.edited])
         raise Unavailable(f"{said} Mend that, and the next ruleout command restores the rest.")
 
 
-def _settle(root: str, folder: str) -> Report | None:
+def _settle(root: str, folder: str) -> "Report | None":
     """The watcher's report, and that of restoring whatever it could not."""
+    from ruleout.worktree.journal import Report, is_our_lock
+
     earlier = None
     with suppress(OSError, ValueError, TypeError), open(f"{folder}/campaign/report") as file:
         earlier = Report(*json.load(file))
     if not os.path.exists(f"{folder}/campaign/journal"):
         return earlier
     with disk_errors("restore the files of an experiment that was cut short"):
-        journal = Journal(root, folder).load()
+        journal = _journal(root, folder)
         if journal.key != key(folder) and (journal.originals or journal.due):
             aside = f"{folder}/kept-{time.time_ns()}"
             os.rename(f"{folder}/campaign", aside)
@@ -197,3 +204,9 @@ def _opened(place: str) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _journal(root: str, folder: str) -> "Journal":
+    from ruleout.worktree.journal import Journal
+
+    return Journal(root, folder).load()

@@ -6,7 +6,7 @@ write a line such as `retries: NotRequired[int]`, and leave the key out at its d
 """
 
 from enum import StrEnum
-from typing import NotRequired, TypedDict
+from typing import NotRequired
 
 from ruleout.case.payloads.parts import (
     AssumptionFacts,
@@ -29,6 +29,7 @@ from ruleout.case.payloads.proofs import (
     SwitchFacts,
     TriedDetails,
 )
+from ruleout.quick_typing import TypedDict
 
 
 class Event(StrEnum):

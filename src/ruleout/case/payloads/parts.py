@@ -1,18 +1,10 @@
 """What payloads are made of: the marks on their fields, and the tables inside them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
-from typing import (
-    Annotated,
-    Any,
-    NamedTuple,
-    NotRequired,
-    TypedDict,
-    TypeVar,
-    get_args,
-    get_origin,
-    is_typeddict,
-)
+from typing import Annotated, Any, NotRequired, TypeVar, get_args, get_origin
+
+from ruleout.quick_typing import NamedTuple, TypedDict
 
 T = TypeVar("T")
 _HIDDEN = "hidden"
@@ -47,7 +39,9 @@ def _field(hint: Any) -> Field:
         elif origin in (list, dict):
             depth += 1
         hint = arguments[1] if origin is dict else arguments[0]
-    return Field(_HIDDEN in marks, hint if is_typeddict(hint) else None, depth)
+    return Field(
+        _HIDDEN in marks, hint if TypedDict in getattr(hint, "__mro__", ()) else None, depth
+    )
 
 
 @cache
@@ -55,25 +49,18 @@ def _nesting(*payloads: type) -> list[tuple[str, type, int]]:
     return [(name, f.holds, f.depth) for name, f in fields_of(*payloads).items() if f.holds]
 
 
-def _tables(
-    value: Mapping[str, Any], payloads: tuple[type, ...], path: str = ""
-) -> Iterator[tuple[str, Mapping[str, Any], dict[str, Field]]]:
-    """The value and each payload inside it, with the path to it and the fields that it may have."""
-    yield path, value, fields_of(*payloads)
+def unknown_field(value: Mapping[str, Any], *payloads: type) -> str | None:
+    """A field that the payload types do not declare, as a path such as `checks.retries`."""
+    if not value.keys() <= fields_of(*payloads).keys():
+        return min(value.keys() - fields_of(*payloads).keys())
     for name, inner, depth in _nesting(*payloads):
         if value.get(name) is not None:
             found = [value[name]]
             for _ in range(depth):
                 found = [x for xs in found for x in (xs.values() if isinstance(xs, dict) else xs)]
             for each in found:
-                yield from _tables(each, (inner,), f"{path}{name}.")
-
-
-def unknown_field(value: Mapping[str, Any], *payloads: type) -> str | None:
-    """A field that the payload types do not declare, as a path such as `checks.retries`."""
-    for path, table, known in _tables(value, payloads):
-        if not table.keys() <= known.keys():
-            return path + min(table.keys() - known.keys())
+                if (path := unknown_field(each, inner)) is not None:
+                    return f"{name}.{path}"
     return None
 
 

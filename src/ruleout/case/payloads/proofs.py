@@ -1,8 +1,9 @@
 """What the records of an experiment, an accounting or a search state. This is stored format."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired
 
 from ruleout.case.payloads.parts import Hidden
+from ruleout.quick_typing import TypedDict
 
 Muting = Literal["test", "script", "assertion", "message", "exit"]
 

@@ -1,12 +1,12 @@
 """The concerns that an experiment raised about its change, and which of them were waived."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ruleout.case.entries import Entry
 from ruleout.case.facts import Cause
 from ruleout.case.payloads import Event
 from ruleout.case.state import State
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import listed
 
 PROBE_CHANGED = "probe-changed"

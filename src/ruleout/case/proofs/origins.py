@@ -4,13 +4,12 @@ Its experiment is stored like any other, with the culprit as it was and what cam
 change. A reader thinks of it the other way round: the culprit brings the symptom.
 """
 
-from typing import NamedTuple
-
 from ruleout.case.facts import Cause, named
 from ruleout.case.payloads import Event
 from ruleout.case.proofs.experiments import experiment_on, in_today, proved, switch_of
 from ruleout.case.proofs.searches import Search
 from ruleout.case.state import State
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip, listed
 
 SHORT = 12  # digits of a commit's hash

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ruleout import limits
 from ruleout.calls import call
@@ -11,6 +11,7 @@ from ruleout.case.payloads import Observed, ObservedDetails
 from ruleout.errors import BadInput, Refused
 from ruleout.masking import MARK
 from ruleout.project import Project, mask, own_files, root
+from ruleout.quick_typing import NamedTuple
 from ruleout.shell.capture import capture, command_key, keep, read_file
 from ruleout.text import listed, printable
 from ruleout.worktree.git import head_commit

@@ -7,7 +7,6 @@ from ruleout.case.measures import spread
 from ruleout.case.payloads import Event
 from ruleout.case.probe import first_showing, is_flaky, looks, probe_in, run_counts
 from ruleout.case.state import State
-from ruleout.gate.uncertainties import fix_result
 from ruleout.text import clip, counted
 
 _SHOWN_BYTES = 2048
@@ -57,6 +56,8 @@ def remarks_on(state: State, e: Evidence, downgrade: str) -> list[str]:
         if point.removesuffix("...") not in " ".join(" ".join(remarks).split()):
             remarks.insert(0, f"  {point}")
     if e.after_fix and e.symptom and not e.failed:
+        from ruleout.gate.uncertainties import fix_result
+
         remarks.append(fix_result(state) or "")
     elif fault := caveat(state, e.entry):
         remarks.append(f"{e.label}: {fault}".removesuffix(".") + ".")

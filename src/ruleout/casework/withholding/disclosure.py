@@ -8,12 +8,13 @@ public line, so `redact` can erase it. In its place the attributes keep what the
 import json
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruleout.case.entries import IN_THE_TEXT, OWN
 from ruleout.case.facts import is_whole_chain, likeness
 from ruleout.case.payloads import Event
 from ruleout.case.vocabulary import PRIORITIES
+from ruleout.quick_typing import NamedTuple
 
 Json = dict[str, Any]
 PUBLIC_DETAILS = {

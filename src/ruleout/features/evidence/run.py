@@ -1,7 +1,7 @@
 """Running a check of the model."""
 
 from collections.abc import Collection
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from ruleout.calls import Call, call
 from ruleout.case.facts import Evidence, Model
@@ -22,6 +22,7 @@ from ruleout.gate.remedies import edit_model, make_check
 from ruleout.gate.rule import Finding, Step, advice
 from ruleout.project import Project, root
 from ruleout.project.trust import demand, is_trusted
+from ruleout.quick_typing import NamedTuple
 from ruleout.running.budget import checked_seconds
 from ruleout.text import listed
 

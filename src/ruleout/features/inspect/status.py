@@ -1,7 +1,6 @@
 """`status`: where a case stands."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ruleout.case.describing import caveat, gist
 from ruleout.case.entries import Entry
@@ -20,6 +19,7 @@ from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers, 
 from ruleout.gate.rule import Step, advice
 from ruleout.gate.uncertainties import fix_result
 from ruleout.project import Project, is_switched
+from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip
 
 _RECENT_EVIDENCE = 8

@@ -26,7 +26,6 @@ from ruleout.features.recheck.reply import (
 )
 from ruleout.features.recheck.runs import Outcome, Result, git_failed, repeat
 from ruleout.gate.concerns import waivers
-from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers
 from ruleout.gate.rule import AuditContext
 from ruleout.ledger.records import MANGLED
@@ -170,7 +169,7 @@ def _counts(state: State, fix: Experiment | None) -> str | None:
 
 def _lists(context: AuditContext) -> list[tuple[str, str]]:
     """A reviewer must read these commands: no count shows that one restates the symptom."""
-    own = own_accounting(context)
+    own = context.accounting
     records = (
         [("the symptom", own.look), *((n, own.records[n]) for n in context.cause)] if own else []
     )

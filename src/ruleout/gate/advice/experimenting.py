@@ -12,13 +12,12 @@ from ruleout.case.readings import confirmations
 from ruleout.case.state import State
 from ruleout.case.vocabulary import is_live
 from ruleout.gate import remedies
-from ruleout.gate.conditions.accounting import own_accounting
 from ruleout.gate.rule import AuditContext, Step, can_experiment
 
 
 def accountings_ahead(case: AuditContext, mending: list[Step]) -> Iterator[Step]:
     """`mending` holds the remedies of the conditions that fail, in order."""
-    state, cause, own = case.state, case.cause, own_accounting(case)
+    state, cause, own = case.state, case.cause, case.accounting
     if own is None:
         yield from mending
         yield Step(call("model"), "if no cause can say which records it hits, rule out rivals")

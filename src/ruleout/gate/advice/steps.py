@@ -5,21 +5,16 @@ A case takes one path, so each path's own advice is imported only there. That ke
 
 from collections.abc import Iterator
 
-from ruleout.calls import BLANK, call
+from ruleout.calls import call
 from ruleout.case.facts import named
-from ruleout.case.fixes import FixResult, Outcome, follow_ups, latest_fix, witness
 from ruleout.case.hypothesis_status import surplus, survivors
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
 from ruleout.case.proofs.experiments import experiment_on
-from ruleout.case.proofs.searches import searches
-from ruleout.case.readings import observed, unused_leave
-from ruleout.case.state import State
-from ruleout.case.support import evidence_for
-from ruleout.case.vocabulary import PRESENT, UNCLEAR, Phase, Proof
-from ruleout.gate import agenda, concerns, remedies
+from ruleout.case.readings import observed
+from ruleout.case.vocabulary import Phase, Proof
+from ruleout.gate import agenda, remedies
 from ruleout.gate.audit import RULES, Condition, decide
-from ruleout.gate.qualifiers import further_proofs, in_doubt
 from ruleout.gate.rule import AuditContext, Step
 from ruleout.text import listed
 
@@ -56,8 +51,10 @@ def _remedies(case: AuditContext, ids: tuple[str, ...]) -> Iterator[Step]:
 def _steps(case: AuditContext) -> Iterator[Step]:
     state = case.state
     if state.phase is Phase.ACCEPTED:
+        from ruleout.gate.advice.fixing import after_acceptance
+
         yield from _remedies(case, ORDER)
-        yield from _after_acceptance(case)
+        yield from after_acceptance(case)
     if state.phase is not Phase.OPEN:
         yield Step(call("report"), "the case is done; this prints its postmortem")
         return
@@ -89,16 +86,19 @@ def _steps(case: AuditContext) -> Iterator[Step]:
 
 
 def _doubts(case: AuditContext) -> str:
+    from ruleout.gate.qualifiers import in_doubt
+
     labels = listed((e.label for e in in_doubt(case)), 4)
     return labels and f", but is doubtful until you mend {labels}: see ruleout show"
 
 
 def _by_experiment(case: AuditContext) -> Iterator[Step]:
     from ruleout.gate.advice.experimenting import experiments_ahead
+    from ruleout.gate.concerns import mending
 
     state, own = case.state, experiment_on(case.state, case.cause)
     if own and own.removes:
-        yield from concerns.mending(state, case.cause)
+        yield from mending(state, case.cause)
         yield from list(_remedies(case, ORDER)) or [
             Step(call("accept"), f"{named(case.cause)} is proved{_doubts(case)}")
         ]
@@ -138,61 +138,3 @@ def _work(case: AuditContext, spare: list[Step]) -> Iterator[Step]:
     yield from spare
     if case.cause:
         yield from _remedies(case, ORDER[len(_EARLY) :])
-
-
-def _after_acceptance(case: AuditContext) -> Iterator[Step]:
-    state = case.state
-    assert state.decision
-    tried = experiment_on(state, state.cause)
-    holding = [Proof.EXPERIMENT] if tried and tried.removes else []
-    if new := [p for p in (*holding, *further_proofs(case)) if p not in state.accepted_by]:
-        yield Step(call("accept"), f"{named(state.cause)} is proved by {new[0]} as well")
-    yield from concerns.mending(state, state.cause)
-    fix = latest_fix(state)
-    if fix and fix.outcome is Outcome.SUSPECT:
-        return
-    look = fix and fix.look
-    failed_before = look and look.symptom == PRESENT and look.position < state.decision.position
-    if any(leave.kind != "observability" for leave in unused_leave(state)):
-        yield Step(call("change", BLANK, kind="fix", done=True), "once the change is made")
-    elif not fix or failed_before:
-        each = ([e.label for e in evidence_for(state, m) if e.direct] for m in case.members)
-        direct = dict.fromkeys(labels[-1] for labels in each if labels)
-        if tried:
-            direct[tried.label] = None
-        if not fix and any(one.name in state.cause for one in searches(state)):
-            proving = call("try", "NAME", edits=True, chain=remedies.CHAIN)
-            yield Step(proving, "once you have written the fix, so that recheck can test it")
-        done = call("change", BLANK, kind="fix", done=True, evidence=list(direct))
-        yield Step(done, "once the fix is made")
-    elif fix.outcome is Outcome.FAILED:
-        why = "the fix did not work; do this if the verdict is now in doubt"
-        yield remedies.withdraw(state.decision.label, why)
-    elif look and look.symptom == UNCLEAR and not look.failed and fix.outcome is Outcome.UNCLEAR:
-        text = None if look.captured else BLANK
-        command = call("observe", again=look.label, outcome="OUTCOME", text=text)
-        yield Step(command, "say whether the symptom is present or absent")
-    elif fix.outcome is not Outcome.WORKED and Proof.ACCOUNTING in state.accepted_by:
-        yield _later_period(state, fix)
-    elif fix.outcome is not Outcome.WORKED:
-        seen, why = witness(state), "to see whether the fix worked"
-        yield (
-            remedies.observe_again(state, seen, why)
-            if seen
-            else remedies.observe_symptom(state, why)
-        )
-
-
-def _later_period(state: State, fix: FixResult) -> Step:
-    names = [
-        e.entry.facts["later"]["name"] if "later" in e.flags else ""
-        for e in follow_ups(state, fix.change)
-    ]
-    if "" not in names or fix.look:
-        why = "COMMAND lists the ids that were hit in a period after the fix"
-        longer = ", and a longer one than before" * bool(fix.look)
-        return Step(call("account", after=True, command="COMMAND"), why + longer)
-    done = names[len(names) - names[::-1].index("") :]
-    name = next(name for name in state.cause if name not in done)
-    why = "COMMAND lists the ids that met its condition in that same period"
-    return Step(call("account", name, after=True, command="COMMAND"), why)

@@ -5,7 +5,6 @@ from ruleout.case.facts import Evidence, named
 from ruleout.case.hypothesis_status import accounting_of, argued_status, untested_falsifiers
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import accountings as counted
-from ruleout.case.proofs.accountings import Accounting
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Proof, Status
 from ruleout.gate import remedies
@@ -17,22 +16,16 @@ _BY = Proof.ACCOUNTING
 _PARTLY = " To accept that much, add --partial."
 
 
-def own_accounting(case: AuditContext) -> Accounting | None:
-    """The accountings, if the case goes by them and has one for each member of the cause."""
-    found = accounting_of(case.state) if case.proof is _BY else None
-    return found if found and found.has(case.cause) else None
-
-
 def _met(case: AuditContext, how: str) -> Findings:
     """`{}` stands for the cause's accountings. Until there are any, TC1 says what is lacking."""
-    own = own_accounting(case)
+    own = case.accounting
     labels = listed(own.records[name].label for name in case.cause) if own else ""
     yield Met(how.format(labels)) if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC1")
 def singles_out(case: AuditContext) -> Findings:
-    state, cause, own = case.state, case.cause, own_accounting(case)
+    state, cause, own = case.state, case.cause, case.accounting
     if own is None:
         known = accounting_of(state)
         lacking = [name for name in cause if not (known and name in known.records)]
@@ -56,7 +49,7 @@ def singles_out(case: AuditContext) -> Findings:
 
 @instead(_BY, "TC26", whatever_the_kind=True)
 def leaves_little(case: AuditContext) -> Findings:
-    own = own_accounting(case)
+    own = case.accounting
     if own is None:
         yield Note.UNCHECKED
         return
@@ -104,7 +97,7 @@ def falsifiable(case: AuditContext) -> Findings:
 
 @instead(_BY, "TC6", "TC17")
 def no_twin(case: AuditContext) -> Findings:
-    own = own_accounting(case)
+    own = case.accounting
     for name in case.cause if own else ():
         assert own
         now = argued_status(case.state, name)
@@ -118,7 +111,7 @@ def no_twin(case: AuditContext) -> Findings:
 @instead(_BY, "TC18")
 def rivals_weighed(case: AuditContext) -> Findings:
     """A rival that was never counted might explain the same ids, and be the true cause."""
-    state, own = case.state, own_accounting(case)
+    state, own = case.state, case.accounting
     for name, rival in state.hypotheses.items() if own else ():
         assert own
         now = argued_status(state, name)
@@ -131,7 +124,7 @@ def rivals_weighed(case: AuditContext) -> Findings:
 
 
 def accounted_rivals(case: AuditContext) -> list[str]:
-    own = own_accounting(case)
+    own = case.accounting
     return [name for name in own.records if name not in case.cause] if own else []
 
 
@@ -149,7 +142,7 @@ def alternative(case: AuditContext) -> Findings:
 
 @instead(_BY, "TC8", "X1")
 def residual(case: AuditContext) -> Findings:
-    own = own_accounting(case)
+    own = case.accounting
     yield Met(f"Other causes are bounded: {own.left(case.cause)}.") if own else Note.UNCHECKED
 
 
@@ -166,7 +159,7 @@ def of_records(case: AuditContext) -> Findings:
 
 @instead(_BY, "TC9")
 def seen_directly(case: AuditContext) -> Findings:
-    state, own = case.state, own_accounting(case)
+    state, own = case.state, case.accounting
     for name in case.cause if own else ():
         assert own
         if not (own.records[name].direct or counted.witnesses(state, name)):

@@ -1,0 +1,28 @@
+"""SHA-256, by whichever implementation is cheaper.
+
+Loading OpenSSL takes as long as hashing half a megabyte without it, and most commands hash a few
+kilobytes. So Python's own implementation goes first, as it does in the standard `random`.
+"""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+_bytes_before_openssl = 256 * 1024
+
+
+@cache
+def _implementation(*, own: bool) -> Any:
+    for name in ("_sha2", "_sha256") if own else ():  # its names since Python 3.12, and before
+        with suppress(ImportError):
+            return __import__(name).sha256
+    import hashlib
+
+    return hashlib.sha256
+
+
+def digest(data: bytes) -> bytes:
+    global _bytes_before_openssl
+    _bytes_before_openssl -= len(data)
+    found: bytes = _implementation(own=_bytes_before_openssl > 0)(data).digest()
+    return found
