@@ -29,6 +29,7 @@ PEERS_ALLOWANCE = 25  # times our CPU time, after which the peer is stopped
 
 def hits_of(rows, file):
     """Writes the rows, less their column `hit`, and gives the ids that were hit."""
+    duckdb.execute("set enable_progress_bar = false")
     duckdb.execute(f"copy (select * exclude (hit) from {rows}) to '{file}'")
     return [id for (id,) in duckdb.execute(f"select id::varchar from {rows} where hit").fetchall()]
 
@@ -57,7 +58,8 @@ def incidents(scratch, clone, peer=None):
         )
     print_score("ruleout", right, wrong, missed)
     if peer:
-        data = ["--data-root", folder.parent, "--run-path", folder, "--n-threads", "1"]
+        Path(scratch, "data").symlink_to(folder.parent)  # it takes only relative paths
+        data = ["--run-path", "./data/RS", "--n-threads", "1"]
         words = [peer, "-B", folder.parents[1] / "run.py", "robustspot", *data]
         subprocess.run(words, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
         [results] = Path(scratch).glob("robustspot-all*.csv")
