@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ruleout.errors import BadInput
 from ruleout.modelfile import patterns
 from ruleout.modelfile.loading import load_model
 from ruleout.modelfile.numbers import last_number
@@ -181,4 +182,23 @@ def test_cuts_between_windows_neither_hide_nor_make_a_match(monkeypatch):
     lines = [f"line {number}\n" for number in range(40)]
     present = {rf"{n}\nline {n + 1}$" for n in range(39)} | {r"\Aline 0", r"39\z"}
     absent = {r"\Aline [1-9]", r"\A[^l]", r"[0-8]\z", "^$", "^ine", r"\n\z"}
-    assert patterns.matching(present | absent, lines) == present
+    assert patterns.matching(present | absent, lambda: lines) == present
+
+
+@pytest.mark.parametrize("end", ["\n", " "])
+def test_a_match_may_be_longer_than_a_window(monkeypatch, end):
+    monkeypatch.setattr(patterns, "_WINDOW", 200)
+    monkeypatch.setattr(patterns, "_OVERLAP", 100)
+    pieces = ["BEGIN", *[f"word{end}"] * 200, "END\n"]
+    present = {r"(?s)BEGIN.*END\z", r"\ABEGIN[\w\s]+END", r"N[^!]{1000}E", r"N(word\s)*E"}
+    asked = {*present, "BEGIN.*END", r"(?s)END.+BEGIN"}
+    assert patterns.matching(asked, lambda: pieces) == present | {*["BEGIN.*END"] * (end == " ")}
+
+
+def test_output_too_long_for_such_a_match_gets_no_verdict(monkeypatch):
+    monkeypatch.setattr(patterns, "_WINDOW", 200)
+    monkeypatch.setattr(patterns.limits, "SPOOL_BYTES", 500)
+    lines = ["word\n"] * 200
+    assert patterns.matching(["BEGIN.*END", r"BEGIN\sEND"], lambda: lines) == set()
+    with pytest.raises(BadInput, match="over the limit of 500 bytes"):
+        patterns.matching([r"BEGIN\s+END"], lambda: lines)

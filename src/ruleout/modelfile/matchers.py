@@ -99,7 +99,7 @@ class PatternMatcher(NamedTuple):
     def measure(cls, matchers: Sequence[Self], output: Output) -> Measurement:
         from ruleout.modelfile.patterns import matching
 
-        found = matching([matcher.pattern for matcher in matchers], output.text())
+        found = matching([matcher.pattern for matcher in matchers], output.text)
         return Measurement((found,))
 
     def accepts(self, value: set[str]) -> bool:

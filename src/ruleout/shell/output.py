@@ -94,8 +94,10 @@ def as_text(blocks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _is_binary(block: bytes) -> bool:
-    sample = block[:4096].translate(_UNCONTROLLED).decode(errors="replace")
-    return 3 * sample.count("\ufffd") > len(sample)
+    """By samples from all over it, as a program's file has stretches of plain text."""
+    samples = b"".join(block[at : at + 256] for at in range(0, len(block), BLOCK // 32))
+    text = samples.translate(_UNCONTROLLED).decode(errors="replace")
+    return 4 * text.count("\ufffd") > len(text)
 
 
 def _codec(start: bytes) -> str:
