@@ -67,6 +67,18 @@ def test_what_is_left_of_a_commit_is_taken_out(story, repo):
     assert story(f"accept {CHAIN}")["qualifiers"] == []
 
 
+def test_a_part_that_cannot_be_taken_out_does_not_clear_the_commit(story, repo):
+    repo.start(other="one\n").work(2)
+    repo.commit({**BAD, "other": "two\n"})
+    culprit = repo.git("rev-parse", "HEAD")[:12]
+    repo.commit({"settings": "a=bad # reworded\n"})
+    opened(story)
+    found = story("bisect --good v1")
+    assert "rewrote a part of it" in " ".join(found["experiment"]["notes"])
+    assert found["next"][0] == f"ruleout shrink --commit {culprit}"
+    assert story(f"shrink --commit {culprit}")["next"][0] == "ruleout bisect --good REV"
+
+
 def test_try_goes_on_with_todays_files(story, repo):
     repo.start().regress(1, 1)
     opened(story)

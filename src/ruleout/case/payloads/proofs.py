@@ -44,8 +44,8 @@ class SwitchFacts(TypedDict):
     # The files of which the patch on record holds no line, with git's version before and after.
     in_git: NotRequired[dict[str, list[str]]]
     withheld: NotRequired[bool]  # it holds a secret or is too large, so the record lacks a part
-    # Of a commit, in the files that show the symptom today: they are the `same` as its own, some of
-    # its lines are `left` in them, or all are `gone`.
+    # Of a commit, in the files that show the symptom today: they are the `same` as its own, or its
+    # lines are `left` in them, `partly` left, or `gone`.
     today: NotRequired[str]
 
 

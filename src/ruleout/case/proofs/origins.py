@@ -74,4 +74,9 @@ def doubt_about_today(state: State, name: str) -> str | None:
         return f"the probe cannot run once it is taken out of today's files ({today.label})"
     if today.removes or today.result == own.result:
         return None
+    if switch.get("today") == "partly":
+        return (
+            "later commits rewrote a part of it, so that part stayed in today's files, and the"
+            f" symptom still shows ({today.label})"
+        )
     return f"the symptom still shows once it is taken out of today's files ({today.label})"

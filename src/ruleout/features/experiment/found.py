@@ -135,8 +135,10 @@ def pursue(
     if tried and tried.result == "removes" and doubt_about_today(case.state, tried.names[0]):
         today = in_today(case.state, tried.names[0])
         why = "to find today's cause, name a later commit that does not show the symptom"
-        if (today and today.result == "persists") or leads[0].taken.today == "gone":
-            steps.insert(0, Step(again.plus(good="REV"), why))
+        held = leads[0].taken.today  # where a part of it stayed in, that may still be the cause
+        if held == "gone" or (held == "left" and today and today.result == "persists"):
+            bisect = again if space.kind == "commits" else call("bisect")
+            steps.insert(0, Step(bisect.plus(good="REV"), why))
     if search.ending and not leads:
         if searcher.broken:
             said = searcher.broken.excerpt().strip().splitlines()[-8:]

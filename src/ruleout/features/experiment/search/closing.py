@@ -53,7 +53,7 @@ def experiment(
 
 def _today_is_due(state: State, names: Cause) -> bool:
     own, switch = experiment_on(state, names), switch_of(state, names[0])
-    if not (own and own.helps and switch and switch.get("today") == "left"):
+    if not (own and own.helps and switch and switch.get("today") in ("left", "partly")):
         return False
     today = in_today(state, names[0])
     return today is None or today.result == "undecided"

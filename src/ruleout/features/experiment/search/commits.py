@@ -72,26 +72,29 @@ def setups_of(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, Sid
 
 def today_without(baseline: Baseline, change: SwitchDetails) -> tuple[SideSetup, SideSetup]:
     """Today's files, and the same less those lines of the culprit that they still hold."""
+    return SideSetup(baseline.snapshots()[0]), SideSetup(_taken_out(baseline, change)[0])
+
+
+def _taken_out(baseline: Baseline, change: SwitchDetails) -> tuple[str, str]:
+    """Those files without the culprit, and how much of it they held."""
     tree, today = baseline.tree, baseline.snapshots()[0]
     after, before = (side.snapshot or "" for side in setups_of(baseline, change))
-    patch, without = tree.diff(before, after), today
+    patch, without, held = tree.diff(before, after), today, "left"
     try:
         without = reversed_in(tree, today, [patch])
     except DoesNotApply:
+        held = "partly"
         for hunk in patch.hunks:
             with suppress(DoesNotApply):
                 without = reversed_in(tree, without, [Patch((hunk,))])
-    return SideSetup(today), SideSetup(without)
+    return without, "gone" if without == today else held
 
 
 def taken(baseline: Baseline, change: SwitchDetails) -> Taken:
     tree = baseline.tree
     after, before = (side.snapshot or "" for side in setups_of(baseline, change))
     is_small = len(tree.changed(before, after)) <= _MOST_FILES_SHOWN
-    today = "same"
-    if after != baseline.then:
-        now, without = today_without(baseline, change)
-        today = "gone" if now == without else "left"
+    today = "same" if after == baseline.then else _taken_out(baseline, change)[1]
     diff = tree.diff(before, after) if is_small else None
     return Taken(change, ["commit"], diff=diff, today=today)
 
