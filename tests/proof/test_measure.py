@@ -9,7 +9,8 @@ import ruleout
 from ruleout.running.definitions import How, define
 from ruleout.running.reading import Reader
 from ruleout.running.runner import Runner
-from tests.proof.bugs import CHAIN
+from tests.handover.team import Team
+from tests.proof.bugs import CHAIN, write
 from tests.searching.histories import History
 
 JOB = """. ./settings
@@ -168,6 +169,51 @@ def test_a_culprit_shrinks_to_the_file_that_costs(story, repo):
     opened(story)
     story("bisect --good v1")
     assert [one["path"] for one in story(f"shrink --commit {culprit}")["needed"]] == ["settings"]
+
+
+def test_bisect_can_turn_a_threshold_into_a_measure(story, repo):
+    commits = [repo.commit(costs(cost)) for cost in (700, 2000)] + repo.work(2)
+    story('open slow --symptom "it is slow" --number "> 100" -- sh check.sh')
+    found = story("bisect --good v1 --measure number")
+    assert (found["culprit"], found["result"]) == (commits[1], "removes")
+    assert story(f"accept {CHAIN}")["qualifiers"] == []
+
+
+@pytest.mark.parametrize(
+    "flags", ["--measure number -- sh check.sh", "--again E1 --measure number"]
+)
+def test_observe_can_give_a_case_its_measure(story, repo, flags):
+    story('open slow --symptom "it is slow" --number "> 10" -- sh check.sh')
+    assert "600" in story.text(f"observe {flags}")
+    repo.write(costs(100))
+    assert story(f"try fix --edits {CHAIN}")["ratio"]["estimate"] == 6
+
+
+def test_a_fix_shrinks_to_the_edit_that_gains(story, repo):
+    opened(story)
+    repo.write({**costs(100), "check.sh": f"# Does the job.\n{JOB}"})
+    assert "edits that `try` has" in story.text("shrink --edits", 2)
+    story(f"try fix --edits {CHAIN}")
+    found = story("shrink --edits")
+    assert (found["places"], found["result"]) == (["settings:1"], "removes")
+    assert found["experiment"]["ratio"]["estimate"] == 6
+    assert story(f"accept needed_edits {CHAIN}")["qualifiers"] == []
+
+
+@pytest.mark.slow
+def test_readings_of_two_machines_add_up_in_a_merge(scratch, monkeypatch):
+    ann = Team(scratch, monkeypatch).ann.here()
+    write("check.sh", JOB), write("settings", "cost=600\n")
+    opened(ann.commit(note=None))
+    write("settings", "cost=100\n")
+    ann(f"try fix --edits {CHAIN} --runs 7", 1)
+    ann, bob = ann.team.pair()
+    ann("try fix --runs 8", 1), ann.push()
+    monkeypatch.setenv("MACHINE", "3")
+    bob("try fix --runs 8 --trust", 1), bob.merge()
+    tried = bob("try fix --trust")
+    assert (tried["result"], tried["ratio"]["estimate"]) == ("removes", 6)
+    assert bob("accept")["qualifiers"] == [] and bob("verify")["ok"]
 
 
 def test_bisect_says_where_there_is_no_one_step(story, repo):
