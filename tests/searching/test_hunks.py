@@ -44,7 +44,9 @@ def test_bisect_leads_to_the_hunks_and_the_report_shows_only_those(squashed):
 
 
 def test_at_the_end_of_the_budget_it_gives_the_fewest_so_far_and_goes_on(squashed):
+    squashed("bisect --good HEAD~1")
     so_far = squashed("shrink --commit HEAD --runs 12", 1)
+    assert so_far["next"][0] == "ruleout shrink --commit HEAD"
     assert so_far["ending"] == "unfinished" and "part4.sh:31" in so_far["places"]
     assert 3 < len(so_far["needed"]) < 26
     assert len(squashed("shrink --commit HEAD")["needed"]) == 3

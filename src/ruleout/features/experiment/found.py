@@ -139,6 +139,8 @@ def pursue(
         if held == "gone" or (held == "left" and today and today.result == "persists"):
             bisect = again if space.kind == "commits" else call("bisect")
             steps.insert(0, Step(bisect.plus(good="REV"), why))
+    if not search.ending and steps[0].command != search.again:
+        steps.insert(0, Step(search.again, "it goes on from the runs so far"))
     if search.ending and not leads:
         if searcher.broken:
             said = searcher.broken.excerpt().strip().splitlines()[-8:]
