@@ -35,6 +35,9 @@ def dated(text, form):
         ("my export.CSV", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("a.csv", dated(GERMAN, "{}.03.2026")),
         ("a.csv", dated(CLEAN, "03/{}/2026")),
+        ("a.csv", dated(CLEAN, "2026/03/{}")),
+        ("a.csv", dated(CLEAN, "{} Mar 2026")),
+        ("a.csv", CLEAN.replace("12.5", "1.25E+01")),
         ("a.csv", f"Payments of March\n\n{CLEAN}"),
         ("a.csv", f"Payments;;\nof March;;\n;;\n{GERMAN};;\n"),
         ("a.csv", CLEAN.replace(",", ", ")),
@@ -44,6 +47,33 @@ def dated(text, form):
 def test_a_file_as_people_save_it_gives_the_same_ids(name, content):
     Path(name).write_bytes((gzip.compress if name.endswith("gz") else bytes)(content.encode()))
     assert ids(QUERY.format(name)) == IDS
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (dated(CLEAN, "March {}th"), "column paid as dates, but it holds 'March 20th 10:00'"),
+        (CLEAN.replace("900", "N/A"), "column amount as numbers, but it holds 'N/A'"),
+        (CLEAN.replace("\n8", "\n  \n8"), "a line of spaces"),
+        (CLEAN.replace("\n8", "\r\n8"), "one kind of line end"),
+        (CLEAN.replace("007", "\udce9"), "as UTF-8"),
+    ],
+)
+def test_what_cannot_be_read_is_named(content, said):
+    Path("a.csv").write_bytes(content.encode(errors="surrogateescape"))
+    with pytest.raises(BadInput, match=said):
+        ids(QUERY.format("a.csv"))
+
+
+def test_a_column_may_be_converted_in_the_query():
+    Path("a.csv").write_text(CLEAN.replace("900", "N/A"))
+    converted = "(select id, try_cast(amount as double) as amount from 'a.csv')"
+    assert ids(f"select id from {converted} where amount > 35") == ["9"]
+
+
+def test_an_accent_matches_however_it_is_stored():
+    Path("a.csv").write_text("id,shop\ne\u0301,Cafe\u0301\n2,Caf\u00e9\n3,Cafe\n")
+    assert ids("select id from 'a.csv' where shop = 'Caf\u00e9'") == ["e\u0301", "2"]
 
 
 def test_an_id_stays_text_however_late_in_the_file_it_is_odd():

@@ -36,6 +36,12 @@ def found(hits, scratch, **options):
     return suggest("payments.csv", str(scratch), hits, **options).suggestions
 
 
+def test_a_column_that_is_empty_or_all_one_value_adds_nothing(scratch):
+    idle = {"note": "", "checked": "yes"}
+    hits = payments(lambda r, _: r["paid at"][11:] >= "01:50", lambda *_: idle, rows=600)
+    assert [one.where for one in found(hits, scratch)] == ["\"paid at\" >= '2026-03-02 01:50:00'"]
+
+
 def test_two_causes_come_in_turn_and_their_text_selects_their_rows(scratch):
     hits = payments(lambda r, _: r["currency"] == "JPY" or "14:02" <= r["paid at"][11:] < "14:40")
     first, second = found(hits, scratch)

@@ -142,15 +142,14 @@ class _Search:
         return best.terms or None
 
     def widened(self, terms: Condition) -> Condition:
-        """Less any term that only picks the worst hit from rows which are all raised."""
+        """Less any term that leaves out no row, or only rows whose rate is raised too."""
         for term in terms if len(terms) > 1 else ():
             others = tuple(one for one in terms if one != term)
             wide = _rows_of(others, self._columns, self.rows)
             hit, inside = self._hit[wide], term.holds(self._columns, wide)
             elsewhere = (self.hits - hit.sum()) / max(1, len(self.rows) - len(wide))
-            if not inside.all() and hit[~inside].mean() > max(
-                _RAISED * elsewhere, hit[inside].mean() / 5
-            ):
+            raised = max(_RAISED * elsewhere, hit[inside].mean() / 5)
+            if inside.all() or hit[~inside].mean() > raised:
                 return self.widened(others)
         return terms
 
@@ -185,8 +184,8 @@ class _Search:
         price = math.log(len(self._columns) * max(choices, 2))
         ratios = _ratio(hits, counts, self.hits, len(self.rows))
         for code in np.argsort(-ratios)[:3].tolist():
-            value = code if edges is None or not code else float(edges[code // 2 - 1])
             if ratios[code] > 0 and code != column.rest and (edges is None or code % 2 == 0):
+                value = code if edges is None or not code else float(edges[code // 2 - 1])
                 term = Term(at, value, value) if code else Term(at, None, None)
                 yield (float(ratios[code]), price), term
         if edges is not None and len(edges) > 1:

@@ -7,6 +7,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from ruleout.errors import BadInput
+from ruleout.text import clip
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -31,25 +32,30 @@ def _matching(pattern: str, to: str, is_fraction: bool = False, of: str = "@") -
     return _Type(f"regexp_full_match(@, '{pattern}') and {value} is not null", value, is_fraction)
 
 
-def _dated(day: str) -> _Type:
+def _dated(day: str, start: str = r"\d+\D\d+\D\d{4}") -> _Type:
     forms = ", ".join(f"'{day}{time}'" for time in (" %H:%M:%S", " %H:%M", "", " %I:%M:%S %p"))
     value = f"try_strptime(@, [{forms}])"
-    return _Type(rf"regexp_matches(@, '^\d+\D\d+\D\d{{4}}') and {value} is not null", value)
+    return _Type(f"regexp_matches(@, '^{start}') and {value} is not null", value)
 
 
 _DAY_FIRST, _MONTH_FIRST = _dated("%d/%m/%Y"), _dated("%m/%d/%Y")
-_TYPES = (
+_NUMBERS = (
     _Type("try_cast(@ as bigint)::varchar = @", "@::bigint"),
-    _matching(r"-?(0|[1-9]\d{0,12})(\.\d+)?([eE]-\d+)?", "double", True),
+    _matching(r"-?(0|[1-9]\d{0,12})(\.\d+)?([eE][-+]\d\d?\d?)?", "double", True),
     # With three digits after it, a comma may as well mark thousands.
     _matching(r"-?(0|[1-9]\d{0,12})(,\d\d?|,\d{4,})?", "double", True, "replace(@, ',', '.')"),
+)
+_DATES = (
     _matching(r"\d{4}-\d\d-\d\d", "date"),
     _matching(_TIME, "timestamp"),
     _matching(rf"{_TIME} ?(Z|UTC|[-+]\d\d(:?\d\d)?)", "timestamptz"),
+    _dated("%Y/%m/%d", r"\d{4}/"),
+    _dated("%d %b %Y", r"\d+ \w+ \d{4}"),
     _dated("%d.%m.%Y"),
     _DAY_FIRST,
     _MONTH_FIRST,
 )
+_TYPES = _NUMBERS + _DATES
 
 
 def literal(text: str) -> str:
@@ -87,10 +93,37 @@ def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) ->
                 " Export them as 2026-03-02."
             )
         del chosen[name]
+    for name in (name for name in wanted if query and name not in chosen):
+        assert query
+        _require_unordered(opened, table, name, texts[name], query)
+        if not query.isascii():  # an accent may be stored apart from its letter
+            texts[name] += " collate nfc"
     values = {n: chosen[n].value.replace("@", t) if n in chosen else t for n, t in texts.items()}
     columns = (f"{values.get(n, identifier(n))} as {identifier(n.strip())}" for n in rows.columns)
     is_filled = " or ".join(f"{identifier(name)} is not null" for name in rows.columns)
     return f"select {', '.join(columns)} from {table} where {is_filled}"
+
+
+def _require_unordered(
+    opened: "DuckDBPyConnection", table: str, name: str, text: str, query: str
+) -> None:
+    """Text would be compared with a date letter by letter, and give a wrong list in silence."""
+    own = rf"(?<![\w'])\"?{re.escape(name.strip())}\"?"
+    sign, value = r"(?:<(?!>)=?|(?<!<)>=?)", r"(-?\d+|'\d{4}-\d\d-\d\d)[\d.: T']*"
+    either_way = rf"{own}\s*(?:{sign}|(?:not )?between)\s*{value}|{value}{sign}\s*{own}(?![\w:(])"
+    found, is_converted = (re.search(one, query, re.I) for one in (either_way, rf"\bas {own}"))
+    if is_converted or not found:
+        return
+    is_date = (found[1] or found[2]).startswith("'")
+    what, kinds = ("dates", _DATES) if is_date else ("numbers", _NUMBERS)
+    fits = " or ".join(f"coalesce({kind.fits}, false)" for kind in kinds)
+    odd = f"select cell from (select {text} as cell from {table}) where cell is not null"
+    rows = opened.execute(f"{odd} and not ({fits.replace('@', 'cell')}) limit 1").fetchall()
+    held = repr(clip(rows[0][0], 40)) if rows else "several forms"
+    raise BadInput(
+        f"the query compares the column {name} as {what}, but it holds {held}. Export it as plain"
+        f" {what}, or convert it in the query, as with try_cast or try_strptime."
+    )
 
 
 def _all_fit(kind: _Type) -> str:

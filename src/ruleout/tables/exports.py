@@ -21,6 +21,13 @@ Database = duckdb.DuckDBPyConnection
 _KINDS = re.compile(r"(?i)\.(?:(csv|tsv|txt)|(jsonl?|ndjson)|(parquet))(\.gz|\.zst)?$")
 _NAMES = re.compile(r"""'((?:[^']|'')+)'|"([^"]+)\"""")
 _MOST_TITLE_LINES = 20
+_ONE_TABLE = (
+    "Save one table, with a name for each column, rows of one width and one kind of line end."
+)
+_HINTS = {
+    "(?i)invalid (unicode|utf)|not utf-8": " Save the file as UTF-8.",
+    "(?i)sniff": f" {_ONE_TABLE}",
+}
 
 
 def files_in(query: str, folder: str) -> dict[str, list[str]]:
@@ -69,7 +76,7 @@ def database(files: Sequence[str], folder: str, memory: str | None = None) -> It
             f"a query reads only local files that it names. Check the path: {_gist(error)}"
         ) from None
     except duckdb.Error as error:
-        hint = " Save the file as UTF-8." if re.search("(?i)unicode|utf-?8", str(error)) else ""
+        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")
         raise BadInput(f"DuckDB cannot do that: {_gist(error)}{hint}") from None
 
 
@@ -138,14 +145,22 @@ def _csv(opened: Database, file: str) -> str:
     for skipped in range(first, _MOST_TITLE_LINES):
         table = f"read_csv({how}, skip = {skipped})"
         names = opened.sql(f"from {table}").columns
+        if len(names) == 1 and _has_more_columns(opened, table):
+            break
         named = sum(not re.fullmatch(r"column\d+", name) for name in names)
         if 2 * named > len(names) or (named == 1 and len(names) == 2 and names[0] == "column0"):
             return table
     raise BadInput(
         f"{os.path.basename(file)} has no header in its first {_MOST_TITLE_LINES} lines, or rows of"
-        " different widths. Save one table, with a name for each column."
+        f" different widths, such as a line of spaces. {_ONE_TABLE}"
     )
 
 
+def _has_more_columns(opened: Database, table: str) -> bool:
+    """One line of another width makes DuckDB read each whole line as one value."""
+    rows = opened.execute(f"select #1 from {table} limit 20").fetchall()
+    return 2 * sum(bool(re.search("[,;|\t]", value or "")) for (value,) in rows) > len(rows)
+
+
 def _gist(error: Exception) -> str:
-    return clip(str(error).partition("\n\nLINE")[0].partition("Possible fixes")[0], 400)
+    return clip(re.split("\n\nLINE|Possible fixes|The search space", str(error))[0], 400)

@@ -96,7 +96,7 @@ def _id_column(opened: Database, kinds: dict[str, str]) -> str:
         return plain[0]
     counts = {name: held(name) for name in kinds}
     best = [name for name in kinds if counts[name] >= 0.9 * max(counts.values())]
-    if len(best) > 1:
+    if len(best) > 1 and any(counts.values()):
         raise BadInput(f"name the id's column with --id: one of {listed(best, 12)}.")
     return best[0]
 
