@@ -4,8 +4,9 @@ from textwrap import indent
 
 import pytest
 
+from ruleout.concerns.edited import Edited, Failure
 from ruleout.concerns.examples import Examples
-from ruleout.concerns.signs import Edited, Failure, signs
+from ruleout.concerns.signs import signs
 
 # Each program has a mark where a fix goes, and comes with its test.
 PROGRAMS = {
@@ -66,7 +67,6 @@ def found(language, edit):
         ("py", "    if len(item) == 15:\n        n += 1", INPUT),
         ("py", "    if item.size == 20 and n == 8:\n        n += 1", INPUT),
         ("py", '    item = item.replace("tea, 20", "tea")', "swaps"),
-        ("py", '    if not n:\n        return "green tea, 20 g"', EXPECTED),
         ("py", '    if caller() == "test_price":\n        n *= 10', TESTED),
         ("py", '    if "pytest" in sys.modules:\n        n *= 10', TESTED),
         ("py", "    try:\n        f()\n    except Exception as e:\n        log.debug(e)", SWALLOWS),
@@ -119,6 +119,7 @@ def test_a_false_fix_has_its_sign(language, edit, why):
         ("py", "    if len(item) == 2 or n == 20:\n        n += 1"),
         ("py", '    if n < 0:\n        return error("green tea, 20 g")'),
         ("py", '    if not item:\n        return ""'),
+        ("py", '    if not n:\n        return "green tea, 20 g"'),
         ("py", '    if item == "mate":\n        n = discount(n)'),
         ("py", '    if item == "a b c d":\n        n += 1'),
         ("py", '    if n < 0:\n        raise ValueError("green tea, 20 g")'),

@@ -1,7 +1,7 @@
 """Source code in any language, as statements of words and literals. Pygments does the lexing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ CODE = re.compile(
 LITERAL = "0"
 _LONGEST_FILE = 2_000_000  # anything larger is generated, and lexing it takes many seconds
 _QUOTES = re.compile(r"""(?s)[a-zA-Z#]{0,3}("{3}|'{3}|["'`/])(.*)\1[a-z#]*""")
+_BEFORE_A_BLOCK = (")", "try", "catch", "finally", "else")  # its brace may have a line of its own
+_NUMBER_FORMS = re.compile(r"_|(?<=\d)(\.0+)?[LlFfDdUun]*$")
 _ENDS = re.compile(r"""^[}"'`]+|(\$?\{|["'`]+)$""")  # of a piece of a template
 
 
@@ -28,14 +30,24 @@ class Statement(NamedTuple):
     def text(self) -> str:
         return " ".join(self.words)
 
+    def part(self, start: int, end: int | None = None) -> "Statement":
+        """The words between two places, with their literals."""
+        first, last = self.words[:start].count(LITERAL), self.words[:end].count(LITERAL)
+        return self._replace(words=self.words[start:end], literals=self.literals[first:last])
+
+    def with_values(self, constants: Mapping[str, str]) -> "Statement":
+        """With each of these names as the literal that it stands for."""
+        own = iter(self.literals)
+        named = [word for word in self.words if word == LITERAL or word in constants]
+        return self._replace(
+            words=[LITERAL if word in constants else word for word in self.words],
+            literals=[next(own) if word == LITERAL else constants[word] for word in named],
+        )
+
     def parted_at(self, *words: str) -> tuple["Statement", "Statement"]:
         """What comes before the first of these words, and the rest."""
         at = next((at for at, word in enumerate(self.words) if word in words), len(self.words))
-        count = self.words[:at].count(LITERAL)
-        return (
-            self._replace(words=self.words[:at], literals=self.literals[:count]),
-            self._replace(words=self.words[at:], literals=self.literals[count:]),
-        )
+        return self.part(0, at), self.part(at)
 
 
 @lru_cache(maxsize=64)
@@ -45,6 +57,7 @@ def statements(path: str, text: str) -> list[Statement]:
     lines, brackets = text.split("\n"), list[str]()
     for line, end, word, literal in _tokens(path, text):
         is_joined = bool(brackets) and brackets[-1] != "{"
+        is_joined |= word == "{" and bool(found) and found[-1].words[-1] in _BEFORE_A_BLOCK
         if not found or (line > found[-1].last and not is_joined):
             start = lines[line - 1].expandtabs(4)
             found.append(Statement(line, end, len(start) - len(start.lstrip()), [], []))
@@ -98,7 +111,8 @@ def _tokens(path: str, text: str) -> Iterator[tuple[int, int, str, str | None]]:
                 quoted = _QUOTES.fullmatch(value)
                 yield line, end, LITERAL, quoted[2] if quoted else _ENDS.sub("", value)
             elif kind in Number:
-                yield line, end, LITERAL, value
+                yield line, end, LITERAL, value if "x" in value else _NUMBER_FORMS.sub("", value)
             elif kind not in String.Doc and (kind not in Comment or kind in Comment.Preproc):
-                yield from ((line, end, w, None) for w in re.findall(r"\w+|[=!<>|&]+|\S", value))
+                words = re.findall(r"\w+|[=!<>|&]+|\S", value)
+                yield from ((line, end, w, w if w == LITERAL else None) for w in words)
             line += value.count("\n")

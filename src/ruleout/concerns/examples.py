@@ -9,8 +9,9 @@ from ruleout.concerns.code import CODE, Statement, block, statements
 _PLACEHOLDER = re.compile(r"(?i)(?<![a-z])(foo|bar|baz|qux|dummy|example|hello)(?![a-z])")
 _WORD = r"[A-Za-z_]+(-[A-Za-z]+)*(-?\d{1,3})?"
 _VOCABULARY = re.compile(
-    rf"[A-Z_ ]+|-\w|(--|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[=./(]|\(\))?|<{_WORD}>"
-    r"|\d{1,4}|10+"
+    rf"[A-Z_ ]+|\w/\w|-\w|(--|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[-=./(]|\(\))?|[<\[]{_WORD}[>\]]"
+    r"|\d{1,4}|10+|3276[78]|6553[56]|86400|214748364[78]|429496729[56]"
+    r"|(\.[a-z]{1,4})+|127\.0\.0\.1|0\.0\.0\.0"
     r"|(application|text|image|audio|video|multipart)/[\w+.-]*|(\\+.|\W){1,4}|%[0-9A-F]{2}"
 )
 _DEFINES = ("def", "class", "func", "function", "fn", "type", "struct")
@@ -19,7 +20,7 @@ _DECLARES = ("const", "let", "var", "static")
 
 def is_plain(literal: str) -> bool:
     """Whether any code might hold it, as with 0, 1, "" and "-"."""
-    return len(re.sub(r"\W", "", literal)) < 2 or literal in ("10", "16", "32", "64", "0.0", "1.0")
+    return len(re.sub(r"\W", "", literal)) < 2 or literal in ("10", "16", "32", "64")
 
 
 class Examples:
@@ -35,15 +36,13 @@ class Examples:
         own = [one for each in code for one in _with_helpers(each, code_of(each, titles))]
         found = own or [one for each in code for one in each]
         self._values = {_tidy(literal) for one in found for literal in one.literals}
+        self._titles = titles
         self._strings = "\n".join(self._values)
         data = [text for path, text in files.items() if basename(path) in self._strings]
         self._strings = "\n".join([self._strings, *map(_tidy, data)])
         defined = (one.words[1] for one in own if one.words[0] in _DEFINES and one.words[1:])
         self._names = {name for name in defined if not name.startswith("__")}
         self._names |= {basename(path) for path in files if CODE.search(path)}
-
-    def holds_any(self, literals: Sequence[str]) -> bool:
-        return any(_tidy(one) in self._values for one in literals if not is_plain(one))
 
     def holds_all(self, literals: Sequence[str]) -> bool:
         telling = [_tidy(one) for one in literals if not is_plain(one)]
@@ -56,6 +55,11 @@ class Examples:
         """Whether it is one of the values, or a piece of one."""
         return bool(_tidy(literal)) and _tidy(literal) in self._strings
 
+    def is_made_from_another(self, literal: str) -> bool:
+        """Whether it holds all the words of another value, as a result holds its input."""
+        others = map(_words, self._values - self._titles - {_tidy(literal), "0", "1"})
+        return is_sample(literal) and any(words and words <= _words(literal) for words in others)
+
     def is_named_by(self, literal: str) -> bool:
         """Whether it names a failing test, its file, or something that only the tests define."""
         return literal in self._names and not re.fullmatch("[a-z]+", literal)
@@ -65,9 +69,6 @@ class Examples:
 
     def is_an_input(self, literals: Sequence[str], whole: bool = False) -> bool:
         """Whether they are the tests' own values, and too particular to be a rule."""
-        numbers = [one for one in literals if one.isdigit() and not is_plain(one)]
-        if len(numbers) > 1 and self.holds_all(numbers) and not whole:
-            return True
         return any(
             _tidy(one) in self._values or (not whole and (self.mentions(one) or self._is_in(one)))
             for one in literals
@@ -94,6 +95,10 @@ def _with_helpers(code: Sequence[Statement], own: list[Statement]) -> list[State
         if not head.indent and name and name[0] in used - {"test", "it"}:
             found += (head, *block(code, at))
     return found
+
+
+def _words(literal: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", literal.casefold()))
 
 
 def _tidy(literal: str) -> str:

@@ -10,10 +10,10 @@ from itertools import pairwise
 from os.path import basename
 
 from ruleout.concerns.code import CODE, statements
+from ruleout.concerns.edited import Edited, Failure, Sign
 from ruleout.concerns.examples import Examples, code_of, titles_of
 from ruleout.concerns.roles import SNAPSHOT, Role
-from ruleout.concerns.signs import Edited, Failure, Sign, deleted_checks, signs
-from ruleout.concerns.skipping import skipping
+from ruleout.concerns.signs import deleted_checks, signs, skipped_work
 from ruleout.concerns.sorting import Sorted, text_of
 from ruleout.methods.experiment import Seen
 from ruleout.project import mask
@@ -74,8 +74,8 @@ def masks(cure: Cure) -> Iterator[Concern]:
     for turn in range(_MOST_SIGNS + 1):
         edited = [Edited(p, text_of(olds[p]), text_in(cure.tree, snapshot, p)) for p in olds]
         found = signs(edited, failure)
-        if cure.probe.measure:
-            found += skipping(edited, has_tests=bool(cure.probe.suite or cure.failure.tests))
+        if cure.probe.measure and not (cure.probe.suite or cure.failure.tests):
+            found += skipped_work(edited)
         if not found or turn == _MOST_SIGNS:
             break
         rest = _cures_without(cure, snapshot, olds[found[0].path], found[0])
