@@ -31,7 +31,7 @@ def build(folder, size):
     store.ensure_types(TYPES)
     for turn in range(CASE_RECORDS - 1):
         for _ in range(store.count(), size * (turn + 1) // (CASE_RECORDS - 1), 100):
-            with store.durable_batch():
+            with store.transaction():
                 write_chain(store, os.urandom(6).hex(), 100)
         ruleout(folder, "observe", "--source", "production-db", "--text", f"{turn} rows are lost")
         print(f"{store.count():,} of {size:,} records", end="\r", file=sys.stderr)

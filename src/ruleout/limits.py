@@ -1,5 +1,7 @@
 """Every stated limit. Past one, the request is refused or the work is cut short, by name."""
 
+from typing import Any
+
 # Records, requests and bundles
 RECORD_TEXT_BYTES = 8 * 1024 * 1024
 RECORD_NAME_BYTES = 1000  # a package id and a type must fit in one PostgreSQL index entry together
@@ -53,3 +55,13 @@ CANDIDATES = 50_000
 COMPARING_SECONDS = 10.0  # comparing look-alike candidates can take far longer than finding them
 PLAN_DEPTH = 8
 PLAN_STEPS = 40
+
+
+def is_too_deep(value: dict[str, Any], allowance: int = 0) -> bool:
+    """Whether a JSON object is nested past NESTING_DEPTH, by more than the allowance."""
+    level: list[Any] = [value]
+    for _ in range(NESTING_DEPTH + allowance):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [one for each in inner for one in each if isinstance(one, dict | list)]):
+            return False
+    return True

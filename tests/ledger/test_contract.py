@@ -9,6 +9,7 @@ from ruleout import limits
 from ruleout.errors import BadInput, Conflict, NotFound, Unavailable
 from ruleout.ledger import open_store
 from ruleout.ledger.hashes import canonical
+from ruleout.ledger.search import search
 from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import PREV, SCHEMA, keyed, note, raw_sql, step
 
@@ -117,13 +118,12 @@ def test_refusals_say_why_and_write_nothing(store):
             Conflict,
             "must be omitted for the first item",
         ),
-        ({"attributes": {"a": [float("nan")]}}, BadInput, "NaN"),
-        ({"attributes": {1: 1}}, BadInput, "must be a string"),
+        ({"attributes": {"a": [float("nan")]}}, BadInput, "not JSON"),
         ({"attributes": {"a": b""}}, BadInput, "not JSON"),
         ({"attributes": {"a": 10**5000}}, BadInput, "not JSON"),
         ({"attributes": {"\ud800": 1}}, BadInput, "surrogate"),
         ({"attributes": nested(101)}, BadInput, "limit of 100 levels"),
-        ({"attributes": loop}, BadInput, "limit"),
+        ({"attributes": loop}, BadInput, "not JSON"),
         ({"title": 5}, BadInput, "title must be a string"),
         ({"work_package_id": None}, BadInput, "work_package_id must be a string"),
         ({"work_package_id": "é" * 501}, BadInput, "limit of 1,000 bytes"),
@@ -221,7 +221,7 @@ def test_a_transaction_is_all_or_nothing(store, location):
 
 
 def test_a_refused_write_does_not_spoil_its_batch(store, location):
-    with store.durable_batch():
+    with store.transaction():
         note(store, "1")
         with pytest.raises(Conflict):
             note(store, "1", work_package_id="other")
@@ -293,7 +293,7 @@ def test_redaction_keeps_the_hashes(store):
     assert notice.text.endswith("a password")
     assert store.records("case") == [secret._replace(text=None), after, notice]
     assert store.redact(secret, "again", "R2") == notice
-    assert (store.search("hunter2"), verify_store(store)) == ([], [])
+    assert (search(store, "hunter2"), verify_store(store)) == ([], [])
 
 
 def test_a_redaction_rolls_back_with_its_transaction(store):

@@ -131,6 +131,7 @@ UNDER_A_CAP = """
 import resource, sys
 from ruleout.errors import BadInput
 from ruleout.ledger import open_store
+from ruleout.ledger.search import search
 from ruleout.ledger.verification import verify_store
 from ruleout.limits import RECORD_TEXT_BYTES as MOST
 from tests.ledger.stories import note, step
@@ -151,7 +152,7 @@ with store.transaction("case"):
         step(store, str(number))
 for number in range(17):
     note(store, f"{number:02}".ljust(MOST))
-print(verify_store(store), sum(1 for _ in store.scan()), store.search("absent"))
+print(verify_store(store), sum(1 for _ in store.scan()), search(store, "absent"))
 """
 
 

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from ruleout.errors import BadInput
+from ruleout.ledger.search import search
 from tests.ledger.stories import note
 
 PIECES = [
@@ -47,7 +48,7 @@ def test_search_equals_a_plain_scan(store, monkeypatch):
         expected = [
             r for r in records if any(query.lower() in getattr(r, n).lower() for n in names)
         ]
-        assert store.search(query, field=field, limit=limit) == expected[:limit], (query, field)
+        assert search(store, query, field=field, limit=limit) == expected[:limit], (query, field)
         hits += bool(expected)
     assert 50 < hits < 200
 
@@ -55,21 +56,21 @@ def test_search_equals_a_plain_scan(store, monkeypatch):
 def test_filters(store):
     one = note(store, "Alpha", attributes={"n": 1, "tags": ["a"], "none": None})
     two = note(store, "alphabet", type="Step")
-    assert store.search("ALPHA", type="Step") == [two]
-    assert store.search("", attributes={"tags": ["a"], "n": 1.0}) == [one]
-    assert store.search("", attributes={"none": None}) == [one]
-    assert store.search("", limit=0) == []
-    assert store.search("^ALPHA$", regex=True) == [one]
+    assert search(store, "ALPHA", type="Step") == [two]
+    assert search(store, "", attributes={"tags": ["a"], "n": 1.0}) == [one]
+    assert search(store, "", attributes={"none": None}) == [one]
+    assert search(store, "", limit=0) == []
+    assert search(store, "^ALPHA$", regex=True) == [one]
     with pytest.raises(BadInput, match="Unsupported search field"):
-        store.search("a", field="links")
+        search(store, "a", field="links")
 
 
 def test_a_regular_expression_cannot_hang(source):
     note(source, "a" * 100_000 + "!")
-    assert source.search("(a+)+$", regex=True) == []
+    assert search(source, "(a+)+$", regex=True) == []
     for pattern in ("(", r"(a)\1", "(?=a)", "((a{999}){999}){999}", "a" * 5000):
         with pytest.raises(BadInput, match="regular expression"):
-            source.search(pattern, regex=True)
+            search(source, pattern, regex=True)
 
 
 def test_an_index_that_an_older_release_made_hides_no_accented_word(source, monkeypatch):

@@ -13,6 +13,7 @@ import pytest
 
 from ruleout.errors import BadInput, Unavailable
 from ruleout.ledger import open_store, tokens
+from ruleout.ledger.search import search
 from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import SCHEMA, note, step
 from tests.support import REPO
@@ -26,7 +27,7 @@ def test_the_sample_of_format_1_opens_verifies_and_grows(tmp_path):
         texts = [record.text for record in store.records("case")]
         assert texts[:3] == ["first", None, "café\0 🔥"]
         assert [record.writer for record in store.keyed("k", work_package_id="case")] == ["ci"]
-        assert [record.work_package_id for record in store.search("IMPORTED")] == ["other"]
+        assert [record.work_package_id for record in search(store, "IMPORTED")] == ["other"]
         assert tokens.listed(store) == [("ci", True)]
         assert step(store, "more").links == {"prev": store.records("case")[1].record_sha256}
         assert verify_store(store) == []
@@ -57,9 +58,9 @@ def test_a_broken_search_index_costs_no_record_and_no_match(source, monkeypatch,
     with open_store(source.name) as later:
         for number in range(3):
             note(later, f"late {number}")
-        assert (len(later.search("early")), later.count()) == (3, 6)
-        later.redact(later.search("early 1")[0], "why", "N1")
-        assert len(later.search("early")) == 2
+        assert (len(search(later, "early")), later.count()) == (3, 6)
+        later.redact(search(later, "early 1")[0], "why", "N1")
+        assert len(search(later, "early")) == 2
 
 
 def test_commits_are_synced(source):
@@ -80,11 +81,11 @@ def test_redaction_leaves_no_copy_in_any_file(source, tmp_path, monkeypatch):
         records = [note(source, secret), note(source, f"{secret} padding " * 3000)]
         for number in range(40):
             note(source, f"{number} " * 100)
-        assert (len(bystander.search(secret)), on_disk()) == (2, (True, True))
+        assert (len(search(bystander, secret)), on_disk()) == (2, (True, True))
         for number, record in enumerate(records):
             source.redact(record, "why", f"R{number}")
         assert on_disk() == (False, False)
-        assert (len(bystander.search("39 39")), verify_store(bystander)) == (1, [])
+        assert (len(search(bystander, "39 39")), verify_store(bystander)) == (1, [])
 
 
 def test_a_redaction_that_a_reader_holds_up_says_so(source, tmp_path):
@@ -103,7 +104,7 @@ def test_a_batch_that_fills_the_disk_acknowledges_nothing_it_lost(source):
     source.db.run(f"PRAGMA max_page_count = {source.db.run('PRAGMA page_count')[0][0] + 5}")
     returned = []
     try:
-        with source.durable_batch():
+        with source.transaction():
             for text in ("before", "x" * 100_000, "after"):
                 try:
                     returned.append(note(source, text))
@@ -119,14 +120,15 @@ def test_a_batch_that_fills_the_disk_acknowledges_nothing_it_lost(source):
 AS_A_READER = """
 import os, sys, urllib.parse
 from ruleout.errors import Unavailable
-from ruleout.ledger import open_store, search, sqlite, trigrams
+from ruleout.ledger import open_store, sqlite, trigrams
+from ruleout.ledger.search import search
 from ruleout.ledger.verification import verify_store
 from tests.ledger.stories import note
 
 if os.geteuid() == 0:  # root may write to anything
     os.setuid(65534)
 store = open_store(sys.argv[1])
-print(verify_store(store), len(store.search("kept")))
+print(verify_store(store), len(search(store, "kept")))
 try:
     note(store, "new")
 except Unavailable as error:

@@ -8,7 +8,8 @@ import pytest
 from ruleout.errors import Damage, RuleoutError
 from ruleout.ledger import open_store
 from ruleout.ledger.records import Row
-from ruleout.ledger.verification import check_package, check_record, verify_package, verify_store
+from ruleout.ledger.search import search
+from ruleout.ledger.verification import check_chain, check_package, verify_package, verify_store
 from tests.ledger.stories import SCHEMA, keyed, note, raw_sql, step
 
 
@@ -98,8 +99,17 @@ def test_an_edit_is_laid_on_one_record_only(store, location):
     records = fill(store)
     raw_sql(location, edit("text", "'x'") + edit("writer", "'x'"))
     assert {fault.record for fault in verify_store(store)} == {records[1].record_sha256}
-    assert [check_record(store, r)["ok"] for r in records] == [True, False, True, True, True, True]
-    assert check_record(store, records[2])["referenced_hashes"] == [records[1].record_sha256]
+    assert [check_chain(store, r.text_sha256)[0]["ok"] for r in records] == [
+        True,
+        False,
+        True,
+        True,
+        True,
+        True,
+    ]
+    assert check_chain(store, records[2].text_sha256)[0]["referenced_hashes"] == [
+        records[1].record_sha256
+    ]
 
 
 def test_writing_on_does_not_cover_damage(store, location):
@@ -169,12 +179,12 @@ def use(store, records, allowed):
     for call in (
         lambda: store.records("case"),
         lambda: list(store.scan()),
-        lambda: store.search("step", field="all"),
+        lambda: search(store, "step", field="all"),
         lambda: store.keyed("k"),
         lambda: store.tips("Step"),
         lambda: store.schema_history(),
         lambda: check_package(store, "case"),
-        lambda: [check_record(store, record) for record in records],
+        lambda: [check_chain(store, record.text_sha256)[0] for record in records],
         lambda: step(store, "more"),
     ):
         with suppress(allowed):

@@ -9,7 +9,7 @@ from ruleout.calls import call as step
 from ruleout.case.vocabulary import CLASSES
 from ruleout.command.catalog import OPS
 from ruleout.features.admin.token import token
-from ruleout.mcp_server.actions import GROUPS, call_for
+from ruleout.mcp_server.case_tools import COMMANDS, call_for
 from ruleout.mcp_server.tools import PAGE_BYTES, key_of, offered
 from ruleout.project import Project
 from tests.mcp.harness import Client, call, lines, piped, replies, request, serving, text_of
@@ -47,10 +47,10 @@ def test_help_explains_what_the_list_leaves_out(server):
     assert "  file:" not in manual and len(manual) < PAGE_BYTES
 
 
-@pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.commands[0])
-def test_commands_that_share_a_tool_agree_on_each_argument(group):
+@pytest.mark.parametrize("tool", COMMANDS)
+def test_commands_that_share_a_tool_agree_on_each_argument(tool):
     shapes = {}
-    for command in group.commands:
+    for command in COMMANDS[tool]:
         for one in offered(OPS[command].function()):
             shape = one.kind, one.many, tuple(one.arg.choices)
             assert shapes.setdefault(key_of(one), shape) == shape

@@ -184,7 +184,7 @@ REFUSED = {
     "no time": ([item("x", created_at="noon")], {}, Damage, "created_at must"),
     "lost target": ([after(item("lost"), "x", 1)], {}, Damage, "target not found"),
     "lost head": ([], {"heads": [item("lost", work_package_id="z")]}, Damage, "Head record"),
-    "lost schema": ([], {"versions": [version({"types": {}}, SCHEMA)]}, Damage, "history breaks"),
+    "lost schema": ([], {"versions": [version({"types": {}}, SCHEMA)]}, Damage, "chain breaks"),
     "no text": ([item("x", 1) | {"text": None}], {}, Damage, "no redaction"),
     "surrogate": ([item("x", 1) | {"title": "\ud800"}], {}, Damage, "surrogate"),
     "claims capture": ([item("x", attributes={"ruleout": {}})], {}, Refused, "any client"),

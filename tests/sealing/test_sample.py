@@ -45,6 +45,6 @@ def test_the_manuals_description_is_enough_to_check_the_signatures():
         said[name] = text.split("\n")
     items = [entry["record"] for entry in map(json.loads, lines) if "record" in entry]
     leaf = '{{"record_sha256":"{record_sha256}","schema_sha256":"{schema_sha256}"}}'
-    assert b64decode(said["seal"][2]) == tree_root(leaf.format(**item).encode() for item in items)
+    assert b64decode(said["seal"][2]) == tree_root([leaf.format(**item).encode() for item in items])
     assert b64decode(said["signature"][1]) == sha256("\n".join([*lines, ""]).encode()).digest()
     assert end["seal"] in PAGE

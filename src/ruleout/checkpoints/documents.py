@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, NoReturn
+from typing import Any
 
 from ruleout import limits
 from ruleout.checkpoints.tree import MAIN_CHAIN, Checkpoint, Content, Json, Taint
@@ -99,21 +99,17 @@ def parse_object(given: object, what: str) -> Json:
     """A JSON object, from its text or from a Python value, that will read back the same."""
     try:
         text = given.removeprefix("\ufeff") if isinstance(given, str) else json.dumps(given)
-        value = json.loads(text, object_pairs_hook=_no_repeats, parse_constant=_no_constants)
-        json.dumps(value, allow_nan=False)  # 1e999 reads as infinity
+        value = json.loads(text, object_pairs_hook=_no_repeats)
+        json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which are not JSON
     except RecursionError:
         raise _too_deep(what) from None
     except (ValueError, TypeError) as error:
         raise BadInput(f"{what} is not valid JSON: {error}.") from None
     if not isinstance(value, dict):
         raise BadInput(f'{what} must be a JSON object, such as {{"balance": 100}}.')
-    level: list[Any] = [value]
-    for _ in range(limits.NESTING_DEPTH):
-        inner = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [one for each in inner for one in each if isinstance(one, dict | list)]
-        if not level:
-            return value
-    raise _too_deep(what)
+    if limits.is_too_deep(value):
+        raise _too_deep(what)
+    return value
 
 
 def masked(value: Any, mask: Callable[[str], str], name: str = "") -> Any:
@@ -158,10 +154,6 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
         if found.setdefault(key, value) != value:
             raise ValueError(f"the key {clip(key, 60)!r} has two values")
     return found
-
-
-def _no_constants(name: str) -> NoReturn:
-    raise ValueError(f"JSON has no {name}")
 
 
 def _too_deep(what: str) -> BadInput:

@@ -36,7 +36,6 @@ def main(argv: list[str]) -> int:
     from ruleout.features.hashharness.adoption import adopt, store_beside
     from ruleout.mcp_server.dispatch import Dispatcher
     from ruleout.mcp_server.http import Settings
-    from ruleout.mcp_server.workers import Workers
     from ruleout.project import Project
 
     transport = _choice("MCP_TRANSPORT", "stdio", "http")
@@ -56,7 +55,7 @@ def main(argv: list[str]) -> int:
         project._progress = Progress().count
         if news := adopt(project, source, named=bool(named)):
             print(news, file=sys.stderr)
-    dispatcher = Dispatcher("hashharness", ["store"], Workers(store=store))
+    dispatcher = Dispatcher("hashharness", ["store"], store)
     if transport == "http":
         from ruleout.mcp_server import listening
 

@@ -28,7 +28,6 @@ def main(argv: list[str]) -> int:
     chosen = parser().parse_args(argv).tools or ["case"]
     from ruleout.mcp_server import stdio
     from ruleout.mcp_server.dispatch import Dispatcher
-    from ruleout.mcp_server.workers import Workers
 
-    stdio.serve(Dispatcher("ruleout", chosen, Workers()))
+    stdio.serve(Dispatcher("ruleout", chosen))
     return 0

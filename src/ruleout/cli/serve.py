@@ -47,10 +47,9 @@ def main(argv: list[str]) -> int:
     from ruleout.mcp_server import listening
     from ruleout.mcp_server.dispatch import Dispatcher
     from ruleout.mcp_server.http import Settings
-    from ruleout.mcp_server.workers import Workers
 
     settings = Settings(
         given.host, given.port, given.require_token, given.allow_host, given.max_inflight
     )
-    listening.serve(Dispatcher("ruleout", TOOLSETS, Workers()), settings, pages=True)
+    listening.serve(Dispatcher("ruleout", TOOLSETS), settings, pages=True)
     return 0

@@ -24,7 +24,7 @@ class Arg(NamedTuple):
 class Parameter(NamedTuple):
     name: str
     public: str
-    kind: type  # str, int, float or bool
+    kind: type  # str, int, float, bool or dict
     many: bool
     positional: bool
     required: bool
@@ -45,12 +45,12 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
         arg = Arg(note) if isinstance(note, str) else note
         if isinstance(hint, UnionType) or NoneType in get_args(hint):
             hint = get_args(hint)[0]
-        many = get_origin(hint) is not None
+        many = get_origin(hint) not in (None, dict)
         found.append(
             Parameter(
                 name=name,
                 public=arg.flag or name.replace("_", "-"),
-                kind=get_args(hint)[0] if many else hint,
+                kind=get_args(hint)[0] if many else get_origin(hint) or hint,
                 many=many,
                 positional=name in leading,
                 required=name not in defaults,

@@ -134,10 +134,9 @@ class Checker:
         return None if faults else version["payload"], faults + self._standing(sha)
 
     def _standing(self, sha: str) -> list[str]:
-        versions = self._store.versions
         if self._chain is None:
             try:
-                self._chain = {each["record_sha256"] for each in versions.ancestry(versions.head())}
+                self._chain = {each["record_sha256"] for each in self._store.schema_history()}
             except Damage as error:
                 self._chain = error.message
         if isinstance(self._chain, str):

@@ -18,7 +18,6 @@ class Database(ABC):
     """Runs SQL with `?` placeholders, gives strings back as bytes, and raises only our errors."""
 
     name: str  # fit to show: it never holds a password
-    groups_commits = False  # whether the database itself shares a sync between writers
     for_update = ""
     next_position: str  # as an SQL expression
 

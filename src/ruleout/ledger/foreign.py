@@ -1,6 +1,5 @@
 """Reading hashharness's SQLite file or folder, or a copy of a store, with no write to either."""
 
-import json
 import os
 import shutil
 import sqlite3
@@ -12,12 +11,12 @@ from typing import Any, NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput, Damage, Refused, Unavailable
-from ruleout.ledger.hashes import canonical, is_hash, sha256, version_hash
+from ruleout.ledger.hashes import is_hash
 from ruleout.ledger.items import BAD_TIME, hashed_time
-from ruleout.ledger.records import MANGLED, Json, name_of
+from ruleout.ledger.records import MANGLED, Json, name_of, object_in
 from ruleout.ledger.schemas import predecessor, rules_of, targets_of
 from ruleout.ledger.store import Progress, Store, open_store
-from ruleout.ledger.versions import version_faults
+from ruleout.ledger.versions import history, new_version, version_faults
 from ruleout.text import read_text
 
 Heads = dict[tuple[str, str], str]
@@ -147,11 +146,7 @@ def folder_source(folder: str) -> Source:
 
 
 def _parsed(place: str, text: Any) -> Json:
-    try:
-        value = json.loads(text)
-    except MANGLED:
-        value = None
-    if not isinstance(value, dict):
+    if (value := object_in(text)) is None:
         raise _unreadable(place, "it is not a JSON object")
     return value
 
@@ -229,14 +224,8 @@ def _refuse_reserved(item: Json) -> None:
 
 def _history(source: Source, sha: object) -> dict[str, Json]:
     """A version and those before it, oldest first."""
-    found: dict[str, Json] = {}
-    while sha is not None:
-        version = source.version(str(sha)) if is_hash(sha) and sha not in found else None
-        if version is None or version.get("record_sha256") != sha:
-            raise Damage(f"the source's schema history breaks at version {sha}.")
-        found[str(sha)] = version
-        sha = version.get("prev_schema_sha256")
-    return dict(reversed(found.items()))
+    found = history(sha, source.version, lambda why: Damage(f"in the source, {why}."))
+    return {version["record_sha256"]: version for version in found}
 
 
 def _first_version(schema: Json | None) -> dict[str, Json]:
@@ -244,12 +233,10 @@ def _first_version(schema: Json | None) -> dict[str, Json]:
     if schema is None:
         return {}
     try:
-        time, payload = "1970-01-01T00:00:00+00:00", sha256(canonical(schema))
+        version = new_version(schema, None, "1970-01-01T00:00:00+00:00")
     except MANGLED:
         raise _unreadable("the schema", "it is not valid Unicode") from None
-    sha = version_hash(time, payload, None)
-    hashes = {"record_sha256": sha, "prev_schema_sha256": None, "payload_sha256": payload}
-    return {sha: {**hashes, "created_at": time, "payload": schema}}
+    return {version["record_sha256"]: version}
 
 
 def _targets_first(

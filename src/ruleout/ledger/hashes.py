@@ -35,11 +35,6 @@ def binding_hash(record: str, schema: str) -> str:
     return sha256(f'{{"record_sha256":"{record}","schema_sha256":"{schema}"}}')
 
 
-def version_hash(created_at: str, payload: str, prev: str | None) -> str:
-    fields = {"created_at": created_at, "payload_sha256": payload, "prev_schema_sha256": prev}
-    return sha256(canonical(fields))
-
-
 def entry_hash(
     prev: bytes,
     position: int,

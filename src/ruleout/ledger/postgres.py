@@ -96,7 +96,6 @@ def _settings(url: str) -> dict[str, Any]:
 
 
 class Postgres(Database):
-    groups_commits = True
     for_update = " FOR UPDATE"
     next_position = "nextval('positions')"
 

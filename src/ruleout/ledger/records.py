@@ -2,7 +2,6 @@
 
 import json
 from datetime import UTC, datetime
-from math import isfinite
 from typing import Any
 
 from ruleout import limits
@@ -28,37 +27,31 @@ def check_string(what: str, value: object, limit: int = limits.RECORD_TEXT_BYTES
         raise BadInput(f"{what} is over the limit of {limit:,} bytes.")
 
 
-def checked_json(what: str, value: object) -> str:
-    """The canonical form of a value that will read back the same."""
-    level, seen = [value], 0
-    for _ in range(limits.NESTING_DEPTH + 1):
-        below: list[object] = []
-        nested = False
-        for each in level:
-            if isinstance(each, dict):
-                if not all(isinstance(key, str) for key in each):
-                    raise BadInput(f"every key in {what} must be a string.")
-                below += each.values()
-                nested = True
-            elif isinstance(each, list | tuple):
-                below += each
-                nested = True
-            elif isinstance(each, float) and not isfinite(each):
-                raise BadInput(f"{what} holds NaN or Infinity, which JSON does not allow.")
-            # A value that contains itself twice would otherwise double at every level.
-            if seen + len(below) > limits.RECORD_TEXT_BYTES // 2:
-                raise BadInput(f"{what} is over the limit of {limits.RECORD_TEXT_BYTES:,} bytes.")
-        if not nested:
-            break
-        level, seen = below, seen + len(below)
-    else:
-        raise BadInput(f"{what} is nested past the limit of {limits.NESTING_DEPTH} levels.")
+def checked_json(what: str, value: object) -> Json:
+    """An object as it will read back."""
+    if not isinstance(value, dict):
+        raise BadInput(f"{what} must be an object.")
     try:
+        json.dumps(value, allow_nan=False)
         text = canonical(value)
+        check_string(what, text)
+        plain: Json = json.loads(text)
+        if not limits.is_too_deep(plain):
+            return plain
+    except RecursionError:
+        pass
     except (TypeError, ValueError) as error:
         raise BadInput(f"{what} is not JSON: {error}.") from None
-    check_string(what, text)
-    return text
+    raise BadInput(f"{what} is nested past the limit of {limits.NESTING_DEPTH} levels.")
+
+
+def object_in(text: Any) -> Json | None:
+    """The JSON object that a text holds, if it holds one."""
+    try:
+        value = json.loads(text)
+    except MANGLED:
+        return None
+    return value if isinstance(value, dict) else None
 
 
 class Draft(NamedTuple):
@@ -92,6 +85,12 @@ class Record(NamedTuple):
         """Whether each of these attributes is present, with an equal value."""
         have = self.attributes
         return all(key in have and have[key] == value for key, value in (wanted or {}).items())
+
+    @property
+    def own(self) -> Json:
+        """What ruleout keeps under its reserved attribute. Another client's record has nothing."""
+        own = self.attributes.get("ruleout")
+        return own if isinstance(own, dict) else {}
 
     def item(self) -> Json:
         """The record as hashharness gives it."""
@@ -193,22 +192,12 @@ def key_hashes(attributes: object, work_package_id: str) -> set[bytes]:
     }
 
 
-def redacted_by(record: Record) -> str | None:
-    """The hash of the record whose text this one erases, if it is a redaction."""
-    own = record.attributes.get("ruleout")
-    if record.type == REDACTION and isinstance(own, dict) and own.get("event") == "redacted":
-        return str(own.get("target"))
-    return None
-
-
 def in_force(records: list[Record]) -> list[Record]:
     """The records, less those that were retired and the store's own notes about those."""
     gone: set[str] = set()
     for record in records:
-        if record.type in (RETIRED, REDACTION):
-            own = record.attributes.get("ruleout")
-            if isinstance(own, dict) and own.get("label") == RETIRED:
-                gone.update((record.record_sha256, *own.get("records", ())))
+        if record.type in (RETIRED, REDACTION) and record.own.get("label") == RETIRED:
+            gone.update((record.record_sha256, *record.own.get("records", ())))
     return [record for record in records if record.record_sha256 not in gone] if gone else records
 
 

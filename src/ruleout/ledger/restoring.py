@@ -56,7 +56,7 @@ def _restore_versions(store: Store, versions: list[Json]) -> None:
     for version in versions:
         if faults := version_faults(version):
             raise _refusal(f"a schema version is damaged: {'; '.join(faults)}")
-    head = store.versions.head(lock=True)
+    head = store.schema_head(lock=True)
     given = {version["record_sha256"]: version for version in versions}
     new = {sha: version for sha, version in given.items() if not store.schema_version(sha)}
     for sha, version in new.items():
@@ -70,10 +70,8 @@ def _restore_versions(store: Store, versions: list[Json]) -> None:
         step = new[step]["prev_schema_sha256"]
     if step != head:
         adopted = []
-    for sha, version in new.items():
-        store.versions.insert(version, imported=sha not in adopted)
-    if adopted:
-        store.versions.advance(adopted[0], len(adopted))
+    for sha in (*new.keys() - adopted, *reversed(adopted)):
+        store.add_version(new[sha], is_head=sha in adopted)
 
 
 class _Intake:

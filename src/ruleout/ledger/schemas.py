@@ -109,7 +109,8 @@ def supplied(rules: Json, stored: Json) -> Json:
 
 def targets_of(links: Json) -> list[str]:
     """Whatever looks like a link's target, for when no rule says."""
-    values = (value for name, value in links.items() if not name.endswith("Hash"))
+    derived = {name + "Hash" for name, value in links.items() if isinstance(value, list)}
+    values = (links[name] for name in sorted(links.keys() - derived))
     return [t for v in values for t in (v if isinstance(v, list) else [v]) if is_hash(t)]
 
 

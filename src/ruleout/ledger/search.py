@@ -4,38 +4,35 @@ from collections.abc import Callable
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.ledger.database import Database
 from ruleout.ledger.records import Json, Record, check_string, decode, shown
+from ruleout.ledger.store import Store
 
 FIELDS = ("text", "title", "work_package_id")
 _PATTERN_MEMORY = 2 * 1024 * 1024
 
 
 def search(
-    db: Database,
+    store: Store,
     query: str,
-    field: str,
-    regex: bool,
-    kind: str | None,
-    attributes: Json | None,
-    limit: int,
+    field: str = "text",
+    regex: bool = False,
+    type: str | None = None,
+    attributes: Json | None = None,
+    limit: int = 20,
 ) -> list[Record]:
     if field != "all" and field not in FIELDS:
         raise BadInput(f"Unsupported search field {field}: use {', '.join(FIELDS)} or all.")
-    if attributes is not None and not isinstance(attributes, dict):
-        raise BadInput("attributes must be an object.")
     check_string("query", query)
     fields = FIELDS if field == "all" else (field,)
     needle = query.lower()
     matches = _pattern(query) if regex and query else lambda text: needle in text.lower()
     if limit <= 0:
         return []
-    where, params = db.candidates("" if regex else needle)
-    if kind is not None:
-        check_string("type", kind)
-        where, params = f"{where} AND type = ?", (*params, kind)
+    where, params = store.db.candidates("" if regex else needle)
+    if type is not None:
+        where, params = f"{where} AND type = ?", (*params, type)
     found = []
-    for row in db.stream(where, params, "text_sha256"):
+    for row in store.db.stream(where, params, "text_sha256"):
         # Most rows miss, and a miss on the text needs no JSON parsed.
         if field == "text" and not matches(shown(row.text or b"")):
             continue

@@ -5,14 +5,13 @@ chain: each new record of that type must link to the latest one, which is called
 writers both read head A and both append after it, the first succeeds and the second gets Conflict.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
-from ruleout.ledger.database import Database, Params
+from ruleout.ledger.database import Params
 from ruleout.ledger.hashes import canonical, is_hash, sha256
 from ruleout.ledger.items import hashes_of, meta_of
 from ruleout.ledger.packages import Package
@@ -29,10 +28,9 @@ from ruleout.ledger.records import (
     in_force,
     keys_of,
     now,
-    redacted_by,
     shown,
 )
-from ruleout.ledger.versions import Versions, head_of
+from ruleout.ledger.versions import SchemaHistory, head_of
 from ruleout.limits import RECORD_NAME_BYTES
 
 Progress = Callable[[str, int, int], None]  # what, done, total (0 when it is not known)
@@ -51,16 +49,13 @@ def open_store(location: str) -> "Store":
     return Store(Sqlite(location))
 
 
-class Store:
+class Store(SchemaHistory, AbstractContextManager["Store"]):
     """One connection to a database. Use it from one thread at a time; many may be open at once."""
 
-    def __init__(self, db: Database):
-        self.db = db
-        self.versions = Versions(db)
-        self.name = db.name  # fit to show: a URL's password is left out
-
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def name(self) -> str:
+        """Fit to show: a URL's password is left out."""
+        return self.db.name
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -78,14 +73,6 @@ class Store:
         for name in work_package_ids:
             check_string("work_package_id", name, RECORD_NAME_BYTES)
         return self.db.transaction(work_package_ids)
-
-    def durable_batch(self) -> AbstractContextManager[None]:
-        """Lets independent writes share one sync. Acknowledge none of them until it has exited.
-
-        A refusal inside leaves the others be. PostgreSQL shares syncs unaided, and there
-        each write commits by itself, so that one client's locks do not outlive its request.
-        """
-        return nullcontext() if self.db.groups_commits else self.db.transaction()
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Reads inside all see the same moment. It is not for writing."""
@@ -116,18 +103,16 @@ class Store:
         if not found:
             raise damage("its schema head is missing")
         schema_head, taken, position, *end = found[0]
-        newest = self.versions.at(head_of(schema_head))
-        if newest is None:
+        if (schema := head_of(schema_head)) is None:
             raise BadInput("No schema set. Call set_schema first.")
-        rules = schemas.rules_of(newest[1], draft.type)
+        rules = schemas.rules_of(self._payload(schema), draft.type)
         links, _ = schemas.checked_links(draft.type, rules, draft.links, self.type_of)
-        if not isinstance(draft.attributes, dict):
-            raise BadInput("attributes must be an object.")
-        item: Json = {**draft._asdict(), "created_at": at or now(), "links": links}
-        item["attributes"] = json.loads(checked_json("attributes", draft.attributes))
+        attributes = checked_json("attributes", draft.attributes)
+        item: Json = draft._replace(attributes=attributes, links=links)._asdict()
+        item["created_at"] = at or now()
         meta, links_text = meta_of(item), canonical(links)
         check_string("links", links_text)
-        item |= hashes_of(text_hash, meta, links_text, newest[0])
+        item |= hashes_of(text_hash, meta, links_text, schema)
         if taken:
             raise Conflict(
                 f"An item with text_sha256={text_hash} already exists and cannot be updated."
@@ -190,8 +175,7 @@ class Store:
         return [decode(row) for row in self.db.select(where, params)]
 
     def _one(self, where: str, *params: Any) -> Record | None:
-        rows = self.db.select(where + " LIMIT 1", params)
-        return decode(rows[0]) if rows else None
+        return next(iter(self._all(where + " LIMIT 1", params)), None)
 
     def records(self, work_package_id: str, *, after: int = 0) -> list[Record]:
         return in_force(self.every_record(work_package_id, after=after))
@@ -228,6 +212,15 @@ class Store:
     def linked(self, sha: str) -> Record | None:
         """A link's target. The oldest hashharness stores link by the hash of the text."""
         return self.by_record(sha) or self.by_text(sha)
+
+    def reached_from(self, root: Record) -> Iterator[tuple[str, Record | None]]:
+        """A record and all that it rests on, each once, depth first. A missing one is None."""
+        seen, stack = set(), [root.record_sha256]
+        while stack:
+            if (sha := stack.pop()) not in seen:
+                seen.add(sha)
+                yield sha, (record := self.linked(sha))
+                stack += reversed(schemas.targets_of(record.links) if record else [])
 
     def by_prefix(self, hex_prefix: str, limit: int = 2) -> list[Record]:
         """Records whose text hash or record hash starts so."""
@@ -274,20 +267,6 @@ class Store:
                 raise damage(f"its index gives record {record.record_sha256} a key that it lacks")
         return found
 
-    def search(
-        self,
-        query: str,
-        *,
-        field: str = "text",
-        regex: bool = False,
-        type: str | None = None,
-        attributes: Json | None = None,
-        limit: int = 20,
-    ) -> list[Record]:
-        from ruleout.ledger.search import search
-
-        return search(self.db, query, field, regex, type, attributes, limit)
-
     def packages_holding(self, needle: str) -> set[str]:
         """Every package with this lower-case string in a text or title, and perhaps some more."""
         where, params = self.db.candidates(needle)
@@ -304,7 +283,7 @@ class Store:
     def redactions(self, work_package_id: str) -> dict[str, Record]:
         """A package's redactions, by the hash of the record that each one erased."""
         found = self._all("package = ? AND type = ?", (work_package_id, REDACTION))
-        return {target: record for record in found if (target := redacted_by(record))}
+        return {str(r.own.get("target")): r for r in found if r.own.get("event") == "redacted"}
 
     # Heads
 
@@ -318,13 +297,13 @@ class Store:
         For a chain that is its head. For any other type it is the last one written, or the tip
         that an import brought if none has been written since.
         """
-        return self._tip(work_package_id, type, self._types())
+        return self._tip(work_package_id, type, self.schema()["types"])
 
     def tips(self, type: str, work_package_ids: Iterable[str] | None = None) -> dict[str, Record]:
         """`head` for many packages, or for all. One with no single head is left out."""
         found = {}
         with self.snapshot():
-            types = self._types()
+            types = self.schema()["types"]
             if work_package_ids is None:
                 sql = """SELECT name FROM packages WHERE EXISTS
                     (SELECT 1 FROM records WHERE package = name AND type = ?) ORDER BY name"""
@@ -337,10 +316,6 @@ class Store:
                 if tip is not None:
                     found[name] = tip
         return found
-
-    def _types(self) -> Json:
-        newest = self.versions.newest()
-        return newest[1]["types"] if newest else {}
 
     def _tip(self, name: str, kind: str, types: Json) -> Record | None:
         link = schemas.predecessor(types[kind].get("links", {})) if kind in types else None
@@ -371,33 +346,6 @@ class Store:
         if members and not tips:
             raise Conflict(f"No chain tip found for {kind} in {package.name}.")
         return tips.pop() if tips else None
-
-    # Schemas
-
-    def schema(self) -> Json:
-        newest = self.versions.newest()
-        return json.loads(canonical(newest[1])) if newest else {"types": {}}
-
-    def schema_history(self, at: str | None = None) -> list[Json]:
-        """The store's chain of versions, or the one that leads to `at`, oldest first."""
-        return list(self.versions.ancestry(at or self.versions.head()))[::-1]
-
-    def schema_version(self, sha: str) -> Json | None:
-        return self.versions.get(sha)
-
-    def set_schema(self, payload: Json, expected_prev: str | None) -> Json:
-        return self.versions.append(payload, expected_prev)
-
-    def ensure_types(self, types: Json) -> None:
-        """Add a version only if a type or link is missing. Everyone else's types are kept."""
-        have = {"types": self._types()}
-        if schemas.with_types(have, types) == have:
-            return
-        with self.db.transaction():
-            head = self.versions.head(lock=True)
-            current = self.schema()
-            if (wanted := schemas.with_types(current, types)) != current:
-                self.set_schema(wanted, head)
 
 
 def _not_the_head(chain: str, link: str, named: str | None, head: str | None) -> Conflict:

@@ -26,7 +26,7 @@ _FEW = 2000
 
 
 @cache
-def _supported() -> bool:
+def is_supported() -> bool:
     with closing(sqlite3.connect(":memory:")) as probe:
         try:
             probe.execute(_TABLE)
@@ -37,7 +37,7 @@ def _supported() -> bool:
 
 def extend(db: Database) -> None:
     """Index one more batch of records, in the caller's transaction."""
-    if not _supported():
+    if not is_supported():
         return
     if not (start := _end(db)):
         clear(db)
@@ -88,7 +88,7 @@ def clear(db: Database) -> None:
 
 def candidates(db: Database, needle: str, *, backlog: int) -> tuple[str, Params] | None:
     """None where the index cannot help, and every record has to be read."""
-    if len(needle) < 3 or not _supported():
+    if len(needle) < 3 or not is_supported():
         return None
     # A store that is read-only or busy, or whose index is broken, is searched without that part.
     with suppress(Unavailable, Damage):

@@ -3,7 +3,7 @@
 Each pass is a loop over one snapshot, so it needs little memory and holds up no writer.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ from ruleout.errors import Damage
 from ruleout.ledger.checker import Checker, hex_of, parsed
 from ruleout.ledger.hashes import entry_hash
 from ruleout.ledger.packages import Package
-from ruleout.ledger.records import MANGLED, Json, Record, Row, key_hashes, shown
+from ruleout.ledger.records import MANGLED, Json, Row, key_hashes, shown
 from ruleout.ledger.store import Progress, Store
 from ruleout.ledger.versions import version_faults
+from ruleout.text import clip
 
 MOST_FAULTS = 10_000
 
@@ -24,19 +25,23 @@ class Fault(NamedTuple):
     work_package_id: str | None = None
 
 
-def check_record(store: Store, record: Record, checker: Checker | None = None) -> Json:
-    """hashharness's Check of one record. To check many, share one `Checker(store)`."""
-    rows = store.db.select("position = ?", (record.position,))
-    if not rows:
-        missing = failed_check(f"Item not found: sha256={record.text_sha256}")
-        return missing | {"record_sha256": record.record_sha256}
-    row = rows[0]
-    errors, referenced = (checker or Checker(store)).check(row, parsed(row.meta))
-    sql = "SELECT ordinal, entry_sha256 FROM records WHERE package = ? AND position < ?"
-    earlier = store.db.run(
-        sql + " ORDER BY position DESC LIMIT 1", (shown(row.package), row.position)
-    )
-    return _check(row, errors + _place_errors(row, *(earlier or [(0, b"")])[0]), referenced)
+def check_chain(store: Store, text_sha256: str) -> list[Json]:
+    """hashharness's Check of a record and of all that it rests on. One that is missing fails."""
+    checker, checks = Checker(store), []
+    sql = """SELECT ordinal, entry_sha256 FROM records WHERE package = ? AND position < ?
+        ORDER BY position DESC LIMIT 1"""
+    with store.snapshot():
+        if (root := store.by_text(text_sha256)) is None:
+            return [_missing("text_sha256", text_sha256)]
+        for sha, record in store.reached_from(root):
+            rows = store.db.select("position = ?", (record.position,)) if record else []
+            for row in rows:
+                errors, referenced = checker.check(row, parsed(row.meta))
+                [before] = store.db.run(sql, (shown(row.package), row.position)) or [(0, b"")]
+                checks.append(_check(row, errors + _place_errors(row, *before), referenced))
+            if not rows:
+                checks.append(_missing("record_sha256", sha))
+    return checks
 
 
 def check_package(store: Store, work_package_id: str) -> list[Json]:
@@ -45,7 +50,7 @@ def check_package(store: Store, work_package_id: str) -> list[Json]:
         walk = _Walk(store, Checker(store), work_package_id)
         checks = [_check(*found) for found in walk.records()]
         checks.sort(key=lambda check: check["text_sha256"])
-        return checks + [failed_check(fault.message) for fault in walk.end()]
+        return checks + [_failed_check(fault.message) for fault in walk.end()]
 
 
 def verify_package(store: Store, work_package_id: str) -> list[Fault]:
@@ -77,7 +82,11 @@ def _check(row: Row, errors: list[str], referenced: list[str]) -> Json:
     }
 
 
-def failed_check(error: str) -> Json:
+def _missing(key: str, sha: str) -> Json:
+    return _failed_check(f"Item not found: {key}={clip(sha, 80)}") | {key: sha}
+
+
+def _failed_check(error: str) -> Json:
     """The Check of a record that is not there to be read."""
     unknown = dict.fromkeys(("text_sha256", "record_sha256", "schema_sha256", "type"))
     return {**unknown, "ok": False, "errors": [error], "referenced_hashes": []}
@@ -114,14 +123,12 @@ class _Walk:
         self.entry = b""
         self.last = name
 
-    def faults(self) -> Iterator[Fault]:
+    def faults(self, tick: Callable[[], None] = lambda: None) -> Iterator[Fault]:
         for row, errors, _ in self.records():
-            yield from self.named(row, errors)
+            tick()
+            for error in errors:
+                yield Fault(self.last or f"position {row.position}", error, self.name)
         yield from self.end()
-
-    def named(self, row: Row, errors: list[str]) -> list[Fault]:
-        sha = hex_of(row.record_sha256) or f"position {row.position}"
-        return [Fault(sha, error, self.name) for error in errors]
 
     def records(self) -> Iterator[tuple[Row, list[str], list[str]]]:
         for row in self.store.db.stream("package = ?", (self.name,)):
@@ -172,38 +179,28 @@ def _store_faults(store: Store, progress: Progress) -> Iterator[Fault]:
     for line in db.structure_faults():
         yield Fault("store", f"the database is corrupt: {line}")
     yield from _schema_faults(store)
-    total, done, keys, packages = store.count(), 0, 0, 0
-    for name in _package_names(store):
+    total, done, keys = store.count(), 0, 0
+
+    def tick() -> None:
+        nonlocal done
+        if (done := done + 1) % 1000 == 0 or done == total:
+            progress("records", done, total)
+
+    names = dict.fromkeys(shown(name) for (name,) in db.run("SELECT name FROM packages ORDER BY 1"))
+    for name in names:
         walk = _Walk(store, checker, name)
-        for row, errors, _ in walk.records():
-            if errors:
-                yield from walk.named(row, errors)
-            done += 1
-            if done % 1000 == 0:
-                progress("records", done, total)
-        yield from walk.end()
-        keys, packages = keys + walk.keys, packages + 1
-    progress("records", done, total)
+        yield from walk.faults(tick)
+        keys += walk.keys
     if done != total:
         yield from _strays(store)
     started = db.run("SELECT number FROM ledger WHERE name = 'packages'")
-    if started != [(packages,)]:
+    if started != [(len(names),)]:
         counted = shown(started[0][0]) if started else "an unknown number of"
-        message = f"the store was given {counted} work packages and holds {packages}"
+        message = f"the store was given {counted} work packages and holds {len(names)}"
         yield Fault("store", f"{message}: a whole package was deleted or added")
     if db.run("SELECT count(*) FROM keys") != [(keys,)]:
-        yield from _stray_keys(store)
-
-
-def _package_names(store: Store) -> Iterator[str]:
-    sql = "SELECT name FROM packages WHERE name {} ? ORDER BY name LIMIT 1000"
-    found = store.db.run(sql.format(">="), ("",))
-    while found:
-        names = [shown(name) for (name,) in found]
-        yield from dict.fromkeys(names)
-        if len(found) < 1000 or names[-1].encode() != found[-1][0]:
-            return
-        found = store.db.run(sql.format(">"), (names[-1],))
+        unnamed = Fault("store", "the index of keys does not agree with the records")
+        yield from list(_stray_keys(store)) or [unnamed]
 
 
 def _strays(store: Store) -> Iterator[Fault]:
@@ -219,27 +216,19 @@ def _strays(store: Store) -> Iterator[Fault]:
 
 
 def _stray_keys(store: Store) -> Iterator[Fault]:
-    sql = "SELECT key, position FROM keys {} ORDER BY key, position LIMIT 5000"
-    found, any_named = store.db.run(sql.format("")), False
-    while found:
-        for key, position in found:
-            rows = store.db.select("position = ?", (position,))
-            if not rows:
-                any_named = True
-                yield Fault(f"position {shown(position)}", "it is in the index of keys, but gone")
-            elif key not in _keys(parsed(rows[0].meta), name := shown(rows[0].package)):
-                any_named = True
-                sha = hex_of(rows[0].record_sha256)
-                yield Fault(sha, "the index gives it a key that it lacks", name)
-        found = store.db.run(sql.format("WHERE (key, position) > (?, ?)"), found[-1])
-    if not any_named:
-        yield Fault("store", "the index of keys does not agree with the records")
+    for key, position in store.db.run("SELECT key, position FROM keys"):
+        rows = store.db.select("position = ?", (position,))
+        if not rows:
+            yield Fault(f"position {shown(position)}", "it is in the index of keys, but gone")
+        elif key not in _keys(parsed(rows[0].meta), name := shown(rows[0].package)):
+            yield Fault(
+                hex_of(rows[0].record_sha256), "the index gives it a key that it lacks", name
+            )
 
 
 def _schema_faults(store: Store) -> Iterator[Fault]:
-    versions = store.versions
     try:
-        chain = {version["record_sha256"] for version in versions.ancestry(versions.head())}
+        chain = {version["record_sha256"] for version in store.schema_history()}
         if len(chain) != (count := store.db.counter("schemas")):
             yield Fault("store", f"the schema chain had {count} versions and now has {len(chain)}")
     except Damage as error:
@@ -248,10 +237,10 @@ def _schema_faults(store: Store) -> Iterator[Fault]:
     for stored, imported in store.db.run("SELECT record_sha256, imported FROM schemas"):
         sha = hex_of(stored)
         try:
-            version = versions.get(sha)
+            version = store.schema_version(sha)
             faults = version_faults(version) if version else ["schema version is unreadable"]
             prev = version and version["prev_schema_sha256"]
-            if prev and not versions.get(prev):
+            if prev and not store.schema_version(prev):
                 faults.append(f"schema version follows {prev}, which is missing")
         except Damage as error:
             faults = [error.message]

@@ -1,49 +1,49 @@
 """The chain of schema versions, and versions that came with imported records."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 from ruleout.errors import BadInput, Conflict
 from ruleout.ledger.database import Database
-from ruleout.ledger.hashes import canonical, is_hash, sha256, version_hash
+from ruleout.ledger.hashes import canonical, is_hash, sha256
 from ruleout.ledger.records import MANGLED, Json, checked_json, damage, now
-from ruleout.ledger.schemas import check_schema
+from ruleout.ledger.schemas import check_schema, with_types
 
 
-class Versions:
+class SchemaHistory:
+    """The part of a store that keeps its schema."""
+
     def __init__(self, db: Database):
-        self._db = db
+        self.db = db
         self._newest: tuple[str, Json] | None = None
 
-    def head(self, *, lock: bool = False) -> str | None:
+    def schema_head(self, *, lock: bool = False) -> str | None:
         sql = "SELECT hash FROM ledger WHERE name = 'schemas'"
-        found = self._db.run(sql + self._db.for_update if lock else sql)
+        found = self.db.run(sql + self.db.for_update if lock else sql)
         if not found:
             raise damage("its schema head is missing")
         return head_of(found[0][0])
 
-    def newest(self) -> tuple[str, Json] | None:
-        return self.at(self.head())
+    def schema(self) -> Json:
+        """The newest version's payload. It is shared, so callers must not change it."""
+        head = self.schema_head()
+        return self._payload(head) if head else {"types": {}}
 
-    def at(self, head: str | None) -> tuple[str, Json] | None:
-        """The head's hash and payload. The payload is shared, so callers must not change it."""
-        if head is None:
-            return None
+    def _payload(self, head: str) -> Json:
         if self._newest is None or self._newest[0] != head:
-            version = self.get(head)
-            if version is None:
-                raise damage(f"schema version {head} is missing")
-            if version_faults(version):
-                raise damage(f"schema version {head} was edited")
+            version = self.schema_version(head)
+            if version is None or version_faults(version):
+                raise damage(f"schema version {head} {'was edited' if version else 'is missing'}")
             self._newest = head, version["payload"]
-        return self._newest
+        return self._newest[1]
 
-    def get(self, sha: str) -> Json | None:
+    def schema_version(self, sha: str) -> Json | None:
         if not is_hash(sha):
             return None
         columns = "prev_sha256, payload_sha256, created_at, payload"
         sql = f"SELECT {columns} FROM schemas WHERE record_sha256 = ?"
-        for prev, payload_sha256, created_at, payload in self._db.run(sql, (bytes.fromhex(sha),)):
+        for prev, payload_sha256, created_at, payload in self.db.run(sql, (bytes.fromhex(sha),)):
             try:
                 return {
                     "record_sha256": sha,
@@ -56,58 +56,68 @@ class Versions:
                 raise damage(f"schema version {sha} is unreadable") from None
         return None
 
-    def ancestry(self, sha: str | None) -> Iterator[Json]:
-        """That version and each one before it, newest first."""
-        seen = set()
-        while sha is not None:
-            version = self.get(sha)
-            if version is None or sha in seen:
-                raise damage(f"the schema chain breaks at version {sha}")
-            seen.add(sha)
-            yield version
-            sha = version["prev_schema_sha256"]
+    def schema_history(self, at: str | None = None) -> list[Json]:
+        """The store's chain of versions, or the one that leads to `at`, oldest first."""
+        return history(at or self.schema_head(), self.schema_version, damage)
 
-    def append(self, payload: Json, expected_prev: str | None) -> Json:
-        text = checked_json("schema", payload)
+    def set_schema(self, payload: Json, expected_prev: str | None) -> Json:
         check_schema(payload)
-        with self._db.transaction():
-            head = self.head(lock=True)
+        payload = checked_json("schema", payload)
+        with self.db.transaction():
+            head = self.schema_head(lock=True)
             if head != expected_prev:
                 given = ascii(expected_prev).strip("'")
                 raise Conflict(
                     f"Schema head moved: expected_prev={given}, current={head}. "
                     "Read the newest version and try again."
                 )
-            created_at, payload_sha256 = now(), sha256(text)
-            sha = version_hash(created_at, payload_sha256, head)
-            version = {
-                "record_sha256": sha,
-                "prev_schema_sha256": head,
-                "payload_sha256": payload_sha256,
-                "created_at": created_at,
-                "payload": json.loads(text),
-            }
-            self.insert(version, imported=False)
-            self.advance(sha, 1)
+            version = new_version(payload, head, now())
+            self.add_version(version, is_head=True)
         return version
 
-    def insert(self, version: Json, *, imported: bool) -> None:
-        prev = version["prev_schema_sha256"]
-        self._db.run(
-            "INSERT INTO schemas VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                bytes.fromhex(version["record_sha256"]),
-                None if prev is None else bytes.fromhex(prev),
-                bytes.fromhex(version["payload_sha256"]),
-                int(imported),
-                version["created_at"],
-                canonical(version["payload"]),
-            ),
-        )
+    def ensure_types(self, types: Json) -> None:
+        """Add a version only if a type or link is missing. Everyone else's types are kept."""
+        if with_types(have := self.schema(), types) == have:
+            return
+        with self.db.transaction():
+            head, have = self.schema_head(lock=True), self.schema()
+            if (wanted := with_types(have, types)) != have:
+                self.set_schema(wanted, head)
 
-    def advance(self, head: str, steps: int) -> None:
-        sql = "UPDATE ledger SET hash = ?, number = number + ? WHERE name = 'schemas'"
-        self._db.run(sql, (bytes.fromhex(head), steps))
+    def add_version(self, version: Json, *, is_head: bool) -> None:
+        """One that does not become the head is kept for the imported records that name it."""
+        sha, prev, payload = (
+            version[key] and bytes.fromhex(version[key])
+            for key in ("record_sha256", "prev_schema_sha256", "payload_sha256")
+        )
+        rest = int(not is_head), version["created_at"], canonical(version["payload"])
+        self.db.run("INSERT INTO schemas VALUES (?, ?, ?, ?, ?, ?)", (sha, prev, payload, *rest))
+        if is_head:
+            sql = "UPDATE ledger SET hash = ?, number = number + 1 WHERE name = 'schemas'"
+            self.db.run(sql, (sha,))
+
+
+def new_version(payload: Json, prev: str | None, created_at: str) -> Json:
+    hashed = {
+        "prev_schema_sha256": prev,
+        "payload_sha256": sha256(canonical(payload)),
+        "created_at": created_at,
+    }
+    return {"record_sha256": sha256(canonical(hashed)), **hashed, "payload": payload}
+
+
+def history(
+    sha: Any, read: Callable[[str], Json | None], broken: Callable[[str], Exception]
+) -> list[Json]:
+    """A version and those before it, oldest first."""
+    found: dict[str, Json] = {}
+    while sha is not None:
+        version = read(sha) if is_hash(sha) and sha not in found else None
+        if version is None or version.get("record_sha256") != sha:
+            raise broken(f"the schema chain breaks at version {sha}")
+        found[sha] = version
+        sha = version.get("prev_schema_sha256")
+    return list(reversed(found.values()))
 
 
 def head_of(stored: object) -> str | None:
@@ -120,12 +130,13 @@ def version_faults(version: Json) -> list[str]:
     """What is wrong with one version, taken alone."""
     faults = []
     try:
-        payload_sha256, prev = version["payload_sha256"], version["prev_schema_sha256"]
-        if sha256(canonical(version["payload"])) != payload_sha256:
+        prev, created_at = version["prev_schema_sha256"], version["created_at"]
+        true = new_version(version["payload"], prev, created_at)
+        if version["payload_sha256"] != true["payload_sha256"]:
             faults.append("schema payload_sha256 does not match the payload")
-        if version_hash(version["created_at"], payload_sha256, prev) != version["record_sha256"]:
+        elif version["record_sha256"] != true["record_sha256"]:
             faults.append("schema version record_sha256 does not match its fields")
-        if not isinstance(version["created_at"], str) or not (prev is None or is_hash(prev)):
+        if not isinstance(created_at, str) or not (prev is None or is_hash(prev)):
             raise TypeError
         check_schema(version["payload"])
     except MANGLED:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ruleout.casework.cases import known_cases, load
 from ruleout.errors import RuleoutError
 from ruleout.features.checkpoints import checkpoint as checkpoints
 from ruleout.features.checkpoints import replies as views
@@ -11,9 +12,8 @@ from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import (
     CASE,
     PAGE,
-    Call,
     Tool,
-    checker,
+    checked,
     offered,
     page_of,
     refuse_unknown,
@@ -32,42 +32,32 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "confidence_calculate": checkpoints.confidence,
     "confidence_propagate": checkpoints.confidence_chain,
 }
-_WRITERS = (checkpoints.create, checkpoints.taint)
 _EXTRAS = {checkpoints.create: [CASE], checkpoints.list_: [PAGE]}
-
-
-def tools() -> list[Tool]:
-    return [_tool(name, function) for name, function in _FUNCTIONS.items()]
 
 
 def _tool(name: str, function: Callable[..., Any]) -> Tool:
     accepted = offered(function) + _EXTRAS.get(function, [])
-    check, schema, writes = checker(accepted), schema_of(accepted), function in _WRITERS
+    schema, writes = schema_of(accepted), function in (checkpoints.create, checkpoints.taint)
 
-    def bind(given: Mapping[str, Any]) -> Call:
+    def run(project: Project, given: Mapping[str, Any]) -> Message:
         refuse_unknown(given, schema["properties"], name)
-        arguments = check(given)
-        case, page = arguments.pop(CASE.name, None), arguments.pop(PAGE.name, 1)
+        arguments = checked(accepted, given)
+        project.case = arguments.pop(CASE.name, None) or project.case
+        page = arguments.pop(PAGE.name, 1)
+        if function is checkpoints.create and _has_open_case(project):
+            require_one_case(project)
+        reply = views.reply(function(project, **arguments))
+        if function is checkpoints.list_:
+            shown, pages = page_of(reply["checkpoints"], lambda one: len(_text(one)), page)
+            reply |= {"checkpoints": shown} | ({"pages": pages} if pages > 1 else {})
+        return text_result(_text(reply))
 
-        def run(project: Project) -> Message:
-            project.case = case or project.case
-            if function is checkpoints.create and _has_open_case(project):
-                require_one_case(project)
-            reply = views.reply(function(project, **arguments))
-            if function is checkpoints.list_:
-                shown, pages = page_of(reply["checkpoints"], lambda one: len(_text(one)), page)
-                reply |= {"checkpoints": shown} | ({"pages": pages} if pages > 1 else {})
-            return text_result(_text(reply))
-
-        return Call(run, writes, slow=function is checkpoints.list_)
-
-    return Tool(name, function.__doc__ or "", schema, not writes, bind, _refusal)
+    lane = "write" if writes else "slow" if function is checkpoints.list_ else "read"
+    return Tool(name, function.__doc__ or "", schema, writes, lane, run, _refusal)
 
 
 def _has_open_case(project: Project) -> bool:
     """Whether a checkpoint that names no case would come to rest on the worktree's current one."""
-    from ruleout.casework.cases import known_cases, load
-
     if project.case or current_case(project) not in known_cases(project):
         return False
     return load(project).state.phase == "open"
@@ -79,3 +69,6 @@ def _text(reply: object) -> str:
 
 def _refusal(error: RuleoutError) -> str:
     return json.dumps(views.failure(error.message))
+
+
+TOOLS = [_tool(name, function) for name, function in _FUNCTIONS.items()]

@@ -7,7 +7,7 @@ their requests for the SDK would lose the append goal: it reaches 0.45 of the ra
 
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -25,16 +25,15 @@ _PLAIN_PROTOCOL_VERSION = "2024-11-05"
 
 
 class Dispatcher:
-    def __init__(self, name: str, toolsets: Iterable[str], workers: Workers):
-        wanted = set(toolsets)
+    def __init__(self, name: str, toolsets: Collection[str], store: str | None = None):
         modules = [
             import_module(f"ruleout.mcp_server.{module}")
             for toolset, module in _TOOLSETS.items()
-            if toolset in wanted
+            if toolset in toolsets
         ]
         self.name = name
-        self.workers = workers
-        self._tools: dict[str, Tool] = {t.name: t for module in modules for t in module.tools()}
+        self.workers = Workers(store)
+        self._tools: dict[str, Tool] = {t.name: t for module in modules for t in module.TOOLS}
         self.listing = {"tools": [tool.listed() for tool in self._tools.values()]}
         self.instructions = "".join(getattr(m, "INSTRUCTIONS", "") for m in modules) or None
 
@@ -75,10 +74,9 @@ class Dispatcher:
             problem = f"Unknown tool: {given}. {suggestion(given, self._tools)}"
             return text_result(problem, failed=True)
         try:
-            call = tool.bind(arguments)
-            if call.writes and not caller.can_write:
+            if tool.writes and not caller.can_write:
                 raise Refused(f"the token {caller.name!r} is read-only. Use one that may write.")
-            return await self.workers.call(call, caller)
+            return await self.workers.call(tool, arguments, caller)
         except RuleoutError as error:
             return text_result(tool.refusal(error), failed=True)
         except OSError as error:

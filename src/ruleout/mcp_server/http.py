@@ -17,7 +17,7 @@ from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.guards import Hosts, Rejection, bearer, is_same_user
 from ruleout.mcp_server.messages import RpcError
-from ruleout.mcp_server.tools import CALLER_KEY, LOCAL, Caller
+from ruleout.mcp_server.tools import Caller
 
 _BODY_SECONDS = 30
 _LINGER_SECONDS = 5
@@ -89,7 +89,7 @@ class Application:
     async def _mcp(
         self, scope: Scope, headers: dict[bytes, str], body: "_Body", send: Send
     ) -> None:
-        caller = await self._caller(headers) if self._settings.needs_token else LOCAL
+        caller = await self._caller(headers) if self._settings.needs_token else Caller()
         data = await body.read(headers.get(b"content-length"))
         try:
             request = messages.parse(data)
@@ -104,12 +104,12 @@ class Application:
             await _respond(send, 200, messages.encode(reply))
         else:
             sdk = await self._sdk_application()
-            await sdk({**scope, CALLER_KEY: caller}, body.again(data), send)
+            await sdk({**scope, "caller": caller}, body.again(data), send)
 
     async def _caller(self, headers: dict[bytes, str]) -> Caller:
         secret = bearer(headers.get(b"authorization"))
         if self._settings.is_own_token(secret):
-            return LOCAL
+            return Caller()
         try:
             caller = await self._dispatcher.workers.identify(secret) if secret else None
         except RuleoutError:

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import closing
 from secrets import token_urlsafe
 
 import uvicorn
@@ -44,7 +45,7 @@ def serve(dispatcher: Dispatcher, settings: Settings, *, pages: bool = False) ->
     settings = guarded(settings)
     if not 0 <= settings.port <= 65535:
         raise BadInput(f"the port must be from 0 to 65535, not {settings.port}.")
-    with dispatcher.workers as workers:
+    with closing(dispatcher.workers) as workers:
         application = Application(
             dispatcher, settings, _pages(workers, settings) if pages else None
         )
@@ -71,7 +72,6 @@ def serve(dispatcher: Dispatcher, settings: Settings, *, pages: bool = False) ->
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()
         with _listen(settings) as listener:
-            workers.share_commits()
             host = f"[{settings.host}]" if ":" in settings.host else settings.host
             url = f"http://{host}:{listener.getsockname()[1]}"
             view = f"  (live view: {url}/ )" if pages else ""

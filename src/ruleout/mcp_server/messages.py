@@ -114,8 +114,8 @@ def _load(data: bytes) -> tuple[Any, str | None]:
 
 def _unstorable(message: Message, data: bytes) -> str | None:
     """Each test looks at the bytes first, so that an ordinary request is never walked."""
-    most = limits.NESTING_DEPTH + _ENVELOPE_DEPTH
-    if data.count(b"{") + data.count(b"[") > most and _deeper_than(message, most):
+    brackets = data.count(b"{") + data.count(b"[")
+    if brackets > limits.NESTING_DEPTH and limits.is_too_deep(message, _ENVELOPE_DEPTH):
         return _TOO_DEEP
     if b"\\ud" in data or b"\\uD" in data:
         try:
@@ -123,15 +123,3 @@ def _unstorable(message: Message, data: bytes) -> str | None:
         except UnicodeError:
             return "a string holds a lone surrogate, which UTF-8 cannot store. Remove it."
     return None
-
-
-def _deeper_than(message: Message, most: int) -> bool:
-    level: list[Any] = [message]
-    for _ in range(most):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-    return bool(level)

@@ -14,17 +14,17 @@ from mcp.shared.message import SessionMessage
 from ruleout import __version__, limits
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.messages import Message, RpcError
-from ruleout.mcp_server.tools import CALLER_KEY, LOCAL, Caller
+from ruleout.mcp_server.tools import Caller
 
 
-def _server(dispatcher: Dispatcher, on_stdio: Caller = LOCAL) -> Server[Any]:
+def _server(dispatcher: Dispatcher, on_stdio: Caller) -> Server[Any]:
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate(dispatcher.listing)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        caller = on_stdio if context.request is None else context.request.scope[CALLER_KEY]
+        caller = on_stdio if context.request is None else context.request.scope["caller"]
         try:
             result = await dispatcher.call(params.name, params.arguments or {}, caller)
         except RpcError as error:
@@ -43,7 +43,7 @@ def _server(dispatcher: Dispatcher, on_stdio: Caller = LOCAL) -> Server[Any]:
 def http_manager(dispatcher: Dispatcher) -> StreamableHTTPSessionManager:
     """Stateless, so that any server can take any request. Host and Origin are checked earlier."""
     return StreamableHTTPSessionManager(
-        _server(dispatcher),
+        _server(dispatcher, Caller(can_write=False)),  # each request brings its own caller
         stateless=True,
         json_response=True,
         json_cancel_on_disconnect=True,

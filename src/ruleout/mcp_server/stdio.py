@@ -7,14 +7,14 @@ from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from typing import BinaryIO, NamedTuple
 
 from ruleout import limits
 from ruleout.mcp_server import messages
 from ruleout.mcp_server.dispatch import Dispatcher
 from ruleout.mcp_server.messages import TOO_LARGE, Cancellation, Message, RpcError
-from ruleout.mcp_server.tools import LOCAL, Session
+from ruleout.mcp_server.tools import Caller
 
 _HEADERS = (b"content-length:", b"content-type:")
 _MOST_HEADERS = 16
@@ -100,7 +100,7 @@ def serve(dispatcher: Dispatcher) -> None:
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     try:
-        with dispatcher.workers, sink:
+        with closing(dispatcher.workers), sink:
             asyncio.run(_Connection(dispatcher, sink).run(source))
     except* BrokenPipeError:
         pass
@@ -126,7 +126,7 @@ class _Connection:
     def __init__(self, dispatcher: Dispatcher, sink: BinaryIO):
         self._dispatcher = dispatcher
         self._sink = sink
-        self._caller = LOCAL._replace(session=Session())
+        self._caller = Caller(remembers=True)
         self._stack = AsyncExitStack()
         self._sdk: Callable[[Message], Awaitable[Message]] | None = None
         self._turns: deque[_Turn] = deque()  # the first is being answered

@@ -1,50 +1,31 @@
 """hashharness's tools, in its envelope."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ruleout.command.arguments import parameters
 from ruleout.errors import RuleoutError, Unavailable
-from ruleout.features.hashharness.tools import TOOLS, Effect, StoreTool, refuse_timestamp
+from ruleout.features.hashharness.tools import LANES, refuse_timestamp
 from ruleout.mcp_server.messages import STORE_UNAVAILABLE, Message, RpcError
-from ruleout.mcp_server.tools import Call, Tool, checker, data_result, schema_of
+from ruleout.mcp_server.tools import Tool, checked, data_result, schema_of
 from ruleout.project import Project
 from ruleout.text import printable
 
 
-def tools() -> list[Tool]:
-    return [_tool(one) for one in TOOLS]
-
-
-def _tool(defined: StoreTool) -> Tool:
-    function, effect = defined
+def _tool(function: Callable[..., Message], lane: str) -> Tool:
     accepted = parameters(function)
-    check = checker(accepted)
     schema: Message = schema_of(accepted) | {"additionalProperties": False}
     if first := schema["properties"].get("expected_prev"):
         first["type"] = ["string", "null"]  # clients send null for the first version
-    writes = effect in (Effect.APPENDS, Effect.WRITES)
 
-    def bind(given: Mapping[str, Any]) -> Call:
+    def run(project: Project, given: Mapping[str, Any]) -> Message:
         # Unknown arguments are ignored, as hashharness's clients expect.
-        if effect is Effect.APPENDS:
+        if lane == "append":
             refuse_timestamp(given)
-        arguments = check(given)
+        return data_result(function(project, **checked(accepted, given)))
 
-        def run(project: Project) -> Message:
-            return data_result(function(project, **arguments))
-
-        append = (function.__name__, arguments) if effect is Effect.APPENDS else None
-        return Call(run, writes, effect is Effect.SCANS, append)
-
-    return Tool(
-        function.__name__,
-        " ".join((function.__doc__ or "").split()),
-        schema,
-        not writes,
-        bind,
-        _refusal,
-    )
+    about, writes = function.__doc__ or "", lane in ("write", "append")
+    return Tool(function.__name__, about, schema, writes, lane, run, _refusal)
 
 
 def _refusal(error: RuleoutError) -> str:
@@ -52,3 +33,6 @@ def _refusal(error: RuleoutError) -> str:
         # These clients read any refusal as "nothing found", which an outage must not pass for.
         raise RpcError(STORE_UNAVAILABLE, error.message)
     return printable(error.message)
+
+
+TOOLS = [_tool(function, lane) for function, lane in LANES.items()]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,42 +13,26 @@ from ruleout.project import Project
 from ruleout.text import listed, unknown
 
 
-class Session:
-    """What a connection remembers. Only stdio has one: over HTTP each request stands alone."""
-
+@dataclass
+class Caller:
+    name: str | None = None  # the token's, which becomes each record's writer
+    can_write: bool = True
+    remembers: bool = False  # only on stdio: over HTTP each request stands alone
     case: str | None = None
-
-
-class Caller(NamedTuple):
-    name: str | None  # the token's, which becomes each record's writer
-    can_write: bool
-    session: Session | None = None
-
-
-LOCAL = Caller(None, True)
-CALLER_KEY = "ruleout.caller"  # where an HTTP request's scope carries its caller
-
-
-class Call(NamedTuple):
-    """A request whose arguments have been checked, ready for a worker thread."""
-
-    run: Callable[[Project], Message]
-    writes: bool = False
-    slow: bool = False  # it may solve or scan, so it waits only behind its own kind
-    append: tuple[str, dict[str, Any]] | None = None  # a store tool that may share its commit
 
 
 class Tool(NamedTuple):
     name: str
     description: str
     schema: Message
-    read_only: bool
-    bind: Callable[[Mapping[str, Any]], Call]
+    writes: bool
+    lane: str  # which threads run it: read, write, slow or append
+    run: Callable[[Project, Mapping[str, Any]], Message]
     refusal: Callable[[RuleoutError], str]  # the text of a failure; it may raise RpcError instead
 
     def listed(self) -> Message:
         entry = {"name": self.name, "description": self.description, "inputSchema": self.schema}
-        return entry | {"annotations": {"readOnlyHint": True}} if self.read_only else entry
+        return entry if self.writes else entry | {"annotations": {"readOnlyHint": True}}
 
 
 _KINDS: dict[object, tuple[str, str]] = {
@@ -59,12 +44,12 @@ _KINDS: dict[object, tuple[str, str]] = {
 }
 
 
-def extra(name: str, kind: type, about: str) -> Parameter:
+def _extra(name: str, kind: type, about: str) -> Parameter:
     """An argument of the tool's own, which its operation never sees."""
     return Parameter(f"_{name}", name, kind, False, False, False, None, Arg(about))
 
 
-CASE = extra("case", str, "The case's slug")
+CASE = _extra("case", str, "The case's slug")
 
 
 def offered(function: Callable[..., Any]) -> list[Parameter]:
@@ -83,12 +68,8 @@ def key_of(parameter: Parameter) -> str:
     return parameter.public.replace("-", "_")
 
 
-def _kind(parameter: Parameter) -> type:
-    return dict if issubclass(parameter.kind, dict) else parameter.kind
-
-
 def property_of(parameter: Parameter, description: str = "") -> Message:
-    one: Message = {"type": _KINDS[_kind(parameter)][0]}
+    one: Message = {"type": _KINDS[parameter.kind][0]}
     if parameter.arg.choices:
         one["enum"] = list(parameter.arg.choices)
     shape = {"type": "array", "items": one} if parameter.many else one
@@ -101,35 +82,30 @@ def object_schema(properties: Message, required: Iterable[str] = ()) -> Message:
     return schema | {"required": names} if names else schema
 
 
-def schema_of(accepted: Iterable[Parameter]) -> Message:
-    every = list(accepted)
+def schema_of(accepted: list[Parameter]) -> Message:
     return object_schema(
-        {key_of(one): property_of(one, one.arg.help) for one in every},
-        (key_of(one) for one in every if one.required),
+        {key_of(one): property_of(one, one.arg.help) for one in accepted},
+        (key_of(one) for one in accepted if one.required),
     )
 
 
-def checker(accepted: Iterable[Parameter]) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
-    """From a call's arguments to keyword arguments of the right types. Null counts as absent."""
-    every = [(key_of(one), _kind(one), one) for one in accepted]
-
-    def check(given: Mapping[str, Any]) -> dict[str, Any]:
-        found = {}
-        for key, kind, parameter in every:
-            value = given.get(key)
-            if value is None:
-                if parameter.required:
-                    wanted = "a list" if parameter.many else _KINDS[kind][1]
-                    raise BadInput(f"{key} is required, and must be {wanted}: {parameter.arg.help}")
-            elif not parameter.many:
-                found[parameter.name] = _typed(key, value, kind)
-            elif isinstance(value, list):
-                found[parameter.name] = [_typed(f"each of {key}", one, kind) for one in value]
-            else:
-                raise BadInput(f"{key} must be a list, not {_KINDS[type(value)][0]}.")
-        return found
-
-    return check
+def checked(accepted: Iterable[Parameter], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's arguments as keyword arguments of the right types. Null counts as absent."""
+    found = {}
+    for parameter in accepted:
+        key, kind = key_of(parameter), parameter.kind
+        value = given.get(key)
+        if value is None:
+            if parameter.required:
+                wanted = "a list" if parameter.many else _KINDS[kind][1]
+                raise BadInput(f"{key} is required, and must be {wanted}: {parameter.arg.help}")
+        elif not parameter.many:
+            found[parameter.name] = _typed(key, value, kind)
+        elif isinstance(value, list):
+            found[parameter.name] = [_typed(f"each of {key}", one, kind) for one in value]
+        else:
+            raise BadInput(f"{key} must be a list, not {_KINDS[type(value)][0]}.")
+    return found
 
 
 def _typed(key: str, value: Any, kind: type) -> Any:
@@ -179,7 +155,7 @@ def require_one_case(project: Project) -> None:
 
 # Hashes and logs take under three bytes a token, and Claude Code warns at 10,000 tokens.
 PAGE_BYTES = 20_000
-PAGE = extra("page", int, "Page of a long reply")
+PAGE = _extra("page", int, "Page of a long reply")
 _PIECE = PAGE_BYTES // 4  # characters, of at most four bytes each
 
 T = TypeVar("T")

@@ -3,50 +3,39 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 from ruleout.errors import Unavailable
 from ruleout.features.admin.token import authenticate
-from ruleout.mcp_server.appender import Append, Appender
 from ruleout.mcp_server.messages import Message
-from ruleout.mcp_server.tools import Call, Caller, Session
-from ruleout.project import Project, location
+from ruleout.mcp_server.tools import Caller, Tool
+from ruleout.project import Project, location, store
 
 # Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
-_READERS, _WRITERS, _SLOW = 8, 8, 16
+_THREADS = {"read": 8, "write": 8, "slow": 16, "append": 1}
 _IDLE_CONNECTIONS = 16
+
+Job = Callable[[Project], Message]
 
 
 class Workers:
-    def __init__(self, folder: str = ".", store: str | None = None):
-        project = Project(folder, store=store)
-        self.location = location(project)
-        self._folder, self._given = project.folder, store
-        self._is_file = "://" not in self.location
+    def __init__(self, store: str | None = None):
+        project = Project(store=store)
+        self._folder, self._given, self._location = project.folder, store, location(project)
+        self._is_file = "://" not in self._location
         self._lock = threading.Lock()
         self._idle: list[tuple[Any, object]] = []  # an open store, and which file it had
-        self._readers, self._writers, self._slow = map(
-            ThreadPoolExecutor, (_READERS, _WRITERS, _SLOW)
-        )
-        self._appender: Appender | None = None
+        self._threads = {lane: ThreadPoolExecutor(count) for lane, count in _THREADS.items()}
+        self._appends: deque[tuple[Job, Future[Message]]] = deque()
 
-    def share_commits(self) -> None:
-        """For a server with many clients. PostgreSQL shares syncs between writers unaided."""
-        if self._is_file:
-            self._appender = Appender(self._folder, self._given)
-            self._appender.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for threads in (self._readers, self._writers, self._slow):
+    def close(self) -> None:
+        for threads in self._threads.values():
             threads.shutdown(cancel_futures=True)
-        if self._appender:
-            self._appender.close()
         while self._idle:
             self._idle.pop()[0].close()
 
@@ -75,7 +64,7 @@ class Workers:
         `git clean` can delete the store, and whatever an old connection then wrote would be lost.
         """
         try:
-            return os.stat(self.location).st_ino if self._is_file else self.location
+            return os.stat(self._location).st_ino if self._is_file else self._location
         except OSError:
             return object()
 
@@ -89,26 +78,52 @@ class Workers:
         return found
 
     async def identify(self, secret: str) -> Caller | None:
-        return await asyncio.get_running_loop().run_in_executor(self._readers, self.caller, secret)
+        return await asyncio.wrap_future(self._threads["read"].submit(self.caller, secret))
 
     def caller(self, secret: str) -> Caller | None:
         with self.project() as project:
             token = authenticate(project, secret)
         return None if token is None else Caller(token.name, token.can_write)
 
-    async def call(self, call: Call, caller: Caller) -> Message:
-        if call.append and self._appender:
-            return await self._appender.append(Append(*call.append, caller.name))
-        loop = asyncio.get_running_loop()
-        threads = self._slow if call.slow else self._writers if call.writes else self._readers
-        return await loop.run_in_executor(threads, self._run, call.run, caller)
+    async def call(self, tool: Tool, arguments: Mapping[str, Any], caller: Caller) -> Message:
+        job = partial(_run, tool, arguments, caller)
+        if tool.lane == "append" and self._is_file:
+            done: Future[Message] = Future()
+            self._appends.append((job, done))
+            self._threads["append"].submit(self._commit_appends)
+        else:  # PostgreSQL shares syncs between writers unaided
+            lane = "write" if tool.lane == "append" else tool.lane
+            done = self._threads[lane].submit(self._alone, job)
+        return await asyncio.wrap_future(done)
 
-    def _run(self, run: Callable[[Project], Message], caller: Caller) -> Message:
+    def _alone(self, job: Job) -> Message:
         with self.project() as project:
-            project._writer = caller.name
-            session = caller.session or Session()
-            project.case = session.case or project.case
-            result = run(project)
-            if not result.get("isError"):
-                session.case = project.case
-            return result
+            return job(project)
+
+    def _commit_appends(self) -> None:
+        """Appends that arrive during one sync share the next. None is answered before its sync."""
+        waiting = [self._appends.popleft() for _ in range(len(self._appends))]
+        batch = [(job, done) for job, done in waiting if done.set_running_or_notify_cancel()]
+        if not batch:
+            return
+        answers = []
+        try:
+            with self.project() as project, store(project, create=True).transaction():
+                for job, done in batch:
+                    try:
+                        answers.append(partial(done.set_result, job(project)))
+                    except Exception as refusal:
+                        answers.append(partial(done.set_exception, refusal))
+        except Exception as error:
+            # Even a refusal may have rested on a neighbour's write that is now undone.
+            answers = [partial(done.set_exception, error) for _, done in batch]
+        for answer in answers:
+            answer()
+
+
+def _run(tool: Tool, arguments: Mapping[str, Any], caller: Caller, project: Project) -> Message:
+    project._writer, project.case = caller.name, caller.case or project.case
+    result = tool.run(project, arguments)
+    if caller.remembers and not result.get("isError"):
+        caller.case = project.case
+    return result

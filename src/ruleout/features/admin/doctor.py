@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from importlib import import_module, metadata
 from typing import Annotated, NamedTuple
 
@@ -14,6 +13,7 @@ from ruleout import __version__
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import RuleoutError, Unavailable
+from ruleout.ledger import trigrams
 from ruleout.project import Project, has_store, location, sandbox, shown, store, trees_folder
 from ruleout.text import clip, unknown
 
@@ -73,13 +73,8 @@ def _install(project: Project, name: str) -> str:
 
 
 def _sqlite() -> Tool:
-    with closing(sqlite3.connect(":memory:")) as probe:
-        try:
-            probe.execute("CREATE VIRTUAL TABLE probe USING fts5(body, tokenize='trigram')")
-        except sqlite3.OperationalError:
-            detail = "no trigram index, so a search reads every record"
-        else:
-            detail = "with the trigram index"
+    slow = "no trigram index, so a search reads every record"
+    detail = "with the trigram index" if trigrams.is_supported() else slow
     return Tool("sqlite", "ok", sqlite3.sqlite_version, detail)
 
 

@@ -21,8 +21,7 @@ from ruleout.project import Project, current_case, has_store, mask, path, store
 from ruleout.text import clip, listed, read_text
 
 _ChainName = Annotated[str | None, Arg("A chain other than this worktree's own", metavar="NAME")]
-# A JSON object or its text. The bare `dict` makes it one object in a tool's schema.
-_Object = dict | str | None  # type: ignore[type-arg]
+_Object = Json | str | None  # a JSON object, or its text
 _SUGGESTED_FROM = 1000
 
 

@@ -35,7 +35,7 @@ def adopt(project: Project, source: str, *, named: bool) -> str | None:
 
     added = take_in(project, source).added
     ledger = store(project, create=True)
-    write_file(note, f"{ledger.versions.head()}\n")
+    write_file(note, f"{ledger.schema_head()}\n")
     return f"Imported {counted(added, 'record')} from {source} into {ledger.name}."
 
 

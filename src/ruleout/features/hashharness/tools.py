@@ -1,14 +1,13 @@
 """hashharness's 17 tools. Each function's name, docstring and signature are what a client lists."""
 
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum, auto
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput, NotFound
-from ruleout.features.hashharness.walks import checks_from, records_from
 from ruleout.ledger import Draft, Record, Store
-from ruleout.ledger.verification import check_package
+from ruleout.ledger.search import search
+from ruleout.ledger.verification import check_chain, check_package
 from ruleout.project import Project, store
 from ruleout.text import clip, listed
 
@@ -23,28 +22,14 @@ _TIP_KEYS = ("type", "title", "text_sha256", "record_sha256", "created_at")
 _SHAPES = ("minimal", "full")
 
 
-class Object(dict[str, Any]):
-    """In a signature: any JSON object."""
+Tool = Callable[..., Json]
+# Each tool with its kind: read, slow (it reads without bound), write, or append to one package.
+LANES: dict[Tool, str] = {}
 
 
-class Effect(Enum):
-    READS = auto()
-    SCANS = auto()  # reads without bound
-    APPENDS = auto()  # writes to its `work_package_id` alone
-    WRITES = auto()
-
-
-class StoreTool(NamedTuple):
-    function: Callable[..., Json]
-    effect: Effect
-
-
-TOOLS: list[StoreTool] = []
-
-
-def _tool(effect: Effect) -> Callable[[Callable[..., Json]], Callable[..., Json]]:
-    def register(function: Callable[..., Json]) -> Callable[..., Json]:
-        TOOLS.append(StoreTool(function, effect))
+def _tool(lane: str) -> Callable[[Tool], Tool]:
+    def register(function: Tool) -> Tool:
+        LANES[function] = lane
         return function
 
     return register
@@ -56,17 +41,17 @@ Type = Annotated[str, "A type from the schema"]
 OnlyType = Annotated[str | None, "Keep only this type"]
 TextHash = Annotated[str, "SHA-256 of the item's text"]
 Fields = Annotated[Sequence[str] | None, "The item keys to keep"]
-Where = Annotated[Object | None, "Attributes that must be present, with these values"]
+Where = Annotated[Json | None, "Attributes that must be present, with these values"]
 Summary = Annotated[bool, "Count the errors instead of listing every item"]
 Shape = Annotated[str, Arg("The two hashes, or the whole item", flag="return", choices=_SHAPES)]
 
 
-@_tool(Effect.WRITES)
+@_tool("write")
 def set_schema(
     project: Project,
     *,
     schema: Annotated[
-        Object,
+        Json,
         "{types: {TYPE: {links: {NAME: {kind: single|many, target_types, required?, "
         "chain_predecessor?}}}}}",
     ],
@@ -76,7 +61,7 @@ def set_schema(
     return _store(project).set_schema(schema, expected_prev)
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def get_schema(
     project: Project, *, at: Annotated[str | None, "A version's hash; default the newest"] = None
 ) -> Json:
@@ -87,13 +72,13 @@ def get_schema(
     return payload
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def get_schema_history(project: Project) -> Json:
     """List every version of the schema with its hash, oldest first."""
     return {"versions": _store(project).schema_history()}
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def get_schema_version(
     project: Project, *, record_sha256: Annotated[str, "The version's hash"]
 ) -> Json:
@@ -104,7 +89,7 @@ def get_schema_version(
     return version
 
 
-@_tool(Effect.APPENDS)
+@_tool("append")
 def create_item(
     project: Project,
     *,
@@ -112,8 +97,8 @@ def create_item(
     work_package_id: Package,
     title: Annotated[str, "A short label"],
     text: Annotated[str, "The content; no two items in the store may have the same"],
-    attributes: Annotated[Object | None, "Any JSON"] = None,
-    links: Annotated[Object | None, "Link name to a record_sha256, or to a list of them"] = None,
+    attributes: Annotated[Json | None, "Any JSON"] = None,
+    links: Annotated[Json | None, "Link name to a record_sha256, or to a list of them"] = None,
     shape: Shape = "minimal",
 ) -> Json:
     """Append one item, which can never be changed. A chain type must link to its current head."""
@@ -122,13 +107,13 @@ def create_item(
     return _shaped(_append(project, draft), shape)
 
 
-@_tool(Effect.APPENDS)
+@_tool("append")
 def submit_report_and_finish(
     project: Project,
     *,
     work_package_id: Package,
-    report: Annotated[Object, "The TaskReport: {text, title?, attributes?, links?}"],
-    status: Annotated[Object, "The TaskStatus, likewise; its proof link is set for you"],
+    report: Annotated[Json, "The TaskReport: {text, title?, attributes?, links?}"],
+    status: Annotated[Json, "The TaskStatus, likewise; its proof link is set for you"],
     shape: Shape = "minimal",
 ) -> Json:
     """Append a TaskReport and the TaskStatus that it proves: both, or neither."""
@@ -144,7 +129,7 @@ def submit_report_and_finish(
     return {"report": _shaped(proof, shape), "status": _shaped(finished, shape)}
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def find_items(
     project: Project,
     *,
@@ -159,19 +144,17 @@ def find_items(
     fields: Fields = None,
 ) -> Json:
     """Search the store. Items come in the order of their text hashes."""
-    found = _store(project).search(
-        query, field=field, regex=regex, type=type or None, attributes=attributes, limit=limit
-    )
+    found = search(_store(project), query, field, regex, type or None, attributes, limit)
     return {"items": [_projected(record, fields) for record in found]}
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def get_item_by_hash(project: Project, *, text_sha256: TextHash) -> Json:
     """Read an item by the hash of its text."""
     return _by_text(_store(project), text_sha256).item()
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def get_item_by_record_sha256(
     project: Project, *, record_sha256: Annotated[str, "The hash that links hold"]
 ) -> Json:
@@ -182,7 +165,7 @@ def get_item_by_record_sha256(
     return record.item()
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def get_work_package(project: Project, *, work_package_id: Package, type: OnlyType = None) -> Json:
     """Read a work package's items, in the order written."""
     records = _store(project).records(work_package_id)
@@ -195,7 +178,7 @@ def get_work_package(project: Project, *, work_package_id: Package, type: OnlyTy
     }
 
 
-@_tool(Effect.READS)
+@_tool("read")
 def find_tip(
     project: Project,
     *,
@@ -214,7 +197,7 @@ def find_tip(
     return _projected(tip, _TIP_KEYS if fields is None else fields)
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def find_tips_bulk(
     project: Project,
     *,
@@ -228,7 +211,7 @@ def find_tips_bulk(
     return {"tips": {name: tips.get(name) for name in work_package_ids or ()}}
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def find_tips_where(
     project: Project,
     *,
@@ -243,7 +226,7 @@ def find_tips_where(
     return {"tips": _tips(project, type, work_package_ids, fields, where_attributes)}
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def list_work_packages(
     project: Project, *, prefix: Annotated[str, "Keep the ids that start so"] = ""
 ) -> Json:
@@ -251,7 +234,7 @@ def list_work_packages(
     return {"work_package_ids": _store(project).packages(prefix)}
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def verify_work_package(
     project: Project,
     *,
@@ -275,18 +258,22 @@ def verify_work_package(
     return verified(work_package_id)
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def verify_chain(project: Project, *, text_sha256: TextHash, summary: Summary = False) -> Json:
     """Verify an item and everything that it links to, at any depth."""
-    checks = checks_from(_store(project), text_sha256)
+    checks = check_chain(_store(project), text_sha256)
     return {"root_text_sha256": text_sha256, **_verdict(checks, summary)}
 
 
-@_tool(Effect.SCANS)
+@_tool("slow")
 def query_chain(project: Project, *, text_sha256: TextHash) -> Json:
     """Read an item and everything that it links to, at any depth."""
-    ledger = _store(project)
-    items = [record.item() for record in records_from(ledger, _by_text(ledger, text_sha256))]
+    ledger, items = _store(project), []
+    with ledger.snapshot():
+        for sha, record in ledger.reached_from(_by_text(ledger, text_sha256)):
+            if record is None:
+                raise NotFound(f"Item not found: record_sha256={sha}")
+            items.append(record.item())
     return {"root_text_sha256": text_sha256, "items": items, "item_count": len(items)}
 
 

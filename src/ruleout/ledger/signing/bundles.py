@@ -6,6 +6,7 @@ signature covers every line, and so the schemas, heads, writers and linked recor
 
 import json
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from ruleout import limits
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.hashes import is_hash
-from ruleout.ledger.records import Json
+from ruleout.ledger.records import Json, object_in
 from ruleout.ledger.restoring import restore
 from ruleout.ledger.schemas import targets_of
 from ruleout.ledger.signing.notes import Signer, encoded, verified_text
@@ -125,8 +126,8 @@ def read_bundle(text: str) -> Bundle:
         signed = verified_text(end["signature"], seal.key)
     except Damage as error:
         raise Damage(f"its seal is damaged: {error.message}") from None
-    store = open_store(MEMORY)
-    try:
+    with ExitStack() as unless_sound:
+        store = unless_sound.enter_context(open_store(MEMORY))
         # Records come first, because only they can say which one is damaged.
         _load(store, entries[1:-1], heads)
         records = store.records(case)
@@ -140,18 +141,12 @@ def read_bundle(text: str) -> Bundle:
             raise Damage("its lines are not the signed ones: one was edited, added, lost or moved")
         if store.count() != len(carried(store, case)):
             raise Damage(f"it holds records that {case!a} does not link to")
-    except BaseException:
-        store.close()
-        raise
+        unless_sound.pop_all()
     return Bundle(seal, store)
 
 
 def _entry(number: int, line: str) -> Json:
-    try:
-        entry = json.loads(line)
-    except (ValueError, RecursionError):
-        entry = None
-    if not isinstance(entry, dict):
+    if (entry := object_in(line)) is None:
         raise Damage(f"line {number} is not a JSON object")
     return entry
 

@@ -6,7 +6,7 @@ any of the 12 changes. Its form is a checkpoint, as c2sp.org/tlog-checkpoint spe
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
@@ -28,26 +28,12 @@ _ORIGIN = "ruleout/v1/"
 _KEY = "key "
 
 
-def tree_root(leaves: Iterable[bytes]) -> bytes:
-    """The root over the leaves in order, holding one hash for each level of the tree."""
-    complete: list[bytes] = []  # the roots of complete subtrees, largest first
-    for count, leaf in enumerate(leaves, 1):
-        node = sha256(b"\x00" + leaf).digest()
-        # Each trailing zero bit of the count is a subtree that this leaf completes.
-        while count % 2 == 0:
-            node = _parent(complete.pop(), node)
-            count //= 2
-        complete.append(node)
-    if not complete:
-        return sha256(b"").digest()
-    root = complete.pop()
-    while complete:
-        root = _parent(complete.pop(), root)
-    return root
-
-
-def _parent(left: bytes, right: bytes) -> bytes:
-    return sha256(b"\x01" + left + right).digest()
+def tree_root(leaves: Sequence[bytes]) -> bytes:
+    """The Merkle root, as RFC 6962 defines it."""
+    if len(leaves) < 2:
+        return sha256(b"\x00" + leaves[0] if leaves else b"").digest()
+    split = 1 << (len(leaves) - 1).bit_length() - 1
+    return sha256(b"\x01" + tree_root(leaves[:split]) + tree_root(leaves[split:])).digest()
 
 
 class Checkpoint(NamedTuple):
@@ -128,4 +114,4 @@ def leaf(record: Record) -> bytes:
 
 
 def _root(records: Sequence[Record]) -> bytes:
-    return tree_root(map(leaf, records))
+    return tree_root(list(map(leaf, records)))
