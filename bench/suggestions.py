@@ -12,6 +12,7 @@ import json
 import os
 import re
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -113,12 +114,13 @@ def measured(python, script, scratch, seconds=resource.RLIM_INFINITY):
     """Its CPU time, its peak memory in MB, and whether it had to be stopped after `seconds`."""
     words = [python, "-c", f"import json\nhits = json.load(open('hits.json')){script}"]
     with subprocess.Popen(words, cwd=scratch) as process:
-        resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, seconds))
+        resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, resource.RLIM_INFINITY))
         _, status, usage = os.wait4(process.pid, 0)
     cpu = usage.ru_utime + usage.ru_stime
-    was_stopped = os.WIFSIGNALED(status) and cpu >= 0.99 * seconds > 0
+    was_stopped = os.waitstatus_to_exitcode(status) == -signal.SIGXCPU
     if status and not was_stopped:
-        sys.exit(f"{python} failed after {cpu:.0f} s of CPU")
+        sys.exit(f"{python} ended with the status {status}, after {cpu:.0f} s of CPU")
     return cpu, usage.ru_maxrss / 1024, was_stopped
 
 
@@ -137,7 +139,7 @@ def speed(scratch, peer=None):
         print(f"{rows:,} rows: {ours:.1f} s of CPU, {memory:.0f} MB", flush=True)
     if peer:
         theirs, memory, was_stopped = measured(peer, PEER, scratch, int(PEERS_ALLOWANCE * ours) + 2)
-        times = f"{'more than ' * was_stopped}{theirs / ours:.0f} times as long"
+        times = f"{'more than ' * was_stopped}{theirs // ours:.0f} times as long"
         print(f"pysubgroup: {theirs:.0f} s of CPU, {times}, {memory:.0f} MB")
 
 
