@@ -22,14 +22,82 @@ from ruleout.text import clip, listed
 
 F = TypeVar("F")
 D = TypeVar("D")
+T = TypeVar("T")
+Fold = Callable[[State, Entry], None]
+Headline = Callable[[State, Entry, int], str]
+EVENTS: dict[Event, "Row[Any, Any]"] = {}
+
+
+class Payload(NamedTuple):
+    """What a record is about to state."""
+
+    event: Event
+    facts: p.Facts
+    details: p.Details
+
+
+class Row(Generic[F, D]):
+    """How one event is stored. Call it with its facts and details to get a payload."""
+
+    def __init__(
+        self, event: Event, ledger_type: str, letter: str, facts: type[F], details: type[D]
+    ):
+        self.event = event
+        self.ledger_type = ledger_type
+        self.letter = letter  # of its label, as in E4
+        self.facts = facts
+        self.details = details
+        self.declared: tuple[type, ...] = (p.Envelope, p.Attributes, facts)
+        EVENTS[event] = self
+
+    def __call__(self, facts: F, details: D | None = None) -> Payload:
+        return Payload(self.event, cast(p.Facts, facts), cast(p.Details, details or {}))
+
+
+OPENED = Row(Event.OPENED, schema.REPORT, "R", p.Kinds, p.OpenedDetails)
+KINDS = Row(Event.KINDS, schema.REPORT, "R", p.Kinds, p.Nothing)
+NOTED = Row(Event.NOTED, schema.REPORT, "R", p.Noted, p.NotedDetails)
+CLOSED = Row(Event.CLOSED, schema.REPORT, "R", p.Closed, p.Nothing)
+SCOPED = Row(Event.SCOPED, schema.HYPOTHESIS_EVENT, "H", p.Scoped, p.ScopedDetails)
+OBSERVED = Row(Event.OBSERVED, schema.EVIDENCE, "E", p.Observed, p.ObservedDetails)
+TRIED = Row(Event.TRIED, schema.EVIDENCE, "E", p.Tried, p.ExperimentDetails)
+ACCOUNTED = Row(Event.ACCOUNTED, schema.EVIDENCE, "E", p.Accounted, p.ObservedDetails)
+SET_ASIDE = Row(Event.SET_ASIDE, schema.EVIDENCE, "E", p.SetAside, p.ObservedDetails)
+FOLLOWED_UP = Row(Event.FOLLOWED_UP, schema.EVIDENCE, "E", p.FollowedUp, p.ObservedDetails)
+SUGGESTED = Row(Event.SUGGESTED, schema.EXCEPTION, "F", p.Nothing, p.ObservedDetails)
+SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails)
+MODELLED = Row(Event.MODELLED, schema.MODEL_CHANGE, "M", p.Modelled, p.ModelledDetails)
+PROPOSED = Row(Event.PROPOSED, schema.EXCEPTION, "P", p.Nothing, p.ProposedDetails)
+SKIPPED = Row(Event.SKIPPED, schema.MODEL_CHANGE, "M", p.Skipped, p.Nothing)
+ASSUMED = Row(Event.ASSUMED, schema.HYPOTHESIS_EVENT, "A", p.Assumed, p.Nothing)
+STATED = Row(Event.STATED, schema.HYPOTHESIS_EVENT, "H", p.Stated, SwitchDetails)
+MARKED = Row(Event.MARKED, schema.HYPOTHESIS_EVENT, "S", p.Marked, p.Nothing)
+REVIEWED = Row(Event.REVIEWED, schema.HYPOTHESIS_EVENT, "V", p.Reviewed, p.ReviewedDetails)
+ACCEPTED = Row(Event.ACCEPTED, schema.HYPOTHESIS_EVENT, "D", p.Accepted, p.Nothing)
+CHANGED = Row(Event.CHANGED, schema.CHANGE, "C", p.Changed, p.Nothing)
+TAINTED = Row(Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing)
+WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing)
+MERGED = Row(Event.MERGED, schema.EXCEPTION, "J", p.Nothing, p.Nothing)
+# The ledger itself writes a redaction, and no command writes the last.
+REDACTED = Row(Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing)
+OTHER = Row(Event.OTHER, "", "N", p.Nothing, p.Nothing)
+
+FOLDS: dict[Event, Fold] = {}
+_HEADLINES: dict[Event, Headline] = {}
+
+
+def _register(table: dict[Event, T], *rows: Row[Any, Any]) -> Callable[[T], T]:
+    def register(function: T) -> T:
+        table.update((row.event, function) for row in rows)
+        return function
+
+    return register
+
 
 # Folds: what a record does to the state, besides being listed in it.
 
 
-def _nothing(state: State, entry: Entry) -> None:
-    pass
-
-
+@_register(FOLDS, OBSERVED, FOLLOWED_UP)
 def _observed(state: State, entry: Entry) -> None:
     after_fix = state.phase is Phase.ACCEPTED and any(
         change.done and change.kind == "fix" and change.entry.position > state.decision.position
@@ -39,6 +107,7 @@ def _observed(state: State, entry: Entry) -> None:
     _add_evidence(state, entry, after_fix=after_fix)
 
 
+@_register(FOLDS, TRIED, ACCOUNTED, SET_ASIDE)
 def _tried(state: State, entry: Entry) -> None:
     """A measurement brings what it compares with, so it counts even after a fix."""
     _add_evidence(state, entry, after_fix=False)
@@ -51,6 +120,7 @@ def _add_evidence(state: State, entry: Entry, *, after_fix: bool) -> None:
     state.evidence[entry.label] = Evidence(entry, model, after_fix=after_fix)
 
 
+@_register(FOLDS, MODELLED, SKIPPED)
 def _modelled(state: State, entry: Entry) -> None:
     model = Model(entry)
     for name, spec in model.hypotheses.items():
@@ -70,14 +140,17 @@ def _hypothesis_of(state: State, entry: Entry) -> str:
     return name
 
 
+@_register(FOLDS, ASSUMED)
 def _assumed(state: State, entry: Entry) -> None:
     _name(state, state.assumption_labels, entry.facts["name"], entry.label)
 
 
+@_register(FOLDS, STATED)
 def _stated(state: State, entry: Entry) -> None:
     state.statements.setdefault(_hypothesis_of(state, entry), []).append(entry)
 
 
+@_register(FOLDS, MARKED)
 def _marked(state: State, entry: Entry) -> None:
     name = _hypothesis_of(state, entry)
     wanted = "accepted" if entry.event is Event.ACCEPTED else entry.facts.get("new_status")
@@ -87,26 +160,21 @@ def _marked(state: State, entry: Entry) -> None:
     state.marks.setdefault(name, []).append(mark)
 
 
+@_register(FOLDS, REVIEWED)
 def _reviewed(state: State, entry: Entry) -> None:
     if entry.facts.get("equivalence"):
         state.compared[entry.label] = set(survivors(state)) - state.unseen_names(entry)
 
 
+@_register(FOLDS, CHANGED)
 def _changed(state: State, entry: Entry) -> None:
     facts = entry.facts
-    state.changes.append(
-        Change(
-            entry,
-            facts["done"],
-            facts["outside"],
-            facts["kind"],
-            tuple(facts["evidence"]),
-            tuple(facts["affects"]),
-            facts.get("leave"),
-        )
-    )
+    cited, affects = tuple(facts["evidence"]), tuple(facts["affects"])
+    how = facts["done"], facts["outside"], facts["kind"]
+    state.changes.append(Change(entry, *how, cited, affects, facts.get("leave")))
 
 
+@_register(FOLDS, TAINTED)
 def _tainted(state: State, entry: Entry) -> None:
     """Work out afresh which records are withdrawn, and by which taint.
 
@@ -121,6 +189,7 @@ def _tainted(state: State, entry: Entry) -> None:
     state.tainted = {label: tainted[root] for label, root in state.spread(tainted).items()}
 
 
+@_register(FOLDS, ACCEPTED)
 def _accepted(state: State, entry: Entry) -> None:
     cause = tuple(entry.facts["cause"])
     if not entry.native:
@@ -131,16 +200,17 @@ def _accepted(state: State, entry: Entry) -> None:
     state.phase, state.decision, state.cause = Phase.ACCEPTED, entry, cause
 
 
+@_register(FOLDS, CLOSED)
 def _closed(state: State, entry: Entry) -> None:
     state.phase, state.decision, state.cause = Phase(entry.facts["as"]), entry, ()
 
 
-# Headlines: a record in one line, of about `width` characters.
+# Headlines: a record in one line, of about `width` characters. The usual one is title and text.
 
 
 def headline(state: State, entry: Entry, width: int = 160) -> str:
     if entry.native or entry.event is Event.OBSERVED:
-        said = EVENTS[entry.event].headline(state, entry, width)
+        said = _HEADLINES.get(entry.event, _title_and_text)(state, entry, width)
         origin = entry.facts.get("copied")
         return f"{said} [{clip(origin['label'], 20)} of another copy]" if origin else said
     return clip(f"{entry.record.title or entry.record.type}: {entry.content}", width)
@@ -151,6 +221,7 @@ def _said(entry: Entry, width: int) -> str:
     return clip(entry.content or "; ".join(asides), width)
 
 
+@_register(_HEADLINES, KINDS, MODELLED, ACCEPTED)
 def _title(state: State, entry: Entry, width: int) -> str:
     return entry.record.title
 
@@ -160,11 +231,13 @@ def _title_and_text(state: State, entry: Entry, width: int) -> str:
     return f"{entry.record.title}: {said}" if said else entry.record.title
 
 
+@_register(_HEADLINES, PROPOSED, ASSUMED, STATED, REVIEWED)
 def _title_and_aside(state: State, entry: Entry, width: int) -> str:
     said = _said(entry, width)
     return f"{entry.record.title} ({said})" if said else entry.record.title
 
 
+@_register(_HEADLINES, OBSERVED, TRIED, ACCOUNTED, SET_ASIDE, FOLLOWED_UP)
 def _what_was_seen(state: State, entry: Entry, width: int) -> str:
     e = state.evidence[entry.label]
     about = f"symptom {e.symptom}: " if e.symptom else ""
@@ -172,222 +245,15 @@ def _what_was_seen(state: State, entry: Entry, width: int) -> str:
     return f"{about}{gist(e, width)} ({e.source}, {provenance(e)})"
 
 
+@_register(_HEADLINES, MARKED)
 def _new_status(state: State, entry: Entry, width: int) -> str:
     said = f"{entry.facts['name']} marked {entry.facts['new_status']}"
     grounds = listed(entry.facts["evidence"]) or entry.facts.get("priority", "")
     return f"{said} ({grounds})" if grounds else said
 
 
+@_register(_HEADLINES, REDACTED)
 def _what_was_erased(state: State, entry: Entry, width: int) -> str:
     target = state.by_hash.get(entry.facts["target"])
     reason = clip(entry.content.partition(": ")[2] or entry.content, width)
     return f"Redacted {target.label if target else 'a record'}: {reason}"
-
-
-# The table.
-
-
-class Payload(NamedTuple):
-    """What a record is about to state."""
-
-    event: Event
-    facts: p.Facts
-    details: p.Details
-
-
-def _always(facts: p.Facts) -> bool:
-    return True
-
-
-def _never(facts: p.Facts) -> bool:
-    return False
-
-
-EVENTS: dict[Event, "Row[Any, Any]"] = {}
-
-
-class Row(Generic[F, D]):
-    """All that is known of one event. Call it with its facts and details to get a payload."""
-
-    def __init__(
-        self,
-        event: Event,
-        ledger_type: str,
-        letter: str,
-        facts: type[F],
-        details: type[D],
-        *,
-        fold: Callable[[State, Entry], None] = _nothing,
-        headline: Callable[[State, Entry, int], str] = _title_and_text,
-        moves: bool = False,
-        resumes: Callable[[p.Facts], bool] = _never,
-    ):
-        self.event = event
-        self.ledger_type = ledger_type
-        self.letter = letter  # of its label, as in E4
-        self.facts = facts
-        self.details = details
-        self.fold = fold
-        self.headline = headline
-        self.moves = moves  # it can change a hypothesis's status with no word from the solver
-        self.resumes = resumes  # whether it reopens a case that was closed without a verdict
-        self.declared: tuple[type, ...] = (p.Envelope, p.Attributes, facts)
-        EVENTS[event] = self
-
-    def __call__(self, facts: F, details: D | None = None) -> Payload:
-        return Payload(self.event, cast(p.Facts, facts), cast(p.Details, details or {}))
-
-
-OPENED = Row(Event.OPENED, schema.REPORT, "R", p.Kinds, p.OpenedDetails)
-KINDS = Row(Event.KINDS, schema.REPORT, "R", p.Kinds, p.Nothing, headline=_title)
-NOTED = Row(Event.NOTED, schema.REPORT, "R", p.Noted, p.NotedDetails)
-CLOSED = Row(Event.CLOSED, schema.REPORT, "R", p.Closed, p.Nothing, fold=_closed, moves=True)
-SCOPED = Row(Event.SCOPED, schema.HYPOTHESIS_EVENT, "H", p.Scoped, p.ScopedDetails)
-OBSERVED = Row(
-    Event.OBSERVED,
-    schema.EVIDENCE,
-    "E",
-    p.Observed,
-    p.ObservedDetails,
-    fold=_observed,
-    headline=_what_was_seen,
-    resumes=lambda facts: "check" in facts,
-)
-TRIED = Row(
-    Event.TRIED,
-    schema.EVIDENCE,
-    "E",
-    p.Tried,
-    p.ExperimentDetails,
-    fold=_tried,
-    headline=_what_was_seen,
-    moves=True,
-    resumes=_always,
-)
-ACCOUNTED = Row(
-    Event.ACCOUNTED,
-    schema.EVIDENCE,
-    "E",
-    p.Accounted,
-    p.ObservedDetails,
-    fold=_tried,
-    headline=_what_was_seen,
-    moves=True,
-    resumes=_always,
-)
-SET_ASIDE = Row(
-    Event.SET_ASIDE,
-    schema.EVIDENCE,
-    "E",
-    p.SetAside,
-    p.ObservedDetails,
-    fold=_tried,
-    headline=_what_was_seen,
-    moves=True,
-    resumes=_always,
-)
-FOLLOWED_UP = Row(
-    Event.FOLLOWED_UP,
-    schema.EVIDENCE,
-    "E",
-    p.FollowedUp,
-    p.ObservedDetails,
-    fold=_observed,
-    headline=_what_was_seen,
-)
-SUGGESTED = Row(Event.SUGGESTED, schema.EXCEPTION, "F", p.Nothing, p.ObservedDetails)
-SEARCHED = Row(Event.SEARCHED, schema.EXCEPTION, "F", Searched, SearchedDetails)
-MODELLED = Row(
-    Event.MODELLED,
-    schema.MODEL_CHANGE,
-    "M",
-    p.Modelled,
-    p.ModelledDetails,
-    fold=_modelled,
-    headline=_title,
-    moves=True,
-    resumes=_always,
-)
-PROPOSED = Row(
-    Event.PROPOSED,
-    schema.EXCEPTION,
-    "P",
-    p.Nothing,
-    p.ProposedDetails,
-    headline=_title_and_aside,
-)
-SKIPPED = Row(
-    Event.SKIPPED,
-    schema.MODEL_CHANGE,
-    "M",
-    p.Skipped,
-    p.Nothing,
-    fold=_modelled,
-    resumes=_always,
-)
-ASSUMED = Row(
-    Event.ASSUMED,
-    schema.HYPOTHESIS_EVENT,
-    "A",
-    p.Assumed,
-    p.Nothing,
-    fold=_assumed,
-    headline=_title_and_aside,
-    resumes=_always,
-)
-STATED = Row(
-    Event.STATED,
-    schema.HYPOTHESIS_EVENT,
-    "H",
-    p.Stated,
-    SwitchDetails,
-    fold=_stated,
-    headline=_title_and_aside,
-    moves=True,
-    resumes=_always,
-)
-MARKED = Row(
-    Event.MARKED,
-    schema.HYPOTHESIS_EVENT,
-    "S",
-    p.Marked,
-    p.Nothing,
-    fold=_marked,
-    headline=_new_status,
-    moves=True,
-    resumes=_always,
-)
-REVIEWED = Row(
-    Event.REVIEWED,
-    schema.HYPOTHESIS_EVENT,
-    "V",
-    p.Reviewed,
-    p.ReviewedDetails,
-    fold=_reviewed,
-    headline=_title_and_aside,
-)
-ACCEPTED = Row(
-    Event.ACCEPTED,
-    schema.HYPOTHESIS_EVENT,
-    "D",
-    p.Accepted,
-    p.Nothing,
-    fold=_accepted,
-    headline=_title,
-    moves=True,
-)
-CHANGED = Row(Event.CHANGED, schema.CHANGE, "C", p.Changed, p.Nothing, fold=_changed)
-TAINTED = Row(Event.TAINTED, schema.TAINT, "T", p.Tainted, p.Nothing, fold=_tainted, moves=True)
-WAIVED = Row(Event.WAIVED, schema.EXCEPTION, "W", p.Waived, p.Nothing)
-MERGED = Row(
-    Event.MERGED,
-    schema.EXCEPTION,
-    "J",
-    p.Nothing,
-    p.Nothing,
-    moves=True,
-    resumes=lambda facts: "reopens" in facts,
-)
-# The ledger itself writes a redaction, and no command writes the last.
-REDACTED = Row(Event.REDACTED, "Redaction", "N", p.Redacted, p.Nothing, headline=_what_was_erased)
-OTHER = Row(Event.OTHER, "", "N", p.Nothing, p.Nothing)

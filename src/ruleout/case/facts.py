@@ -68,8 +68,7 @@ class Evidence:
     @property
     def output(self) -> str:
         """Test runners and compilers say all that they have to say on stderr."""
-        said: str = self.entry.content.strip() or self.entry.details.get("stderr", "").strip()
-        return said
+        return self.entry.content.strip() or self.entry.details.get("stderr", "").strip()
 
     def printed(self, content: str, details: ObservedDetails) -> bool:
         """Whether its output was this one, also in what the masks hide, as far as digests tell."""
@@ -93,8 +92,7 @@ class Evidence:
 
     @property
     def command(self) -> str | None:
-        command: str | None = self.entry.details.get("command")
-        return command
+        return self.entry.details.get("command")
 
 
 class Hypothesis(NamedTuple):
@@ -178,19 +176,16 @@ class Model:
 
     def command(self, check: str) -> str:
         """What the check runs, or what a person should look at."""
-        command: str = self.entry.details.get("commands", {}).get(check) or ""
-        return command
+        return self.entry.details.get("commands", {}).get(check) or ""
 
     def stated(self, hypothesis: str, check: str) -> list[str] | None:
-        outcomes: list[str] | None = self.hypotheses[hypothesis]["predicts"].get(check)
-        return outcomes
+        return self.hypotheses[hypothesis]["predicts"].get(check)
 
     def allowed(self, hypothesis: str, check: str) -> list[str] | None:
         """The check's outcomes if this were the sole cause. None allows them all."""
         derived = self.hypotheses[hypothesis].get("derived", {})
         if check in derived:
-            outcomes: list[str] | None = derived[check]
-            return outcomes
+            return derived[check]
         return self.stated(hypothesis, check) or self.entry.facts["usual"].get(check)
 
     def own_checks(self, hypothesis: str) -> list[str]:
@@ -217,8 +212,8 @@ def _by_label(specs: dict[str, Labelled]) -> dict[str, Labelled]:
 
 
 class Why(NamedTuple):
-    evidence: list[str]
-    rules: list[str]
+    evidence: tuple[str, ...]
+    rules: tuple[str, ...]
 
 
 class Verdict:
@@ -251,12 +246,12 @@ class Verdict:
 
     def why(self, key: Literal["unlisted_why", "conflict"]) -> Why | None:
         found = self.stored.get(key)
-        return Why(*found) if found else None
+        return Why(*map(tuple, found)) if found else None
 
     def why_not(self, key: Against, name: str) -> Why | None:
         """What speaks against one hypothesis."""
         found = self.stored.get(key, {}).get(name)
-        return Why(*found) if found else None
+        return Why(*map(tuple, found)) if found else None
 
 
 class Mark(NamedTuple):
@@ -270,8 +265,7 @@ class Mark(NamedTuple):
 
     @property
     def priority(self) -> str | None:
-        priority: str | None = self.entry.facts.get("priority")
-        return priority
+        return self.entry.facts.get("priority")
 
     @property
     def by_preference(self) -> bool:

@@ -54,8 +54,7 @@ def _by_its_runs(state: State) -> FixResult | None:
         return None
     if Proof.ACCOUNTING in state.accepted_by and (state.edition >= 3 or follow_ups(state, fix)):
         return _on_a_later_period(state, fix)
-    # A look with `--since` takes the fix out, so it says nothing of the fix.
-    since = [e for e in looks(state) if e.position > fix.entry.position and "since" not in e.flags]
+    since = _looks_after(state, fix)
     if not since:
         return FixResult(fix, Outcome.UNSEEN, None)
     if state.edition < 2:
@@ -75,6 +74,11 @@ def _by_its_runs(state: State) -> FixResult | None:
     return FixResult(fix, outcome, last, clean, needed)
 
 
+def _looks_after(state: State, fix: Change) -> list[Evidence]:
+    """A look with `--since` takes the fix out, so it says nothing of the fix."""
+    return [e for e in looks(state) if e.position > fix.entry.position and "since" not in e.flags]
+
+
 def follow_ups(state: State, fix: Change) -> list[Evidence]:
     since = (e for e in state.standing(Event.FOLLOWED_UP) if e.position > fix.entry.position)
     return [state.evidence[entry.label] for entry in since]
@@ -91,10 +95,10 @@ def _on_a_later_period(state: State, fix: Change) -> FixResult:
     records = follow_ups(state, fix)
     hits = next((e for e in reversed(records) if "later" not in e.flags), None)
     results: dict[str, FixResult] = {}
-    for e in (
-        e for e in records if "later" in e.flags and e.entry.facts["later"]["name"] in state.cause
-    ):
-        later = e.entry.facts["later"]
+    for e in records:
+        later = e.entry.facts.get("later")
+        if later is None or later["name"] not in state.cause:
+            continue
         name, met, hit = later["name"], later["met"], later["hit"]
         then = predictions(state).get(name)
         rate = (table_in(then).rate(name) if then else 0) or 1.0
@@ -119,15 +123,8 @@ def _proven_edits(state: State) -> FixResult | None:
         return None
     fix = Change(own.evidence.entry, True, False, "fix", (own.label,), (), None)
     unfixed = state.evidence[own.evidence.flags["rests_on"][0]].flags.get("tree")
-    relapses = [
-        e
-        for e in looks(state)
-        if e.position > own.evidence.position
-        and e.symptom == PRESENT
-        and "since" not in e.flags
-        and (unfixed is None or e.flags.get("tree") != unfixed)
-    ]
-    if relapses:
+    shown = (e for e in _looks_after(state, fix) if e.symptom == PRESENT)
+    if relapses := [e for e in shown if unfixed is None or e.flags.get("tree") != unfixed]:
         return FixResult(fix, Outcome.FAILED, relapses[-1])
     return FixResult(fix, Outcome.WORKED, own.evidence, own.sequence.count("A"))
 
@@ -167,10 +164,5 @@ def _needed(state: State, shown: Evidence) -> int:
 def clean_runs_left(state: State, like: Evidence) -> int:
     """How many more clean runs like this look the latest fix needs. Zero if it is decided."""
     result, shown = latest_fix(state), _showed_it(state, like)
-    if (
-        result is None
-        or shown is None
-        or result.outcome in (Outcome.WORKED, Outcome.SUSPECT, Outcome.FAILED)
-    ):
-        return 0
-    return _needed(state, shown) - result.clean
+    is_open = result and result.outcome not in (Outcome.WORKED, Outcome.SUSPECT, Outcome.FAILED)
+    return _needed(state, shown) - result.clean if result and shown and is_open else 0

@@ -10,7 +10,6 @@ withdrawing the look, since the investigator still knows what it showed.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from ruleout.case.facts import Check, Evidence, Hypothesis, Model
 from ruleout.case.payloads import Event
@@ -39,7 +38,7 @@ def first_sight(state: State, check: str | None, *commands: str | None) -> Evide
     return min(sights, key=lambda e: e.position, default=None)
 
 
-def _prediction(model: Model, hypothesis: str, check: str) -> Any:
+def _prediction(model: Model, hypothesis: str, check: str) -> object:
     return model.stated(hypothesis, check), model.allowed(hypothesis, check)
 
 
@@ -63,10 +62,8 @@ def was_foreseen(state: State, hypothesis: Hypothesis, evidence: Evidence) -> bo
     seen = _as_seen(sight, evidence.check)
     if seen is None or hypothesis.name not in seen[0].hypotheses:
         return False
-    return bool(
-        _prediction(seen[0], hypothesis.name, seen[1])
-        == _prediction(model, hypothesis.name, evidence.check)
-    )
+    then = _prediction(seen[0], hypothesis.name, seen[1])
+    return then == _prediction(model, hypothesis.name, evidence.check)
 
 
 def changed_predictions(state: State) -> Iterator[str]:
@@ -108,12 +105,8 @@ def _closed_afterwards(state: State) -> Iterator[str]:
         now = entry.facts.get("solved") if entry.native else None
         if now is None or now["state"] in ("unknown", "contradiction"):
             continue
-        if (
-            earlier
-            and entry.event is Event.MODELLED
-            and earlier["unlisted"]
-            and not now["unlisted"]
-        ):
+        is_remodelled = entry.event is Event.MODELLED
+        if earlier and is_remodelled and earlier["unlisted"] and not now["unlisted"]:
             then = state.by_label[earlier["inputs"]["model"]].facts["hypotheses"]
             adds_a_rival = entry.facts["hypotheses"].keys() != then.keys()
             if now["inputs"]["strong"] and not adds_a_rival and state.stands(entry.label):

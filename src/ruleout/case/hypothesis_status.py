@@ -27,6 +27,7 @@ def hypothesis_statuses(state: State) -> dict[str, HypothesisStatus]:
     return {name: status_of(state, name) for name in state.hypothesis_labels}
 
 
+@derived
 def statuses(state: State) -> dict[str, Status]:
     return {name: standing.status for name, standing in hypothesis_statuses(state).items()}
 
@@ -108,7 +109,7 @@ def _uncounted(state: State, hypothesis: Hypothesis, marks: list[Mark]) -> Hypot
         marked = _by_hand(marks)
         tried = tried_status(state, hypothesis.name) if hypothesis.switch else None
         return tried if tried and marked.status is not Status.REJECTED else marked
-    solved = _solved(state, hypothesis)
+    solved = _unless_void(state, _solved(state, hypothesis))
     if solved.status is not Status.REJECTED:
         for mark in marks:
             if _preference_holds(state, mark):
@@ -154,8 +155,8 @@ def _preference_holds(state: State, mark: Mark) -> bool:
     return mark.entry.position > state.model.position and not needed
 
 
-def _is_dropped(state: State, name: str) -> bool:
-    return any(_preference_holds(state, mark) for mark in standing_marks(state, name))
+def _is_dropped(state: State, cause: Cause) -> bool:
+    return any(_preference_holds(state, m) for name in cause for m in standing_marks(state, name))
 
 
 def _solved(state: State, hypothesis: Hypothesis) -> HypothesisStatus:
@@ -164,28 +165,23 @@ def _solved(state: State, hypothesis: Hypothesis) -> HypothesisStatus:
         return _UNTESTED
     if why := verdict.why_not("refuted", name):
         if _is_crowded_out(state, name, why):
-            return _unless_void(state, _outside(state, hypothesis, why))
+            return _outside(state, hypothesis, why)
         scope = " within this scope" if verdict.stored.get("scope", ()) else ""
         text = f"refuted{scope} by {_cite(state, why)}"
-        return _unless_void(state, HypothesisStatus(Status.REJECTED, text, *_parts(why)))
+        return HypothesisStatus(Status.REJECTED, text, *why)
     if why := verdict.why_not("outside", name):
-        return _unless_void(state, _outside(state, hypothesis, why))
+        return _outside(state, hypothesis, why)
     if name not in verdict.survivors:
         return _UNTESTED
     if why := verdict.why_not("weakened", name):
         text = f"{_cite(state, why)} does not fit it, but is too weak to rule it out"
-        return _unless_void(state, HypothesisStatus(Status.WEAKENED, text, *_parts(why)))
+        return HypothesisStatus(Status.WEAKENED, text, *why)
     for group in verdict.inseparable:
         if any(name in names for names in group):
-            twins = [
-                c for c in group if name not in c and not any(_is_dropped(state, n) for n in c)
-            ]
-            if not twins:
-                continue
-            others = listed(map(named, twins), 4)
-            return HypothesisStatus(
-                Status.UNDISTINGUISHED, f"no check can separate it from {others}"
-            )
+            twins = (c for c in group if name not in c and not _is_dropped(state, c))
+            if others := listed(map(named, twins), 4):
+                text = f"no check can separate it from {others}"
+                return HypothesisStatus(Status.UNDISTINGUISHED, text)
     if not verdict.inputs["strong"]:
         return _UNTESTED
     seen = _seen(state)
@@ -211,13 +207,13 @@ def _outside(state: State, hypothesis: Hypothesis, why: Why) -> HypothesisStatus
     text = f"it cannot be the sole cause, given {_cite(state, why)}"
     if pending := untested_falsifiers(state, hypothesis):
         text += f", but may be one of several until {listed(pending, 4)} is observed in production"
-        return HypothesisStatus(Status.WEAKENED, text, *_parts(why), outright=False)
+        return HypothesisStatus(Status.WEAKENED, text, *why, outright=False)
     seen = _seen(state)
     looked = [seen[check] for check in hypothesis.falsifiers if check in seen]
     evidence = tuple(dict.fromkeys((*why.evidence, *looked)))
     if state.edition >= 2 and (surplus := _surplus(state, hypothesis)):
         return HypothesisStatus(Status.UNDISTINGUISHED, surplus, evidence, outright=False)
-    return HypothesisStatus(Status.REJECTED, text, evidence, tuple(why.rules), outright=False)
+    return HypothesisStatus(Status.REJECTED, text, evidence, why.rules, outright=False)
 
 
 def _surplus(state: State, hypothesis: Hypothesis) -> str | None:
@@ -281,10 +277,6 @@ def _unless_void(state: State, standing: HypothesisStatus) -> HypothesisStatus:
                 Status.ACTIVE, f"{label}, which spoke against it, no longer counts"
             )
     return standing
-
-
-def _parts(why: Why) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    return tuple(why.evidence), tuple(why.rules)
 
 
 def _cite(state: State, why: Why) -> str:

@@ -12,27 +12,18 @@ from ruleout.case.payloads import Event
 from ruleout.case.readings import disturbances
 from ruleout.case.state import State, derived
 from ruleout.case.vocabulary import ABSENT, PRESENT, REPRODUCTION
-from ruleout.quick_typing import NamedTuple
 
 LETTERS = {PRESENT: "p", ABSENT: "a", "broken": "b"}
 
 
-class Probe(NamedTuple):
-    """As a look's facts hold it. The commands and patterns are in the details, to be erasable."""
-
-    key: str  # a digest of the command, its folder, its set-up and how it is read
-    how: str  # fails, match, number, seconds, exit or lists
-
-
-def probe_in(look: Evidence) -> Probe | None:
-    stated = look.flags.get("probe")
-    return Probe(stated["key"], stated["how"]) if stated and look.entry.native else None
+def probe_in(look: Evidence) -> str | None:
+    """The key of the probe that made the look, if one did."""
+    return look.flags["probe"]["key"] if "probe" in look.flags else None
 
 
 def runs_of(look: Evidence) -> str:
     """A letter for each run that the look stands for."""
-    runs: str = look.flags.get("runs", LETTERS.get(look.symptom or "", ""))
-    return runs
+    return look.flags.get("runs", LETTERS.get(look.symptom or "", ""))
 
 
 def run_counts(look: Evidence) -> dict[str, int]:
@@ -41,8 +32,7 @@ def run_counts(look: Evidence) -> dict[str, int]:
 
 def instrument(look: Evidence) -> tuple[str | None, ...]:
     """Looks with the same instrument measure the same thing, so their runs can be added up."""
-    probe = probe_in(look)
-    return (probe.key if probe else look.command_key, look.source, look.origin)
+    return (probe_in(look) or look.command_key, look.source, look.origin)
 
 
 @derived

@@ -4,15 +4,13 @@ Only the protocol's own attributes are read, whatever their type, so a raw write
 to be captured or solved.
 """
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ruleout.case import schema
+from ruleout.case import vocabulary as terms
 from ruleout.case.entries import Stored, hashes_under, speaks_of_transport
 from ruleout.case.payloads import Event, Flags
-from ruleout.case.vocabulary import CLASSES, LAYERS, PRESENT, RELIABILITIES, SYMPTOM, ceiling
-
-if TYPE_CHECKING:
-    from ruleout.case.state import State
+from ruleout.case.state import State
 
 _STATEMENTS = {
     "created": None,
@@ -20,18 +18,9 @@ _STATEMENTS = {
     "counterfactual-stated": "falsifier",
     "observability-assessed": "observable",
 }
-_EVIDENCE_FLAGS = (
-    "absence_sources",
-    "verdict",
-    "analysis_type",
-    "computation_method",
-    "residual",
-    "field_temporality",
-    "last_written",
-)
 
 
-def translate(state: "State", record: Stored) -> dict[str, Any]:
+def translate(state: State, record: Stored) -> dict[str, Any]:
     given = record.attributes if isinstance(record.attributes, dict) else {}
     words = {key: str(value) for key, value in given.items() if value not in (None, "")}
     if record.type == schema.REPORT:
@@ -61,13 +50,13 @@ def _is_plain(name: str) -> bool:
     return plain and len(name) <= 64 and name[0].isalnum()
 
 
-def _label(state: "State", wanted: str | None, letter: str) -> str:
+def _label(state: State, wanted: str | None, letter: str) -> str:
     if wanted and _is_plain(wanted) and not state.is_taken(wanted):
         return wanted
     return state.next_label(letter)
 
 
-def _report(state: "State", record: Stored, words: dict[str, str]) -> dict[str, Any]:
+def _report(state: State, record: Stored, words: dict[str, str]) -> dict[str, Any]:
     facts = {"label": state.next_label("R"), **_some(words, "version", "severity")}
     if state.of(Event.OPENED):
         return facts | {"event": "noted"}
@@ -75,12 +64,12 @@ def _report(state: "State", record: Stored, words: dict[str, str]) -> dict[str, 
     return facts | {"event": "opened", "kinds": ["transport"] if transport else []}
 
 
-def _labels(state: "State", record: Stored, link: str) -> list[str]:
+def _labels(state: State, record: Stored, link: str) -> list[str]:
     targets = (state.by_hash.get(target) for target in hashes_under(record.links, link))
     return [entry.label for entry in targets if entry]
 
 
-def _hypothesis_event(state: "State", record: Stored, words: dict[str, str]) -> dict[str, Any]:
+def _hypothesis_event(state: State, record: Stored, words: dict[str, str]) -> dict[str, Any]:
     event, text = words.get("event", ""), record.text or ""
     name = words.get("hypothesis_id", "unnamed")
     if not _is_plain(name):
@@ -94,7 +83,7 @@ def _hypothesis_event(state: "State", record: Stored, words: dict[str, str]) -> 
         return facts | {
             "event": "scoped",
             "label": state.revision_label("H0"),
-            "layer": layer if layer in LAYERS else None,
+            "layer": layer if layer in terms.LAYERS else None,
         }
     if event == "assumptions-audited":
         label = state.next_label("A")
@@ -104,7 +93,7 @@ def _hypothesis_event(state: "State", record: Stored, words: dict[str, str]) -> 
             "event": "reviewed",
             "label": state.next_label("V"),
             "alternative" if event == "alternative-considered" else "equivalence": True,
-            "classes": [name for name in CLASSES if name in text.lower()],
+            "classes": [name for name in terms.CLASSES if name in text.lower()],
         }
     if name == "H0" or event not in (*_STATEMENTS, "status-changed", "accepted"):
         return facts | {"event": "other", "label": state.next_label("N")}
@@ -120,19 +109,21 @@ def _hypothesis_event(state: "State", record: Stored, words: dict[str, str]) -> 
     return facts | {"event": "stated", "label": state.revision_label(own)}
 
 
-def _evidence(state: "State", record: Stored, words: dict[str, str]) -> dict[str, Any]:
-    facts = _some(words, *_EVIDENCE_FLAGS) | {
+def _evidence(state: State, record: Stored, words: dict[str, str]) -> dict[str, Any]:
+    facts = _some(words, *terms.PROTOCOL) | {
         "event": "observed",
         "label": _label(state, words.get("evidence_id"), "E"),
         "source": words.get("source", "unstated"),
         "producer_identified": words.get("producer_identified", "").lower() in ("true", "yes"),
     }
     claimed = words.get("reliability")
-    facts["reliability"] = claimed if claimed in RELIABILITIES else ceiling(cast(Flags, facts))[0]
+    facts["reliability"] = (
+        claimed if claimed in terms.RELIABILITIES else terms.ceiling(cast(Flags, facts))[0]
+    )
     for label in _labels(state, record, "parentHypEvent"):
         parent = state.by_label[label]
         if parent.event is Event.SCOPED:
-            facts |= {"for": SYMPTOM, "symptom": PRESENT}
+            facts |= {"for": terms.SYMPTOM, "symptom": terms.PRESENT}
         elif "name" in parent.facts:
             facts["for"] = parent.facts["name"]
     return facts

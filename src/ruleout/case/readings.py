@@ -261,12 +261,9 @@ def assumption_status(state: State, assumption: Assumption) -> str:
 
 
 def unused_leave(state: State) -> list[Change]:
-    used = {change.leave for change in state.changes if state.stands(change.entry.label)}
-    return [
-        change
-        for change in state.changes
-        if not change.done and change.entry.label not in used and state.stands(change.entry.label)
-    ]
+    standing = [change for change in state.changes if state.stands(change.entry.label)]
+    used = {change.leave for change in standing}
+    return [change for change in standing if not change.done and change.entry.label not in used]
 
 
 def origins(state: State) -> list[str]:

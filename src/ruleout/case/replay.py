@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any, cast
 
 from ruleout.case.entries import EVENT_VERSION, Entry, Stored
-from ruleout.case.events import EVENTS, OTHER
+from ruleout.case.events import EVENTS, FOLDS, OTHER
 from ruleout.case.facts import Verdict
 from ruleout.case.hypothesis_status import candidates
-from ruleout.case.payloads import Facts
+from ruleout.case.payloads import Event, Facts
 from ruleout.case.payloads.parts import unknown_field
 from ruleout.case.schema import CORE_TYPES
 from ruleout.case.state import State
@@ -18,6 +18,11 @@ from ruleout.text import clip
 
 # Only a record that was tampered with raises these. The audit reports it, under TC30.
 _MANGLED = (AttributeError, KeyError, TypeError, ValueError)
+# Work that reopens a case which was closed without a verdict.
+_RESUMING = {
+    *(Event.TRIED, Event.ACCOUNTED, Event.SET_ASIDE, Event.MODELLED, Event.SKIPPED),
+    *(Event.ASSUMED, Event.STATED, Event.MARKED),
+}
 
 
 def replay(case: str, records: Sequence[Stored], edition: int | None = None) -> State:
@@ -46,7 +51,8 @@ def verdicts(final: State) -> Iterator[tuple[State, Verdict]]:
 def apply(state: State, record: Stored) -> Entry:
     try:
         entry = _read(state, record)
-        EVENTS[entry.event].fold(state, entry)
+        if fold := FOLDS.get(entry.event):
+            fold(state, entry)
         _note_verdict(state, entry)
     except _MANGLED:
         facts = {"event": OTHER.event, "label": state.next_label(OTHER.letter)}
@@ -119,7 +125,9 @@ def _reopens(state: State, entry: Entry) -> bool:
     if not state.stands(state.decision.label):
         return True
     if state.phase is not Phase.ACCEPTED:
-        return EVENTS[entry.event].resumes(entry.facts)
+        observes_a_check = entry.event is Event.OBSERVED and "check" in entry.facts
+        is_contested = entry.event is Event.MERGED and "reopens" in entry.facts
+        return entry.event in _RESUMING or observes_a_check or is_contested
     # A native record notes the conditions that it broke, so that replay needs no rule.
     if entry.native:
         return "reopens" in entry.facts

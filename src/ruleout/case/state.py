@@ -80,8 +80,7 @@ class State:
         if self._edition is not None:
             return self._edition
         if self.phase is Phase.ACCEPTED and self.decision:
-            accepted_by: int = self.decision.facts.get("edition", 1)
-            return accepted_by
+            return self.decision.facts.get("edition", 1)
         return EDITION
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ruleout.case.entries import speaks_of_a_dead_target
 from ruleout.case.facts import Cause, Evidence, Hypothesis, Model
 from ruleout.case.hindsight import was_foreseen
 from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks
@@ -33,9 +34,8 @@ def evidence_for(state: State, hypothesis: Hypothesis) -> list[Evidence]:
         for label in mark.evidence
     }
     aimed = [e for e in sound(state) if e.purpose == hypothesis.name and e.strong]
-    return _in_order(
-        [*cited_for(state, hypothesis.name), *(e for e in aimed if e.label not in against)]
-    )
+    every = {*cited_for(state, hypothesis.name), *(e for e in aimed if e.label not in against)}
+    return sorted(every, key=lambda e: e.position)
 
 
 def roles(state: State, cause: Cause) -> dict[str, list[tuple[str, str]]]:
@@ -87,13 +87,7 @@ def is_about_a_dead_target(state: State, hypothesis: Hypothesis) -> bool:
     if model and hypothesis.modelled:
         own = model.own_checks(hypothesis.name)
         return any(model.checks[check].purpose == LIVENESS for check in own)
-    from ruleout.case.entries import speaks_of_a_dead_target
-
     return hypothesis.liveness or speaks_of_a_dead_target(hypothesis.chain)
-
-
-def _in_order(evidence: Iterable[Evidence]) -> list[Evidence]:
-    return sorted(set(evidence), key=lambda e: e.position)
 
 
 def refutations_escaped(state: State, hypothesis: Hypothesis) -> list[tuple[Evidence, bool]]:

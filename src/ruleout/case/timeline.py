@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 
 from ruleout.case.entries import Entry
-from ruleout.case.events import EVENTS
 from ruleout.case.facts import HypothesisStatus
 from ruleout.case.hypothesis_status import candidates, hypothesis_statuses
+from ruleout.case.payloads import Event
 from ruleout.case.replay import apply
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.quick_typing import NamedTuple
+
+# These can change a hypothesis's status with no word from the solver.
+_MOVING = {
+    *(Event.TRIED, Event.ACCOUNTED, Event.SET_ASIDE, Event.MODELLED, Event.STATED, Event.MARKED),
+    *(Event.TAINTED, Event.MERGED, Event.ACCEPTED, Event.CLOSED),
+}
 
 
 class Move(NamedTuple):
@@ -42,7 +48,7 @@ def timeline(final: State) -> Iterator[Moment]:
         phase = state.phase
         apply(state, entry.record)
         moved: list[Move] = []
-        moving = EVENTS[entry.event].moves or "solved" in entry.facts
+        moving = entry.event in _MOVING or "solved" in entry.facts
         if moving or "supersedes" in entry.facts or state.phase is not phase:
             moved, before = moves(before, hypothesis_statuses(state)), hypothesis_statuses(state)
             count = len(candidates(state, state.cause))

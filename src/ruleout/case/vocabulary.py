@@ -126,6 +126,20 @@ TEMPORALITIES = ("live", "snapshot", "scheduled")
 ANALYSIS_TYPES = ("write-path", "read-path")
 REPLAY_DIMENSIONS = ("version", "parameters", "identity", "data")
 
+# The protocol's own attribute names for evidence, which other clients read.
+PROTOCOL = (
+    "source",
+    "reliability",
+    "absence_sources",
+    "verdict",
+    "analysis_type",
+    "producer_identified",
+    "computation_method",
+    "residual",
+    "field_temporality",
+    "last_written",
+)
+
 # What evidence can be for, besides a hypothesis or an assumption.
 SYMPTOM = "symptom"
 LIVENESS = "liveness"

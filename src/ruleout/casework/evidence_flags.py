@@ -20,19 +20,6 @@ from ruleout.gate.rule import Finding, Step
 from ruleout.text import clip, printable
 
 Json = dict[str, Any]
-# The protocol's own attribute names, which other clients read.
-PROTOCOL = (
-    "source",
-    "reliability",
-    "absence_sources",
-    "verdict",
-    "analysis_type",
-    "producer_identified",
-    "computation_method",
-    "residual",
-    "field_temporality",
-    "last_written",
-)
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SAME = ("same", "match", "matches", "none", "")
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, cast
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case import facts
 from ruleout.case.payloads.parts import Solved, VerdictParts
 from ruleout.case.readings import readings, solver_inputs
@@ -14,7 +15,6 @@ from ruleout.case.state import State
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
-from ruleout.gate.remedies import model_command
 from ruleout.modelfile.loading import load_model
 from ruleout.modelfile.spec import ModelSpec
 
@@ -27,7 +27,7 @@ def source_of(model: facts.Model) -> ModelSpec:
     """The model as it is on record, which may not be as its file is now."""
     entry = model.entry
     if entry.record.text is None:
-        raise BadInput(f"{model.label} was redacted.", remedy=model_command(model.file))
+        raise BadInput(f"{model.label} was redacted.", remedy=call("model", model.file))
     return _loaded(entry.content, model.file, entry.details.get("alloy", ""))
 
 
@@ -193,7 +193,7 @@ def _compare(engine: Engine, state: State, stored: facts.Verdict) -> list[str]:
     return [f"the recorded {what} is not what the solver gives" for what in wrong]
 
 
-def _excludes(engine: Engine, state: State, name: str, labels: list[str]) -> bool:
+def _excludes(engine: Engine, state: State, name: str, labels: Sequence[str]) -> bool:
     """Whether this evidence alone excludes a hypothesis or, with no name, the unlisted cause."""
     seen = observations([e for e in readings(state).strong if e.label in labels])
     found = engine.diagnose(seen, explain=False)

@@ -16,7 +16,6 @@ from ruleout.gate.conditions import (  # noqa: F401  (importing them registers t
 )
 from ruleout.gate.rule import (
     INSTEAD,
-    OF_ANY_KIND,
     REGISTRY,
     AuditContext,
     Finding,
@@ -56,11 +55,6 @@ def name_of(id: str) -> str:
     return RULES[id].slug if id in RULES else id
 
 
-def in_full(id: str) -> str:
-    """Its id and its name, for a document that is read beside the reference."""
-    return f"{id} {RULES[id].slug}" if id in RULES else id
-
-
 def statement(rule: Rule) -> str:
     """When the condition passes, in one sentence."""
     return (rule.decide.__doc__ or rule.slug).split("\n")[0]
@@ -70,7 +64,8 @@ def decide(case: AuditContext, rule: Rule) -> Condition:
     said: list[Finding | Note | Met]
     if case.proof is not Proof.ELIMINATION:
         from ruleout.gate.conditions import accounting, experiment  # noqa: F401  (as above)
-    kind = None if (case.proof, rule.id) in OF_ANY_KIND else rule.kind
+    # Every accounting is a computation with a residual, whatever the kind of its case.
+    kind = None if (case.proof, rule.id) == (Proof.ACCOUNTING, "TC26") else rule.kind
     if rule.since > case.state.edition or (kind and kind not in case.state.kinds):
         said = [Note.NOT_APPLICABLE]
     elif rule.of_cause and not case.cause:
@@ -104,7 +99,9 @@ def audit(case: AuditContext, only: Iterable[str] = RULES) -> list[Condition]:
 
 
 def refusal(id: str, finding: Finding, more: str = "") -> Refused:
-    return Refused(finding.message + more, code=in_full(id), remedy=advice(finding.remedy))
+    return Refused(
+        finding.message + more, code=f"{id} {name_of(id)}", remedy=advice(finding.remedy)
+    )
 
 
 def may_refuse(event: Event) -> bool:
@@ -114,10 +111,8 @@ def may_refuse(event: Event) -> bool:
 def check_write(case: AuditContext) -> None:
     """Refuse the newest record, if a rule names it as the offender."""
     last = case.state.entries[-1]
-    if (
-        "switch" in last.facts or "witness" in last.facts
-    ):  # a measurement needs no groundwork but its probe
-        return
+    if "switch" in last.facts or "witness" in last.facts:
+        return  # a measurement needs no groundwork but its probe
     for rule in RULES.values():
         if last.event in rule.refuses:
             for finding in decide(case, rule).findings:

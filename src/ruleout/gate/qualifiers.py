@@ -193,9 +193,8 @@ def _withdrawn_runs(case: AuditContext) -> Iterator[str]:
     counted = own.sequence.count("P") if own else 0
     for one in tried.recorded(case.state):
         same = one.facts["pool"] == own.facts["pool"] if own else set(one.names) == set(case.cause)
-        is_against = (
-            one.still_shows if "measure" in one.facts else one.sequence.count("P") > counted
-        )
+        showings = one.sequence.count("P")
+        is_against = one.still_shows if "measure" in one.facts else showings > counted
         if same and not case.state.stands(one.label) and is_against:
             yield f"the symptom showed with this change in {one.label}, which was withdrawn"
 
@@ -229,14 +228,14 @@ def _doubtful(case: AuditContext) -> Iterator[str]:
 
 def in_doubt(case: AuditContext) -> list[Evidence]:
     """A sighting is no longer in doubt once the same look has shown the same thing soundly."""
-
-    def sight(e: Evidence) -> tuple[object, ...]:
-        return (e.symptom, instrument(e), e.flags.get("ids_sha256"))
-
     seen = confirmations(case.state)
-    settled = {sight(e) for e in seen if not e.doubtful}
+    settled = {instrument(e) for e in seen if not e.doubtful}
     relied_on = dict.fromkeys((*case.support, *([] if settled else seen[-1:])))
-    return [e for e in relied_on if e.doubtful and sight(e) not in settled]
+    return [
+        e
+        for e in relied_on
+        if e.doubtful and not (e.symptom == PRESENT and instrument(e) in settled)
+    ]
 
 
 @qualifier("partial", since=2)

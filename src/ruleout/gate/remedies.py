@@ -1,6 +1,6 @@
 """The commands that several rules suggest."""
 
-from ruleout.calls import BLANK, Call, Value, call
+from ruleout.calls import BLANK, Value, call
 from ruleout.case.facts import Cause, Evidence, Hypothesis
 from ruleout.case.probe import defining_look, runs_disagree
 from ruleout.case.proofs.accountings import lost_its_list, name_in, witness_fault
@@ -56,20 +56,16 @@ def count_both_sides(state: State, check: str) -> Step:
     return experiment_with(state)._replace(why=f"{why}; --env, --args or --do can switch it too")
 
 
-def model_command(file: str) -> Call:
-    return call("model", file)
-
-
 def edit_model(state: State, why: str) -> Step:
     """Record the model again, once the file is edited as `why` says."""
     model = state.model
     if model is None:
         return Step(call("model"), "writes a starter to fill in; or give a FILE of your own")
-    return Step(model_command(model.file), f"first edit it: {why}")
+    return Step(call("model", model.file), f"first edit it: {why}")
 
 
 def solve_again(state: State, why: str, **flags: Value) -> Step:
-    return Step(model_command(state.model.file if state.model else "FILE").plus(**flags), why)
+    return Step(call("model", state.model.file if state.model else "FILE").plus(**flags), why)
 
 
 def observe_again(state: State, evidence: Evidence, why: str, **flags: Value) -> Step:

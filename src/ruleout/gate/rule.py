@@ -218,15 +218,13 @@ def rule(
 
 
 INSTEAD: dict[tuple[Proof, str], Decide] = {}
-OF_ANY_KIND: set[tuple[Proof, str]] = set()  # the proof needs it, though the case lacks its kind
 
 
-def instead(proof: Proof, *ids: str, whatever_the_kind: bool = False) -> Callable[[Decide], Decide]:
+def instead(proof: Proof, *ids: str) -> Callable[[Decide], Decide]:
     """Register how a proof by measurement decides these conditions, in place of their own rules."""
 
     def register(decide: Decide) -> Decide:
         INSTEAD.update({(proof, id): decide for id in ids})
-        OF_ANY_KIND.update((proof, id) for id in ids if whatever_the_kind)
         return decide
 
     return register

@@ -39,7 +39,7 @@ def _whether_it_worked(state: State) -> str | None:
     fix, look = f"The fix {result.change.entry.label}", result.look
     if result.change.entry.event is Event.TRIED:
         edits = result.change.entry.facts["experiment"]["switches"]
-        fix = f"The fix (the edits of {named(tuple(edits))})"
+        fix = f"The fix (the edits of {named(edits)})"
     if look is None and Proof.ACCOUNTING in state.accepted_by:
         return f"{fix} is not verified: no later period was accounted for each cause."
     if look is None:
@@ -105,11 +105,9 @@ def _left_by_accounting(case: AuditContext) -> Iterator[str]:
         if name in cause or not own.table.predicted([name]):
             yield from own.cautions(name)
     searches = [entry.position for entry in case.state.of(Event.SUGGESTED)]
-    if found := [
-        n for n in cause if n in own.records and searches and searches[0] < own.records[n].position
-    ]:
+    if found := [name for name in cause if searches and searches[0] < own.records[name].position]:
         yield (
-            f"The condition of {named(tuple(found))} was found by search, not predicted, so its fit"
+            f"The condition of {named(found)} was found by search, not predicted, so its fit"
             " says less than its witness does."
         )
     if unseen := [name for name in cause if not counted.witnesses(case.state, name)]:
@@ -120,14 +118,13 @@ def _left_by_accounting(case: AuditContext) -> Iterator[str]:
         yield f"That {own.set_aside:,} happen anyway is a count: nothing shows which they are."
     for name in (name for name in own.sharp if name not in cause):
         yield f"{name} explains {own.table.gain(name, cause):,} more, and is not in the cause."
-    before = (counted.look_of(case.state, one) for one in counted.recorded(case.state))
+    recorded = counted.recorded(case.state)
+    before = (counted.look_of(case.state, one) for one in recorded)
     longest = max(before, key=lambda look: look.flags["value"])
     if (count := longest.flags["value"]) > own.table.total:
         yield f"The accounting began with a longer list: {longest.label} had {count:,.0f} ids."
     for name in own.records:
-        tries = {
-            one.command_key for one in counted.recorded(case.state) if counted.name_in(one) == name
-        }
+        tries = {one.command_key for one in recorded if counted.name_in(one) == name}
         if len(tries) > 1:
             yield f"{name} was accounted with {len(tries)} different commands. The last counts."
 
@@ -142,12 +139,8 @@ def uncertainties(case: AuditContext) -> Iterator[str]:
         yield from _left_by_experiment(case)
         return
     yield from _left_by_accounting(case)
-    partial = [
-        n
-        for n, s in hypothesis_statuses(state).items()
-        if s.status is Status.REJECTED and not s.outright
-    ]
-    if partial:
+    found = hypothesis_statuses(state).items()
+    if partial := [n for n, s in found if s.status is Status.REJECTED and not s.outright]:
         yield (
             f"{listed(partial)}: rejected as a sole cause, but not refuted outright,"
             " so a contribution is not excluded."

@@ -49,12 +49,12 @@ def recorded(state: State) -> list[Evidence]:
 
 
 @derived
-def _probe_in_force(state: State) -> object:
+def _probe_in_force(state: State) -> str | None:
     """An accepted case keeps the probe that it was proved with."""
     cited = state.decision.facts.get("evidence", ()) if state.decision else ()
     proving = (look_of(state, one) for one in recorded(state) if one.label in cited)
     look = next(proving, None) or probe_of(state)
-    return look and probe_in(look)
+    return probe_in(look) if look else None
 
 
 def _counting(state: State, event: Event) -> list[Evidence]:

@@ -23,7 +23,6 @@ from ruleout.casework.sealing import divergence
 from ruleout.casework.writing import judged
 from ruleout.errors import Conflict, Damage
 from ruleout.gate.audit import Result, audit, name_of
-from ruleout.gate.remedies import model_command
 from ruleout.ledger import Record, Store, open_store
 from ruleout.ledger.records import REDACTION, now
 from ruleout.ledger.restoring import restore
@@ -127,7 +126,7 @@ class _Draft:
         if model and last and is_replaced and model.entry.content != last.entry.content:
             self.notes.append(
                 f"Both changed the model, and {last.label} is in force. Record a file that"
-                f" joins it with {model.label}: {model_command(last.file)}"
+                f" joins it with {model.label}: {call('model', last.file)}"
             )
 
     def _copy(self, copier: Copier, their: Entry, mark: str) -> Entry:

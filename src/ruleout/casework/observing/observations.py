@@ -12,10 +12,10 @@ from ruleout.case.facts import Evidence
 from ruleout.case.payloads import Flags, Observed, ObservedDetails
 from ruleout.case.probe import run_counts, runs_so_far, streak_needed
 from ruleout.case.state import State
-from ruleout.case.vocabulary import ceiling
+from ruleout.case.vocabulary import PROTOCOL, ceiling
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
-from ruleout.casework.evidence_flags import PROTOCOL, checked_flags, graded
+from ruleout.casework.evidence_flags import checked_flags, graded
 from ruleout.casework.observing import gathering, sandbox, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.remarks import remarks_on, summary_of
@@ -23,7 +23,6 @@ from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.withholding.summarising import reading_of
 from ruleout.casework.writing import Receipt, commit
 from ruleout.errors import BadInput, Refused
-from ruleout.gate.remedies import model_command
 from ruleout.project import Project, mask, root, trust
 from ruleout.running.budget import Budget, checked_seconds
 from ruleout.shell.commands import command_key
@@ -59,7 +58,7 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
             raise BadInput(
                 f"check {name} holds a secret that the record masks, and {model.file} is not as"
                 " it was recorded. Record it again, best with the secret in a variable.",
-                remedy=model_command(model.file),
+                remedy=call("model", model.file),
             )
         unmasked = load_model(text, model.file, lambda _: model.entry.details["alloy"])
         check = unmasked.checks[name]._replace(presets=check.presets)

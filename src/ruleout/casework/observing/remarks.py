@@ -5,7 +5,7 @@ from ruleout.case.describing import caveat, gist, provenance
 from ruleout.case.facts import Evidence
 from ruleout.case.measures import spread
 from ruleout.case.payloads import Event
-from ruleout.case.probe import first_showing, is_flaky, looks, probe_in, run_counts
+from ruleout.case.probe import first_showing, is_flaky, looks, run_counts
 from ruleout.case.state import State
 from ruleout.text import clip, counted
 
@@ -102,8 +102,8 @@ def _on_the_symptom(state: State, e: Evidence) -> list[str]:
     doubt, again = e.entry.details.get("doubt"), f"ruleout observe --again {e.label}"
     if "readings" in e.flags and e.symptom == words.UNCLEAR:
         return ["Only a ratio can judge a change: `try` and `recheck` measure both sides."]
-    if probe := probe_in(e):
-        if e.failed and probe.how == "fails" and not first_showing(state, e):
+    if probe := e.flags.get("probe"):
+        if e.failed and probe["how"] == "fails" and not first_showing(state, e):
             # 126 and 127 mean a mistyped command. A low code is shared by every other failure.
             code = e.flags.get("exit_code") or 126
             how = f"--exit {code}" if code >= 124 else "--match PATTERN"

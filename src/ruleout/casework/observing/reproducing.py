@@ -83,7 +83,7 @@ class Reproduction:
         """Make the observation. It is not `ok` if this probe has never shown the symptom."""
         project, state = self.project, observation.case.state
         observation.purpose, source = SYMPTOM, observation.flags["source"]
-        same = (e for e in looks(state) if (p := probe_in(e)) and p.key == self.shown.key)
+        same = (e for e in looks(state) if probe_in(e) == self.shown.key)
         like = next((e for e in same if e.source == source), None)
         first = like and first_showing(state, like)
         runner = Runner(project, self.definition, showing_in(first) if first else None)

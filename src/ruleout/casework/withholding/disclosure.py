@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ruleout.case.entries import IN_THE_TEXT, OWN
+from ruleout.case.entries import IN_THE_TEXT, OWN, speaks_of_a_dead_target
 from ruleout.case.facts import is_whole_chain, likeness
 from ruleout.case.payloads import Event
 from ruleout.case.vocabulary import PRIORITIES
@@ -29,17 +29,8 @@ PUBLIC_DETAILS = {
     *("seconds", "commit", "length", "truncated", "could_be_ok", "ran", "values", "reading"),
     # The change, and the commits, values or places that a search names.
     *("patch", "shrunk", "revert", "env", "unset", "args", "do", "undo", "culprit", "before"),
-    *(
-        "keep",
-        "hunks",
-        "same_tests",
-        "value_setup",
-        "last_value",
-        "in_file",
-        "line_numbers",
-        "file_digest",
-    ),
-    *("labels", "subject", "diff"),
+    *("keep", "hunks", "same_tests", "value_setup", "last_value", "in_file", "line_numbers"),
+    *("file_digest", "labels", "subject", "diff"),
 }
 _PUBLIC_CONTENT = {
     *(Event.OPENED, Event.SCOPED, Event.KINDS, Event.NOTED, Event.SET_ASIDE, Event.SEARCHED),
@@ -91,8 +82,6 @@ def _line(value: Json) -> str:
 
 
 def _chain(chain: str) -> str:
-    from ruleout.case.entries import speaks_of_a_dead_target
-
     steps = " -> ".join([IN_THE_TEXT] * (4 if is_whole_chain(chain) else 1))
     return f"{steps} (the target is down)" if speaks_of_a_dead_target(chain) else steps
 

@@ -4,6 +4,7 @@ import os
 from typing import Annotated, NamedTuple, cast
 
 from ruleout import limits
+from ruleout.calls import call
 from ruleout.case import events
 from ruleout.case.payloads import Attributes, ModelledDetails
 from ruleout.case.readings import is_current, sound
@@ -17,7 +18,6 @@ from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Refused
 from ruleout.files import write_file
-from ruleout.gate.remedies import model_command
 from ruleout.gate.uncertainties import CLOSED_MODEL, is_closed
 from ruleout.project import Project, case_folder, mask, path, root, shown, trust
 from ruleout.running.budget import checked_seconds
@@ -138,7 +138,7 @@ def _refuse_problems(name: str, problems: list[str]) -> None:
         if len(problems) > len(lines):
             lines.append(f"and {len(problems) - len(lines)} more")
         message = f"{name} needs mending:" + "".join(f"\n  {line}" for line in lines)
-        raise Refused(message, code="lint", remedy=model_command(name))
+        raise Refused(message, code="lint", remedy=call("model", name))
 
 
 def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str | None) -> Receipt:
@@ -152,7 +152,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
     loaded = load_model(text, source.name, lambda file: source.companion(project, file))
     if faults := list(model_facts.problems_for_a_case(loaded, case.state)):
         message = f"{source.name}: " + "\n  ".join(faults[:_SHOWN_PROBLEMS])
-        raise BadInput(message, remedy=model_command(source.name))
+        raise BadInput(message, remedy=call("model", source.name))
     counting = [e for e in sound(case.state) if e.check and is_current(case.state, e)]
     with Engine(loaded, seconds) as engine:
         problems = engine.lint()
@@ -173,7 +173,7 @@ def _record_diagnosis(case: Case, source: _Source, seconds: float, trigger: str 
                     f"{source.name} drops {listed(lost)}. Put it back: a hypothesis leaves by"
                     " being ruled out, and an observation by a taint.",
                     code="dropped",
-                    remedy=model_command(source.name),
+                    remedy=call("model", source.name),
                 )
             counts = f"{len(loaded.hypotheses)} hypotheses, {len(loaded.checks)} checks"
             title = f"Model {clip(source.name, 100)}: {counts}"
@@ -204,5 +204,5 @@ def render(result: Starter, paint: Paint) -> str:
     if result.path is None:
         return f"A starter. Fill it in, and pass it back as the model's text.\n\n{result.text}"
     did = "Wrote a starter to" if result.written else "There is already a model at"
-    command = model_command(result.path)
+    command = call("model", result.path)
     return f"{did} {result.path}\n{paint('next:', 'bold')} {command}   (first fill it in)"

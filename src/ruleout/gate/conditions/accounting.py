@@ -47,7 +47,7 @@ def singles_out(case: AuditContext) -> Findings:
     yield Met(f"{named(cause)} explains {explained:,} of {total:,} occurrences.")
 
 
-@instead(_BY, "TC26", whatever_the_kind=True)
+@instead(_BY, "TC26")
 def leaves_little(case: AuditContext) -> Findings:
     own = case.accounting
     if own is None:
@@ -67,10 +67,9 @@ def _adds_up(state: State, one: Evidence) -> bool:
     if not all(len(row) == width and min(row) >= 0 for row in facts["table"]):
         return False
     table, name = counted.table_in(one), facts["name"]
-    return (facts["lists"][0], table.total) == (look.flags["ids"], look.flags["value"]) and (
-        table.explained([name]),
-        table.spared(name),
-    ) == (facts["explained"], facts["spared"])
+    counts = (table.total, table.explained([name]), table.spared(name))
+    stated = (look.flags["value"], facts["explained"], facts["spared"])
+    return facts["lists"][0] == look.flags["ids"] and counts == stated
 
 
 @instead(_BY, "TC28")
@@ -123,14 +122,10 @@ def rivals_weighed(case: AuditContext) -> Findings:
     yield from _met(case, "Each rival was rejected, or compared with {}.")
 
 
-def accounted_rivals(case: AuditContext) -> list[str]:
-    own = case.accounting
-    return [name for name in own.records if name not in case.cause] if own else []
-
-
 @instead(_BY, "TC7", "TC16")
 def alternative(case: AuditContext) -> Findings:
-    if rivals := accounted_rivals(case):
+    records = case.accounting.records if case.accounting else ()
+    if rivals := [name for name in records if name not in case.cause]:
         yield Met(f"Accounted as well: {listed(rivals, 6)}.")
         return
     yield Note.DECLARED

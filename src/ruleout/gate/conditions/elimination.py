@@ -2,7 +2,7 @@
 
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Cause, Hypothesis, likeness, named
-from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks, survivors
+from ruleout.case.hypothesis_status import hypothesis_statuses, standing_marks, statuses, survivors
 from ruleout.case.proofs.experiments import experiments
 from ruleout.case.readings import (
     after_failed_fix,
@@ -32,10 +32,7 @@ def _narrow(case: AuditContext) -> Step:
         return checks[0]
     alive = [state.hypotheses[name] for name in survivors(state) if name not in case.named]
     by_hand = [h for h in alive if not h.modelled]
-    undecided = [
-        h for h in by_hand if hypothesis_statuses(state)[h.name].status is not Status.COMPATIBLE
-    ]
-    if undecided:
+    if undecided := [h for h in by_hand if statuses(state)[h.name] is not Status.COMPATIBLE]:
         return remedies.decide_by_hand(state, undecided[0])
     if by_hand and state.model is None:
         names = " ".join(dict.fromkeys((*case.named, *(h.name for h in by_hand[:6]))))
@@ -101,9 +98,8 @@ def one_candidate(case: AuditContext) -> Findings:
     if not found:
         yield Finding("none", "No candidate survives.", _widen(state))
     elif len(found) > 1:
-        yield Finding(
-            "several", f"{len(found)} candidates survive: {_named(found)}.", _narrow(case)
-        )
+        message = f"{len(found)} candidates survive: {_named(found)}."
+        yield Finding("several", message, _narrow(case))
     elif set(found[0]) != set(case.cause):
         message = f"The survivor is {_named(found)}, not {_named([case.cause])}."
         yield Finding("other", message, Step(call("accept"), "name the survivor, or nothing"))
@@ -124,12 +120,9 @@ def no_twin(case: AuditContext) -> Findings:
     falsifiers = {likeness(member.falsifier) for member in case.members} - {""}
     for name in survivors(state):
         rival = state.hypotheses[name]
-        said = (
-            not rival.modelled and hypothesis_statuses(state)[name].status is Status.UNDISTINGUISHED
-        )
-        if name not in case.cause and (
-            name in twins or said or likeness(rival.falsifier) in falsifiers
-        ):
+        said = not rival.modelled and statuses(state)[name] is Status.UNDISTINGUISHED
+        is_twin = name in twins or said or likeness(rival.falsifier) in falsifiers
+        if is_twin and name not in case.cause:
             edit = f"add a prediction that sets {name} apart from the cause"
             remedy = remedies.edit_model(state, edit) if rival.modelled else _settle(case, rival)
             yield Finding(name, f"{name} predicts the same as the cause.", remedy)
@@ -233,9 +226,8 @@ def _unweighed_repeats(state: State) -> Findings:
                 if not (same or again.label in cited or last_change(state, e, again.position)):
                     over = call("mark", name, "STATUS", evidence=again.label)
                     remedy = Step(over.plus(supersedes=mark.entry.label), "say what it shows")
-                    yield Finding(
-                        again.label, f"{again.label} repeats {e.label}, and differs.", remedy
-                    )
+                    message = f"{again.label} repeats {e.label}, and differs."
+                    yield Finding(again.label, message, remedy)
 
 
 def _contrary_experiments(case: AuditContext) -> Findings:
@@ -256,12 +248,8 @@ def _outlived(case: AuditContext) -> Findings:
     if state.edition < 2 or model is None or not case.cause:
         return
     for fix, looks in after_failed_fix(state):
-        readings = observed(state)
-        new = [
-            (check, e)
-            for check, e in looks.items()
-            if not (check in readings and readings[check].outcome == e.outcome)
-        ]
+        before = {check: e.outcome for check, e in observed(state).items()}
+        new = [(check, e) for check, e in looks.items() if before.get(check) != e.outcome]
         own = [model.own_checks(m.name) if m.modelled else [] for m in case.members]
         against = [(check, e) for check, e in new if not model.fits(case.cause, check, e.outcome)]
         is_any_left = any(all(check not in checks for check, _ in against) for checks in own)

@@ -1,5 +1,6 @@
 """How an experiment meets the conditions, most of which were written for elimination."""
 
+from functools import partial
 from itertools import pairwise
 
 from ruleout.calls import BLANK, call
@@ -20,6 +21,15 @@ _SHORT = {
     "undecided": "is undecided",
     "broken": "measured nothing",
 }
+_SHOWS_HERE = "In {}, the symptom shows in this tree, and answers to a change in it."
+# The conditions that any experiment on the cause meets, by how it does.
+_MET = {
+    "In {}, the symptom could have shown with the change.": "TC3 TC4 TC5 TC14 TC15",
+    "The sides of {} differ in this change alone, so no other is needed.": "TC6 TC17 TC18",
+    "The alternatives are chance and drift, which the other side of {} tests.": "TC7 TC16",
+    "{} measured both sides itself, in turns.": "TC10 TC12 TC22",
+    _SHOWS_HERE: "TC31 TC38 TC39",
+}
 
 
 def _own(case: AuditContext) -> Experiment | None:
@@ -30,6 +40,10 @@ def _met(case: AuditContext, how: str) -> Findings:
     """`{}` stands for the experiment on the cause. Until there is one, TC1 says what is lacking."""
     own = _own(case)
     yield Met(how.format(own.label)) if own else Note.UNCHECKED
+
+
+for how, ids in _MET.items():
+    instead(_BY, *ids.split())(partial(_met, how=how))
 
 
 @instead(_BY, "TC1")
@@ -71,9 +85,8 @@ def decided_again(case: AuditContext) -> Findings:
             pools.setdefault(one.facts["pool"], []).append(one)
     for pool in pools.values():
         wrong = [b for a, b in pairwise(pool) if not _goes_on(a, b)]
-        for one in wrong + [
-            last for last in pool[-1:] if last.tally.result != last.facts["result"]
-        ]:
+        wrong += [last for last in pool[-1:] if last.tally.result != last.facts["result"]]
+        for one in wrong:
             message = f"The result of {one.label} is not what the runs on record give."
             yield Finding(one.label, message, remedies.withdraw(one.label, "then try it again"))
     yield from _met(case, "The runs of {} were decided again.")
@@ -85,32 +98,10 @@ def _goes_on(earlier: Experiment, later: Experiment) -> bool:
     return is_kept and later.sequence.startswith(earlier.sequence)
 
 
-@instead(_BY, "TC3", "TC4", "TC5", "TC14", "TC15")
-def falsifiable(case: AuditContext) -> Findings:
-    yield from _met(case, "In {}, the symptom could have shown with the change.")
-
-
-@instead(_BY, "TC6", "TC17", "TC18")
-def set_apart(case: AuditContext) -> Findings:
-    yield from _met(case, "The sides of {} differ in this change alone, so no other is needed.")
-
-
-@instead(_BY, "TC7", "TC16")
-def chance_and_drift(case: AuditContext) -> Findings:
-    yield from _met(
-        case, "The alternatives are chance and drift, which the other side of {} tests."
-    )
-
-
 @instead(_BY, "TC8", "X1")
 def bounded(case: AuditContext) -> Findings:
     own = _own(case)
     yield Met(f"Other causes are bounded. {tried.bound_of(own.tally)}") if own else Note.UNCHECKED
-
-
-@instead(_BY, "TC38", "TC39", "TC31")
-def shows_here(case: AuditContext) -> Findings:
-    yield from _met(case, "In {}, the symptom shows in this tree, and answers to a change in it.")
 
 
 @instead(_BY, "TC37")
@@ -119,12 +110,7 @@ def seen_by_the_probe(case: AuditContext) -> Findings:
     if look and not _own(case):
         yield Met(f"The probe showed the symptom itself, in {look.label}.")
     else:
-        yield from shows_here(case)
-
-
-@instead(_BY, "TC10", "TC12", "TC22")
-def self_contained(case: AuditContext) -> Findings:
-    yield from _met(case, "{} measured both sides itself, in turns.")
+        yield from _met(case, _SHOWS_HERE)
 
 
 @instead(_BY, "TC9")
