@@ -2,6 +2,7 @@
 
 To add an event, declare its name and payload in `payloads`, give it a row here, and write it
 from a command: `new_record(state, events.WAIVED({"condition": ..., "subjects": ...}), title)`.
+If it can move a hypothesis or resume a closed case, name it in `timeline` or `replay` too.
 """
 
 from collections.abc import Callable

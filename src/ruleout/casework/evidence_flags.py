@@ -17,9 +17,9 @@ from ruleout.casework.inputs import evidence_named, one_of, usable_evidence
 from ruleout.errors import BadInput
 from ruleout.gate.audit import refusal
 from ruleout.gate.rule import Finding, Step
+from ruleout.ledger.records import Json
 from ruleout.text import clip, printable
 
-Json = dict[str, Any]
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _SAME = ("same", "match", "matches", "none", "")
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from ruleout import limits
 from ruleout.calls import call
+from ruleout.case.describing import caveat
 from ruleout.case.facts import Evidence, is_whole_chain
 from ruleout.case.state import State
 from ruleout.case.vocabulary import LIVENESS, SYMPTOM
 from ruleout.errors import BadInput, Refused
+from ruleout.gate.audit import RULES
 from ruleout.project import Project, mask
 from ruleout.text import clip, printable, unknown
 
@@ -30,8 +32,6 @@ def chain(project: Project, text: str) -> str:
 
 def condition_named(value: str) -> str:
     """A condition's id, from that or from its name."""
-    from ruleout.gate.audit import RULES
-
     by_name = {rule.slug: id for id, rule in RULES.items()}
     if value.strip().upper() in RULES:
         return value.strip().upper()
@@ -99,8 +99,6 @@ def evidence_named(state: State, references: Sequence[str]) -> list[Evidence]:
 
 def usable_evidence(state: State, references: Sequence[str]) -> list[Evidence]:
     """Evidence that a new decision may rest on."""
-    from ruleout.case.describing import caveat
-
     found = evidence_named(state, references)
     for e in found:
         if e.failed or not state.stands(e.label):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any, cast
+from typing import cast
 
 from ruleout.case import events, facts
 from ruleout.case.facts import Labelled, is_whole_chain
@@ -15,11 +15,10 @@ from ruleout.casework.evidence_flags import checked_flags
 from ruleout.diagnosis.engine import Engine
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import canonical, sha256
+from ruleout.ledger.records import Json
 from ruleout.modelfile.spec import CheckSpec, ModelSpec, outcome_forms
 from ruleout.shell.commands import command_key
 from ruleout.text import suggestion
-
-Json = dict[str, Any]
 
 
 def problems_for_a_case(model: ModelSpec, state: State) -> Iterator[str]:

@@ -12,10 +12,8 @@ from ruleout.casework.writing import Written, commit
 from ruleout.errors import Conflict
 from ruleout.files import write_file
 from ruleout.project import Project, case_folder, copies, has_store, inventory, make_current, store
-from ruleout.reports.references import work_package
+from ruleout.reports.references import WORK_PACKAGE, work_package
 from ruleout.shell.commands import command_key
-
-WORK_PACKAGE = "work-package.md"
 
 
 def require_unused(project: Project, slug: str) -> None:

@@ -65,15 +65,15 @@ def as_evidence(state: State, made: Pending, source: str, reliability: str) -> P
     )
 
 
-def report_version(state: State, payload: Payload, title: str, step: str) -> Pending:
+def report_version(state: State, payload: Payload, title: str, content: str = "") -> Pending:
     previous = state.last_of_type.get(schema.REPORT)
     attributes: Attributes = {
         "version": 1 + sum(entry.record.type == schema.REPORT for entry in state.entries),
-        "step": step,
+        "step": "8" if payload.event is Event.CLOSED else _step(state),
         "severity": state.opening.facts.get("severity", "normal"),
     }
     links = {"prevReport": previous and previous.hash}
-    return new_record(state, payload, title)._replace(attributes=attributes, links=links)
+    return new_record(state, payload, title, content)._replace(attributes=attributes, links=links)
 
 
 def hypothesis_event(
@@ -108,7 +108,7 @@ def model_change(state: State, payload: Payload, title: str, attributes: Attribu
     )
 
 
-def report_step(state: State) -> str:
+def _step(state: State) -> str:
     if state.phase is not Phase.OPEN:
         return "8"
     if state.models:

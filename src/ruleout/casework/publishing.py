@@ -15,18 +15,10 @@ from ruleout.casework.withholding.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
 from ruleout.files import write_file
-from ruleout.project import (
-    Project,
-    case_folder,
-    has_store,
-    inventory,
-    mask,
-    root,
-    shown,
-)
+from ruleout.project import Project, case_folder, has_store, inventory, mask, root, shown
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT, VIEWS
-from ruleout.reports.report_data import CaseCheckpoint, ReportData, Seal, Surroundings
+from ruleout.reports.report_data import ReportData, Seal, Surroundings
 from ruleout.shell.commands import paths_named
 from ruleout.worktree import repository
 
@@ -123,11 +115,8 @@ def report_data_of(case: Case, *, whole: bool = False) -> ReportData:
 def surroundings(project: Project, case_id: str) -> Surroundings:
     seal = None
     if info := sealing.seal_of(project, case_id):
-        bundle = os.path.join(case_folder(project, case_id), sealing.BUNDLE)
-        seal = Seal(*info, os.path.relpath(bundle, root(project)))
-    points: list[CaseCheckpoint] = []
-    if has_store(project):
-        points = checkpoint_links.of_case(project, case_id)
+        seal = Seal(*info, os.path.relpath(sealing.files_of(project, case_id)[1], root(project)))
+    points = checkpoint_links.of_case(project, case_id) if has_store(project) else []
     tools = [(name, grade, mask(project, how)) for name, grade, how in inventory.tools(project)]
     return Surroundings(tools, points, seal)
 
@@ -137,7 +126,6 @@ def report_path(case: Case) -> str:
 
 
 def stage_command(project: Project, case_id: str, *more: str) -> str:
-
     folder = case_folder(project, case_id)
     paths = filter(os.path.exists, (folder, f"{os.path.dirname(folder)}/.gitattributes"))
     return git_add(project, [*(shown(project, path) for path in paths), *more])

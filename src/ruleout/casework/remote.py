@@ -4,16 +4,17 @@ import json
 import os
 import time
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
+from ruleout import __version__
 from ruleout.errors import BadInput, Conflict, Damage, NotFound, RuleoutError, Unavailable
+from ruleout.ledger import Store, foreign, open_store
+from ruleout.ledger.restoring import restore
+from ruleout.ledger.schemas import targets_of
+from ruleout.ledger.sqlite import MEMORY
+from ruleout.project import Project
 from ruleout.text import clip
-
-if TYPE_CHECKING:
-    from ruleout.ledger import Store
-    from ruleout.project import Project
-
 
 URL_VARIABLE = "HASHHARNESS_HTTP_URL"
 _SECONDS = 30.0
@@ -79,8 +80,6 @@ class Server:
 
     def is_ruleout(self) -> bool:
         """Whether the server keeps raw clients from writing the reserved attribute."""
-        from ruleout import __version__
-
         greeting = {
             "protocolVersion": "2024-11-05",
             "capabilities": {},
@@ -143,15 +142,12 @@ def server() -> Server | None:
     return Server(url, os.environ.get("RULEOUT_TOKEN", "").strip()) if url else None
 
 
-def fetched(project: "Project", case_id: str) -> "Store | None":
+def fetched(project: Project, case_id: str) -> Store | None:
     """A work package from the server that the environment names, verified and in memory."""
     source = server()
     if source is None:
         return None
-    from ruleout.ledger import foreign, open_store
-    from ruleout.ledger.restoring import restore
     from ruleout.ledger.signing.bundles import cause_of
-    from ruleout.ledger.sqlite import MEMORY
 
     items = _items(source, case_id)
     history = source.objects("versions", "get_schema_history")
@@ -184,8 +180,6 @@ def fetched(project: "Project", case_id: str) -> "Store | None":
 
 def _items(source: Server, case: str) -> dict[str, dict[str, Any]]:
     """The items of the package and of each one that it links to, by record hash."""
-    from ruleout.ledger.schemas import targets_of
-
     items: dict[str, dict[str, Any]] = {}
     packages = [case]
     for name in packages:

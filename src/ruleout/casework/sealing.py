@@ -81,14 +81,9 @@ def seal_case(project: Project, case_id: str, share: Collection[str] = ()) -> Se
     attributes = os.path.join(root(project), "investigations", ".gitattributes")
     if not os.path.lexists(attributes):
         write_file(attributes, _ATTRIBUTES)
-    return Sealed(
-        case_id,
-        *info_of(new),
-        shown(project, seal_file),
-        shown(project, bundle_file),
-        key_file,
-        str(old.key) if old and old.key != new.key else None,
-    )
+    files = shown(project, seal_file), shown(project, bundle_file)
+    previous_key = str(old.key) if old and old.key != new.key else None
+    return Sealed(case_id, *info_of(new), *files, key_file, previous_key)
 
 
 def seal_faults(project: Project, case_id: str, records: Sequence[Record]) -> list[str]:
@@ -228,11 +223,13 @@ def divergence(case: str, found: "Comparison", other: str) -> str:
 
 def remedy_for(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
     """The command that brings the store into step with a seal, where the bundle allows one."""
+    from shlex import quote
+
     from ruleout.case.merging.comparing import Relation
 
     found = _compared(project, sealed, records)
     if found and found.relation is Relation.BEHIND:
-        return import_command(project, sealed.case)
+        return f"ruleout import {quote(shown(project, files_of(project, sealed.case)[1]))}"
     return MERGE if found and found.relation is Relation.DIVERGED else None
 
 
@@ -244,14 +241,6 @@ def info_of(sealed: "Seal") -> SealInfo:
 
 def is_sealed(project: Project, case: str) -> bool:
     return any(map(os.path.exists, files_of(project, case)))
-
-
-def import_command(project: Project, case: str) -> str | None:
-    """The command that restores a case from its bundle, if it has one."""
-    from shlex import quote
-
-    file = files_of(project, case)[1]
-    return f"ruleout import {quote(shown(project, file))}" if os.path.exists(file) else None
 
 
 def files_of(project: Project, case: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 from ruleout import limits
 from ruleout.calls import call
@@ -15,11 +15,12 @@ from ruleout.case.state import State
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.results import Diagnosis, Observation, Why
 from ruleout.errors import BadInput, RuleoutError
+from ruleout.ledger.records import Json
 from ruleout.modelfile.loading import load_model
 from ruleout.modelfile.spec import ModelSpec
 
-Json = dict[str, Any]
 _RANKED_CHECKS = 20
+_COMPARED = ("inputs", "state", "candidates", "unlisted", "inseparable", "weak", "set_aside")
 _REASONS: tuple[facts.Against, ...] = ("refuted", "outside", "weakened")
 
 
@@ -166,15 +167,7 @@ def _compare(engine: Engine, state: State, stored: facts.Verdict) -> list[str]:
     if fresh["state"] == "unknown":
         raise RuleoutError("the solver ran out of time, so the verdict was not recomputed.")
     wrong = differing_facts(engine, model) if stored.entry is model.entry else []
-    for key in (
-        "inputs",
-        "state",
-        "candidates",
-        "unlisted",
-        "inseparable",
-        "weak",
-        "set_aside",
-    ):
+    for key in _COMPARED:
         hurried = key == "inseparable" and ("hurried" in fresh or "hurried" in stored.stored)
         if fresh.get(key) != stored.stored.get(key) and not hurried:
             wrong.append(key)

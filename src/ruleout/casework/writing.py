@@ -22,6 +22,7 @@ from ruleout.gate.audit import audit, check_write, may_refuse, name_of
 from ruleout.gate.conditions.elimination import conflict
 from ruleout.gate.rule import AuditContext, Step
 from ruleout.ledger import Record
+from ruleout.project import copies
 from ruleout.quick_typing import NamedTuple
 from ruleout.text import listed
 
@@ -72,30 +73,24 @@ class Written(NamedTuple):
     notes: list[str]
 
     def receipt(self, summary: str, *notes: str, **more: Any) -> Receipt:
-        return receipt(self.case, self.entry, summary, self.moved, [*notes, *self.notes], **more)
-
-
-def receipt(
-    case: Case, entry: Entry, summary: str, moved: list[Move], notes: list[str], **more: Any
-) -> Receipt:
-    context = case.audit_context()
-    steps = next_steps(context, 1)
-    return Receipt(
-        entry.label,
-        case.id,
-        entry.record.text_sha256,
-        entry.hash,
-        summary,
-        case.state.phase,
-        moved,
-        context.candidates,
-        [name for name, now in hypothesis_statuses(case.state).items() if now.may_contribute],
-        notes,
-        [step.command for step in steps],
-        steps,
-        surplus=surplus(case.state) or None,
-        **more,
-    )
+        state, context = self.case.state, self.case.audit_context()
+        steps = next_steps(context, 1)
+        return Receipt(
+            self.entry.label,
+            self.case.id,
+            self.entry.record.text_sha256,
+            self.entry.hash,
+            summary,
+            state.phase,
+            self.moved,
+            context.candidates,
+            [name for name, now in hypothesis_statuses(state).items() if now.may_contribute],
+            [*notes, *self.notes],
+            [step.command for step in steps],
+            steps,
+            surplus=surplus(state) or None,
+            **more,
+        )
 
 
 def commit(
@@ -110,8 +105,6 @@ def commit(
     Building and solving happen outside the lock, and again if the case moved meanwhile.
     `within` runs in the same transaction.
     """
-    from ruleout.project import copies
-
     project, ledger = case.project, case.source
     ledger.ensure_types(schema.TYPES)
     for attempt in range(_TRIES_OUTSIDE_THE_LOCK + 1):

@@ -14,16 +14,7 @@ from ruleout.gate.conditions import (  # noqa: F401  (importing them registers t
     groundwork,
     kinds,
 )
-from ruleout.gate.rule import (
-    INSTEAD,
-    REGISTRY,
-    AuditContext,
-    Finding,
-    Met,
-    Note,
-    Rule,
-    advice,
-)
+from ruleout.gate.rule import INSTEAD, REGISTRY, AuditContext, Finding, Met, Note, Rule, advice
 from ruleout.quick_typing import NamedTuple
 
 RULES = {id: REGISTRY[id] for id in sorted(REGISTRY, key=lambda id: (id[0], int(id.lstrip("TCX"))))}

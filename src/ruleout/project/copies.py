@@ -6,6 +6,7 @@ aside, never overwritten. It is read only when the whole store is gone, so it ne
 store that lost records. Failing to keep it is never an error, since a sandbox may forbid it.
 """
 
+import fcntl
 import json
 import os
 import time
@@ -43,8 +44,6 @@ def keep(project: Project, case: str) -> None:
 
 
 def _keep(project: Project, case: str, afresh: bool) -> None:
-    import fcntl
-
     if not (place := _made(project)):
         return
     ledger, path = store(project), _file(place, case)
@@ -172,8 +171,6 @@ def _drop_orphans(top: str) -> None:
 
 def restore(project: Project, place: str) -> None:
     """Make the missing store again."""
-    import fcntl
-
     with suppress(OSError), open(os.path.join(place, "repository"), "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if is_filled(location(project)):

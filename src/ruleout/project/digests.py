@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from ruleout.errors import Unavailable
 from ruleout.files import write_atomically
-from ruleout.project import Project, state_folder
+from ruleout.project import Project, copies, state_folder
 
 Place = Sequence[str | int]
 
@@ -49,8 +49,6 @@ class Digests:
         return self._key
 
     def _create(self) -> bytes:
-        from ruleout.project import copies
-
         state_folder(self._project, create=True)
         try:
             write_atomically(self._path(), os.urandom(32), mode=0o600, once=True)

@@ -8,18 +8,6 @@ from ruleout.project import Project, root
 from ruleout.reports.markup import code, plain
 from ruleout.text import encoding_of, read_text
 
-_TOOLS = (
-    ("Databases", "direct"),
-    ("Logs", "direct"),
-    ("Metrics", "direct"),
-    ("Traces", "direct"),
-    ("Error tracking", "direct"),
-    ("Live APIs", "direct"),
-    ("Config", "direct"),
-    ("Queues", "direct"),
-    ("Repo", "inferred"),
-    ("CI", "inferred"),
-)
 _TEMPLATE = """\
 # Tooling inventory
 
@@ -28,7 +16,16 @@ Direct tools show production itself. What the others show must be inferred.
 
 | Tool | Evidence | How to reach it |
 |---|---|---|
-{rows}
+| Databases | direct | |
+| Logs | direct | |
+| Metrics | direct | |
+| Traces | direct | |
+| Error tracking | direct | |
+| Live APIs | direct | |
+| Config | direct | |
+| Queues | direct | |
+| Repo | inferred | |
+| CI | inferred | |
 
 ## Observability ceilings
 
@@ -41,8 +38,7 @@ def location(project: Project) -> str:
 
 def ensure(project: Project) -> None:
     if not os.path.exists(location(project)):
-        rows = "\n".join(f"| {tool} | {grade} | |" for tool, grade in _TOOLS)
-        write_file(location(project), _TEMPLATE.format(rows=rows))
+        write_file(location(project), _TEMPLATE)
 
 
 def note_ceiling(project: Project, case: str, layer: str, query: str, gap: str | None) -> None:

@@ -1,12 +1,15 @@
-"""What Codex's sandbox keeps a command from doing with its store, and how the user can allow it."""
+"""What Codex's sandbox keeps a command from doing or seeing, and how the user can allow it."""
 
 import os
 import shlex
 
+from ruleout.case.payloads import ObservedDetails
+from ruleout.case.vocabulary import is_live
 from ruleout.project import Project, location, root, state_folder
 
 _NO_NETWORK = "CODEX_SANDBOX_NETWORK_DISABLED"
 _IN_CODEX = (_NO_NETWORK, "CODEX_SANDBOX", "CODEX_THREAD_ID")
+_WHERE = "in Codex's sandbox, with no network and no view of other processes"
 
 
 def obstacle(project: Project) -> str:
@@ -41,3 +44,14 @@ def _is_writable(folder: str) -> bool:
     while not os.path.exists(folder):
         folder = os.path.dirname(folder)
     return os.access(folder, os.W_OK)
+
+
+def remarks(source: str) -> ObservedDetails:
+    """The record says where the command ran, and a reading from a live source is doubtful.
+
+    In the sandbox `curl` and `pgrep` find a running server down, as they would a dead one.
+    """
+    if os.environ.get(_NO_NETWORK) != "1":
+        return {}
+    doubt = f"it ran {_WHERE}. Ask for leave to run it outside the sandbox."
+    return {"ran": _WHERE, "doubt": doubt} if is_live(source) else {"ran": _WHERE}

@@ -22,6 +22,7 @@ _FINDINGS = {
 }
 _MOST_COLUMNS = 30
 _MOST_LANES = 14
+Edge = tuple[int, int, str]  # its start, its end and its kind
 
 
 class Node(NamedTuple):
@@ -31,22 +32,12 @@ class Node(NamedTuple):
     y: int
 
 
-class Edge(NamedTuple):
-    start: int
-    end: int
-    kind: str
-
-
 class Graph(NamedTuple):
     observations: list[Node]  # of the kinds reopens, spare, unknown and more
     findings: list[Node]  # of the kinds cause, premise, rival and more
     edges: list[Edge]
+    last_edges: list[Edge]  # from each finding to the verdict
     height: int
-
-    @property
-    def last_edges(self) -> list[Edge]:
-        """From each finding to the verdict."""
-        return [Edge(node.y, self.height // 2, node.kind) for node in self.findings]
 
 
 def support_graph(case: ReportData, breaks: Mapping[str, list[str]]) -> Graph | None:
@@ -75,8 +66,9 @@ def support_graph(case: ReportData, breaks: Mapping[str, list[str]]) -> Graph | 
         for role in does:
             source = sources[labels.index(label) if label in kept else -1]
             target = targets[findings.index(role) if role in findings else -1]
-            edges[source.y, target.y] = Edge(source.y, target.y, target.kind)
-    return Graph(sources, targets, list(edges.values()), height)
+            edges[source.y, target.y] = (source.y, target.y, target.kind)
+    last_edges = [(node.y, height // 2, node.kind) for node in targets]
+    return Graph(sources, targets, list(edges.values()), last_edges, height)
 
 
 def _kind(broken: list[str] | None) -> str:

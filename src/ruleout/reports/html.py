@@ -46,7 +46,7 @@ class Grid(NamedTuple):
 
 
 class Page:
-    """What the templates ask of a case. `breaks` is from `ops.fragility.single_points`."""
+    """What the templates ask of a case. `breaks` is from `fragility.single_points`."""
 
     def __init__(self, case: ReportData, breaks: Mapping[str, list[str]], whole: str = ""):
         state = self._state = case.state

@@ -84,7 +84,7 @@ def is_derived(moment: Moment, name: str) -> bool:
     return name != facts.get("name") and name not in facts.get("cause", ())
 
 
-def effect(moment: Moment, most: int = 8) -> str:
+def effect(moment: Moment) -> str:
     """The moves of one moment, grouped by where they led."""
     grouped: dict[str, list[str]] = {}
     for move in moment.moves:
@@ -93,4 +93,4 @@ def effect(moment: Moment, most: int = 8) -> str:
         if move.before is None and move.after is not Status.REJECTED:
             said = "stated"
         grouped.setdefault(said, []).append(move.name)
-    return "; ".join(f"{said}: {listed(names, most)}" for said, names in grouped.items())
+    return "; ".join(f"{said}: {listed(names, 8)}" for said, names in grouped.items())

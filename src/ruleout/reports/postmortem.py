@@ -5,6 +5,7 @@ only those that hold something, so that a reviewer can read it whole.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from shlex import quote
 
 from ruleout.case.describing import caveat, gist, provenance
@@ -70,7 +71,7 @@ def postmortem(case: ReportData, refer: References) -> Iterator[str]:
         ("Hypothesis History", _history),
         ("Evidence Log", _evidence),
         ("Hypothesis Log", _hypotheses),
-        ("Model Change Log", _models),
+        ("Model Change Log", partial(_summaries, file=MODEL_LOG)),
         ("Model Coverage", _coverage),
     )
     symptom, brief = ("Symptom", _symptom), ("Conclusion", _brief_conclusion)
@@ -183,10 +184,9 @@ def _conditions(case: ReportData, refer: References) -> Iterator[str]:
             said = refer.prose(first.message) + (f" And {len(more)} more." if more else "")
             lines.append(f"{condition.rule.id} {condition.rule.slug} ({condition.result}): {said}")
     yield bullets(lines)
-    declared = [c for c in case.conditions if c.result is Result.PASS and c.basis == "declared"]
-    if declared and case.accepted and case.eliminates:
+    if case.declared and case.accepted and case.eliminates:
         yield f"{DECLARED}."
-        yield bullets(f"{c.rule.id} {c.rule.slug}: {plain(statement(c.rule))}" for c in declared)
+        yield bullets(f"{rule.id} {rule.slug}: {plain(statement(rule))}" for rule in case.declared)
 
 
 def _seal(case: ReportData) -> Iterator[str]:
@@ -244,9 +244,8 @@ def _effect(case: ReportData, moment: Moment) -> str:
 def _summaries(case: ReportData, refer: References, file: str) -> Iterator[str]:
     entries = [entry for entry in case.state.entries if home(entry) == file]
     yield bullets(_summary(case, refer, entry) for entry in entries[-_MOST_ROWS:])
-    yield (
-        _left_out(entries, file) or f"In full, {counted(len(entries), 'record')}: [{file}]({file})."
-    )
+    whole = f"In full, {counted(len(entries), 'record')}: [{file}]({file})."
+    yield _left_out(entries, file) or whole
 
 
 def _summary(case: ReportData, refer: References, entry: Entry) -> str:
@@ -278,10 +277,8 @@ def _hypotheses(case: ReportData, refer: References) -> Iterator[str]:
         (plain(h.label), plain(h.name), now.status, plain(listed(h.classes)), _tests(h))
         for h, now, _ in case.accounts
     )
-    yield (
-        table(("Id", "Hypothesis", "Status", "Class", "Falsifier"), rows)
-        or "No hypothesis is stated."
-    )
+    heads = ("Id", "Hypothesis", "Status", "Class", "Falsifier")
+    yield table(heads, rows) or "No hypothesis is stated."
     yield from _alternatives(case, refer)
     yield f"Every event, stated or derived: [{HYPOTHESIS_LOG}]({HYPOTHESIS_LOG})."
 
@@ -295,10 +292,6 @@ def _alternatives(case: ReportData, refer: References) -> Iterator[str]:
 
 def _tests(hypothesis: Hypothesis) -> str:
     return plain(clip(hypothesis.falsifier, 300) or listed(hypothesis.falsifiers, 6))
-
-
-def _models(case: ReportData, refer: References) -> Iterator[str]:
-    yield from _summaries(case, refer, MODEL_LOG)
 
 
 def _coverage(case: ReportData, refer: References) -> Iterator[str]:

@@ -7,22 +7,17 @@ from typing import NamedTuple
 
 from ruleout.case.describing import failure, output_note
 from ruleout.case.entries import Entry
-from ruleout.case.facts import Evidence, Hypothesis, HypothesisStatus
+from ruleout.case.facts import Evidence, Hypothesis, HypothesisStatus, named
 from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hypothesis_status import hypothesis_statuses, survivors
 from ruleout.case.payloads import Event
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.origins import origin_of, other_switches
-from ruleout.case.readings import (
-    assumption_status,
-    confirmations,
-    observed,
-    tests_of,
-)
+from ruleout.case.readings import assumption_status, confirmations, observed, tests_of
 from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
-from ruleout.gate.audit import Condition, Result, audit
+from ruleout.gate.audit import Result, audit
 from ruleout.gate.qualifiers import (
     CONFIRMED,
     UNSUPPORTED,
@@ -31,12 +26,12 @@ from ruleout.gate.qualifiers import (
     qualifiers,
     verdict_of,
 )
-from ruleout.gate.rule import AuditContext, Step
+from ruleout.gate.rule import AuditContext, Rule, Step
 from ruleout.gate.uncertainties import fix_result, uncertainties
-from ruleout.reports.accounting import Split, split_of
-from ruleout.reports.experiments import Sheet, reading_of, sheets
+from ruleout.reports.accounting import split_of
+from ruleout.reports.experiments import reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of, why_reopened
-from ruleout.reports.searches import Trail, trails
+from ruleout.reports.searches import trails
 from ruleout.text import clip, counted, listed
 
 SHOWS_SYMPTOM = ("shows", "the symptom")
@@ -48,14 +43,7 @@ _CIRCUMSTANCES = {
     "not": "Still works",
     "compliance": "Compliance",
 }
-_STRONGEST_FIRST = (
-    Status.ACCEPTED,
-    Status.COMPATIBLE,
-    Status.UNDISTINGUISHED,
-    Status.ACTIVE,
-    Status.WEAKENED,
-    Status.REJECTED,
-)
+_STRONGEST_FIRST = ("accepted", "compatible", "undistinguished", "active", "weakened", "rejected")
 
 
 class CaseCheckpoint(NamedTuple):
@@ -109,57 +97,40 @@ class ReportData:
     def __init__(self, context: AuditContext, around: Surroundings, now: str):
         self.now = now
         self.audit_context = context
-        self.state = context.state
+        state = self.state = context.state
         self.around = around
-        self.accepted = self.state.phase is Phase.ACCEPTED
+        self.accepted = state.phase is Phase.ACCEPTED
         self.verdict = verdict_of(context)
         self.qualifiers = qualifiers(context)
-        self.fix = fix_result(self.state)
+        self.fix = fix_result(state)
+        self.fix_outcome = fix.outcome if (fix := latest_fix(state)) else None
+        self.relapsed = self.accepted and self.fix_outcome is Outcome.FAILED
         self.proofs = proofs_of(context)
         self.verdict_in_words = in_words(self.verdict, self.proofs)
         # A case that goes by measurement alone has no use for assumptions and cause classes.
         self.eliminates = Proof.ELIMINATION in (context.proof, *self.proofs)
         self.is_experiment = context.proof is Proof.EXPERIMENT and not self.eliminates
-        self.failure = failure(self.state)
-        self.origin = origin_of(self.state, context.cause)
-        self.also_removed = other_switches(self.state)
-        self.output_note = output_note(self.state, whole=around.whole)
+        self.failure = failure(state)
+        self.probe = reading_of(look) if (look := probe_of(state)) else []
+        origin = self.origin = origin_of(state, context.cause)
+        self.cause = origin.title if origin else named(state.cause)
+        # Those among which broken ones hide the culprit.
+        self.suspects = origin.suspects if origin and origin.suspects[1:] else []
+        self.also_removed = other_switches(state)
+        self.output_note = output_note(state, whole=around.whole)
+        self.searches = trails(state)
+        self.experiments = sheets(state, context.cause)
+        self.accounting = split_of(context)
+        self.conditions = audit(context)
+        self.closing = state.decision.content if state.decision and not self.accepted else ""
+        is_reopened = state.phase is Phase.OPEN and state.reopenings
+        self.reopening = why_reopened(state, self.conditions) if is_reopened else ""
 
     @cached_property
     def grounds(self) -> list[Grounds]:
         """An acceptance that the record does not support has proved nothing."""
         proofs = [] if self.verdict.startswith(UNSUPPORTED) else self.proofs
         return [grounds_of(self.audit_context, proof) for proof in proofs]
-
-    @cached_property
-    def searches(self) -> list[Trail]:
-        return trails(self.state)
-
-    @cached_property
-    def experiments(self) -> list[Sheet]:
-        return sheets(self.state, self.audit_context.cause)
-
-    @cached_property
-    def accounting(self) -> Split | None:
-        return split_of(self.audit_context)
-
-    @property
-    def probe(self) -> list[tuple[str, str]]:
-        look = probe_of(self.state)
-        return reading_of(look) if look else []
-
-    @property
-    def cause(self) -> str:
-        return self.origin.title if self.origin else " + ".join(self.state.cause)
-
-    @property
-    def suspects(self) -> list[str]:
-        """Those among which broken ones hide the culprit."""
-        return self.origin.suspects if self.origin and self.origin.suspects[1:] else []
-
-    @property
-    def relapsed(self) -> bool:
-        return self.accepted and self.fix_outcome == Outcome.FAILED
 
     @property
     def answer(self) -> str:
@@ -175,9 +146,9 @@ class ReportData:
             if self.audit_context.cause in left and self.origin:
                 return f"The symptom came with {self.origin.title}"
             if self.audit_context.cause in left:
-                return f"The change of {' + '.join(self.audit_context.cause)} removes the symptom"
+                return f"The change of {named(self.audit_context.cause)} removes the symptom"
             if self.reopening and (accepted := state.of(Event.ACCEPTED)):
-                return f"No longer proved: {' + '.join(accepted[-1].facts['cause'])}"
+                return f"No longer proved: {named(accepted[-1].facts['cause'])}"
             return "No change is shown to remove the symptom"
         if self.audit_context.proof is Proof.ACCOUNTING:
             return self.accounting.answer if self.accounting else "No cause is accounted for yet"
@@ -185,21 +156,11 @@ class ReportData:
             timed_out = state.verdict.state == "unknown"
             return "The solver ran out of time" if timed_out else "The evidence contradicts itself"
         if len(left) == 1:
-            cause = " + ".join(left[0])
+            cause = named(left[0])
             if rivals := [name for name in survivors(state) if name not in left[0]]:
                 return f"In the lead: {cause}. Not ruled out: {listed(rivals, 3)}"
             return f"One candidate is left: {cause}"
         return f"{len(left):,} candidates are left" if left else "No listed cause fits the evidence"
-
-    @property
-    def fix_outcome(self) -> str | None:
-        result = latest_fix(self.state)
-        return result and result.outcome
-
-    @cached_property
-    def reopening(self) -> str:
-        reopened = self.state.phase is Phase.OPEN and self.state.reopenings
-        return why_reopened(self.state, self.conditions) if reopened else ""
 
     @property
     def no_model(self) -> str:
@@ -210,10 +171,6 @@ class ReportData:
                 reason = clip(taint.content, 600).removesuffix(".")
                 return f"The model {model.label} was withdrawn by {taint.label}: {reason}."
         return "No diagnosis model is in force."
-
-    @property
-    def closing(self) -> str:
-        return self.state.decision.content if self.state.decision and not self.accepted else ""
 
     @property
     def circumstances(self) -> list[tuple[str, str]]:
@@ -231,22 +188,19 @@ class ReportData:
             return f"The symptom was confirmed by direct observation: {listed(direct, 6)}."
         return "No direct observation confirms the symptom."
 
-    @cached_property
-    def conditions(self) -> list[Condition]:
-        return audit(self.audit_context)
+    @property
+    def declared(self) -> list[Rule]:
+        """Those that pass on the investigator's word."""
+        passed = (c for c in self.conditions if c.result is Result.PASS)
+        return [c.rule for c in passed if c.basis == "declared"]
 
     @property
     def tally(self) -> str:
         """The conditions in a sentence, with what was computed apart from what was declared."""
         results = Counter(c.result for c in self.conditions)
-        passed = [c.basis for c in self.conditions if c.result is Result.PASS]
-        parts = [f"{passed.count('computed')} pass as computed"]
-        declared = [
-            c.rule.slug
-            for c in self.conditions
-            if c.result is Result.PASS and c.basis == "declared"
-        ]
-        which = f" ({declared[0]})" if len(declared) == 1 else ""
+        declared = self.declared
+        which = f" ({declared[0].slug})" if len(declared) == 1 else ""
+        parts = [f"{results[Result.PASS] - len(declared)} pass as computed"]
         parts.append(f"{len(declared)} as declared{which}")
         others = (Result.FAIL, Result.UNCHECKED, Result.WAIVED)
         parts += [f"{results[result]} {result}" for result in others if results[result]]
@@ -260,10 +214,8 @@ class ReportData:
     @cached_property
     def accounts(self) -> list[Account]:
         """The cause first, then what survives, then what fell."""
-        found = [
-            Account(h, hypothesis_statuses(self.state)[h.name], self._predictions(h))
-            for h in self.state.hypotheses.values()
-        ]
+        each = ((self.state.hypotheses[n], s) for n, s in hypothesis_statuses(self.state).items())
+        found = [Account(h, standing, self._predictions(h, standing)) for h, standing in each]
         return sorted(found, key=lambda one: _STRONGEST_FIRST.index(one.standing.status))
 
     @property
@@ -277,14 +229,11 @@ class ReportData:
         alive = names[: len(names) - len(fallen)][: most - min(len(fallen), most // 3)]
         return alive + fallen[len(fallen) - min(len(fallen), most - len(alive)) :]
 
-    def _predictions(self, hypothesis: Hypothesis) -> list[Prediction]:
+    def _predictions(self, hypothesis: Hypothesis, standing: HypothesisStatus) -> list[Prediction]:
         state, model = self.state, self.state.model
         if not (model and hypothesis.modelled):
             return []
-        cited = (
-            state.evidence[label].check
-            for label in hypothesis_statuses(state)[hypothesis.name].evidence
-        )
+        cited = (state.evidence[label].check for label in standing.evidence)
         checks = dict.fromkeys((*filter(None, cited), *hypothesis.falsifiers))
         allowed = ((check, model.allowed(hypothesis.name, check)) for check in checks)
         return [Prediction(c, found, observed(state).get(c)) for c, found in allowed if found]
@@ -292,7 +241,7 @@ class ReportData:
     @property
     def unlisted(self) -> str:
         """What became of "none of these"."""
-        verdict = self.state.verdict if self.state.model else None
+        verdict = self.state.current_verdict
         if verdict is None or not verdict.decided:
             return ""
         if verdict.unlisted:

@@ -333,9 +333,8 @@ def baseline_for(case: Case, trust: bool, retry: Call) -> tuple[Prober, Baseline
     if observation is None:
         message = "no probe has shown the symptom, so there is nothing to compare."
         raise Refused(message, code="no-probe", remedy=advice(define_probe("show it first")))
-    return Prober(case, trust, retry), Baseline(
-        case.project, state, tree_of(case.project), observation
-    )
+    prober = Prober(case, trust, retry)
+    return prober, Baseline(case.project, state, tree_of(case.project), observation)
 
 
 def without_files(given: Sequence[SwitchDetails]) -> SideSetup:
@@ -365,8 +364,4 @@ def _of_open_cases(project: Project) -> Iterator[str]:
     """The snapshots on which the symptoms of the open cases were looked for."""
     for name in stored_cases(project):
         if (state := load(project, name).state).phase is Phase.OPEN:
-            yield from (
-                observation.flags["tree"]
-                for observation in looks(state)
-                if "tree" in observation.flags
-            )
+            yield from (e.flags["tree"] for e in looks(state) if "tree" in e.flags)

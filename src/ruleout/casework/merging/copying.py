@@ -13,9 +13,9 @@ from ruleout.case.payloads.parts import Copied
 from ruleout.case.proofs.experiments import counts, recorded, switch_of, tally_of
 from ruleout.case.state import State
 from ruleout.casework.pending import Pending
+from ruleout.ledger.records import Json
 from ruleout.ledger.schemas import supplied
 
-Json = dict[str, Any]
 # No condition reads these, so a verdict does not depend on whether its writer saw them.
 ASIDES = (Event.NOTED, Event.REDACTED, Event.MERGED)
 _PROSE = (*ASIDES, Event.TAINTED, Event.REVIEWED, Event.WAIVED, Event.CHANGED, Event.CLOSED)

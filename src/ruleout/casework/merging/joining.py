@@ -111,16 +111,11 @@ class _Draft:
         ]
         why = f"{decision.label} was decided without them" if decision and news else None
         mark = self._merged(f"Merged {counted(len(new), 'record')} of another copy", why).hash[:16]
-        copies = [self._copy(copier, their, mark) for their in new]
+        labels = [(their.label, self._copy(copier, their, mark).label) for their in new]
         self._judge()
-        moved = [
-            f"{a.label} is {b.label}"
-            for a, b in zip(new, copies, strict=True)
-            if a.label != b.label
-        ]
-        renamed = [f"{a} is {b}" for a, b in copier.translation.names.items() if a != b]
-        if moved or renamed:
-            self.notes.append(f"Here, their {listed([*renamed, *moved])}.")
+        pairs = (*copier.translation.names.items(), *labels)
+        if moved := listed(f"{a} is {b}" for a, b in pairs if a != b):
+            self.notes.append(f"Here, their {moved}.")
         last = self.case.state.model
         is_replaced = model and last and model.label in last.entry.facts.get("unseen", ())
         if model and last and is_replaced and model.entry.content != last.entry.content:

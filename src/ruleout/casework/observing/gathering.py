@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from ruleout.masking import MARK
 from ruleout.project import Project, mask, own_files, root
 from ruleout.quick_typing import NamedTuple
 from ruleout.shell.capture import capture, command_key, keep, read_file
-from ruleout.text import listed, printable
+from ruleout.text import counted, listed, printable
 from ruleout.worktree.git import head_commit
 
 if TYPE_CHECKING:
@@ -202,3 +203,32 @@ def with_outcome(got: Gathered, check: "CheckSpec", typed: str | None) -> Gather
         code="captured-outcome",
         remedy=call("observe", check=check.name, command="COMMAND").because("without --outcome"),
     )
+
+
+def agreed(runs: Iterable[Gathered], earlier: Counter[str], needed: int) -> Gathered:
+    """The last run, with the counts of all. It keeps its outcome if too many agree for luck."""
+    shown: Counter[str] = Counter()
+    doubted = None
+    for got in runs:
+        if got.outcome is None:
+            break
+        shown[got.outcome] += 1
+        doubted = got if got.facts.get("doubtful") else doubted
+        if len(earlier + shown) > 1:
+            break
+    if not shown:
+        return got
+    every = earlier + shown
+    got = (doubted or got) if got.outcome else got
+    got = got._replace(facts=got.facts | {"shown": dict(shown)})
+    if len(every) > 1:
+        counts = ", ".join(f"{outcome} in {count}" for outcome, count in every.most_common())
+        problem = f"its runs disagree ({counts}), so it is as flaky as the symptom."
+    elif got.outcome and every.total() < needed:
+        problem = (
+            f"the time ran out after {counted(every.total(), 'run')} that showed {got.outcome}."
+            f" The symptom is flaky, so it takes {needed} to tell that from luck."
+        )
+    else:
+        return got
+    return got._replace(outcome=None, problem=problem)

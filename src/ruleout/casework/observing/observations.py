@@ -16,23 +16,23 @@ from ruleout.case.vocabulary import PROTOCOL, ceiling
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case
 from ruleout.casework.evidence_flags import checked_flags, graded
-from ruleout.casework.observing import gathering, sandbox, symptoms
+from ruleout.casework.observing import gathering, symptoms
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.remarks import remarks_on, summary_of
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.withholding.summarising import reading_of
 from ruleout.casework.writing import Receipt, commit
-from ruleout.errors import BadInput, Refused
-from ruleout.project import Project, mask, root, trust
+from ruleout.errors import BadInput, Refused, RuleoutError
+from ruleout.masking import MARK
+from ruleout.project import Project, mask, root, sandbox, trust
 from ruleout.running.budget import Budget, checked_seconds
 from ruleout.shell.commands import command_key
 from ruleout.shell.scripts import scripts_digest
-from ruleout.text import printable
+from ruleout.text import printable, read_text
 
 if TYPE_CHECKING:
     from ruleout.modelfile.spec import CheckSpec
 
-_MASKED = "[masked:"
 # What a repeat takes over from the observation that it repeats.
 _REPEATED = (
     *(name for name in PROTOCOL if name not in ("reliability", "last_written")),
@@ -44,14 +44,13 @@ def _loaded_check(case: Case, name: str) -> "CheckSpec":
     """A check of the model on record. One that holds a secret is read from the file again."""
     from ruleout.casework.verdicts import source_of
     from ruleout.modelfile.loading import load_model
-    from ruleout.text import read_text
 
     model, project = case.state.model, case.project
     if model is None:
         raise BadInput("the case has no model, so it has no checks.", remedy=call("model"))
     name = inputs.one_of(name, model.checks, "check")
     check = source_of(model).checks[name]
-    if _MASKED in f"{check.run} {check.outcomes} {check.extract}" and not project._remote:
+    if MARK in f"{check.run} {check.outcomes} {check.extract}" and not project._remote:
         file = os.path.join(root(project), model.file)
         text = read_text(file, limits.MODEL_BYTES) if os.path.isfile(file) else ""
         if project._masker.mask(model.entry.content) != project._masker.mask(text):
@@ -166,17 +165,17 @@ class Observation:
         state = self.case.state
         if self.check is None or (needed := streak_needed(state, self.flags["source"])) == 1:
             return once()
-        from ruleout.casework.observing.repeats import agreed
         from ruleout.running.loop import Loop
 
         earlier = runs_so_far(state, self.check.name, known["command_key"], known.get("scripts"))
         most = max(1, needed - earlier.total())
         loop = Loop(self.case.project, Budget(self.budget))
-        return agreed(loop.repeat(once, most, f"runs of {self.check.name}"), earlier, needed)
+        runs = loop.repeat(once, most, f"runs of {self.check.name}")
+        return gathering.agreed(runs, earlier, needed)
 
     def run_again(self, earlier: Evidence, allowed: bool) -> Gathered:
         project, command = self.case.project, earlier.command
-        if command is None or _MASKED in command:
+        if command is None or MARK in command:
             raise BadInput(
                 f"the command of {earlier.label} is not whole on record. Give it after --."
             )
@@ -232,7 +231,6 @@ class Observation:
         if "local-ci" not in self.case.state.kinds or project._remote:
             return []
         from ruleout.casework.observing.workspace import stray_files
-        from ruleout.errors import RuleoutError
 
         try:
             strays = stray_files(root(project))._asdict()

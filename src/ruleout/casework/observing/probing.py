@@ -54,9 +54,8 @@ class Prober(Runner):
     def __init__(self, case: Case, trust: bool, retry: Call | None = None):
         self.observation = probe_of(case.state) or _no_probe(case)
         definition = recorded(self.observation)
-        allow(
-            case.project, definition, trust, retry or call("observe", again=self.observation.label)
-        )
+        retry = retry or call("observe", again=self.observation.label)
+        allow(case.project, definition, trust, retry)
         self._first = showing_in(self.observation)
         super().__init__(case.project, definition, self._first)
 

@@ -90,11 +90,8 @@ def _runs(state: State, e: Evidence) -> str:
         return f"the symptom does not show in {total}."
     flaky = ", so it is flaky" if absent else ", and it is flaky" if is_flaky(state) else ""
     aside = f" ({broken} broken)" if broken else ""
-    took = (
-        f" It took {e.flags['value']:.3g} s."
-        if e.flags.get("probe", {}).get("how") == "seconds"
-        else ""
-    )
+    is_timed = e.flags.get("probe", {}).get("how") == "seconds"
+    took = f" It took {e.flags['value']:.3g} s." if is_timed else ""
     return f"the symptom shows: {present} of {total}{aside}{flaky}.{took}"
 
 

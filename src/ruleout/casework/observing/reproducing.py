@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from copy import copy
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ruleout import limits
 from ruleout.calls import call
@@ -14,30 +14,31 @@ from ruleout.case.fixes import clean_runs_left
 from ruleout.case.payloads import Observed
 from ruleout.case.probe import LETTERS, first_showing, is_flaky, looks, probe_in, probe_of
 from ruleout.case.proofs.accountings import listings
-from ruleout.case.vocabulary import PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
+from ruleout.case.state import State
+from ruleout.case.vocabulary import PRESENT, PRODUCTION, REPRODUCTION, SYMPTOM, UNCLEAR
 from ruleout.casework.cases import Case
 from ruleout.casework.observing import probing
 from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.observations import Observation
 from ruleout.casework.observing.probing import showing_in
 from ruleout.casework.observing.symptoms import with_symptom
-from ruleout.casework.observing.unfixed import attempts_for, without_edits
 from ruleout.casework.writing import Receipt
 from ruleout.errors import BadInput, Refused, RuleoutError
 from ruleout.methods.experiment import ALL_BROKEN, Seen
 from ruleout.project import Project, lists, mask, own_files, root, trust
 from ruleout.running import definitions
 from ruleout.running.budget import Budget
+from ruleout.running.change import Change
 from ruleout.running.definitions import Definition, How, commands_of
 from ruleout.running.loop import Loop
 from ruleout.running.runner import Run, Runner, tree_of
 from ruleout.running.showing import of_tests
-from ruleout.shell.commands import command_key
+from ruleout.running.sides import SideSetup, on_sides
+from ruleout.shell.commands import command_key, paths_named
 from ruleout.text import clip, printable
 from ruleout.worktree.git import head_commit
-
-if TYPE_CHECKING:
-    from ruleout.worktree.tree import Tree
+from ruleout.worktree.paths import parents
+from ruleout.worktree.tree import Tree
 
 T = TypeVar("T")
 _MOST_PRODUCTS = 200
@@ -59,7 +60,7 @@ class Reproduction:
         self.since = since
         self.budget = Budget.from_flags(budget)
         with own_files(project):
-            self._unfixed = without_edits(tree_of(project), since, definition) if since else None
+            self._unfixed = _without_edits(tree_of(project), since, definition) if since else None
         self.is_new = False  # it replaces the probe in force
         self._notes: list[str] = []
         self._earlier_list: str | None = None
@@ -92,7 +93,7 @@ class Reproduction:
         trust.grant(project, {self.shown.command, commands_of(self.shown)})
         attempts = [(self._unfixed, most)]
         if self.is_new and source == REPRODUCTION and not self.since:
-            attempts = attempts_for(project, state, self.definition, most)
+            attempts = _attempts_for(project, state, self.definition, most)
             if self.definition.measure:  # any files give a reading, even those with the fix
                 attempts = attempts[-2:]
         for files, limit in attempts:
@@ -150,8 +151,6 @@ class Reproduction:
     ) -> Iterator[str]:
         """Set up, and say why that failed. Notes the files before the runs, and those written."""
         if unfixed:
-            from ruleout.running.sides import SideSetup, on_sides
-
             with on_sides(runner, tree := tree_of(self.project), []) as sides:
                 yield sides.enter(SideSetup(unfixed))
                 facts |= _tree_facts(tree, unfixed) | {"since": True}
@@ -237,9 +236,8 @@ def redefine(
             old = probing.recorded(earlier)
         else:
             old = Definition(earlier.command, earlier.entry.details["folder"])
-            observation.ok_exit = (
-                observation.ok_exit if how.given else []
-            )  # that failure is now the symptom
+            if not how.given:
+                observation.ok_exit = []  # that failure is now the symptom
         if not definitions.is_whole(old):
             raise BadInput(f"the command of {earlier.label} is masked. Give it after --.")
         probing.allow(project, old, allowed, call("observe", again=earlier.label))
@@ -310,7 +308,7 @@ def _line_with(pattern: str, text: str) -> str:
     return clip(text[start:].partition("\n")[0], 240)
 
 
-def _tree_facts(tree: "Tree", before: str) -> Observed:
+def _tree_facts(tree: Tree, before: str) -> Observed:
     after = tree.snapshot()
     products = tree.changed(before, after)
     if len(products) > _MOST_PRODUCTS:
@@ -323,7 +321,51 @@ def _tree_facts(tree: "Tree", before: str) -> Observed:
 
 def _by_new_folder(paths: list[str], known: Iterable[str]) -> list[str]:
     """A folder that held no file before stands for all that is in it."""
-    from ruleout.worktree.paths import parents
-
     old = {folder for path in known for folder in parents(path)}
     return sorted({[p, *(up for up in parents(p) if up not in old)][-1] for p in paths})
+
+
+def _without_edits(tree: Tree, since: str, probe: Definition) -> str:
+    """The files as they were at a commit, but for tests and any new file that the probe names."""
+    now = tree.snapshot()
+    unfixed = _with_new_tests(tree, probe, tree.at_commit(since, now), now)
+    if unfixed == now:
+        raise BadInput(
+            f"no tracked file but tests has changed since {since}. Name a commit from before the"
+            " fix, or leave out --since."
+        )
+    return unfixed
+
+
+def _attempts_for(
+    project: Project, state: State, probe: Definition, most: int
+) -> list[tuple[str | None, int]]:
+    """Where a probe that replaces another is run, and how often, until it shows the symptom.
+
+    None stands for today's files. A new command may be written for those, so it gets one run
+    there first. The same command, read or set up anew, keeps the very tests that it had.
+    """
+    seen = (e for e in reversed(looks(state)) if e.symptom == PRESENT and "tree" in e.flags)
+    shown = probe_of(state) or next(seen, None)
+    with suppress(RuleoutError):
+        tree = tree_of(project) if shown and "tree" in shown.flags else None
+        if shown and tree and tree.has(then := shown.flags["tree"]):
+            now = tree.snapshot()
+            then = tree.mixed(then, now, shown.flags.get("products", ()))
+            if shown.command == probe.masked(project).command:
+                old, first = tree.mixed(then, now, _new_and_named(tree, probe, then, now)), []
+            else:
+                old, first = _with_new_tests(tree, probe, then, now), [(None, 1)]
+            if old != now:
+                return [*first, (old, most), (None, most)]
+    return [(None, most)]
+
+
+def _with_new_tests(tree: Tree, probe: Definition, then: str, now: str) -> str:
+    unfixed = Change(tree, probe, then, now).at(new_source=False, new_tests=True)
+    return tree.mixed(unfixed, now, _new_and_named(tree, probe, then, now))
+
+
+def _new_and_named(tree: Tree, probe: Definition, then: str, now: str) -> list[str]:
+    named = paths_named(commands_of(probe), probe.folder)
+    return [p for p in tree.changed(then, now) if p in named and not tree.store.version(then, p)]

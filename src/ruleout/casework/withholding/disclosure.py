@@ -14,9 +14,9 @@ from ruleout.case.entries import IN_THE_TEXT, OWN, speaks_of_a_dead_target
 from ruleout.case.facts import is_whole_chain, likeness
 from ruleout.case.payloads import Event
 from ruleout.case.vocabulary import PRIORITIES
+from ruleout.ledger.records import Json
 from ruleout.quick_typing import NamedTuple
 
-Json = dict[str, Any]
 PUBLIC_DETAILS = {
     # What the user typed.
     *("where", "when", "who", "not", "compliance", "gap", "doubts", "next", "would_check"),

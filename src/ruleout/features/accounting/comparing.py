@@ -13,14 +13,14 @@ from ruleout.case.payloads.proofs import AccountingFacts
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.vocabulary import SOURCES
 from ruleout.casework.cases import Case
-from ruleout.casework.observing import probing, sandbox
+from ruleout.casework.observing import probing
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
 from ruleout.errors import BadInput, Conflict, Refused
 from ruleout.gate.remedies import ACCOUNT_AGAIN
 from ruleout.methods.accounting import Table, left_over, tabulate
 from ruleout.methods.experiment import Seen
-from ruleout.project import Project, lists, mask, root
+from ruleout.project import Project, lists, mask, root, sandbox
 from ruleout.running.definitions import Definition, is_whole
 from ruleout.running.runner import Runner
 from ruleout.shell import listing

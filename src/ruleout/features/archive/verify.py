@@ -10,10 +10,9 @@ from ruleout.case.entries import Entry
 from ruleout.case.replay import replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.casework import sealing
+from ruleout.casework.auditing import Reverified, reverify, view_faults
 from ruleout.casework.bundle_sync import news
 from ruleout.casework.cases import Case, check_all_readable
-from ruleout.casework.reverify import Reverified, reverify
-from ruleout.casework.views import view_faults
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NotFound, RuleoutError

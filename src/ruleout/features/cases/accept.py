@@ -9,6 +9,7 @@ from ruleout.case.vocabulary import Proof
 from ruleout.casework import inputs
 from ruleout.casework.accepting import accept_cause, as_if_open, pass_gate
 from ruleout.casework.cases import Case, load_to_write
+from ruleout.casework.experiments.stating import state_change
 from ruleout.casework.writing import Receipt, Written
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
@@ -62,8 +63,6 @@ def _is_accepted_as(case: Case, proposed: Cause, partial: bool) -> bool:
 
 
 def _with_chain(case: Case, cause: Cause, chain: str) -> Case:
-    from ruleout.casework.experiments.stating import state_change
-
     if len(cause) != 1:
         raise BadInput("--chain is for a cause of one hypothesis. Name it.")
     if case.state.hypotheses[cause[0]].modelled:

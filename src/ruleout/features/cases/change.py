@@ -24,6 +24,7 @@ from ruleout.project import Project
 from ruleout.text import listed, unknown
 
 Text = str | None
+
 _NOW = float("inf")
 
 
@@ -117,12 +118,8 @@ def _with_leave(state: State, facts: Changed, kind: str | None, what: str) -> Ch
         fits = observing if leave.kind == "observability" else kind != "observability"
         if enough and fits and all(map(state.stands, leave.evidence)):
             affects = facts["affects"] or (list(leave.affects) if same else [])
-            return {
-                **facts,
-                "leave": leave.entry.label,
-                "kind": kind or leave.kind,
-                "affects": affects,
-            }
+            kind = kind or leave.kind
+            return {**facts, "leave": leave.entry.label, "kind": kind, "affects": affects}
     return facts
 
 

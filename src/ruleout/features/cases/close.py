@@ -7,9 +7,11 @@ from ruleout.case.facts import named
 from ruleout.case.proofs.origins import other_switches
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework import inputs
+from ruleout.casework.accepting import since_tried
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.observing.quoting import in_the_clear
 from ruleout.casework.pending import Pending, report_version
+from ruleout.casework.publishing import publish, stage_command, untracked_scripts
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
@@ -23,8 +25,6 @@ Text = str | None
 
 
 def conclude(written: Written) -> Receipt:
-    from ruleout.casework.publishing import publish, stage_command
-
     case = written.case
     published = publish(case, afresh=True)
     notes, names, proof = list(published.problems), None, None
@@ -43,9 +43,6 @@ def conclude(written: Written) -> Receipt:
         summary += f", and {AT_FAULT}" * is_test_at_fault(case.state)
         notes[:0] = filter(None, [other_switches(case.state)])
         if "experiment" in proof:
-            from ruleout.casework.experiments.accepting import since_tried
-            from ruleout.casework.publishing import untracked_scripts
-
             notes += filter(None, [since_tried(case)])
             if scripts := untracked_scripts(case.project, case.state):
                 add = stage_command(case.project, case.id, *scripts)
@@ -76,9 +73,7 @@ def close(
     why = inputs.prose(project, inconclusive or mitigated or "", f"--{phase}")
 
     def build(case: Case) -> Pending:
-        pending = report_version(
-            case.state, events.CLOSED({"as": str(phase)}), f"Closed as {phase}", "8"
-        )
-        return pending._replace(content=why)
+        closed = events.CLOSED({"as": str(phase)})
+        return report_version(case.state, closed, f"Closed as {phase}", why)
 
     return conclude(commit(load_to_write(project), build))

@@ -6,7 +6,7 @@ from ruleout.case import events
 from ruleout.case.vocabulary import KINDS
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
-from ruleout.casework.pending import Pending, report_step, report_version
+from ruleout.casework.pending import Pending, report_version
 from ruleout.casework.writing import Receipt, commit
 from ruleout.command.arguments import Arg
 from ruleout.project import Project
@@ -25,6 +25,6 @@ def kind(
     def build(case: Case) -> Pending:
         state = case.state
         kinds = [known for known in state.kinds if known != name] + ([name] if not off else [])
-        return report_version(state, events.KINDS({"kinds": kinds}), title, report_step(state))
+        return report_version(state, events.KINDS({"kinds": kinds}), title)
 
     return commit(load_to_write(project), build).receipt(title.lower())

@@ -8,7 +8,7 @@ from ruleout.case.payloads import NotedDetails
 from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.observing.quoting import in_the_clear
-from ruleout.casework.pending import Pending, report_step, report_version
+from ruleout.casework.pending import Pending, report_version
 from ruleout.casework.publishing import publish, stage_command
 from ruleout.casework.writing import Receipt, commit
 from ruleout.command.arguments import Arg
@@ -39,9 +39,8 @@ def note(
     }
 
     def build(case: Case) -> Pending:
-        state = case.state
         noted = events.NOTED({"next": bool(next)}, details)
-        return report_version(state, noted, "Note", report_step(state))._replace(content=content)
+        return report_version(case.state, noted, "Note", content)
 
     written = commit(load_to_write(project), build)
     case = written.case

@@ -4,26 +4,20 @@ import os
 from collections.abc import Sequence
 from typing import Annotated, cast
 
+from ruleout.case import vocabulary as words
 from ruleout.case.entries import hints_at_transport, speaks_of_transport
 from ruleout.case.payloads import OpenedDetails
-from ruleout.case.vocabulary import (
-    KINDS,
-    LAYER_OF_SOURCE,
-    LAYERS,
-    REPRODUCTION,
-    SEVERITIES,
-    SOURCES,
-)
 from ruleout.casework import inputs
 from ruleout.casework.case_search.similar import earlier_cases
 from ruleout.casework.cases import load_to_write
-from ruleout.casework.opening import WORK_PACKAGE, new_case
-from ruleout.casework.writing import Receipt, receipt
+from ruleout.casework.opening import new_case
+from ruleout.casework.writing import Receipt, Written
 from ruleout.command import probe_flags as flags
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.features.cases.scope import scope
 from ruleout.project import Project, case_folder, shown
+from ruleout.reports.references import WORK_PACKAGE
 from ruleout.running.definitions import How, define
 from ruleout.shell.commands import probe_line
 
@@ -40,13 +34,15 @@ def open_case(
     who: Annotated[Text, Arg("Whom it affects", metavar="TEXT")] = None,
     not_: Annotated[Text, Arg("What still works", flag="not", metavar="TEXT")] = None,
     compliance: Annotated[Text, Arg("Any compliance stake", metavar="TEXT")] = None,
-    severity: Annotated[str, Arg("What is at stake", choices=SEVERITIES)] = "normal",
-    kind: Annotated[Sequence[str], Arg("A kind of case, with its conditions", choices=KINDS)] = (),
+    severity: Annotated[str, Arg("What is at stake", choices=words.SEVERITIES)] = "normal",
+    kind: Annotated[
+        Sequence[str], Arg("A kind of case, with its conditions", choices=words.KINDS)
+    ] = (),
     command: Annotated[
         Sequence[str], Arg("The probe, which shows the symptom", local=True, trailing=True)
     ] = (),
     source: Annotated[
-        Text, Arg("What the probe looks at", choices=tuple(SOURCES), local=True)
+        Text, Arg("What the probe looks at", choices=tuple(words.SOURCES), local=True)
     ] = None,
     match: flags.Match = None,
     number: flags.Number = None,
@@ -79,25 +75,15 @@ def open_case(
     symptom = inputs.prose(project, symptom, "--symptom")
     given = {"where": where, "when": when, "who": who, "not": not_, "compliance": compliance}
     details = {key: inputs.prose(project, text, f"--{key}") for key, text in given.items() if text}
-    severity = inputs.one_of(severity, SEVERITIES, "severity")
-    kinds = [inputs.one_of(name, KINDS, "kind") for name in inputs.split(kind)]
-    how = How(
-        match,
-        number,
-        seconds,
-        exit,
-        lists or sql is not None,
-        extract,
-        setup,
-        junit,
-        suite,
-        measure,
-    )
+    severity = inputs.one_of(severity, words.SEVERITIES, "severity")
+    kinds = [inputs.one_of(name, words.KINDS, "kind") for name in inputs.split(kind)]
+    lists = lists or sql is not None
+    how = How(match, number, seconds, exit, lists, extract, setup, junit, suite, measure)
     search = None
     if line := probe_line(command, sql):
         from ruleout.casework.observing.reproducing import Reproduction
 
-        source = inputs.one_of(source or REPRODUCTION, SOURCES, "source")
+        source = inputs.one_of(source or words.REPRODUCTION, words.SOURCES, "source")
         inputs.prose(project, line, "the command")
         search = Reproduction(project, define(project, line, how, timeout), since, budget)
     elif how.given or (source, since, budget, timeout) != (None,) * 4:
@@ -115,10 +101,9 @@ def open_case(
     notes += map(str, similar)
     first, where = case.state.opening, shown(project, target)
     if search and source and line:
-        scope(project, layer=LAYER_OF_SOURCE.get(source, LAYERS[0]), query=line)
+        scope(project, layer=words.LAYER_OF_SOURCE.get(source, words.LAYERS[0]), query=line)
         seen = search.first_observation(load_to_write(project), source)
         return seen._replace(notes=[*seen.notes, *notes], path=where, similar=similar)
     hashes = f"text_sha256 {first.record.text_sha256}\nrecord_sha256 {first.hash}"
-    return receipt(
-        case, first, f"opens {slug}: {where}", [], [hashes, *notes], path=where, similar=similar
-    )
+    written = Written(case, first, [], notes)
+    return written.receipt(f"opens {slug}: {where}", hashes, path=where, similar=similar)

@@ -65,12 +65,10 @@ def review(
         if rest and (left := [name for name in uncovered_classes(state) if name not in reasons]):
             facts["classes"] += left
             facts["together"], details["rest"] = left, said["rest"]
-        event = (
-            "equivalence-checked" if equivalence and not alternative else "alternative-considered"
-        )
-        pending = hypothesis_event(
-            state, events.REVIEWED(facts, details), "Review", {"event": event}
-        )
+        is_comparison = equivalence and not alternative
+        event = "equivalence-checked" if is_comparison else "alternative-considered"
+        reviewed = events.REVIEWED(facts, details)
+        pending = hypothesis_event(state, reviewed, "Review", {"event": event})
         content = "; ".join(f"{key}: {text}" for key, text in said.items())
         return pending._replace(content=content)
 

@@ -12,6 +12,7 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
+from ruleout.checkpoints import links as checkpoint_links
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
 from ruleout.ledger import Record
@@ -33,8 +34,6 @@ def taint(
     Nothing is deleted. Hypotheses come back, an accepted case may reopen, and evidence that did
     not rest on it still counts. Withdrawing a taint restores what it withdrew.
     """
-    from ruleout.checkpoints import links as checkpoint_links
-
     if (record is None) == (source is None):
         raise BadInput("name one record, or give --source.")
     why = inputs.prose(project, reason, "--reason")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from ruleout.case import vocabulary as words
 from ruleout.case.facts import Evidence
+from ruleout.case.payloads import Flags
 from ruleout.case.probe import defining_look, probe_in
 from ruleout.case.state import State
 from ruleout.casework import inputs
@@ -100,26 +101,10 @@ def observe(
     With `--probe`, or a flag that says how the symptom shows, the command becomes the case's
     probe, as in `open`.
     """
-    given = {
-        "source": source,
-        "origin": origin,
-        "reliability": reliability,
-        "age": age,
-        "absence_sources": absence_sources,
-        "verdict": verdict,
-        "analysis_type": analysis_type,
-        "producer_identified": producer_identified or None,
-        "computation_method": computation_method,
-        "residual": residual,
-        "field_temporality": field_temporality,
-        "last_written": last_written,
-        "facet": facet,
-        "baseline": baseline,
-        "replay": [mask(project, row) for row in replay] or None,
-        "confidence": confidence,
-        "decay": decay,
-        "rests_on": rests_on or None,
-    }
+    # Each flag of evidence is the parameter of its name.
+    given = {name: value for name, value in locals().items() if name in Flags.__annotations__}
+    given |= {"producer_identified": producer_identified or None, "rests_on": rests_on or None}
+    given["replay"] = [mask(project, row) for row in replay] or None
     case = load_to_write(project)
     state = case.state
     stated = {
@@ -133,27 +118,13 @@ def observe(
     if for_:
         observation.purpose = _purpose(state, for_)
     line = probe_line(command, sql)
-    how = How(
-        match,
-        number,
-        seconds,
-        exit,
-        lists or sql is not None,
-        extract,
-        setup,
-        junit,
-        suite,
-        measure,
-    )
+    lists = lists or sql is not None
+    how = How(match, number, seconds, exit, lists, extract, setup, junit, suite, measure)
     is_pasted = (text, file, exit_code, outcome) != (None,) * 4
     overrides = outcome and (text, file) == (None, None) and _probe_repeated(observation, line)
     if probe or how.given or overrides:
-        if (
-            is_pasted
-            or check
-            or observation.check_name
-            or observation.purpose not in (None, words.SYMPTOM)
-        ):
+        is_of_another = observation.purpose not in (None, words.SYMPTOM)
+        if is_pasted or check or observation.check_name or is_of_another:
             raise BadInput(
                 "a probe is a command for the symptom, and reads its own outcome. Leave out"
                 " --text, --file, --check and --outcome, and any other --for."
@@ -167,9 +138,9 @@ def observe(
         return reproducing.repeat(observation, by, trust, since, budget)
     if since:
         raise BadInput("--since goes with a probe. Add --probe.")
-    check = (
-        check or observation.check_name or (None if for_ else _check_running(project, state, line))
-    )
+    check = check or observation.check_name
+    if line is not None and not (check or for_):
+        check = _check_running(project, state, line)
     if check:
         observation.aim_at(check, line)
     observation.expect(outcome)
@@ -178,20 +149,20 @@ def observe(
     observation.grade()
     reader = gathering.Reader(observation.check, observation.ok_exit)
     if text is not None:
-        return observation.record(gathering.from_text(project, text, reader, exit_code))
-    if file is not None:
-        return observation.record(
-            gathering.from_file(project, path(project, file), reader, exit_code)
-        )
-    if exit_code is not None:
+        got = gathering.from_text(project, text, reader, exit_code)
+    elif file is not None:
+        got = gathering.from_file(project, path(project, file), reader, exit_code)
+    elif exit_code is not None:
         raise BadInput("--exit-code goes with --text or --file.")
-    if line is not None:
-        return observation.record(observation.run(line, project.folder))
-    if observation.repeated and observation.repeated.captured and not project._remote:
-        return observation.record(_again(observation, observation.repeated, trust, budget))
-    if check and outcome:
-        return observation.record(gathering.from_text(project, outcome, reader, None))
-    raise BadInput("say what was seen: --text TEXT, --file FILE, or a command after --.")
+    elif line is not None:
+        got = observation.run(line, project.folder)
+    elif observation.repeated and observation.repeated.captured and not project._remote:
+        got = _again(observation, observation.repeated, trust, budget)
+    elif check and outcome:
+        got = gathering.from_text(project, outcome, reader, None)
+    else:
+        raise BadInput("say what was seen: --text TEXT, --file FILE, or a command after --.")
+    return observation.record(got)
 
 
 def _probe_repeated(observation: Observation, line: str | None) -> Evidence | None:
@@ -203,11 +174,8 @@ def _probe_repeated(observation: Observation, line: str | None) -> Evidence | No
     if line is None:
         return observation.repeated
     here = os.path.relpath(project.folder, root(project))
-    given = (
-        key_in(project, observation.case.state, line),
-        here,
-        observation.flags.get("source", by.source),
-    )
+    key = key_in(project, observation.case.state, line)
+    given = (key, here, observation.flags.get("source", by.source))
     return by if given == (by.command_key, by.entry.details.get("folder"), by.source) else None
 
 
@@ -229,9 +197,9 @@ def _purpose(state: State, given: str) -> str:
     return name
 
 
-def _check_running(project: Project, state: State, line: str | None) -> str | None:
+def _check_running(project: Project, state: State, line: str) -> str | None:
     """A check is known by its command, so running that command observes the check."""
-    if line is None or state.model is None:
+    if state.model is None:
         return None
     key = key_in(project, state, line)
     names = [c.name for c in state.model.checks.values() if c.command_key == key]

@@ -25,10 +25,9 @@ from ruleout.case.proofs.experiments import (
 from ruleout.case.proofs.origins import RESULTS, TODAY, origin_of
 from ruleout.case.state import State
 from ruleout.case.vocabulary import residual_percent
+from ruleout.casework.accepting import notes_after
 from ruleout.casework.cases import Case
-from ruleout.casework.experiments.accepting import notes_after
 from ruleout.casework.experiments.baseline import Baseline, switching
-from ruleout.casework.observing import sandbox
 from ruleout.casework.observing.probing import Prober
 from ruleout.casework.pending import Pending, as_evidence, new_record
 from ruleout.casework.writing import Written, commit
@@ -37,7 +36,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods import ratios
 from ruleout.methods.experiment import METHOD, Counts, Result, Seen, Side
 from ruleout.methods.rates import runs_expected
-from ruleout.project import state_folder
+from ruleout.project import sandbox, state_folder
 from ruleout.running.budget import Budget
 from ruleout.running.focus import Focus
 from ruleout.running.loop import Loop, RunLog, if_cut_short, interruptible

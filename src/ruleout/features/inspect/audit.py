@@ -91,21 +91,20 @@ def _findings(condition: AuditCondition, paint: Paint) -> list[str]:
 def _conclusion(result: Audit, paint: Paint) -> str:
     failing = sum(condition.result == "fail" for condition in result.conditions)
     unchecked = sum(condition.result == "unchecked" for condition in result.conditions)
-    if failing or unchecked:
-        said = f"{failing} failing, {unchecked} unchecked"
-    elif result.lacking:
-        said = f"no condition fails, but it is not accepted by {' or by '.join(result.lacking)}"
-    elif result.ok:
-        said = "no condition fails"
-    elif result.view_faults:
-        said = "no condition fails, but the views are not the record's: ruleout materialize"
-    elif result.unsealed:
-        said = "no condition fails, but --strict needs a seal"
-    elif result.state == Phase.ACCEPTED and not result.qualifiers:
-        said = "no condition fails, but --strict allows no fix that did not work"
-    elif result.state == Phase.ACCEPTED:
-        said = "no condition fails, but --strict allows no qualifier"
-    else:
-        said = "no condition fails, but --strict needs an accepted case"
+    said = f"{failing} failing, {unchecked} unchecked"
+    if not (failing or unchecked):
+        said = "no condition fails" + ("" if result.ok else f", but {_lacks(result)}")
     by = f" by {' and '.join(result.proof)}" if result.proof else ""
     return f"{result.case} ({result.state}{by}): {paint(said, 'good' if result.ok else 'bad')}"
+
+
+def _lacks(result: Audit) -> str:
+    if result.lacking:
+        return f"it is not accepted by {' or by '.join(result.lacking)}"
+    if result.view_faults:
+        return "the views are not the record's: ruleout materialize"
+    if result.unsealed:
+        return "--strict needs a seal"
+    if result.state != Phase.ACCEPTED:
+        return "--strict needs an accepted case"
+    return f"--strict allows no {'qualifier' if result.qualifiers else 'fix that did not work'}"

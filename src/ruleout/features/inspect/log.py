@@ -7,6 +7,7 @@ from ruleout.case.events import headline
 from ruleout.case.timeline import Move, timeline
 from ruleout.case.vocabulary import Status
 from ruleout.casework.cases import load
+from ruleout.checkpoints.links import of_case
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import STATUS_TONES, Paint
 from ruleout.errors import BadInput
@@ -34,8 +35,6 @@ def log(
     last: Annotated[int | None, Arg("Show only the latest entries", metavar="N")] = None,
 ) -> Log:
     """Show the timeline in ledger order: each record, what it moved, and the checkpoints."""
-    from ruleout.checkpoints.links import of_case
-
     if last is not None and last < 1:
         raise BadInput("--last takes a number above 0.")
     case = load(project)
@@ -43,15 +42,13 @@ def log(
     events = []
     for entry, moved, *_ in timeline(state):
         said = headline(state, entry), caveat(state, entry), moved
-        events.append(
-            (entry.position, Event(entry.label, entry.record.type, entry.record.created_at, *said))
-        )
+        event = Event(entry.label, entry.record.type, entry.record.created_at, *said)
+        events.append((entry.position, event))
     for point in of_case(project, case.id) if has_store(project) else ():
         summary = f"Checkpoint ({point.confidence:g}): {clip(point.task, 160)}"
         fault = f"tainted: {point.taint_reason}" if point.tainted else ""
-        events.append(
-            (point.position, Event(point.id, "Checkpoint", point.created_at, summary, fault, []))
-        )
+        event = Event(point.id, "Checkpoint", point.created_at, summary, fault, [])
+        events.append((point.position, event))
     ordered = [event for _, event in sorted(events, key=lambda pair: pair[0])]
     return Log(case.id, ordered[-last:] if last else ordered)
 

@@ -9,12 +9,7 @@ from ruleout.casework.publishing import report_data_for, write_folder
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput
-from ruleout.project import (
-    Project,
-    case_folder,
-    path,
-    shown,
-)
+from ruleout.project import Project, case_folder, path, shown
 from ruleout.reports import markdown
 
 

@@ -21,11 +21,7 @@ from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, RuleoutError
 from ruleout.gate.qualifiers import in_words
-from ruleout.project import (
-    Project,
-    path,
-    shown,
-)
+from ruleout.project import Project, path, shown
 from ruleout.reports import markdown
 from ruleout.reports.references import REPORT
 

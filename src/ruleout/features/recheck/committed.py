@@ -12,10 +12,8 @@ from ruleout.case.replay import replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.casework import sealing
-from ruleout.casework.auditing import audit_case
+from ruleout.casework.auditing import audit_case, reverify, view_faults, views_in
 from ruleout.casework.cases import Case
-from ruleout.casework.reverify import reverify
-from ruleout.casework.views import view_faults, views_in
 from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.features.recheck.plans import Plan, files_of, fix_of, left_by
 from ruleout.files import write_atomically
