@@ -14,12 +14,17 @@ from time import perf_counter
 
 from bench.statistics import draw, first_looks, rates
 from ruleout.methods.bisection import Bisection
-from ruleout.methods.experiment import Seen
+from ruleout.methods.experiment import NO_RUNS, Seen
 from ruleout.methods.shrinking import Shrinking
 
 COMMITS = 256
 RUN_LIMIT = 5000
 BAYESECT_CONFIDENCE = 0.95  # the default of `git bayesect run`
+
+
+def line(commits, looks=NO_RUNS):
+    """A search of a history with no merge, whose commits are numbered from the good one."""
+    return Bisection("0", {str(commit + 1): [str(commit)] for commit in range(commits)}, looks)
 
 
 def finish(search, trial):
@@ -42,7 +47,7 @@ def regression(before, after, rng, commits=COMMITS):
 
 def bisect(before, after, rng, commits=COMMITS):
     culprit, trial = regression(before, after, rng, commits)
-    search = Bisection.over([str(commit) for commit in range(commits + 1)], looks_at(after, rng))
+    search = line(commits, looks_at(after, rng))
     return len(finish(search, trial)), search.finding == ("culprit", (str(culprit),))
 
 

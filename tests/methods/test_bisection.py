@@ -5,15 +5,11 @@ from random import Random
 
 import pytest
 
-from bench.searches import bisect, finish, measure, regression
+from bench.searches import bisect, finish, line, measure, regression
 from bench.statistics import draw
 from ruleout.methods import bisection
 from ruleout.methods.bisection import Bisection
 from ruleout.methods.experiment import Counts, Seen
-
-
-def line(commits):
-    return Bisection.over([str(commit) for commit in range(commits + 1)])
 
 
 def steady(culprit, broken=()):
@@ -120,7 +116,7 @@ def test_an_end_that_is_not_as_claimed(trial, ending, end):
 def test_a_symptom_that_was_always_flaky_is_seldom_blamed_on_a_commit():
     rng, endings = Random(1), []
     for _ in range(20):
-        search = Bisection.over([str(commit) for commit in range(17)], Counts(1, 2))
+        search = line(16, Counts(1, 2))
         finish(search, lambda _: draw(rng, 0.3))
         endings.append(search.finding.ending)
     assert endings.count("good-shows") >= 16
@@ -136,21 +132,6 @@ def test_a_resumed_search_goes_on_alike():
         resumed.add(commit, seen)
     assert resumed.belief == whole.belief
     assert sum(whole.belief.values()) == pytest.approx(1)
-
-
-@pytest.mark.parametrize(
-    ("build", "message"),
-    [
-        (lambda: Bisection.over(["a"]), "two values"),
-        (lambda: Bisection.over(["a", "b", "a"]), "once"),
-        (lambda: Bisection("a", {}), "comes after"),
-        (lambda: Bisection("a", {"c": ["b"], "b": ["a"]}), "before one of its parents"),
-        (lambda: Bisection("a", {"b": ["a"], "c": ["a"]}), "ancestor of the bad end"),
-    ],
-)
-def test_a_history_that_cannot_be_searched_is_refused(build, message):
-    with pytest.raises(ValueError, match=message):
-        build()
 
 
 @pytest.mark.slow

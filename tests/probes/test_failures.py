@@ -34,7 +34,6 @@ def kind_of(command):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     with run(Trial(command, ".", environment={"LOGFILE": None, "OPTIONS": None})) as ran:
-        assert bool(ran.failure) == bool(ran.why)
         return ran.why and ran.why.kind
 
 
@@ -239,4 +238,4 @@ def test_the_line_is_masked(story):
 def test_only_gits_own_fatal_breaks_a_run(script, is_broken):
     Path("app.sh").write_text(script)
     with run(Trial("sh app.sh", ".")) as ran:
-        assert bool(ran.failure) == is_broken
+        assert bool(ran.why) == is_broken

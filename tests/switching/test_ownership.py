@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ruleout.worktree.lines import edited, edits
-from ruleout.worktree.ownership import combined, own_edits, without
+from ruleout.worktree.ownership import combined, own_edits
 from ruleout.worktree.paths import is_test
 from tests.switching.project import Program
 
@@ -60,7 +60,6 @@ def test_a_name_owns_what_no_other_has_taken(project, first, then, alone, includ
     assert names.text("second") == lines(alone)
     if included or alone != then:
         assert names.side("first", "second") == names.now
-    assert without(names.tree, names.baseline, names.now, names.taken.values()) == names.baseline
 
 
 def test_new_deleted_and_binary_files_and_modes_are_owned(project):
@@ -88,14 +87,6 @@ def test_where_names_overlap_the_later_wins(project):
     names.take("one", {"f": lines("A 1 c")})
     names.take("two", {"f": lines("a 2 c")})
     assert (names.text("one", "two"), names.text("two", "one")) == (lines("A 2 c"), lines("A 1 c"))
-
-
-def test_without_keeps_the_edits_that_nobody_took(project):
-    names = Names(project, {"f": lines("a b c d")})
-    names.take("one", {"f": lines("f(a) b C d"), "new": "x\n"})
-    now = project.state({"f": lines("f(a,2) b C D")})
-    off = without(names.tree, names.baseline, now, [names.taken["one"]])
-    assert off == names.tree.with_file(names.baseline, "f", lines("a b c D").encode())
 
 
 @pytest.mark.parametrize(

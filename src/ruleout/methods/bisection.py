@@ -6,7 +6,7 @@ rule, and run next where the outcome says most about the culprit. A steady sympt
 binary search. With a flaky one, a clean run only shifts the belief, so one lucky run misleads
 nobody. The good end is a suspect too: as the culprit, it means that it was never good.
 
->>> search = Bisection.over(["1.0", "1.1", "1.2", "2.0", "2.1"])
+>>> search = Bisection("1.0", {"1.1": ["1.0"], "1.2": ["1.1"], "2.0": ["1.2"], "2.1": ["2.0"]})
 >>> while (release := search.next()) is not None:
 ...     search.add(release, Seen.PRESENT if release >= "1.2" else Seen.ABSENT)
 >>> search.finding.ending.value, search.finding.suspects
@@ -15,6 +15,7 @@ nobody. The good end is a suspect too: as the culprit, it means that it was neve
 To resume, add the stored runs to a new search. The answer is a lead, for an experiment to prove.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
@@ -89,7 +90,24 @@ class _Spread(NamedTuple):
     base_noise: float
 
 
-class Bisection:
+class CommitSearch(ABC):
+    """Each step follows from the runs so far: a commit to run, or the end."""
+
+    @abstractmethod
+    def _step(self) -> Finding | str: ...
+
+    def next(self) -> str | None:
+        """The commit to run next, or None when there is a finding."""
+        step = self._step()
+        return None if isinstance(step, Finding) else step
+
+    @property
+    def finding(self) -> Finding | None:
+        step = self._step()
+        return step if isinstance(step, Finding) else None
+
+
+class Bisection(CommitSearch):
     """A search between `good` and the last commit of `parents`, which is the bad end.
 
     `parents` maps each commit after `good` to its parents, oldest first, as
@@ -100,8 +118,6 @@ class Bisection:
     def __init__(
         self, good: str, parents: Mapping[str, Sequence[str]], looks: Counts = NO_RUNS
     ) -> None:
-        if not parents or good in parents:
-            raise ValueError("a search needs a good end, and a bad one that comes after it")
         self.commits = (good, *parents)
         self.counts: dict[str, Counts] = {}
         self._place = {name: place for place, name in enumerate(self.commits)}
@@ -112,16 +128,12 @@ class Bisection:
         self._steps: list[tuple[int, list[int]]] = []
         above = [[self._place.get(name, 0) for name in names] or [0] for names in parents.values()]
         for place, its_parents in enumerate(above, 1):
-            if max(its_parents) >= place:
-                raise ValueError(f"{self.commits[place]} is listed before one of its parents")
             ancestors = 1 << place
             for parent in its_parents:
                 ancestors |= self._ancestors[parent]
             main = max(its_parents, key=lambda parent: self._ancestors[parent].bit_count())
             self._steps.append((main, list(_members(ancestors & ~self._ancestors[main]))))
             self._ancestors.append(ancestors)
-        if self._ancestors[-1].bit_count() != len(self.commits):
-            raise ValueError(f"not every commit is an ancestor of the bad end, {self.commits[-1]}")
         self._descendants = [1 << place for place in range(len(self.commits))]
         for place in range(self._last, 0, -1):
             for parent in above[place - 1]:
@@ -138,13 +150,6 @@ class Bisection:
             (self._ancestors[-1] - 1, [each * prior for prior in priors]),
         ]
 
-    @classmethod
-    def over(cls, values: Sequence[str], looks: Counts = NO_RUNS) -> "Bisection":
-        """A search of ordered values, of which the first is good and the last is bad."""
-        if len(values) < 2 or len(set(values)) < len(values):
-            raise ValueError("a search needs two values or more, each given once")
-        return cls(values[0], {after: [before] for before, after in pairwise(values)}, looks)
-
     def add(self, commit: str, seen: Seen) -> None:
         ancestors = self._ancestors[self._place[commit]]
         self.counts[commit] = self.counts.get(commit, NO_RUNS).plus(seen)
@@ -160,44 +165,34 @@ class Bisection:
             if part
         ]
 
-    def next(self) -> str | None:
-        """The commit to run next, or None when there is a finding."""
-        step = self._step()
-        return None if isinstance(step, Finding) else self.commits[step]
-
-    @property
-    def finding(self) -> Finding | None:
-        step = self._step()
-        return step if isinstance(step, Finding) else None
-
     @property
     def belief(self) -> dict[str, float]:
         """Each commit's chance of being the culprit, oldest first."""
         return dict(zip(self.commits, self._spread().belief, strict=True))
 
-    def _step(self) -> Finding | int:
-        """How the search ends, or else the place to run next."""
+    def _step(self) -> Finding | str:
         good, bad = self._at(0), self._at(self._last)
         if not bad.present:
             if bad.broken >= ALL_BROKEN and not bad.sound:
                 return Finding(Ending.BAD_BROKEN, self.commits[-1:])
             if bad.runs >= PATIENCE:
                 return Finding(Ending.BAD_IS_CLEAN, self.commits[-1:])
-            return self._last
+            return self.commits[-1]
         if not good.sound:
-            return Finding(Ending.GOOD_BROKEN, self.commits[:1]) if good.broken >= ALL_BROKEN else 0
+            is_dead = good.broken >= ALL_BROKEN
+            return Finding(Ending.GOOD_BROKEN, self.commits[:1]) if is_dead else self.commits[0]
         spread = self._spread()
         belief = spread.belief
         builds = self._chances_to_build()
         suspects = max(self._look_alikes(belief, builds), key=lambda s: sum(belief[p] for p in s))
         if sum(belief[place] for place in suspects) < SURE:
-            return self._most_telling(spread, builds)
+            return self.commits[self._most_telling(spread, builds)]
         if suspects == [0] and not good.present:
-            return 0  # the user is not told that it shows there until it has
+            return self.commits[0]  # the user is not told that it shows there until it has
         if len(suspects) <= STRETCH:
             for place in suspects:
                 if self._at(place) == Counts(broken=1):  # it may have been a hiccup
-                    return place
+                    return self.commits[place]
         names = tuple(self.commits[place] for place in suspects)
         if suspects == [0]:
             return Finding(Ending.GOOD_SHOWS, names)

@@ -60,8 +60,6 @@ class Shrinking:
     """
 
     def __init__(self, size: int, wanted: Seen = Seen.PRESENT, looks: Counts = NO_RUNS) -> None:
-        if size < 1 or wanted == Seen.BROKEN:
-            raise ValueError("a search needs an item or more, and a symptom present or absent")
         self.size = size
         self.wanted = wanted
         self.looks = looks
@@ -69,8 +67,6 @@ class Shrinking:
 
     def add(self, items: Iterable[int], seen: Seen) -> None:
         subset = sum(1 << item for item in set(items))
-        if subset >> self.size:
-            raise ValueError(f"there are only {self.size} items")
         self._counts[subset] = self._counts.get(subset, NO_RUNS).plus(seen)
 
     def next(self) -> tuple[int, ...] | None:

@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
-from ruleout.methods.bisection import STRETCH, Ending, Finding
+from ruleout.methods.bisection import STRETCH, CommitSearch, Ending, Finding
 from ruleout.methods.ratios import GAIN, ratio_of
 
 RUNS_A_POINT = 3
@@ -24,7 +24,7 @@ RUNS_A_POINT = 3
 SHARE = 0.3
 
 
-class Steps:
+class Steps(CommitSearch):
     """`good` and `parents` are as for a `Bisection`."""
 
     def __init__(self, good: str, parents: Mapping[str, Sequence[str]]) -> None:
@@ -37,15 +37,6 @@ class Steps:
 
     def level(self, commit: str) -> float | None:
         return min((value for value in self._runs[commit] if value is not None), default=None)
-
-    def next(self) -> str | None:
-        step = self._step()
-        return None if isinstance(step, Finding) else step
-
-    @property
-    def finding(self) -> Finding | None:
-        step = self._step()
-        return step if isinstance(step, Finding) else None
 
     def _step(self) -> Finding | str:
         for end, ending in ((self._bad, Ending.BAD_BROKEN), (self._good, Ending.GOOD_BROKEN)):

@@ -34,11 +34,6 @@ class Captured(NamedTuple):
     why: "Failure | None" = None  # masked
     errors: Callable[[], Iterable[str]] = tuple  # all of stderr, as `chunks` is of stdout
 
-    @property
-    def failure(self) -> str:
-        """Why the answer was never reached, with the line and the remedy. Empty if it was."""
-        return str(self.why or "")
-
 
 @contextmanager
 def capture(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from ruleout import limits
@@ -63,7 +64,5 @@ class Spool:
 
     def close(self) -> None:
         if self._file is not None:
-            try:  # noqa: SIM105
+            with suppress(OSError):  # a full disk fails the flush again, and `add` has said so
                 self._file.close()
-            except OSError:
-                pass  # a full disk fails the flush again, and `add` has reported that

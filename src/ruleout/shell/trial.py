@@ -41,13 +41,8 @@ class Ran(NamedTuple):
     stdout: Ends
     stderr: Ends
     chunks: Callable[[], Iterator[str]]  # all of stdout; valid inside the `with`
-    why: "Failure | None" = None  # `failure` in its parts, for a caller that may ask for just that
+    why: "Failure | None" = None  # the answer was never reached
     errors: Callable[[], Iterable[str]] = tuple  # all of stderr, likewise
-
-    @property
-    def failure(self) -> str:
-        """Why the answer was never reached, with the line and the remedy. Empty if it was."""
-        return str(self.why or "")
 
 
 @contextmanager

@@ -84,16 +84,6 @@ def combined(tree: Tree, baseline: str, patches: Iterable[Patch]) -> str:
     return tree.with_files(baseline, files)
 
 
-def without(tree: Tree, baseline: str, now: str, patches: Iterable[Patch]) -> str:
-    """`now` with these patches' edits off, along with any further edits to the same lines."""
-    files: Files = {}
-    for patch in reversed(list(patches)):
-        for path, file in _versions(tree, baseline, patch).items():
-            current = files[path] if path in files else tree.file(now, path)
-            files[path] = _take_out(tree.file(baseline, path), file, current).rest
-    return tree.with_files(now, files)
-
-
 def pieces(tree: Tree, a: str, b: str) -> list[Piece]:
     """The change from `a` to `b`, cut finer than a patch's hunks, which join nearby edits."""
     found = []

@@ -3,14 +3,14 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from ruleout import limits
 from ruleout.errors import BadInput
-from ruleout.text import encoding_of
+from ruleout.text import encoding_of, listed
 from ruleout.worktree.paths import checked
 
 _RANGES = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
@@ -82,6 +82,34 @@ class Patch:
             )
 
         return Patch(tuple(map(move, self.hunks)))
+
+    def placed(self, versions: Mapping[str, str], here: str) -> "Patch":
+        """The patch for those of these files whose hashes it names.
+
+        Under `diff.relative`, git leaves a folder out of its paths. `here` is the user's folder.
+        """
+        each = [
+            {
+                path.removesuffix(name)
+                for path, version in versions.items()
+                if f"/{path}".endswith(f"/{name}") and version[7:].startswith(old[1])
+            }
+            for name, header in {(hunk.source, hunk.header) for hunk in self.hunks}
+            if (old := re.search(r"(?m)^index (?!0+\.)(\w+)\.\.", header))
+        ]
+        folders = set.intersection(*each) if each else set()
+        folders = folders & {"", f"{here}/"} or folders
+        if folders <= {""}:
+            return self
+        if len(folders) > 1 or any(hunk.source != hunk.path for hunk in self.hunks):
+            raise BadInput(
+                f"the patch may be for {listed(sorted(f'./{folder}' for folder in folders))}. Make"
+                " it with `git diff --no-relative`, and give it from the worktree's root."
+            )
+        (folder,) = folders
+        files = groupby(self.hunks, lambda hunk: hunk.path)
+        moved = (Patch(tuple(hunks)).moved_to(folder + path) for path, hunks in files)
+        return Patch(tuple(hunk for part in moved for hunk in part.hunks))
 
     def with_line_ends(self, ends: dict[str, str]) -> "Patch":
         """The patch as if each of these paths ended its lines as given."""

@@ -49,13 +49,14 @@ def apply(files: Files, patch: bytes, reverse: bool) -> dict[str, File]:
         return dict(bench.staged())
 
 
-def merge(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
+def merge(ours: File, base: File, theirs: File) -> File | None:
     """None if the two changes conflict."""
     with _bench() as bench:
-        for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
-            bench.write(name, content)
+        for name, file in (("ours", ours), ("base", base), ("theirs", theirs)):
+            bench.write(name, file.content)
         done = bench.attempt("merge-file", "--stdout", "ours", "base", "theirs")
-        return None if done.returncode else done.stdout
+    mode = theirs.mode if ours.mode == base.mode else ours.mode
+    return None if done.returncode else File(mode, done.stdout)
 
 
 def unlike(a: Sequence[bytes], b: Sequence[bytes]) -> list[tuple[int, int, int, int]]:

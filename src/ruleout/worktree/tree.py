@@ -259,14 +259,8 @@ class Tree:
             base, old = (self.store.file(s[path]) if path in s else None for s in (after, before))
             if now in (base, old):
                 files[path] = old
-            elif (
-                now
-                and base
-                and old
-                and (text := scratch_repository.merge(now.content, base.content, old.content))
-                is not None
-            ):
-                files[path] = File(old.mode if now.mode == base.mode else now.mode, text)
+            elif now and base and old and (merged := scratch_repository.merge(now, base, old)):
+                files[path] = merged
             else:
                 raise DoesNotApply(
                     f"{commit} does not come out cleanly: {path} has changed there since. "

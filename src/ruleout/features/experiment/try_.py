@@ -31,7 +31,6 @@ from ruleout.shell.arguments import with_words
 from ruleout.text import listed, suggestion
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import checked
-from ruleout.worktree.placing import placed
 
 __all__ = ["render", "try_"]
 
@@ -136,11 +135,9 @@ def _files(
     revert: Text,
 ) -> Taken:
     if patch is not None:
-        read, here = (
-            Patch.read(path(project, patch)),
-            os.path.relpath(project.folder, root(project)),
-        )
-        return baseline.patch(placed(baseline.tree, baseline.snapshots()[0], read, here))
+        read = Patch.read(path(project, patch))
+        versions = baseline.tree.store.versions(baseline.snapshots()[0])
+        return baseline.patch(read.placed(versions, os.path.relpath(project.folder, root(project))))
     if revert is not None:
         return baseline.revert(revert)
     if edits is None:
