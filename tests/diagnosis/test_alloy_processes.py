@@ -20,7 +20,7 @@ import sys
 from ruleout.solvers.alloy.module import Module
 module = Module("hard.als", sys.argv[1])
 print(module._worker._process.pid, module._worker.child.folder, flush=True)
-module.run(module.commands[0], 120)
+module.find("run", module.commands[0], 120)
 """
 
 

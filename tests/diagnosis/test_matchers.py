@@ -16,7 +16,6 @@ from ruleout.modelfile.matchers import (
     MatcherKind,
     Measurement,
     Output,
-    PatternMatcher,
     load_matchers,
 )
 from ruleout.modelfile.outcomes import read_outcome
@@ -59,42 +58,20 @@ class Lines(NamedTuple):
         return value >= self.least
 
 
-class GrownPattern(NamedTuple):
-    """`match`, after it has gained a field."""
-
-    pattern: str
-    stream: str = "stdout"
-
-    @classmethod
-    def load(cls, table, key):
-        return cls(*PatternMatcher.load(table, key), table.text("stream") or "stdout")
-
-    measure = PatternMatcher.measure
-    accepts = PatternMatcher.accepts
-
-
 @pytest.fixture
 def grown(monkeypatch):
     """The matchers as a later release might have them."""
     monkeypatch.setitem(MATCHERS, "lines", MatcherKind(Lines, "Lines.", {"type": "integer"}))
-    monkeypatch.setitem(MATCHERS, "match", MATCHERS["match"]._replace(matcher=GrownPattern))
-    monkeypatch.setitem(loading.KEYS, "outcome", (*loading.KEYS["outcome"], "lines", "stream"))
+    monkeypatch.setitem(loading.KEYS, "outcome", (*loading.KEYS["outcome"], "lines"))
 
 
 def test_outcomes_keep_their_released_form():
     assert form_of(EVERY) == RELEASED
 
 
-def test_a_new_field_and_a_new_matcher_leave_other_forms_alone(grown):
+def test_a_new_matcher_counts_only_where_it_is_used(grown):
     assert form_of(EVERY) == RELEASED
-    assert form_of("{ a = { match = 'x', stream = 'stdout' } }") == '[["a","x",null,null,null]]'
-
-
-def test_a_new_field_and_a_new_matcher_count_where_they_are_used(grown):
-    used = form_of("{ a = { match = 'x', stream = 'stderr' }, b = { lines = 2 } }")
-    assert used == (
-        '[["a",["x",{"stream":"stderr"}],null,null,null],["b",null,null,null,null,{"lines":2}]]'
-    )
+    assert form_of("{ b = { lines = 2 } }") == '[["b",null,null,null,null,{"lines":2}]]'
 
 
 def test_a_released_case_verifies_after_the_matchers_have_grown(grown):

@@ -123,7 +123,8 @@ def test_the_only_possible_outcome_is_news_where_none_may_show():
     """
     backend = open_backend(load_model(text, "gap", str), 60)
     queries = [Query(("h",), exact=True, seen=seen) for seen in ((), (("gap", "yes"),))]
-    assert [("other", "no") in backend.possible(query) for query in queries] == [True, False]
+    left = [backend.layout.outcomes(backend.profile(query), "other") for query in queries]
+    assert left == [("yes", "no"), ("yes",)]
 
 
 @pytest.mark.parametrize("form", FORMS)

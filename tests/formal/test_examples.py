@@ -52,7 +52,7 @@ def test_outcomes_read_off_a_trace_are_those_that_solving_gives():
         for causes in [(), *((name,) for name in model.hypotheses)]:
             query = Query(causes, exact=True)
             solved = {shown for shown in every if backend.find(query._replace(seen=(shown,)))}
-            assert backend.possible(query) == solved
+            assert backend.profile(query) == backend.layout.pack(solved)
     finally:
         backend.close()
 

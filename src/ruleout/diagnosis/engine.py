@@ -15,14 +15,13 @@ only order the checks, and running out of time rules nothing out.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from itertools import islice, takewhile
 from math import inf
-from typing import TYPE_CHECKING, Self
 
 from ruleout import limits
-from ruleout.diagnosis.planning import separability
+from ruleout.diagnosis.planning import Plan, plan, separability
 from ruleout.diagnosis.ranking import Contenders
 from ruleout.diagnosis.results import Diagnosis, Fit, Lint, Observation, Why
 from ruleout.errors import Unavailable
@@ -30,9 +29,6 @@ from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Causes, Query, Undecided
 from ruleout.solvers.logic import Shown, minimal
 from ruleout.text import unknown
-
-if TYPE_CHECKING:
-    from ruleout.diagnosis.planning import Plan
 
 
 def open_backend(model: ModelSpec, seconds: float) -> Backend:
@@ -55,7 +51,7 @@ def open_backend(model: ModelSpec, seconds: float) -> Backend:
     return NarrowingBackend(model, seconds)
 
 
-class Engine:
+class Engine(AbstractContextManager["Engine"]):
     """Questions about one model, on one warm solver.
 
     `seconds` is shared by all calls, and runs only during them. Once it is spent, every answer
@@ -69,13 +65,7 @@ class Engine:
         self._rows: dict[Causes, int] = {}
         self._reasons = _Reasons()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         if self._backend is not None:
             self._backend.close()
             self._backend = None
@@ -139,7 +129,7 @@ class Engine:
                 reasons = partial(self._reasons.whys, backend, observations=observations)
                 return _diagnose(backend, seen, reasons if explain else _unexplained)
         except Undecided as error:
-            return _bare(Fit.UNKNOWN, None)._replace(reason=str(error))
+            return Diagnosis(Fit.UNKNOWN, unlisted=True, reason=str(error))
 
     def shows_a_listed_cause(self, observations: Sequence[Observation]) -> bool:
         """Whether the evidence shows a listed cause at work, even with the symptom left unsaid.
@@ -155,17 +145,15 @@ class Engine:
         except Undecided:
             raise TimeoutError from None
 
-    def plan(self, observations: Sequence[Observation], depth: int = limits.PLAN_DEPTH) -> "Plan":
+    def plan(self, observations: Sequence[Observation], depth: int = limits.PLAN_DEPTH) -> Plan:
         """The checks ahead as a decision tree, at most `depth` deep."""
-        from ruleout.diagnosis import planning
-
         seen = self._seen(observations)
         try:
             with self._solving() as backend:
                 state, candidates, _ = _candidates(backend, seen)
-                return planning.plan(backend, seen, state, candidates, depth)
+                return plan(backend, seen, state, candidates, depth)
         except Undecided:
-            return planning.no_plan(Fit.UNKNOWN)
+            return Plan(Fit.UNKNOWN, complete=False)
 
     def _seen(self, observations: Sequence[Observation]) -> tuple[Shown, ...]:
         checks = self.model.checks
@@ -179,25 +167,6 @@ class Engine:
 
 def _shown(observations: Sequence[Observation]) -> tuple[Shown, ...]:
     return tuple(dict.fromkeys((check, outcome) for _, check, outcome in observations))
-
-
-def _bare(state: Fit, scope: str | None) -> Diagnosis:
-    """A diagnosis with no candidate, which refutes no hypothesis."""
-    return Diagnosis(
-        state=state,
-        candidates=[],
-        unlisted=state is Fit.UNKNOWN,
-        next=[],
-        inseparable=[],
-        refuted={},
-        outside={},
-        unlisted_why=None,
-        unlisted_checks=[],
-        together=[],
-        conflict=None,
-        violated=[],
-        scope=scope,
-    )
 
 
 def _candidates(backend: Backend, seen: tuple[Shown, ...]) -> tuple[Fit, list[Causes], int]:
@@ -285,7 +254,7 @@ def _diagnose(
     if state is Fit.CONTRADICTION:
         whys, explained = whys_of({"": Query()})
         reason = _no_time(explained=explained)
-        return _bare(state, backend.scope)._replace(conflict=whys[""], reason=reason)
+        return Diagnosis(state, conflict=whys[""], scope=backend.scope, reason=reason)
 
     surviving = {name for causes in candidates for name in causes}
     fallen = [name for name in backend.model.hypotheses if name not in surviving]
@@ -320,7 +289,6 @@ def _diagnose(
         unlisted_why=whys.get(""),
         unlisted_checks=unlisted_checks,
         together=together,
-        conflict=None,
         violated=violated,
         scope=backend.scope,
         reason=_no_time(compared=compared, explained=explained),

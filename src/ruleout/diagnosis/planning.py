@@ -93,10 +93,10 @@ class PlanStep(NamedTuple):
 
 class Plan(NamedTuple):
     state: Fit
-    root: PlanStep | None  # None when there is no candidate
-    expected_cost: float
-    expected_checks: float
-    complete: bool  # if not, branches were cut, and the two expectations are lower bounds
+    root: PlanStep | None = None  # None when there is no candidate
+    expected_cost: float = 0.0
+    expected_checks: float = 0.0
+    complete: bool = True  # if not, branches were cut, and the two expectations are lower bounds
 
 
 class _Point(NamedTuple):
@@ -104,16 +104,12 @@ class _Point(NamedTuple):
     shares: dict[Causes, float]  # the chance of each candidate holding and leading here
 
 
-def no_plan(state: Fit) -> Plan:
-    return Plan(state, None, 0.0, 0.0, state is not Fit.UNKNOWN)
-
-
 def plan(
     backend: Backend, seen: tuple[Shown, ...], state: Fit, candidates: list[Causes], depth: int
 ) -> Plan:
     """Grow the likeliest branches first, so that the bound on size cuts the least likely."""
     if not candidates:
-        return no_plan(state)
+        return Plan(state)
     shares = dict(zip(candidates, chances(backend.model, candidates), strict=True))
     steps: dict[tuple[int, ...], PlanStep] = {}  # by the path of branches from the root
     queue: list[tuple[float, tuple[int, ...], _Point]] = [(-1.0, (), _Point(seen, shares))]

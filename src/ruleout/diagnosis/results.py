@@ -48,18 +48,19 @@ class Lint(NamedTuple):
     blocking: bool = True
 
 
+# ruff: noqa: RUF012  (nothing changes a diagnosis, so its empty parts may be shared)
 class Diagnosis(NamedTuple):
     state: Fit
-    candidates: list[Causes]  # the smaller first, then in the model's order
-    unlisted: bool  # whether "none of these" still fits
-    next: list[Gain]  # available, unobserved checks that are worth making, best first
-    inseparable: list[list[Causes]]  # groups that no available checks can ever tell apart
-    refuted: dict[str, Why]  # hypotheses that fit in no set of any size
-    outside: dict[str, Why]  # in no candidate, though some larger set that has them fits
-    unlisted_why: Why | None  # set once the unlisted cause is ruled out
-    unlisted_checks: list[str]  # would, or else could, rule it out if the first candidate holds
-    together: list[str]  # checks that separate candidates only jointly
-    conflict: Why | None  # set for a contradiction
-    violated: list[str]  # normative rules that cannot hold, by key
-    scope: str | None  # the bounds within which Alloy's answers hold
+    candidates: list[Causes] = []  # the smaller first, then in the model's order
+    unlisted: bool = False  # whether "none of these" still fits
+    next: list[Gain] = []  # available, unobserved checks that are worth making, best first
+    inseparable: list[list[Causes]] = []  # groups that no available checks can ever tell apart
+    refuted: dict[str, Why] = {}  # hypotheses that fit in no set of any size
+    outside: dict[str, Why] = {}  # in no candidate, though some larger set that has them fits
+    unlisted_why: Why | None = None  # set once the unlisted cause is ruled out
+    unlisted_checks: list[str] = []  # would, or else could, rule it out if the first one holds
+    together: list[str] = []  # checks that separate candidates only jointly
+    conflict: Why | None = None  # set for a contradiction
+    violated: list[str] = []  # normative rules that cannot hold, by key
+    scope: str | None = None  # the bounds within which Alloy's answers hold
     reason: str = ""  # why the state is unknown, or else what was left unsettled

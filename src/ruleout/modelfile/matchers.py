@@ -49,16 +49,9 @@ class Measurement(NamedTuple):
 
 
 class Matcher(Protocol):
-    """A named tuple of what the user wrote.
+    """A named tuple of one JSON value, which the user wrote. It goes into the check's signature."""
 
-    Its fields go into the check's signature (see `signatures.py`), so they hold JSON values, and
-    each field after the first has a default that means what the matcher did without that field.
-    """
-
-    @property
-    def _field_defaults(self) -> dict[str, Any]: ...
-
-    def _asdict(self) -> dict[str, Any]: ...
+    def __iter__(self) -> Iterator[Any]: ...
 
     @classmethod
     def load(cls, table: Section, key: str) -> Self:

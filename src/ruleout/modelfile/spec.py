@@ -97,7 +97,6 @@ _PLACED = ("match", "number", "exit")
 # must therefore give the same form for ever, and anything new appears only where a model uses it:
 #
 #     many = { number = ">= 96" }          ["many", null, ">= 96", null, null]
-#     a later field, not at its default    ["many", null, [">= 96", {"field": 1}], null, null]
 #     a later kind of matcher              ["many", null, null, null, null, {"kind": 1}]
 #     a key of the check on how to read    one more item after the outcomes: {"stderr": "read"}
 def outcome_forms(check: CheckSpec) -> list[Any]:
@@ -109,13 +108,7 @@ def outcome_forms(check: CheckSpec) -> list[Any]:
 
 
 def _outcome_form(outcome: OutcomeSpec) -> list[Any]:
-    forms = {key: _matcher_form(matcher) for key, matcher in outcome.matchers.items()}
+    forms = {key: given for key, (given,) in outcome.matchers.items()}
     placed = [outcome.name, *(forms.get(key) for key in _PLACED), outcome.when]
     later = {key: form for key, form in forms.items() if key not in _PLACED}
     return [*placed, later] if later else placed
-
-
-def _matcher_form(matcher: Matcher) -> Any:
-    (_, first), *others = matcher._asdict().items()
-    stated = {name: value for name, value in others if value != matcher._field_defaults[name]}
-    return [first, stated] if stated else first

@@ -6,7 +6,7 @@ whether the bulb can be dead though a spare stays dark too. The answer is such a
 None if there is provably none, or `Undecided`.
 
 The bulk questions have answers built on `find` that reuse each witness, and a back end overrides
-those that it can answer faster.
+those that it can answer faster. A bare table overrides all that it is asked, and needs no `find`.
 """
 
 import time
@@ -159,20 +159,15 @@ class Backend:
             yield witness.causes
             query = query.plus(("not", ("and", *(("holds", h) for h in sorted(witness.causes)))))
 
-    def possible(self, query: Query) -> frozenset[Shown]:
-        """Every outcome that shows in some world that fits."""
-        every = [(name, o) for name, check in self.model.checks.items() for o in check.outcomes]
+    def profile(self, query: Query) -> int:
+        """Every outcome that shows in some world that fits, as bits of `layout`."""
         found = {shown for known in filter(query.admits, self._witnesses) for shown in known.shown}
-        while missing := [shown for shown in every if shown not in found]:
+        while missing := [shown for shown in self.layout.places if shown not in found]:
             witness = self.witness(query.plus(("or", *showing(missing))))
             if witness is None:
                 break
             found |= witness.shown
-        return frozenset(found)
-
-    def profile(self, query: Query) -> int:
-        """`possible`, as bits of `layout`."""
-        return self.layout.pack(self.possible(query))
+        return self.layout.pack(found)
 
     def explain(self, query: Query) -> list[str]:
         """A minimal set of rules under which a query that does not fit still does not."""
@@ -183,16 +178,7 @@ class Backend:
 
     def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
         """Those of `names` that hold in some world that fits, with any others."""
-        wanted = list(names)
-        found = {
-            h for known in filter(Query(seen=seen).admits, self._witnesses) for h in known.causes
-        }
-        while missing := [("holds", name) for name in wanted if name not in found]:
-            witness = self.witness(Query(seen=seen).plus(("or", *missing)))
-            if witness is None:
-                break
-            found |= witness.causes
-        return found.intersection(wanted)
+        return {name for name in names if self.fits(Query((name,), seen=seen))}
 
     def alike(self, one: Query, other: Query, checks: Sequence[str]) -> bool | None:
         """Whether the two allow the very same joint results of `checks`. None if it cannot tell.

@@ -7,7 +7,8 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from ruleout.errors import Unavailable
 
@@ -15,7 +16,7 @@ from ruleout.errors import Unavailable
 _WATCHER = 'trap "" HUP INT TERM; read -r _; rm -rf -- "$0"; kill -s KILL 0'
 
 
-class ChildProcess:
+class ChildProcess(AbstractContextManager["ChildProcess"]):
     """A scratch folder and a process group that end together, on `close` or with this process."""
 
     def __init__(self) -> None:
@@ -34,9 +35,6 @@ class ChildProcess:
             process_group=0,
         )
         self._processes = [self._watcher]
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -35,9 +35,6 @@ class Layout:
     def pack(self, shown: Iterable[Shown]) -> int:
         return sum(1 << place for place in {self.places[one] for one in shown})
 
-    def unpack(self, bits: int) -> frozenset[Shown]:
-        return frozenset(shown for shown, place in self.places.items() if bits >> place & 1)
-
     def mask(self, checks: Iterable[str]) -> int:
         """Every outcome of these checks."""
         return sum(mask << start for start, mask in map(self.fields.__getitem__, checks))

@@ -1,9 +1,9 @@
 """A table of predictions needs no solver: sets of causes and of outcomes are integers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from ruleout.modelfile.spec import ModelSpec
-from ruleout.solvers.backend import Backend, Query, Witness
+from ruleout.solvers.backend import Backend, Query
 from ruleout.solvers.layout import ones
 from ruleout.solvers.logic import Shown, minimal, table_rules
 
@@ -34,21 +34,12 @@ class TableBackend(Backend):
         for key, rule in self._rules.items():
             self._keys_of.setdefault(rule.check, []).append(key)
 
-    def find(self, query: Query) -> Witness | None:
-        for causes, allowed in self._search(query, self._without(query)):
-            shown = ((c, self.layout.outcomes(allowed, c)[0]) for c in self.model.checks)
-            return Witness(self._named(causes), frozenset(shown))
-        return None
-
     def fits(self, query: Query) -> bool:
         return any(self._search(query, self._without(query)))
 
     def sets(self, seen: tuple[Shown, ...], size: int) -> Iterator[frozenset[str]]:
         for causes, _ in self._search(Query(at_most=size, seen=seen), self._whole, size=size):
-            yield self._named(causes)
-
-    def possible(self, query: Query) -> frozenset[Shown]:
-        return self.layout.unpack(self.profile(query))
+            yield frozenset(self._names[index] for index in ones(causes))
 
     def profile(self, query: Query) -> int:
         table = self._without(query)
@@ -60,13 +51,6 @@ class TableBackend(Backend):
                 narrower = query._replace(seen=(*query.seen, shown))
                 found |= next(self._search(narrower, table), (0, 0))[1]
         return found
-
-    def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
-        return {name for name in names if self.fits(Query((name,), seen=seen))}
-
-    def alike(self, one: Query, other: Query, checks: Sequence[str]) -> bool:
-        # Once the causes are fixed, no check of a table bears on another.
-        return not (self.profile(one) ^ self.profile(other)) & self.layout.mask(checks)
 
     def explain(self, query: Query) -> list[str]:
         """Narrowed to a few checks first: a large table has a rule for every cell."""
@@ -81,9 +65,6 @@ class TableBackend(Backend):
         # The rules of the hypotheses in question first, since they are the likeliest to be needed.
         keys.sort(key=lambda key: self._rules[key].given not in query.holding)
         return minimal(keys, lambda kept: not any(self._search(query, self._table(kept))))
-
-    def _named(self, causes: int) -> frozenset[str]:
-        return frozenset(self._names[index] for index in ones(causes))
 
     def _without(self, query: Query) -> _Table:
         if not query.without:
@@ -126,8 +107,7 @@ class TableBackend(Backend):
         Adding a cause narrows what is predicted, and helps only by lifting a default. So where a
         default leaves a check no outcome, only the causes that lift it are worth trying.
         """
-        if query.also:
-            raise NotImplementedError("a table has no logic")
+        assert not query.also, "a table has no logic"
         layout = self.layout
         allowed = self._allowed_by(query.seen)
         held = sum(1 << index for index in {self._index[name] for name in query.holding})

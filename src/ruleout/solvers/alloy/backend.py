@@ -35,8 +35,6 @@ class AlloyBackend(Backend):
         self._module.close()
 
     def find(self, query: Query) -> Witness | None:
-        self.remaining()  # no JVM is started again once the time is spent
-        self._module.wake()
         facts = [*self._binding.always]
         facts += [text for key, text in self._rules.items() if key not in query.without]
         for formula in query.formulas(self.model):
@@ -44,7 +42,7 @@ class AlloyBackend(Backend):
             facts += map(self._text, formula[1:] if formula[0] == "and" else [formula])
         holds, shows = self._binding.holds, self._binding.shows
         probes = [*holds.values(), *shows.values()]
-        truths = self._module.solve(self._binding.command, facts, probes, self.remaining())
+        truths = self._module.find("solve", self._binding.command, self.remaining(), facts, probes)
         if truths is None:
             return None
         return Witness(

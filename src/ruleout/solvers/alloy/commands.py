@@ -100,8 +100,7 @@ def run_commands(name: str, text: str, seconds: float) -> Proof:
             try:
                 if (left := deadline - time.monotonic()) <= 0:
                     raise Undecided("the time limit was reached")
-                module.wake()
-                xml = module.run(command, left)
+                xml = module.find("run", command, left)
             except Undecided as reason:
                 details.append(f"{_title(command)}: undecided, {reason}")
                 continue
@@ -147,8 +146,7 @@ def _vacuous(module: Module, found: dict[Command, bool], deadline: float) -> lis
         return []
     command = next(iter(found))
     try:
-        module.wake()
-        if module.is_consistent(command, deadline - time.monotonic()):
+        if module.find("facts", command, deadline - time.monotonic()):
             return []
     except Undecided:
         return []

@@ -1,19 +1,15 @@
 """Alloy inside Python, through JPype. Run as `host.py LIBJVM JAR JVM-OPTION...`.
 
-A request is one line of fields: a method of Host, and its arguments. A reply is one line that
-starts with `ruleout:`, since the JVM may print lines of its own, and then holds rows split by `;`.
-Fields are base64, split by commas. Any failure gives the row `error CLASS LINE COLUMN MESSAGE`.
+A request is one line of JSON: a method of Host, and its arguments. A reply is one line that starts
+with `ruleout:`, since the JVM may print lines of its own. It holds the `answer`, or an `error`.
 """
 
+import json
 import re
 import sys
-from base64 import b64decode, b64encode
-from collections.abc import Sequence
 from typing import Any
 
 import jpype
-
-Rows = Sequence[Sequence[object]]
 
 
 def alloy(name: str) -> Any:
@@ -36,12 +32,13 @@ class Host:
         self.module: Any = None
         self.parsed: dict[str, Any] = {}
 
-    def scan(self, text: str) -> Rows:
+    def scan(self, text: str) -> object:
+        """The module's name, and what it opens."""
         module = self.parser.parseOneModule(text)
-        opens = [("open", each.filename, line_of(each)) for each in module.getOpens()]
-        return [("module", module.getModuleName()), *opens]
+        return module.getModuleName(), [(one.filename, line_of(one)) for one in module.getOpens()]
 
-    def load(self, path: str) -> Rows:
+    def load(self, path: str) -> object:
+        """The file's commands, predicates and warnings."""
         # JPype cannot extend a Java class, so warnings come through the command line's reporter.
         log = jpype.JClass("aQute.lib.env.Env")()
         reporter = jpype.JClass("org.alloytools.alloy.cli.SimpleReporter")
@@ -49,60 +46,49 @@ class Host:
         constructor.setAccessible(True)
         self.module = self.parser.parseEverything_fromFile(constructor.newInstance(log), None, path)
         self.parsed.clear()
-        rows: list[Sequence[object]] = [
-            (
-                "command",
-                c.label,
-                "check" if c.check else "run",
-                c.expects,
-                c.bitwidth,
-                line_of(c),
-                c,
-            )
+        commands = [
+            (c.label, "check" if c.check else "run", c.expects, c.bitwidth, line_of(c), c)
             for c in self.module.getAllCommands()
         ]
-        rows += [
-            ("pred", f.label, f.count(), line_of(f)) for f in self.module.getAllFunc() if f.isPred
-        ]
-        for warning in log.getWarnings():
-            if found := re.match(rf"line (\d+), .*?{re.escape(path)} (.*)", str(warning), re.S):
-                rows.append(("warning", *found.groups()))
-        return rows
+        preds = [(f.label, f.count(), line_of(f)) for f in self.module.getAllFunc() if f.isPred]
+        pattern = rf"(?s)line (\d+), .*?{re.escape(path)} (.*)"
+        warnings = (re.match(pattern, str(warning)) for warning in log.getWarnings())
+        return commands, preds, [found.groups() for found in warnings if found]
 
-    def run(self, index: str, width: str) -> Rows:
+    # Each of the next three gives None where there is no instance.
+
+    def run(self, index: int, width: int) -> object:
         solution = self.execute(self.command(index, width))
         if not solution.satisfiable():
-            return []
+            return None
         xml = jpype.JClass("java.io.StringWriter")()
         none = jpype.JClass("java.util.Collections")
         writer = jpype.JClass("java.io.PrintWriter")(xml)
         solution.writeXML(writer, none.emptyList(), none.emptyMap())
-        return [("instance", xml)]
+        return xml
 
-    def facts(self, index: str, width: str) -> Rows:
-        command = self.command(index, width)
-        solution = self.execute(command.change(self.module.getAllReachableFacts()))
-        return [("instance",)] if solution.satisfiable() else []
+    def facts(self, index: int, width: int) -> object:
+        command = self.command(index, width).change(self.module.getAllReachableFacts())
+        return bool(self.execute(command).satisfiable()) or None
 
-    def solve(self, index: str, width: str, facts: str, probes: str) -> Rows:
+    def solve(self, index: int, width: int, facts: list[str], probes: list[str]) -> object:
         command = self.command(index, width)
         formula = command.formula
-        for fact in facts.splitlines():
+        for fact in facts:
             formula = formula.and_(self.expression(fact))
         solution = self.execute(command.change(formula))
         if not solution.satisfiable():
-            return []
-        truths = [solution.eval(self.expression(probe)) for probe in probes.splitlines()]
-        return [("instance", "".join("1" if truth else "0" for truth in truths))]
+            return None
+        return [bool(solution.eval(self.expression(probe))) for probe in probes]
 
-    def command(self, index: str, width: str) -> Any:
+    def command(self, index: int, width: int) -> Any:
         """One of the file's commands, with integers of this many bits."""
-        c = self.module.getAllCommands().get(int(index))
-        if int(width) == (4 if c.bitwidth < 0 else c.bitwidth):
+        c = self.module.getAllCommands().get(index)
+        if width == (4 if c.bitwidth < 0 else c.bitwidth):
             return c
         position = c.pos() if callable(c.pos) else c.pos
         named = (position, c.nameExpr, c.label, c.check)
-        bounds = (c.overall, int(width), c.maxseq, c.minprefix, c.maxprefix)
+        bounds = (c.overall, width, c.maxseq, c.minprefix, c.maxprefix)
         rest = (c.expects, c.scope, c.additionalExactScopes, c.commandKeyword, c.formula, c.parent)
         return alloy("ast.Command")(*named, *bounds, *rest)
 
@@ -117,29 +103,26 @@ class Host:
         return self.parsed[text]
 
 
-def failure(error: Any) -> Rows:
+def failure(error: Any) -> object:
     kind = error.getClass().getSimpleName()
     if isinstance(error, alloy("alloy4.Err")):
-        return [("error", kind, error.pos.y, error.pos.x, error.msg)]
-    return [("error", kind, 0, 0, error.toString())]
+        return kind, error.pos.y, error.pos.x, error.msg
+    return kind, 0, 0, error.toString()
 
 
-def reply(rows: Rows) -> None:
-    encoded = (b",".join(b64encode(str(field).encode()) for field in row) for row in rows)
-    sys.stdout.buffer.write(b"\nruleout:" + b";".join(encoded) + b"\n")
-    sys.stdout.buffer.flush()
+def reply(**fields: object) -> None:
+    print(f"\nruleout:{json.dumps(fields, default=str)}", flush=True)
 
 
 def main(library: str, jar: str, *options: str) -> None:
     jpype.startJVM(library, *options, classpath=[jar])
     host = Host()
-    reply([("version", alloy("alloy4.Version").getShortversion())])
-    for line in sys.stdin.buffer:
-        verb, *arguments = (b64decode(field).decode() for field in line.split(b","))
+    reply(answer=alloy("alloy4.Version").getShortversion())
+    for verb, *arguments in map(json.loads, sys.stdin):
         try:
-            reply(getattr(host, verb)(*arguments))
+            reply(answer=getattr(host, verb)(*arguments))
         except jpype.JException as error:
-            reply(failure(error))
+            reply(error=failure(error))
 
 
 if __name__ == "__main__":

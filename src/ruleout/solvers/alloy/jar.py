@@ -3,10 +3,11 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from ruleout.errors import Unavailable
 from ruleout.files import write_atomically
+from ruleout.solvers.child_process import ChildProcess
 from ruleout.text import clip
 
 VERSION = "6.2.0"
@@ -69,18 +70,17 @@ def install(progress: Progress) -> str:
     """Put a verified jar in the cache, and say where it came from."""
     if official_build(cached_path()):
         return "the cache, where it already was"
+    routes: dict[str, Callable[[], bytes]] = {
+        "Maven's local repository": lambda: _read(maven_path()),
+        "mvn dependency:get": lambda: _resolve(progress),
+        "the GitHub release": lambda: _download(RELEASE_URL, progress),
+    }
     if url := os.environ.get("RULEOUT_ALLOY_URL"):
-        routes = {"RULEOUT_ALLOY_URL": _download(url, progress)}
-    else:
-        routes = {
-            "Maven's local repository": _read(maven_path()),
-            "mvn dependency:get": _resolve(progress),
-            "the GitHub release": _download(RELEASE_URL, progress),
-        }
+        routes = {"RULEOUT_ALLOY_URL": lambda: _download(url, progress)}
     tried = []
-    for origin, blocks in routes.items():
+    for origin, fetch in routes.items():
         try:
-            _keep(blocks)
+            _keep(fetch())
         except _NoJar as failure:
             tried.append(f"\n  {origin}: {failure}")
         else:
@@ -91,53 +91,47 @@ def install(progress: Progress) -> str:
     )
 
 
-def _keep(blocks: Iterable[bytes]) -> None:
+def _keep(data: bytes) -> None:
     """Nothing reaches the disk until its checksum is known to be right."""
-    data = bytearray()
-    for block in blocks:
-        data += block
-        if len(data) > _MOST_BYTES:
-            raise _NoJar(f"refused: it is over {_MOST_BYTES:,} bytes")
+    if len(data) > _MOST_BYTES:
+        raise _NoJar(f"refused: it is over {_MOST_BYTES:,} bytes")
     checksum = hashlib.sha256(data).hexdigest()
     if checksum not in CHECKSUMS:
         raise _NoJar(f"refused: wrong checksum, sha256 {checksum} is not Alloy {VERSION}'s")
     target = cached_path()
     try:
-        write_atomically(target, bytes(data))
+        write_atomically(target, data)
     except OSError as error:
         raise Unavailable(
             f"cannot write {target}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
         ) from None
 
 
-def _read(path: str) -> Iterator[bytes]:
+def _read(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            while block := file.read(_BLOCK):
-                yield block
+            return file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise _NoJar(error.strerror) from None
 
 
-def _download(url: str, progress: Progress) -> Iterator[bytes]:
+def _download(url: str, progress: Progress) -> bytes:
     from http.client import HTTPException
     from urllib.request import urlopen
 
     try:
         with urlopen(url, timeout=30) as response:
-            total, done = int(response.headers.get("Content-Length") or 0), 0
-            while block := response.read(_BLOCK):
-                done += len(block)
-                progress("downloading Alloy", done, max(total, done))
-                yield block
+            total, data = int(response.headers.get("Content-Length") or 0), bytearray()
+            while len(data) <= _MOST_BYTES and (block := response.read(_BLOCK)):
+                data += block
+                progress("downloading Alloy", len(data), max(total, len(data)))
+            return bytes(data)
     except (OSError, HTTPException, ValueError) as error:
         raise _NoJar(clip(str(error), 200)) from None
 
 
-def _resolve(progress: Progress) -> Iterator[bytes]:
+def _resolve(progress: Progress) -> bytes:
     """Maven knows the user's mirrors and proxies, and where their local repository is."""
-    from ruleout.solvers.child_process import ChildProcess
-
     maven = shutil.which("mvn")
     if not maven:
         raise _NoJar("mvn is not on PATH")
@@ -152,4 +146,4 @@ def _resolve(progress: Progress) -> Iterator[bytes]:
             raise _NoJar(f"{maven} does not run: {error.strerror}") from None
         if code != 0:
             raise _NoJar("it took over 10 minutes" if code is None else clip(printed, 300))
-        yield from _read(os.path.join(child.folder, f"{ARTIFACT}-{VERSION}.jar"))
+        return _read(os.path.join(child.folder, f"{ARTIFACT}-{VERSION}.jar"))

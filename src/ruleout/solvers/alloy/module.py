@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterable
-from typing import NamedTuple, Self
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 from ruleout.errors import BadInput, Unavailable
 from ruleout.solvers.alloy.process import SETUP_SECONDS, Worker, start_worker
@@ -37,14 +37,11 @@ class Predicate(NamedTuple):
     line: int
 
 
-class Module:
+class Module(AbstractContextManager["Module"]):
     """Faults in the text raise BadInput, and an answer that does not come raises Undecided."""
 
     def __init__(self, name: str, text: str):
         self.name = name
-        self.commands: list[Command] = []
-        self.predicates: dict[str, Predicate] = {}
-        self.warnings: list[str] = []
         self._largest = _largest_number(text)
         self._worker: Worker | None = start_worker()
         self.version = self._worker.version
@@ -56,9 +53,6 @@ class Module:
             self.close()
             raise
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -67,22 +61,17 @@ class Module:
             self._worker.close()
             self._worker = None
 
-    def wake(self) -> None:
-        """Start again, if a time limit ended the worker."""
-        if self._worker is None:
-            self.load(self.text)
-
     def load(self, text: str) -> None:
         """Parse this text, in place of any other."""
         # Text copied from a page has no-break spaces, which Alloy takes for stray characters.
-        text = self.text = text.replace("\xa0", " ")
+        text = self.text = text.replace("\xa0", " ").encode(errors="replace").decode()
         if stray := re.search("[\U00010000-\U0010ffff]", code_of(text)):
             # Alloy's own complaint would quote half of a surrogate pair, which crashes JPype.
             row = text.count("\n", 0, stray.start()) + 1
             raise BadInput(f"{self.name}:{row}: syntax error. {stray[0]} belongs in a comment.")
         worker = self._worker = self._worker or start_worker()
-        (_, module), *opens = self._ask(SETUP_SECONDS, "scan", text)
-        for _, opened, line in opens:
+        module, opens = self._ask(SETUP_SECONDS, "scan", text)
+        for opened, line in opens:
             if opened not in LIBRARY:
                 raise BadInput(
                     f"{self.name}:{line}: cannot open {clip(opened, 80)}. A model is recorded as "
@@ -95,39 +84,26 @@ class Module:
         if depth > 32:
             raise BadInput(f"{self.name}: the module's name has over 32 parts. Shorten it.")
         path = worker.child.write("m/" * depth + "model.als", text)
-        self.commands, self.predicates, self.warnings = [], {}, []
-        for kind, *fields in self._ask(SETUP_SECONDS, "load", path):
-            if kind == "command":
-                self.commands.append(_command(len(self.commands), *fields))
-            elif kind == "pred":
-                label, arity, line = fields
-                self.predicates[label.removeprefix("this/")] = Predicate(int(arity), int(line))
-            else:
-                self.warnings.append(f"{self.name}:{fields[0]}: {_tidy(fields[1])}")
+        commands, preds, warnings = self._ask(SETUP_SECONDS, "load", path)
+        self.commands = [_command(number, *fields) for number, fields in enumerate(commands)]
+        self.predicates = {name.removeprefix("this/"): Predicate(*more) for name, *more in preds}
+        self.warnings = [f"{self.name}:{line}: {_tidy(said)}" for line, said in warnings]
 
-    def run(self, command: Command, seconds: float) -> str | None:
-        """The XML of an instance or counterexample, or None if there is none in scope."""
-        rows = self._find(seconds, "run", command)
-        return rows[0][1] if rows else None
+    def find(self, verb: str, command: Command, seconds: float, *more: list[str]) -> Any:
+        """What the host says of an instance in the command's scope, or None if there is none.
 
-    def solve(
-        self, command: Command, facts: Iterable[str], probes: Iterable[str], seconds: float
-    ) -> list[bool] | None:
-        """Each probe's truth in some instance of the command with these facts, if it has one."""
-        rows = self._find(seconds, "solve", command, "\n".join(facts), "\n".join(probes))
-        return [bit == "1" for bit in rows[0][1]] if rows else None
-
-    def is_consistent(self, command: Command, seconds: float) -> bool:
-        """Whether the facts alone have an instance in the command's scope."""
-        return bool(self._find(seconds, "facts", command))
-
-    def _find(self, seconds: float, verb: str, command: Command, *more: str) -> list[list[str]]:
+        `run` gives its XML. `solve` takes more facts and some probes, and gives each probe's truth.
+        `facts` asks whether the facts alone have an instance.
+        """
+        if self._worker is None:  # a time limit ended it
+            self.load(self.text)
         deadline = time.monotonic() + seconds
         for width in self._widths(command):
-            request = (verb, str(command.number), str(width), *more)
-            if rows := self._ask(deadline - time.monotonic(), *request, line=command.line):
-                return rows
-        return []
+            request = (verb, command.number, width, *more)
+            found = self._ask(deadline - time.monotonic(), *request, line=command.line)
+            if found is not None:
+                return found
+        return None
 
     def _widths(self, command: Command) -> list[int]:
         """The sizes of integer to search with.
@@ -148,24 +124,24 @@ class Module:
             )
         return [wide, own] if needed <= own < wide else [wide]
 
-    def _ask(self, seconds: float, *request: str, line: int = 0) -> list[list[str]]:
-        assert self._worker, "call wake() after a timeout"
+    def _ask(self, seconds: float, *request: object, line: int = 0) -> Any:
+        assert self._worker
         try:
-            rows = self._worker.ask(seconds, *request)
+            reply = self._worker.ask(seconds, *request)
         except BaseException:
             self.close()
             raise
-        if not rows or rows[-1][0] != "error":
-            return rows
-        _, kind, row, column, message = rows[-1]
+        if "answer" in reply:
+            return reply["answer"]
+        kind, row, column, message = reply["error"]
         if kind == "OutOfMemoryError" or "OutOfMemoryError" in message:
             self.close()
             raise Undecided("Java ran out of memory")
         # Alloy gives line 1, column 1 to whatever it cannot place.
-        placed = (row, column) not in (("0", "0"), ("1", "1")) or (not line and row == "1")
+        placed = (row, column) not in ((0, 0), (1, 1)) or (not line and row == 1)
         where = f":{row}:{column}" if placed else f":{line}" if line else ""
         lines = self.text.split("\n")
-        quoted = clip(lines[int(row) - 1], 160) if placed and int(row) <= len(lines) else ""
+        quoted = clip(lines[row - 1], 160) if placed and row <= len(lines) else ""
         raise BadInput(f"{self.name}{where}: {_advised(_tidy(message))}\n  {quoted}".rstrip())
 
 
@@ -189,18 +165,11 @@ def strings_of(text: str) -> list[str]:
 
 
 def _command(
-    number: int, label: str, kind: str, expects: str, bitwidth: str, line: str, text: str
+    number: int, label: str, kind: str, expects: int, bitwidth: int, line: int, text: str
 ) -> Command:
     scope = re.search(r" (for .*?)( expect \d+)?$", text)
-    return Command(
-        number,
-        label,
-        kind,
-        None if int(expects) < 0 else int(expects) > 0,
-        int(bitwidth),
-        int(line),
-        scope[1] if scope else "for 3",
-    )
+    expected = None if expects < 0 else expects > 0
+    return Command(number, label, kind, expected, bitwidth, line, scope[1] if scope else "for 3")
 
 
 def _tidy(message: str) -> str:

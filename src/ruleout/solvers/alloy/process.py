@@ -1,12 +1,13 @@
 """One warm JVM with Alloy in it: starting it, asking it, and ending it."""
 
+import json
 import os
 import selectors
 import subprocess
 import sys
 import time
-from base64 import b64decode, b64encode
-from typing import Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from ruleout.errors import Unavailable
 from ruleout.solvers.alloy import jar as alloy_jar
@@ -28,27 +29,28 @@ _JVM_OPTIONS = (
     "-Dfile.encoding=UTF-8",
     "-Djava.awt.headless=true",
 )
+_FOLDERS = ("java.io.tmpdir", "java.util.prefs.userRoot")
 
 
-class Worker:
+class Worker(AbstractContextManager["Worker"]):
     """A running host (see `host.py`). A request that runs out of time ends it."""
 
     def __init__(self, runtime: java.Java, jar: str):
         self.runtime = runtime
         self.child = ChildProcess()
         self._log = os.path.join(self.child.folder, "stderr")
+        host = os.path.join(os.path.dirname(__file__), "host.py")
+        command = [sys.executable, "-P", host, runtime.library, jar, *_JVM_OPTIONS]
+        command += [f"-D{name}={self.child.folder}" for name in _FOLDERS]
         try:
             with open(self._log, "wb") as log:
                 self._process = self.child.start(
-                    self._command(jar), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
                 )
-            self.version = self._receive(SETUP_SECONDS)[0][1]
+            self.version: str = self._receive(SETUP_SECONDS)["answer"]
         except BaseException:
             self.close()
             raise
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -56,25 +58,17 @@ class Worker:
     def close(self) -> None:
         self.child.close()
 
-    def ask(self, seconds: float, *fields: str) -> list[list[str]]:
-        """The rows of the reply. Raises Undecided if none comes in time."""
+    def ask(self, seconds: float, *request: object) -> dict[str, Any]:
+        """Raises Undecided if no reply comes in time."""
         assert self._process.stdin
-        request = b",".join(b64encode(field.encode(errors="replace")) for field in fields)
         try:
-            self._process.stdin.write(request + b"\n")
+            self._process.stdin.write(f"{json.dumps(request)}\n".encode())
             self._process.stdin.flush()
         except BrokenPipeError:
             raise self._died() from None
         return self._receive(seconds)
 
-    def _command(self, jar: str) -> list[str]:
-        folder = self.child.folder
-        options = [*_JVM_OPTIONS, f"-Djava.io.tmpdir={folder}"]
-        options.append(f"-Djava.util.prefs.userRoot={folder}")
-        host = os.path.join(os.path.dirname(__file__), "host.py")
-        return [sys.executable, "-P", host, self.runtime.library, jar, *options]
-
-    def _receive(self, seconds: float) -> list[list[str]]:
+    def _receive(self, seconds: float) -> dict[str, Any]:
         assert self._process.stdout
         deadline = time.monotonic() + seconds
         received = bytearray()
@@ -83,8 +77,7 @@ class Worker:
             while True:
                 line, ended, _ = received.partition(b"ruleout:")[2].partition(b"\n")
                 if ended:
-                    rows = [row.split(b",") for row in line.split(b";") if row]
-                    return [[b64decode(field).decode() for field in row] for row in rows]
+                    return dict(json.loads(line))
                 # A day is as good as for ever, and the system call takes no more than weeks.
                 if not selector.select(min(deadline - time.monotonic(), 86400)):
                     self.close()

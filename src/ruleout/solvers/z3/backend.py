@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
+from itertools import compress
 from operator import or_
 from typing import Any
 
@@ -16,8 +17,7 @@ import z3
 
 from ruleout.modelfile.spec import ModelSpec
 from ruleout.solvers.backend import Backend, Query, Undecided, Witness
-from ruleout.solvers.layout import ones
-from ruleout.solvers.logic import Shown, minimal
+from ruleout.solvers.logic import Shown, T, minimal
 from ruleout.solvers.z3.encoding import Encoding, joined
 
 # Setting a solver's time limit is slow, so it may run over by this many seconds.
@@ -46,6 +46,7 @@ class Z3Backend(Backend):
         self._terms: dict[str, Any] = {}
         self._kept: list[Any] = []  # Z3 frees a term once Python lets go of what holds it
         self._limits: dict[int, float] = {}
+        self._readers: dict[int, Any] = {}
         self._declare(encoding.sorts)
         self._holds = self._literals(encoding.holds.values())
         self._absent = self._literals(f"(not {symbol})" for symbol in encoding.holds.values())
@@ -60,7 +61,7 @@ class Z3Backend(Backend):
         with self._asking(query) as (solver, literals):
             if not self._check(solver, literals):
                 return None
-            return Witness(self._causes(solver), self.layout.unpack(self._shown(solver)))
+            return Witness(self._causes(solver), self._true(solver, self._encoding.shows))
 
     def fits(self, query: Query) -> bool:
         with self._asking(query) as (solver, literals):
@@ -74,9 +75,6 @@ class Z3Backend(Backend):
                 yield causes
                 held = [self._encoding.holds[name] for name in sorted(causes)]
                 solver.add(self._parse([f"(not {joined('and', held)})"]))
-
-    def possible(self, query: Query) -> frozenset[Shown]:
-        return self.layout.unpack(self.profile(query))
 
     def profile(self, query: Query) -> int:
         """A whole row in one call, as the outcomes that Z3 does not find to be excluded."""
@@ -119,9 +117,6 @@ class Z3Backend(Backend):
         # Told that it needs no other theory, Z3 is a fifth faster. It must then meet no other.
         if self._encoding.is_integer_arithmetic(terms):
             self._for_rows = self._solver(terms, "QF_LIA")
-
-    def viable(self, seen: tuple[Shown, ...], names: Iterable[str]) -> set[str]:
-        return {name for name in names if self.fits(Query((name,), seen=seen))}
 
     def explain(self, query: Query) -> list[str]:
         """Cores only spare questions. Taken as the answer, they would vary with Z3's version."""
@@ -265,21 +260,14 @@ class Z3Backend(Backend):
         result = z3.Z3_solver_check_assumptions(self._ref, solver.solver, len(literals), array)
         return self._decided(solver, result)
 
-    def _bits(self, solver: Any, name: str, places: Iterable[tuple[str, int]]) -> int:
-        """Which of some symbols are true in the world just found, read in one evaluation."""
-        if name not in self._terms:
-            bits = {place: f"(ite {symbol} #b1 #b0)" for symbol, place in places}
-            row = [bits.get(place, "#b0") for place in range(max(bits, default=0) + 1, -1, -1)]
-            term = joined("concat", row)
-            self._terms[name] = self._parse([f"(= {term} {term})"])[0].arg(0)
-        value = solver.model().eval(self._terms[name], model_completion=True)
-        return int(value.as_binary_string(), 2)
-
     def _causes(self, solver: Any) -> frozenset[str]:
-        names = list(self._encoding.holds)
-        places = ((symbol, i) for i, symbol in enumerate(self._encoding.holds.values()))
-        return frozenset(names[index] for index in ones(self._bits(solver, "causes", places)))
+        return self._true(solver, self._encoding.holds)
 
-    def _shown(self, solver: Any) -> int:
-        places = ((self._encoding.shows[s], place) for s, place in self.layout.places.items())
-        return self._bits(solver, "shown", places)
+    def _true(self, solver: Any, symbols: dict[T, str]) -> frozenset[T]:
+        """Which of these are true in the world just found, read in one evaluation."""
+        if id(symbols) not in self._readers:
+            bits = [f"(ite {symbol} #b1 #b0)" for symbol in symbols.values()]
+            term = joined("concat", ["#b1", *bits, "#b0"])  # the first keeps leading zeros
+            self._readers[id(symbols)] = self._parse([f"(= {term} {term})"])[0].arg(0)
+        value = solver.model().eval(self._readers[id(symbols)], model_completion=True)
+        return frozenset(compress(symbols, map(int, value.as_binary_string()[1:])))
