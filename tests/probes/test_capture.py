@@ -12,7 +12,9 @@ from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.masking import Masker
 from ruleout.shell import spool
-from ruleout.shell.capture import capture, command_key, command_line, keep, read_file
+from ruleout.shell.capture import capture, read_file
+from ruleout.shell.commands import command_key, command_line
+from ruleout.shell.output import keep
 
 TOKEN = "ghp_" + "Q7Z" * 12
 

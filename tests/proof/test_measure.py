@@ -51,6 +51,7 @@ def test_a_gain_is_proved_and_reported(story, repo, fixed):
     markdown = story("report --html investigations/page.html")["text"]
     for said in (markdown, repo.read("investigations/page.html")):
         assert "reads 6 times lower, 6 to 6" in said and "symptom showed in" not in said
+        assert "With the change, absent" not in said
     files = [path for path in (repo.root / "investigations").rglob("*") if path.is_file()]
     assert not [path for path in files if "total: seven" in path.read_text()]
 

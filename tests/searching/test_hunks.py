@@ -41,6 +41,7 @@ def test_bisect_leads_to_the_hunks_and_the_report_shows_only_those(squashed):
     assert squashed(f'accept --chain "{CHAIN}"')["qualifiers"] == []
     report = Path("investigations/short/investigation-report.md").read_text()
     assert "+v4_30=2" in report and "v2_10" not in report
+    assert "Which part of it" not in report and "removes" not in report
 
 
 def test_at_the_end_of_the_budget_it_gives_the_fewest_so_far_and_goes_on(squashed):

@@ -214,7 +214,9 @@ def _switch(state: State, name: str, entry: Entry) -> Switch:
     elif origin and origin.kind == "commit" and not patch:
         lacking = "Its diff is not on record. See it with `git show`."
     title = f"What {origin.title} brought" if origin else f"The change of {name}"
-    if origin and origin.suspects[1:]:
+    if origin and origin.is_shrunk:
+        title = "The hunks that the symptom needs"
+    elif origin and origin.suspects[1:]:
         title = f"What the {len(origin.suspects):,} {origin.kind}s brought"
     return Switch(title, entry, settings, patch, lacking)
 

@@ -82,6 +82,8 @@ def _by_bisection(case: AuditContext, own: tried.Experiment, origin: Origin) -> 
     if today := tried.in_today(case.state, case.cause[0]):
         how += f" {tried.showed(today.tally, TODAY, 'It')} ({today.label})."
     which = "Which of them it is" if origin.suspects[1:] else "Which part of it is at fault"
+    if origin.is_shrunk:
+        which = "Which line of those hunks is at fault"
     limit = f"{which}, or how to mend it. It may only have exposed an older fault."
     return how, f"{limit} {tried.bound_of(own.tally, origin.sides)}"
 

@@ -58,7 +58,8 @@ class Trail:
         self.headline = capital(search.entry.content)
         self.experiment = search.experiment(state)
         result = self.experiment.result if self.experiment else ""
-        self.reads = RESULTS.get(result, result) if search.is_bisection else result
+        is_culprit = search.is_bisection or search.kind == "hunks"
+        self.reads = RESULTS.get(result, result) if is_culprit else result
         self.found = search.found if search.name else ()
         letters: dict[str, str] = {}
         for trial, letter in search.runs:

@@ -150,7 +150,7 @@ class Runner:
             why = "it selects NULL, for a row that has no id. Leave those out." * ("" in ids)
         except BadInput as error:
             why = self._shown(error.message)
-        seconds, said = time.monotonic() - start, _listing(self.project, ids)
+        seconds, said = round(time.monotonic() - start, 3), _listing(self.project, ids)
         kept = Captured(2 * bool(why), False, seconds, said, "", len(said), False, lambda: iter(()))
         seen = Seen.BROKEN if why else Seen.PRESENT if ids else Seen.ABSENT
         run = Run(seen, len(ids), why, "", seconds, lambda: said, lambda: kept, ids, kept.exit_code)

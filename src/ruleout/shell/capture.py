@@ -11,15 +11,12 @@ from ruleout import limits
 from ruleout.errors import BadInput
 from ruleout.masking import Masker
 from ruleout.quick_typing import NamedTuple
-from ruleout.shell.commands import command_key, command_line
 from ruleout.shell.output import BLOCK, Ends, as_text, keep
 from ruleout.shell.spool import TOO_MUCH, Spool
 from ruleout.shell.trial import Ran, Trial, run
 
 if TYPE_CHECKING:
     from ruleout.shell.failures import Failure
-
-__all__ = ["Captured", "capture", "captured", "command_key", "command_line", "keep", "read_file"]
 
 
 class Captured(NamedTuple):

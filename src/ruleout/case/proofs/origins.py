@@ -21,6 +21,7 @@ class Origin(NamedTuple):
     kind: str  # commit or value
     sides: tuple[str, str]  # such as `at 7ff5b82` and `at its parent`
     suspects: list[str]  # each with its subject. There are several if broken ones hide the culprit
+    is_shrunk: bool  # to the hunks that the symptom needs
 
     @property
     def title(self) -> str:
@@ -42,8 +43,9 @@ def origin_of(state: State, names: Cause) -> Origin | None:
             labels = list(map(search.label_of, search.found))
             suspects = labels if labels[-1].startswith(at) else suspects
     before = "its parent" if kind == "commit" and not suspects[1:] else before
-    which = "with these hunks of" if "hunks" in entry.details else "at"
-    return Origin(kind, (f"{which} {at}", f"at {before}"), suspects)
+    is_shrunk = "hunks" in entry.details
+    which = "with these hunks of" if is_shrunk else "at"
+    return Origin(kind, (f"{which} {at}", f"at {before}"), suspects, is_shrunk)
 
 
 def other_switches(state: State) -> str | None:

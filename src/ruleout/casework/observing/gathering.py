@@ -13,7 +13,9 @@ from ruleout.errors import BadInput, Refused
 from ruleout.masking import MARK
 from ruleout.project import Project, mask, own_files, root
 from ruleout.quick_typing import NamedTuple
-from ruleout.shell.capture import capture, command_key, keep, read_file
+from ruleout.shell.capture import capture, read_file
+from ruleout.shell.commands import command_key
+from ruleout.shell.output import keep
 from ruleout.text import counted, listed, printable
 from ruleout.worktree.git import head_commit
 

@@ -44,6 +44,7 @@ from ruleout.running.reach import unreached
 from ruleout.running.sides import SideRunner, SideSetup
 from ruleout.text import capital, clip, listed, printable
 
+FOUND_KINDS = {"commit", "value", "lines"}  # of the changes that a search states
 # Asked again about a decided pool, a call makes this many runs before it believes the answer.
 _RUNS_TO_BELIEVE = 10
 _VALUES_KEPT = 500
@@ -109,7 +110,7 @@ class ExperimentRunner:
         self._facts.pop("settled", None)
         self._facts.pop("unreached", None)
         kinds = {kind for name in names if (s := switch_of(state, name)) for kind in s["kinds"]}
-        self._is_found = bool(kinds & {"commit", "value", "lines"})
+        self._is_found = bool(kinds & FOUND_KINDS)
         self._is_edited = bool(kinds & {"edits", "patch"})
         self._is_checked = bool(last and last.removes and "unchecked" not in last.facts)
         self._may_settle = bool(last and "settled" in last.facts)
@@ -268,7 +269,7 @@ class ExperimentRunner:
         if baseline.now:
             details["written"] = list(map(printable, baseline.written()[:1000]))
         shown = (
-            f"{self._titles[side]}, {seen}:\n{text}"
+            f"{self._titles[side]}{_seen_as(seen, facts)}:\n{text}"
             for (side, seen), run in sorted(self._log.first.items())
             if (text := run.excerpt().strip())
         )
@@ -285,6 +286,11 @@ class ExperimentRunner:
         written = commit(self._case, build)
         self._log.drop_notes()
         return written
+
+
+def _seen_as(seen: Seen, facts: ExperimentFacts) -> str:
+    """A measured run is neither present nor absent, though it is stored so."""
+    return "" if "measure" in facts and seen is not Seen.BROKEN else f", {seen}"
 
 
 def _is_more_than_files(state: State, name: str) -> bool:

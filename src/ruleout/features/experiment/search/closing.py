@@ -14,13 +14,12 @@ from ruleout.casework.experiments.baseline import Baseline
 from ruleout.casework.experiments.stating import state_change
 from ruleout.casework.observing.probing import Prober
 from ruleout.errors import BadInput
-from ruleout.features.experiment.experiment import ExperimentRunner
+from ruleout.features.experiment.experiment import FOUND_KINDS, ExperimentRunner
 from ruleout.features.experiment.outcome import NOT_TODAY, Tried, outcome_of
 from ruleout.features.experiment.search import commits, lines, values
 from ruleout.features.experiment.search.space import Lead
 from ruleout.running.budget import Budget
 
-_FOUND_KINDS = ("commit", "value", "lines")
 _PATHS_KEPT = 1000
 
 
@@ -63,7 +62,7 @@ def _runner_for(case: Case, prober: Prober, baseline: Baseline, names: Cause) ->
     """The experiment on these names, whether a search or the user gave their changes."""
     state = case.state
     kinds = {name: s["kinds"][0] for name in names if (s := switch_of(state, name))}
-    found = next((name for name, kind in kinds.items() if kind in _FOUND_KINDS), None)
+    found = next((name for name, kind in kinds.items() if kind in FOUND_KINDS), None)
     if found is None:
         return ExperimentRunner(case, prober, baseline, names, baseline.setups(state, names))
     if names != (found,):
