@@ -9,6 +9,7 @@ import pytest
 
 import ruleout as api
 from ruleout.casework import sealing
+from ruleout.casework.committed import FILES
 from ruleout.errors import BadInput, Damage, Unavailable
 from ruleout.features.archive.verify import verify
 from ruleout.ledger import Draft
@@ -49,7 +50,7 @@ def test_the_seal_is_a_checkpoint_that_names_its_key(project, folder):
 
 def test_with_no_seal_there_is_nothing_to_find(project):
     assert faults(project) == []
-    assert sealing.seal_of(project, "kiln") is sealing.bundled(project, "kiln") is None
+    assert sealing.seal_of(project, "kiln") is sealing.committed_bundle(project, "kiln") is None
     assert keys.own_key(project) is None
 
 
@@ -72,11 +73,13 @@ def test_sealing_again_changes_nothing_and_keeps_a_witness(project, folder):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_both_files_survive_crlf_and_a_byte_order_mark(project, folder, encoding):
-    for name in sealing.FILES:
+    for name in FILES:
         text = (folder / name).read_text().replace("\n", "\r\n")
         (folder / name).write_bytes(text.encode(encoding))
     assert verify(project).ok
-    assert sealing.bundled(project, "kiln").records("kiln") == store(project).records("kiln")
+    assert sealing.committed_bundle(project, "kiln").store.records("kiln") == store(
+        project
+    ).records("kiln")
 
 
 def test_any_case_id_can_be_sealed(project):
@@ -95,9 +98,9 @@ def test_damage_is_never_signed(project, folder):
     assert sealing.seal_of(project, "kiln").size == 5
 
 
-@pytest.mark.parametrize("kept", sealing.FILES)
+@pytest.mark.parametrize("kept", FILES)
 def test_either_file_alone_stops_a_rewrite_from_being_sealed(project, folder, kept):
-    for name in set(sealing.FILES) - {kept}:
+    for name in set(FILES) - {kept}:
         (folder / name).unlink()
     before = files_in(folder)
     with Project(store="rewritten.db", case="kiln") as other:
@@ -135,7 +138,7 @@ def test_a_seal_with_no_records_anywhere_is_damage(folder):
     (folder / "case.jsonl").unlink()
     with Project(store="absent.db") as clone:
         with pytest.raises(Damage, match="neither the store nor"):
-            sealing.bundled(clone, "kiln")
+            sealing.committed_bundle(clone, "kiln")
         assert not verify(clone).ok
 
 

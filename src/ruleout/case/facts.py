@@ -1,7 +1,6 @@
 """What records state, typed."""
 
 import re
-import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, TypeVar, cast
@@ -126,6 +125,8 @@ def is_whole_chain(chain: str) -> bool:
 
 def likeness(falsifier: str) -> str:
     """Equal for two falsifiers that say the same, also once either is redacted."""
+    import zlib
+
     if falsifier.startswith(f"{REDACTED} #"):
         return falsifier.partition("#")[2]
     return falsifier and f"{zlib.crc32(falsifier.casefold().encode(errors='replace')) >> 8:06x}"

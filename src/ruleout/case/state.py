@@ -175,12 +175,31 @@ class State:
         return {name for f in unseen for name in f.get("hypotheses") or [f.get("name", "")]}
 
     @property
+    @derived
     def hypotheses(self) -> dict[str, Hypothesis]:
-        return _hypotheses(self)
+        return {name: self.hypothesis(name) for name in self.hypothesis_labels}
 
     @property
+    @derived
     def assumptions(self) -> dict[str, Assumption]:
-        return _assumptions(self)
+        found: dict[str, Assumption] = {}
+        for entry in self.standing(Event.ASSUMED):
+            facts, name = entry.facts, entry.facts["name"]
+            old = found.get(name) or Assumption(name, self.assumption_labels[name])
+            stated = _picked(entry, ("claim", "kind", "falsifier"))
+            cited = (*old.cited, *facts["evidence"])
+            found[name] = old._replace(cited=cited, raw=not entry.native, **stated)
+        model = self.model
+        for name, spec in model.assumptions.items() if model else ():
+            found[name] = Assumption(
+                name,
+                spec["label"],
+                spec["claim"],
+                spec["kind"],
+                spec["check"],
+                tuple(spec["holds"]),
+            )
+        return found
 
     def hypothesis(self, name: str) -> Hypothesis:
         """What the model says of it, else what was said by hand over what an old model said."""
@@ -277,25 +296,3 @@ class State:
 
 def _picked(entry: Entry, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name, value in entry.facts.items() if name in names}
-
-
-@derived
-def _hypotheses(state: State) -> dict[str, Hypothesis]:
-    return {name: state.hypothesis(name) for name in state.hypothesis_labels}
-
-
-@derived
-def _assumptions(state: State) -> dict[str, Assumption]:
-    found: dict[str, Assumption] = {}
-    for entry in state.standing(Event.ASSUMED):
-        facts, name = entry.facts, entry.facts["name"]
-        old = found.get(name) or Assumption(name, state.assumption_labels[name])
-        stated = _picked(entry, ("claim", "kind", "falsifier"))
-        cited = (*old.cited, *facts["evidence"])
-        found[name] = old._replace(cited=cited, raw=not entry.native, **stated)
-    model = state.model
-    for name, spec in model.assumptions.items() if model else ():
-        found[name] = Assumption(
-            name, spec["label"], spec["claim"], spec["kind"], spec["check"], tuple(spec["holds"])
-        )
-    return found

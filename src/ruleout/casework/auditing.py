@@ -15,9 +15,8 @@ from ruleout.case.vocabulary import EDITION, Phase
 from ruleout.casework.cases import Case
 from ruleout.casework.sealing import seal_of
 from ruleout.gate import audit as rules
-from ruleout.gate.concerns import waivers
+from ruleout.gate.concerns import fix_result, waivers
 from ruleout.gate.qualifiers import proofs_of, qualifiers
-from ruleout.gate.uncertainties import fix_result
 from ruleout.ledger import Store
 from ruleout.ledger.records import MANGLED
 from ruleout.project import Project, case_folder, shown

@@ -9,36 +9,33 @@ holds a copy of each. From then on both stores give the same records, labels and
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ruleout.case.entries import identity
+from ruleout.case.merging.comparing import Relation, compare
 from ruleout.case.replay import check_readable
 from ruleout.casework import sealing
+from ruleout.casework.committed import may_have_news
 from ruleout.errors import BadInput, Conflict, Damage
 from ruleout.ledger import Record, Store
 from ruleout.ledger.records import REDACTION, RETIRED
-from ruleout.project import Project, root, store
+from ruleout.ledger.restoring import restore
+from ruleout.ledger.signing.bundles import Bundle, versions_to_restore
+from ruleout.ledger.withholding import fill
+from ruleout.project import Project, copies, root, store
 from ruleout.text import counted, listed
-
-if TYPE_CHECKING:
-    from ruleout.ledger.signing.bundles import Bundle
-
-_END_BYTES = 8192
-_HASH_KEY = b'"record_sha256":"'
 
 
 def news(
     project: Project, case: str, records: Sequence[Record]
-) -> "tuple[Bundle | None, str | None]":
+) -> tuple[Bundle | None, str | None]:
     """The committed bundle if the store should follow it, and why if the two need a merge.
 
     Outside git nothing is pulled, so there a store that lacks sealed records has lost them.
     """
+    if not records:
+        return sealing.committed_bundle(project, case), None
     if not may_have_news(project, case, records) or not os.path.exists(f"{root(project)}/.git"):
         return None, None
-    from ruleout.case.merging.comparing import Relation, compare
-    from ruleout.project import copies
-
     try:
         bundle = sealing.committed_bundle(project, case)
     except (BadInput, Damage) as error:
@@ -55,18 +52,6 @@ def news(
     return None, apart if found.relation is Relation.DIVERGED else None
 
 
-def may_have_news(project: Project, case: str, records: Sequence[Record]) -> bool:
-    """Every command asks, so only the bundle's end is read: is its last record in the store?"""
-    try:
-        with open(sealing.files_of(project, case)[1], "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _END_BYTES))
-            end = file.read()
-    except OSError:
-        return False
-    last = end.rpartition(_HASH_KEY)[2][:64].decode("latin-1")
-    return b"\n>>>>>>>" in end or all(last != record.record_sha256 for record in records)
-
-
 def can_follow(ledger: Store, records: Sequence[Record]) -> bool:
     """A store holds each text once, and two people can write the very same: an acceptance, say."""
     return not any(ledger.by_text(record.text_sha256) for record in records)
@@ -77,12 +62,6 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
 
     Gives what the user should know of the labels of their own records.
     """
-    from ruleout.case.merging.comparing import compare
-    from ruleout.ledger.restoring import restore
-    from ruleout.ledger.signing.bundles import versions_to_restore
-    from ruleout.ledger.withholding import fill
-    from ruleout.project import copies
-
     theirs = source.records(case)
     check_readable(case, theirs)
     fork = compare(case, ours, theirs).fork
@@ -112,9 +91,6 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
 
 def fill_from(project: Project, case: str, texts: Iterable[str | None]) -> list[str]:
     """Take from a fuller copy the output that the store lacks. Says so if there was any."""
-    from ruleout.ledger.withholding import fill
-    from ruleout.project import copies
-
     if not (filled := fill(store(project), case, texts)):
         return []
     copies.refresh(project, case)

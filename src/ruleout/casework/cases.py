@@ -10,8 +10,7 @@ from ruleout.case.facts import Cause
 from ruleout.case.replay import apply, check_readable, replay
 from ruleout.case.schema import CORE_TYPES
 from ruleout.case.vocabulary import EDITION, Phase
-from ruleout.casework.bundle_sync import follow, news
-from ruleout.casework.sealing import bundled, committed_bundle, is_sealed, seal_faults
+from ruleout.casework.committed import is_sealed, may_have_news
 from ruleout.errors import Damage, NotFound
 from ruleout.gate.rule import AuditContext, Integrity
 from ruleout.ledger import Record, Store
@@ -51,6 +50,7 @@ class Case:
         return self.state.entries[-1]
 
     def integrity(self) -> Integrity:
+        from ruleout.casework.sealing import seal_faults
         from ruleout.ledger.verification import verify_package
 
         labels = {sha: entry.label for sha, entry in self.state.by_hash.items()}
@@ -71,6 +71,10 @@ class Case:
     def audit_context(self, named: Cause = (), *, verified: bool = False) -> AuditContext:
         """Verifying reads every record again: only the audit, the gate and reports ask for it."""
         return AuditContext(self.state, time.time(), named, self.integrity() if verified else None)
+
+
+def stored_records(project: Project, name: str) -> list[Record]:
+    return store(project).records(name) if has_store(project) else []
 
 
 def stored_cases(project: Project) -> list[str]:
@@ -114,31 +118,30 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
         if len(known) != 1:
             raise _no_current_case(known)
         name = known[0]
-    source = None
     if remote and os.environ.get("HASHHARNESS_HTTP_URL") and not project._remote:
         from ruleout.casework.remote import fetched
 
-        source = fetched(project, name)
-    if source is None or not source.count(name):
-        if has_store(project) and (records := store(project).records(name)):
-            bundle, apart = news(project, name, records)
-            source = bundle.store if bundle else store(project)
-            if bundle:
-                from ruleout.ledger.withholding import fill
+        if (source := fetched(project, name)).count(name):
+            return Case(project, name, source.records(name), source)
+    records, apart = stored_records(project, name), None
+    if not records or may_have_news(project, name, records):
+        from ruleout.casework.bundle_sync import news
+        from ruleout.ledger.withholding import fill
 
-                fill(source, name, (record.text for record in records))
-                records = source.records(name)
-            elif any((record.text or "").endswith(WITHHELD) for record in records):
-                from ruleout.casework.withholding.sharing import with_shared
-
-                records = with_shared(project, name, records)
-            case = Case(project, name, records, source)
-            case.apart = apart
-            return case
-        source = bundled(project, name)
-    if source is None:
+        bundle, apart = news(project, name, records)
+        if bundle:
+            if records:
+                fill(bundle.store, name, (record.text for record in records))
+            return Case(project, name, bundle.store.records(name), bundle.store)
+    if not records:
         raise _unknown_case(project, name)
-    return Case(project, name, source.records(name), source)
+    if any((record.text or "").endswith(WITHHELD) for record in records):
+        from ruleout.casework.withholding.sharing import with_shared
+
+        records = with_shared(project, name, records)
+    case = Case(project, name, records, store(project))
+    case.apart = apart
+    return case
 
 
 def load_to_write(project: Project) -> Case:
@@ -149,14 +152,15 @@ def load_to_write(project: Project) -> Case:
         if len(known) != 1 or project._writer or stored_cases(project):
             raise _no_current_case(known)
         name = known[0]
-    records = store(project).records(name) if has_store(project) else []
-    bundle = news(project, name, records)[0] if records else committed_bundle(project, name)
-    if bundle:
-        with bundle.store:
-            moved = follow(project, bundle.store, name, records)
-        for notice in moved:
-            give_notice(project, notice)
-        records = store(project).records(name)
+    records = stored_records(project, name)
+    if not records or may_have_news(project, name, records):
+        from ruleout.casework.bundle_sync import follow, news
+
+        if bundle := news(project, name, records)[0]:
+            with bundle.store:
+                for notice in follow(project, bundle.store, name, records):
+                    give_notice(project, notice)
+            records = stored_records(project, name)
     if not records:
         raise _unknown_case(project, name)
     if current is None:

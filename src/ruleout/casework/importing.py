@@ -9,11 +9,17 @@ from ruleout import project as projects
 from ruleout.calls import call
 from ruleout.case.payloads import Event
 from ruleout.casework import sealing
-from ruleout.casework.bundle_sync import fill_from, may_have_news
-from ruleout.casework.cases import check_all_readable, known_cases, load, stored_cases
+from ruleout.casework.bundle_sync import fill_from
+from ruleout.casework.cases import (
+    check_all_readable,
+    known_cases,
+    load,
+    stored_cases,
+    stored_records,
+)
+from ruleout.casework.committed import MERGE, files_of, may_have_news
 from ruleout.casework.merging.joining import join, only
 from ruleout.casework.publishing import publish, stage_command
-from ruleout.casework.sealing import MERGE
 from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Store, foreign, tokens
@@ -132,7 +138,7 @@ def _bundle(project: Project, file: str, merge: bool) -> Imported:
     if projects.current_case(project) is None:
         projects.make_current(project, case)
     done = Imported("bundle", added, max(size - added, 0), case, str(seal.key), tuple(notes))
-    files = sealing.files_of(project, case)
+    files = files_of(project, case)
     if conflicted and os.path.realpath(file) == os.path.realpath(files[1]):
         # The bundle stays until it is written over, since it tells which output is shared.
         if sealing.is_conflicted(files[0]):
@@ -161,8 +167,8 @@ def merge_committed(project: Project) -> Imported:
     """Merge every case whose committed bundle has a conflict, or has diverged from the store."""
     done = []
     for case in known_cases(project):
-        file = sealing.files_of(project, case)[1]
-        records = store(project).records(case) if projects.has_store(project) else []
+        file = files_of(project, case)[1]
+        records = stored_records(project, case)
         if sealing.is_conflicted(file) or (records and may_have_news(project, case, records)):
             done.append(_bundle(project, file, merge=True))
     if len(done) == 1:

@@ -11,6 +11,7 @@ from ruleout.case.probe import probe_of
 from ruleout.case.state import State
 from ruleout.casework import sealing
 from ruleout.casework.cases import Case
+from ruleout.casework.committed import MERGE, files_of
 from ruleout.casework.withholding.sharing import is_committed_place, to_publish
 from ruleout.checkpoints import links as checkpoint_links
 from ruleout.errors import RuleoutError
@@ -63,7 +64,7 @@ def publish(case: Case, *, afresh: bool = False) -> Published:
         sealing.seal_case(case.project, case.id)
     except (RuleoutError, OSError) as error:
         problems.append(f"Not sealed: {error} Once that is mended: ruleout seal")
-        if getattr(error, "remedy", None) == sealing.MERGE:
+        if getattr(error, "remedy", None) == MERGE:
             # The views stay too: they belong with the colleague's bundle, until the merge.
             return Published(report_path(case), [f"Not sealed: {error}"])
     try:
@@ -115,7 +116,7 @@ def report_data_of(case: Case, *, whole: bool = False) -> ReportData:
 def surroundings(project: Project, case_id: str) -> Surroundings:
     seal = None
     if info := sealing.seal_of(project, case_id):
-        seal = Seal(*info, os.path.relpath(sealing.files_of(project, case_id)[1], root(project)))
+        seal = Seal(*info, os.path.relpath(files_of(project, case_id)[1], root(project)))
     points = checkpoint_links.of_case(project, case_id) if has_store(project) else []
     tools = [(name, grade, mask(project, how)) for name, grade, how in inventory.tools(project)]
     return Surroundings(tools, points, seal)

@@ -142,11 +142,10 @@ def server() -> Server | None:
     return Server(url, os.environ.get("RULEOUT_TOKEN", "").strip()) if url else None
 
 
-def fetched(project: Project, case_id: str) -> Store | None:
+def fetched(project: Project, case_id: str) -> Store:
     """A work package from the server that the environment names, verified and in memory."""
     source = server()
-    if source is None:
-        return None
+    assert source
     from ruleout.ledger.signing.bundles import cause_of
 
     items = _items(source, case_id)

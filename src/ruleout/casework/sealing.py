@@ -3,27 +3,25 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from shlex import quote
 
 from ruleout import limits
 from ruleout.calls import call
+from ruleout.case.merging.comparing import Comparison, Relation, compare
+from ruleout.casework.committed import MERGE, files_of
+from ruleout.casework.withholding.sharing import to_publish
 from ruleout.errors import BadInput, Damage
 from ruleout.files import write_file
 from ruleout.ledger import Record, Store
+from ruleout.ledger.signing.bundles import Bundle, read_bundle, write_bundle
+from ruleout.ledger.signing.notes import encoded
+from ruleout.ledger.signing.seals import Seal, departure, read_seal
+from ruleout.ledger.verification import verify_package
 from ruleout.project import Project, case_folder, root, shown, store
+from ruleout.project.keys import signer
 from ruleout.quick_typing import NamedTuple
 from ruleout.text import counted, read_text, unknown
 
-if TYPE_CHECKING:
-    from ruleout.case.merging.comparing import Comparison
-    from ruleout.ledger.signing.bundles import Bundle
-    from ruleout.ledger.signing.seals import Seal
-
-
-SEAL = "seal"
-BUNDLE = "case.jsonl"
-FILES = (SEAL, BUNDLE)
-MERGE = call("import", merge=True)
 _ATTRIBUTES = """\
 # Review pages fold these files, and leave each case's report open.
 .gitattributes linguist-generated gitlab-generated
@@ -58,10 +56,6 @@ def seal_case(project: Project, case_id: str, share: Collection[str] = ()) -> Se
 
     `share` has the hashes of the records whose output is to be published.
     """
-    from ruleout.casework.withholding.sharing import to_publish
-    from ruleout.ledger.signing.bundles import write_bundle
-    from ruleout.project.keys import signer
-
     ledger = store(project)
     if not ledger.count(case_id):
         raise unknown("case", case_id, ledger.packages())
@@ -105,13 +99,7 @@ def seal_of(project: Project, case_id: str) -> SealInfo | None:
     return info_of(found) if found else None
 
 
-def bundled(project: Project, case_id: str) -> Store | None:
-    """The case's committed bundle, verified and in memory, for where the store lacks the case."""
-    bundle = committed_bundle(project, case_id)
-    return bundle.store if bundle else None
-
-
-def committed_seal(project: Project, case: str) -> "Seal | None":
+def committed_seal(project: Project, case: str) -> Seal | None:
     file = files_of(project, case)[0]
     if not os.path.exists(file):
         return None
@@ -121,7 +109,7 @@ def committed_seal(project: Project, case: str) -> "Seal | None":
     return found
 
 
-def committed_bundle(project: Project, case: str) -> "Bundle | None":
+def committed_bundle(project: Project, case: str) -> Bundle | None:
     """The case's bundle, which must be the one that its seal stands for."""
     found = committed_seal(project, case)
     seal_file, file = files_of(project, case)
@@ -142,9 +130,7 @@ def committed_bundle(project: Project, case: str) -> "Bundle | None":
     return bundle
 
 
-def open_seal(project: Project, file: str) -> "Seal":
-    from ruleout.ledger.signing.seals import read_seal
-
+def open_seal(project: Project, file: str) -> Seal:
     try:
         return read_seal(read_text(file, limits.SEAL_BYTES).strip() + "\n")
     except (BadInput, Damage) as error:
@@ -155,9 +141,7 @@ def open_seal(project: Project, file: str) -> "Seal":
         ) from None
 
 
-def open_bundle(project: Project, file: str) -> "Bundle":
-    from ruleout.ledger.signing.bundles import read_bundle
-
+def open_bundle(project: Project, file: str) -> Bundle:
     try:
         return read_bundle(read_text(file, limits.BUNDLE_BYTES))
     except Damage as error:
@@ -182,13 +166,9 @@ def _refuse_conflict(project: Project, file: str, limit: int) -> None:
         )
 
 
-def departed(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
-    from ruleout.ledger.signing.seals import departure
-
+def departed(project: Project, sealed: Seal, records: Sequence[Record]) -> str | None:
     if not (fault := departure(sealed, records)):
         return None
-    from ruleout.case.merging.comparing import Relation
-
     folder = shown(project, case_folder(project, sealed.case))
     found = _compared(project, sealed, records)
     if found and found.relation is Relation.AHEAD and found.fork < sealed.size:
@@ -201,10 +181,8 @@ def departed(project: Project, sealed: "Seal", records: Sequence[Record]) -> str
     return f"{sealed.case} does not match its seal in {folder}: {fault}."
 
 
-def _compared(project: Project, sealed: "Seal", records: Sequence[Record]) -> "Comparison | None":
+def _compared(project: Project, sealed: Seal, records: Sequence[Record]) -> Comparison | None:
     """How the records stand to those of the seal, if the bundle beside it holds these."""
-    from ruleout.case.merging.comparing import compare
-
     with suppress(BadInput, Damage):
         seal, source = open_bundle(project, files_of(project, sealed.case)[1])
         with source:
@@ -213,7 +191,7 @@ def _compared(project: Project, sealed: "Seal", records: Sequence[Record]) -> "C
     return None
 
 
-def divergence(case: str, found: "Comparison", other: str) -> str:
+def divergence(case: str, found: Comparison, other: str) -> str:
     return (
         f"{case} has diverged after record {found.fork}: the store holds"
         f" {counted(found.only_ours, 'record')} of its own, and {other} holds"
@@ -221,37 +199,20 @@ def divergence(case: str, found: "Comparison", other: str) -> str:
     )
 
 
-def remedy_for(project: Project, sealed: "Seal", records: Sequence[Record]) -> str | None:
+def remedy_for(project: Project, sealed: Seal, records: Sequence[Record]) -> str | None:
     """The command that brings the store into step with a seal, where the bundle allows one."""
-    from shlex import quote
-
-    from ruleout.case.merging.comparing import Relation
-
     found = _compared(project, sealed, records)
     if found and found.relation is Relation.BEHIND:
         return f"ruleout import {quote(shown(project, files_of(project, sealed.case)[1]))}"
     return MERGE if found and found.relation is Relation.DIVERGED else None
 
 
-def info_of(sealed: "Seal") -> SealInfo:
-    from ruleout.ledger.signing.notes import encoded
-
+def info_of(sealed: Seal) -> SealInfo:
     return SealInfo(sealed.size, encoded(sealed.root), str(sealed.key))
 
 
-def is_sealed(project: Project, case: str) -> bool:
-    return any(map(os.path.exists, files_of(project, case)))
-
-
-def files_of(project: Project, case: str) -> tuple[str, str]:
-    folder = case_folder(project, case)
-    return os.path.join(folder, SEAL), os.path.join(folder, BUNDLE)
-
-
-def check_sound(project: Project, ledger: Store, case: str) -> "Seal | None":
+def check_sound(project: Project, ledger: Store, case: str) -> Seal | None:
     """Refuse to sign damage, a rewrite or a rollback. Gives the seal that the case has now."""
-    from ruleout.ledger.verification import verify_package
-
     if faults := verify_package(ledger, case):
         raise Damage(
             f"{case} is damaged, so it was not signed: {faults[0].record}: {faults[0].message}.",

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ruleout.casework.committed import BUNDLE, SEAL
 from ruleout.casework.publishing import surroundings
-from ruleout.casework.sealing import BUNDLE, SEAL
 from ruleout.errors import BadInput
 from ruleout.ledger.hashes import sha256
 from ruleout.project import Project, has_store, root, store

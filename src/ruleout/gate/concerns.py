@@ -1,12 +1,15 @@
-"""What a verdict says of the checks on a fix: its neighbours, its concerns, and their waivers."""
+"""What a verdict says of a fix: whether it worked, its neighbours, concerns and waivers."""
 
 from collections.abc import Iterator
 
 from ruleout.calls import call
-from ruleout.case.facts import Cause
+from ruleout.case.facts import Cause, named
+from ruleout.case.fixes import Outcome, latest_fix
+from ruleout.case.payloads import Event
 from ruleout.case.proofs import experiments as tried
 from ruleout.case.proofs.concerns import PROBE_CHANGED, Raised, raised
 from ruleout.case.state import State
+from ruleout.case.vocabulary import Proof
 from ruleout.gate.rule import Step
 from ruleout.text import clip, counted, listed
 
@@ -53,7 +56,7 @@ def neighbours_of(one: tried.Experiment) -> str | None:
     return f"{counted(ran, 'neighbouring test')} ran{'' if has_broken else ', and none broke'}."
 
 
-def remarks(state: State) -> list[str]:
+def _remarks(state: State) -> list[str]:
     """To stand beside the verdict, in every view."""
     counts = map(neighbours_of, _judged(state)) if state.cause else ()
     return [*waivers(state), *[said for said in counts if said][:1]]
@@ -65,3 +68,46 @@ def mending(state: State, cause: Cause) -> Iterator[Step]:
     if own and len(cause) == 1 and tried.is_a_fix(state, cause) and (found := own.concerns(state)):
         why = f"once you have mended the fix, since it has the concern {found[0].kind}"
         yield Step(call("try", *cause, edits=True), why)
+
+
+def fix_result(state: State) -> str | None:
+    """Whether the latest fix worked, and what its checks found, to be shown beside the verdict."""
+    return " ".join(filter(None, [_whether_it_worked(state), *_remarks(state)])) or None
+
+
+def _whether_it_worked(state: State) -> str | None:
+    result = latest_fix(state)
+    if result is None:
+        return None
+    fix, look = f"The fix {result.change.entry.label}", result.look
+    if result.change.entry.event is Event.TRIED:
+        edits = result.change.entry.facts["experiment"]["switches"]
+        fix = f"The fix (the edits of {named(edits)})"
+    if look is None and Proof.ACCOUNTING in state.accepted_by:
+        return f"{fix} is not verified: no later period was accounted for each cause."
+    if look is None:
+        return f"{fix} is not verified: the symptom was not looked at again."
+    if "later" in look.flags:
+        later = look.entry.facts["later"]
+        counts = f"{later['hit']:,} of the {later['met']:,} later records that met {later['name']}"
+        said = {Outcome.WORKED: "worked", Outcome.FAILED: "did not work"}.get(result.outcome)
+        short = f", and it takes at least {result.needed:,}" * (result.outcome is Outcome.TOO_FEW)
+        doubt = ", by a doubtful list" * (result.outcome is Outcome.UNCLEAR)
+        return (
+            f"{fix} {said or 'is not verified'}: in {look.label}, {counts} were hit{short}{doubt}."
+        )
+    if result.outcome is Outcome.WORKED and "measure" in look.entry.facts.get("experiment", ()):
+        return f"{fix} worked, in {look.label}. {tried.bound_of(tried.Experiment(look).tally)}"
+    word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
+    runs = f" in {result.clean} runs" if result.clean > 1 else ""
+    return {
+        Outcome.WORKED: f"{fix} worked{word}: {look.label} no longer shows the symptom{runs}.",
+        Outcome.SUSPECT: f"{fix} is not verified: it removes the symptom, but has a concern.",
+        Outcome.FAILED: f"{fix} did not work{word}: {look.label} still shows the symptom.",
+        Outcome.OTHER_COMMAND: f"{fix} is not verified: {look.label} is not by the command and"
+        " source that showed the symptom.",
+        Outcome.TOO_FEW: f"{fix} is not verified: the symptom is flaky, so it needs"
+        f" {result.needed} clean runs, and has {result.clean}.",
+        Outcome.UNCLEAR: f"{fix} is not verified: {look.label} does not say whether the symptom"
+        " is gone.",
+    }[result.outcome]

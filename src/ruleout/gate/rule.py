@@ -24,20 +24,15 @@ from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip
 
 
-class Claim(NamedTuple):
-    proof: Proof
-    cause: Cause  # empty while no single one stands out
-    candidates: list[Cause]
-
-
 def can_experiment(state: State) -> bool:
     look = probe_of(state)
     return look is not None and not is_live(look.source)
 
 
-def claim_of(state: State, named: Cause = (), *, partial: bool = False) -> Claim:
-    """A measurement goes before an argument: a cause that an experiment bears out goes by that.
+def _claim(state: State, named: Cause, *, partial: bool) -> tuple[Proof, Cause, list[Cause]]:
+    """The proof to judge by, the cause (empty while no single one stands out) and the candidates.
 
+    A measurement goes before an argument: a cause that an experiment bears out goes by that.
     With no name, the cause is the one that is proved, else the one that survives elimination.
     A case that has a probe, and neither a model nor a hypothesis by hand, can only experiment.
     """
@@ -52,12 +47,12 @@ def claim_of(state: State, named: Cause = (), *, partial: bool = False) -> Claim
     own = tried.experiment_on(state, cause)
     measured = only_tried or (own is not None and (own.helps or (partial and own.is_promising)))
     if accepted[0] is Proof.EXPERIMENT if accepted else measured:
-        return Claim(Proof.EXPERIMENT, cause, proved)
+        return Proof.EXPERIMENT, cause, proved
     counted = _accounted(state, named, cause)
     if accepted[0] is Proof.ACCOUNTING if accepted else counted is not None:
         cause = counted or named
-        return Claim(Proof.ACCOUNTING, cause, [cause] if cause else [])
-    return Claim(Proof.ELIMINATION, cause, candidates(state, named) if only_tried else left)
+        return Proof.ACCOUNTING, cause, [cause] if cause else []
+    return Proof.ELIMINATION, cause, candidates(state, named) if only_tried else left
 
 
 def _accounted(state: State, named: Cause, argued: Cause) -> Cause | None:
@@ -133,7 +128,7 @@ class AuditContext:
         self.integrity = integrity
         self.named = named or state.cause
         self.partial = partial or bool(state.decision and state.decision.facts.get("partial"))
-        self.proof, self.cause, self.candidates = claim_of(state, self.named, partial=self.partial)
+        self.proof, self.cause, self.candidates = _claim(state, self.named, partial=self.partial)
 
     def by(self, proof: Proof) -> "AuditContext":
         """The same cause, judged by that proof alone."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ruleout.case.facts import named
-from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.hindsight import first_sight, restated
 from ruleout.case.hypothesis_status import hypothesis_statuses
 from ruleout.case.payloads import Event
@@ -12,7 +11,6 @@ from ruleout.case.proofs import experiments as tried
 from ruleout.case.readings import is_current, observed, sound
 from ruleout.case.state import State
 from ruleout.case.vocabulary import ABSENT, PRESENT, Proof, Status
-from ruleout.gate import concerns
 from ruleout.gate.conditions.kinds import flagged
 from ruleout.gate.rule import AuditContext
 from ruleout.text import listed
@@ -25,49 +23,6 @@ CLOSED_MODEL = (
 def is_closed(state: State) -> bool:
     why = state.current_verdict.why("unlisted_why") if state.current_verdict else None
     return why is not None and not why.evidence
-
-
-def fix_result(state: State) -> str | None:
-    """Whether the latest fix worked, and what its checks found, to be shown beside the verdict."""
-    return " ".join(filter(None, [_whether_it_worked(state), *concerns.remarks(state)])) or None
-
-
-def _whether_it_worked(state: State) -> str | None:
-    result = latest_fix(state)
-    if result is None:
-        return None
-    fix, look = f"The fix {result.change.entry.label}", result.look
-    if result.change.entry.event is Event.TRIED:
-        edits = result.change.entry.facts["experiment"]["switches"]
-        fix = f"The fix (the edits of {named(edits)})"
-    if look is None and Proof.ACCOUNTING in state.accepted_by:
-        return f"{fix} is not verified: no later period was accounted for each cause."
-    if look is None:
-        return f"{fix} is not verified: the symptom was not looked at again."
-    if "later" in look.flags:
-        later = look.entry.facts["later"]
-        counts = f"{later['hit']:,} of the {later['met']:,} later records that met {later['name']}"
-        said = {Outcome.WORKED: "worked", Outcome.FAILED: "did not work"}.get(result.outcome)
-        short = f", and it takes at least {result.needed:,}" * (result.outcome is Outcome.TOO_FEW)
-        doubt = ", by a doubtful list" * (result.outcome is Outcome.UNCLEAR)
-        return (
-            f"{fix} {said or 'is not verified'}: in {look.label}, {counts} were hit{short}{doubt}."
-        )
-    if result.outcome is Outcome.WORKED and "measure" in look.entry.facts.get("experiment", ()):
-        return f"{fix} worked, in {look.label}. {tried.bound_of(tried.Experiment(look).tally)}"
-    word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""
-    runs = f" in {result.clean} runs" if result.clean > 1 else ""
-    return {
-        Outcome.WORKED: f"{fix} worked{word}: {look.label} no longer shows the symptom{runs}.",
-        Outcome.SUSPECT: f"{fix} is not verified: it removes the symptom, but has a concern.",
-        Outcome.FAILED: f"{fix} did not work{word}: {look.label} still shows the symptom.",
-        Outcome.OTHER_COMMAND: f"{fix} is not verified: {look.label} is not by the command and"
-        " source that showed the symptom.",
-        Outcome.TOO_FEW: f"{fix} is not verified: the symptom is flaky, so it needs"
-        f" {result.needed} clean runs, and has {result.clean}.",
-        Outcome.UNCLEAR: f"{fix} is not verified: {look.label} does not say whether the symptom"
-        " is gone.",
-    }[result.outcome]
 
 
 def _left_by_experiment(case: AuditContext) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A record before it is written, as it is stored, and as it is read."""
 
 import json
-from datetime import UTC, datetime
+import time
 from typing import Any
 
 from ruleout import limits
@@ -202,4 +202,6 @@ def in_force(records: list[Record]) -> list[Record]:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat()
+    """As `datetime` would give it, which is slow to load."""
+    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{microseconds:06}+00:00", time.gmtime(seconds))

@@ -1,7 +1,7 @@
 """The ledger in one SQLite file."""
 
+import _sqlite3 as sqlite3  # all that `sqlite3` adds is dates, which are slow to load
 import os
-import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

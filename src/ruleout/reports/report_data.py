@@ -18,6 +18,7 @@ from ruleout.case.timeline import Moment, timeline
 from ruleout.case.vocabulary import CLASSES, Phase, Proof, Status
 from ruleout.gate.advice.steps import next_steps
 from ruleout.gate.audit import Result, audit
+from ruleout.gate.concerns import fix_result
 from ruleout.gate.qualifiers import (
     CONFIRMED,
     UNSUPPORTED,
@@ -27,7 +28,7 @@ from ruleout.gate.qualifiers import (
     verdict_of,
 )
 from ruleout.gate.rule import AuditContext, Rule, Step
-from ruleout.gate.uncertainties import fix_result, uncertainties
+from ruleout.gate.uncertainties import uncertainties
 from ruleout.reports.accounting import split_of
 from ruleout.reports.experiments import reading_of, sheets
 from ruleout.reports.proofs import Grounds, grounds_of, why_reopened

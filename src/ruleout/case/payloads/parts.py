@@ -2,15 +2,23 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, NotRequired, TypeVar, get_args, get_origin
+from types import GenericAlias
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired, TypeVar, get_args, get_origin
 
 from ruleout.quick_typing import NamedTuple, TypedDict
 
 T = TypeVar("T")
-_HIDDEN = "hidden"
 
-# Only the code reads it, so `show` and the reports leave it out.
-Hidden = Annotated[T, _HIDDEN]
+if TYPE_CHECKING:
+    Hidden = Annotated[T, "hidden"]
+else:
+
+    class Hidden:
+        """Only the code reads such a field, so `show` and the reports leave it out."""
+
+        __class_getitem__ = classmethod(GenericAlias)
+
+
 # The evidence and then the rules that something follows from.
 StoredWhy = list[list[str]]
 # An observation's label, with the candidates that it would exclude.
@@ -30,18 +38,12 @@ def fields_of(*payloads: type) -> dict[str, Field]:
 
 @cache
 def _field(hint: Any) -> Field:
-    marks: list[object] = []
-    depth = 0
+    origins: list[object] = []
     while arguments := get_args(hint):
-        origin = get_origin(hint)
-        if origin is Annotated:
-            marks += arguments[1:]
-        elif origin in (list, dict):
-            depth += 1
-        hint = arguments[1] if origin is dict else arguments[0]
-    return Field(
-        _HIDDEN in marks, hint if TypedDict in getattr(hint, "__mro__", ()) else None, depth
-    )
+        origins.append(get_origin(hint))
+        hint = arguments[1] if origins[-1] is dict else arguments[0]
+    holds = hint if TypedDict in getattr(hint, "__mro__", ()) else None
+    return Field(Hidden in origins, holds, origins.count(list) + origins.count(dict))
 
 
 @cache

@@ -19,9 +19,8 @@ from ruleout.case.facts import named
 from ruleout.case.replay import replay
 from ruleout.case.schema import REPORT
 from ruleout.case.state import State
-from ruleout.casework.bundle_sync import may_have_news
 from ruleout.casework.case_search.matching import stems
-from ruleout.casework.sealing import BUNDLE, files_of, is_sealed
+from ruleout.casework.committed import BUNDLE, files_of, is_sealed, may_have_news
 from ruleout.errors import Damage, RuleoutError
 from ruleout.ledger.records import MANGLED, Record
 from ruleout.project import Project, root, store

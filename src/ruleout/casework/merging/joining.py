@@ -16,7 +16,7 @@ from ruleout.case.replay import check_readable, replay
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase
 from ruleout.casework.bundle_sync import can_follow, fill_from, follow
-from ruleout.casework.cases import Case
+from ruleout.casework.cases import Case, stored_records
 from ruleout.casework.merging.copying import ASIDES, Copier
 from ruleout.casework.pending import new_record
 from ruleout.casework.sealing import divergence
@@ -29,7 +29,7 @@ from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.bundles import carried, versions_to_restore
 from ruleout.ledger.sqlite import MEMORY
 from ruleout.ledger.verification import verify_package
-from ruleout.project import Project, has_store, store
+from ruleout.project import Project, store
 from ruleout.text import counted, listed
 
 
@@ -43,7 +43,7 @@ def join(
     project: Project, source: Store, case: str, key: str | None, *, merge: bool, path: str
 ) -> Joined:
     """Without `merge`, copies that have diverged are refused. `path` names the source."""
-    ours = store(project).records(case) if has_store(project) else []
+    ours = stored_records(project, case)
     theirs = source.records(case)
     check_readable(case, theirs)
     found = compare(case, ours, theirs)

@@ -56,7 +56,7 @@ def remarks_on(state: State, e: Evidence, downgrade: str) -> list[str]:
         if point.removesuffix("...") not in " ".join(" ".join(remarks).split()):
             remarks.insert(0, f"  {point}")
     if e.after_fix and e.symptom and not e.failed:
-        from ruleout.gate.uncertainties import fix_result
+        from ruleout.gate.concerns import fix_result
 
         remarks.append(fix_result(state) or "")
     elif fault := caveat(state, e.entry):

@@ -22,9 +22,9 @@ from ruleout.errors import BadInput, Refused
 from ruleout.features.accounting import citing, comparing, later
 from ruleout.features.accounting.comparing import Comparison, Prediction
 from ruleout.gate.advice.steps import next_steps
+from ruleout.gate.concerns import fix_result
 from ruleout.gate.remedies import CHAIN
 from ruleout.gate.rule import Step
-from ruleout.gate.uncertainties import fix_result
 from ruleout.project import Project, lists
 from ruleout.project.trust import demand, is_trusted
 from ruleout.running.budget import checked_seconds

@@ -8,7 +8,8 @@ from typing import Annotated, NamedTuple
 from ruleout import limits
 from ruleout.case.describing import output_note
 from ruleout.case.replay import replay
-from ruleout.casework.sealing import check_sound, files_of, info_of, seal_case
+from ruleout.casework.committed import files_of
+from ruleout.casework.sealing import check_sound, info_of, seal_case
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput

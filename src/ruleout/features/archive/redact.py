@@ -14,6 +14,7 @@ from ruleout.case.state import State
 from ruleout.casework import sealing
 from ruleout.casework.bundle_sync import erase_originals
 from ruleout.casework.cases import load, load_to_write
+from ruleout.casework.committed import is_sealed
 from ruleout.casework.consent import reply_file
 from ruleout.casework.experiments import changes
 from ruleout.casework.fragility import write_page
@@ -211,7 +212,7 @@ def _bundling(project: Project, target: Record) -> list[str]:
     return [
         name
         for name in ledger.packages()
-        if sealing.is_sealed(project, name)
+        if is_sealed(project, name)
         and any(each.record_sha256 == target.record_sha256 for each in carried(ledger, name))
     ]
 

@@ -13,6 +13,7 @@ from ruleout.casework import sealing
 from ruleout.casework.auditing import Reverified, reverify, view_faults
 from ruleout.casework.bundle_sync import news
 from ruleout.casework.cases import Case, check_all_readable
+from ruleout.casework.committed import BUNDLE, FILES, MERGE, is_sealed
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NotFound, RuleoutError
@@ -104,7 +105,7 @@ def _unsealed(project: Project, ledger: Store) -> list[str]:
             first = ledger.first(name)
             # Only a case that ruleout opened is sealed, so other clients' packages are not read.
             is_own = first and first.type in CORE_TYPES and "ruleout" in first.attributes
-            may_lack = is_own and not sealing.is_sealed(project, name)
+            may_lack = is_own and not is_sealed(project, name)
             if may_lack and Case(project, name, ledger.records(name), ledger).is_unsealed():
                 found.append(name)
     return found
@@ -122,7 +123,7 @@ def _key(text: str) -> str:
 def _file(project: Project, given: str) -> Iterator[Finding]:
     file = path(project, given)
     if os.path.isdir(file):
-        file = os.path.join(file, sealing.BUNDLE)
+        file = os.path.join(file, BUNDLE)
     try:
         bundle = sealing.open_bundle(project, file)
     except Damage as error:
@@ -139,7 +140,7 @@ def _alone(project: Project, bundle: Bundle, file: str) -> Iterator[Finding]:
     info = sealing.info_of(bundle.seal)
     yield CheckedSeal(case, *info, bundle=shown(project, file), recheck=again)
     yield from (Problem(failure, case) for failure in failures)
-    if again and os.path.basename(file) == sealing.BUNDLE:
+    if again and os.path.basename(file) == BUNDLE:
         yield from _views(project, bundle.seal, records, os.path.dirname(file))
 
 
@@ -185,12 +186,12 @@ def _sealed_folders(project: Project) -> list[str]:
     return sorted(
         folder
         for folder in folders
-        if any(os.path.exists(os.path.join(folder, name)) for name in sealing.FILES)
+        if any(os.path.exists(os.path.join(folder, name)) for name in FILES)
     )
 
 
 def _folder(project: Project, ledger: Store | None, folder: str) -> Iterator[Finding]:
-    seal_file, bundle_file = (os.path.join(folder, name) for name in sealing.FILES)
+    seal_file, bundle_file = (os.path.join(folder, name) for name in FILES)
     if os.path.exists(seal_file):
         seal = sealing.open_seal(project, seal_file)
     else:
@@ -238,7 +239,7 @@ def _against_store(
         # After a merge, the files of an older commit speak of the records by their older labels.
         shown_ones = records if all(leaf(a) == leaf(b) for a, b in pairs) else copies
         yield from _views(project, seal, shown_ones, os.path.dirname(bundle_file))
-    elif (remedy := sealing.remedy_for(project, seal, records)) == sealing.MERGE:
+    elif (remedy := sealing.remedy_for(project, seal, records)) == MERGE:
         yield Problem(fault, case, next=remedy)
     elif changed := next((copy for copy, stored in pairs if leaf(copy) != leaf(stored)), None):
         message = f"{fault} This is the first sealed record that the store does not have in place."

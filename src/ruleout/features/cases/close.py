@@ -15,9 +15,9 @@ from ruleout.casework.publishing import publish, stage_command, untracked_script
 from ruleout.casework.writing import Receipt, Written, commit
 from ruleout.command.arguments import Arg
 from ruleout.errors import BadInput
-from ruleout.gate.concerns import AT_FAULT, is_test_at_fault
+from ruleout.gate.concerns import AT_FAULT, fix_result, is_test_at_fault
 from ruleout.gate.qualifiers import in_words, proofs_of, qualifiers, verdict_of
-from ruleout.gate.uncertainties import fix_result, uncertainties
+from ruleout.gate.uncertainties import uncertainties
 from ruleout.project import Project
 from ruleout.text import clip, listed
 

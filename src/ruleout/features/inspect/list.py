@@ -8,8 +8,8 @@ from ruleout.case.proofs.origins import origin_of
 from ruleout.casework.cases import OPEN_ONE, Case, known_cases, load
 from ruleout.command.paint import Paint
 from ruleout.errors import Damage, NeedsUpgrade
+from ruleout.gate.concerns import fix_result
 from ruleout.gate.qualifiers import in_words, proofs_of, verdict_of
-from ruleout.gate.uncertainties import fix_result
 from ruleout.project import Project, current_case
 from ruleout.text import clip
 

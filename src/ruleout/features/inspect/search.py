@@ -10,7 +10,7 @@ from ruleout.case.state import State
 from ruleout.casework.case_search.matching import Query, match
 from ruleout.casework.case_search.similar import skimmed
 from ruleout.casework.cases import known_cases, load
-from ruleout.casework.sealing import files_of
+from ruleout.casework.committed import files_of
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NeedsUpgrade

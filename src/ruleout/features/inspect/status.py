@@ -11,13 +11,13 @@ from ruleout.case.readings import assumption_status
 from ruleout.case.state import State
 from ruleout.case.vocabulary import Phase, Status
 from ruleout.casework.cases import Case, load
-from ruleout.casework.sealing import MERGE
+from ruleout.casework.committed import MERGE
 from ruleout.command.paint import PLAIN, STATUS_TONES, Paint
 from ruleout.gate.advice.steps import next_steps as ranked_steps
 from ruleout.gate.audit import Result, audit, name_of
+from ruleout.gate.concerns import fix_result
 from ruleout.gate.qualifiers import CONFIRMED, in_words, proofs_of, qualifiers, verdict_of
 from ruleout.gate.rule import Step, advice
-from ruleout.gate.uncertainties import fix_result
 from ruleout.project import Project, is_switched
 from ruleout.quick_typing import NamedTuple
 from ruleout.text import clip

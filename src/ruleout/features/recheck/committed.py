@@ -14,6 +14,7 @@ from ruleout.case.vocabulary import Phase
 from ruleout.casework import sealing
 from ruleout.casework.auditing import audit_case, reverify, view_faults, views_in
 from ruleout.casework.cases import Case
+from ruleout.casework.committed import BUNDLE, FILES
 from ruleout.errors import BadInput, Damage, NotFound
 from ruleout.features.recheck.plans import Plan, files_of, fix_of, left_by
 from ruleout.files import write_atomically
@@ -67,7 +68,7 @@ def chosen(project: Project, names: Sequence[str]) -> list[str]:
 
 def _is_a_case(folder: str) -> bool:
     """Deleting the bundle must not be a way to get a report past the check."""
-    is_sealed = any(os.path.exists(os.path.join(folder, name)) for name in sealing.FILES)
+    is_sealed = any(os.path.exists(os.path.join(folder, name)) for name in FILES)
     return is_sealed or any(map(states_a_cause, views_in(folder).values()))
 
 
@@ -133,7 +134,7 @@ def is_older(top: str, case: str, plan: Plan, base: str | None) -> bool | None:
         if base is None and repository.has_parent(top, head):
             return None
         base = base or head
-    return plan.acceptance in repository.text_at(top, base, f"{_TOP}/{case}/{sealing.BUNDLE}")
+    return plan.acceptance in repository.text_at(top, base, f"{_TOP}/{case}/{BUNDLE}")
 
 
 def holds_our_folder(project: Project) -> bool:
@@ -169,7 +170,7 @@ def _doubts(case: Case) -> list[str]:
 
 
 def _bundle(project: Project, folder: str) -> Bundle:
-    seal, file = (os.path.join(folder, name) for name in sealing.FILES)
+    seal, file = (os.path.join(folder, name) for name in FILES)
     if not os.path.isfile(file):
         raise Damage(f"{shown(project, file)} is missing. Commit it, or restore it from git.")
     if os.path.exists(seal):
