@@ -48,11 +48,11 @@ else:
             return f"{type(self).__name__}({', '.join(fields)})"
 
     class TypedDict:
-        """It only declares: values are written as plain dictionaries."""
-
         def __init_subclass__(cls, total=True):
             each = (getattr(kind, "__annotations__", {}) for kind in (*cls.__bases__, cls))
             cls.__annotations__ = {name: hint for hints in each for name, hint in hints.items()}
 
-        def __new__(cls, name, fields, total=True):
-            return type(name, (cls,), {"__annotations__": fields})
+        def __new__(cls, /, *given, **named):
+            if cls is TypedDict:  # a declaration, as in `TypedDict("Closed", {"as": str})`
+                return type(given[0], (cls,), {"__annotations__": given[1]})
+            return dict(*given, **named)

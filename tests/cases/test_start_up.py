@@ -60,6 +60,15 @@ def test_a_quick_tuple_refuses_what_the_standard_one_does(kind, misuse):
         misuse(kind)
 
 
+def test_a_quick_dictionary_inherits_its_fields_and_makes_a_plain_one():
+    class Both(quick_typing.TypedDict("First", {"for": str}, total=False), total=False):
+        size: int
+
+    assert Both.__annotations__ == {"for": str, "size": int}
+    assert type(made := Both(size=1)) is dict
+    assert made == {"size": 1}
+
+
 def test_both_implementations_of_the_hash_agree(monkeypatch):
     monkeypatch.setattr(hashing, "_bytes_before_openssl", 100)
     for data in (b"", b"short", b"long" * 100, b"short"):

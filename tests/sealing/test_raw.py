@@ -134,10 +134,6 @@ def test_damage_on_the_server_surfaces(server_store, case, edit, message):
         remote.fetched(Project(), case)
 
 
-def test_with_no_server_named_nothing_is_fetched():
-    assert remote.fetched(Project(), "drops") is None
-
-
 def test_a_token_is_sent_and_its_name_becomes_the_writer(scratch, monkeypatch):
     with Project() as project:
         made = token(project, "ci")

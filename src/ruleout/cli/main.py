@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, NoReturn
 
 from ruleout import __version__
@@ -123,7 +124,7 @@ def _dispatch(words: list[str], loaded: Callable[[], object]) -> int:
         print(f"ruleout {__version__}")
         return 0
     if name in PROGRAMS:
-        program = __import__(f"ruleout.cli.{name}", fromlist=["main"])
+        program = import_module(f"ruleout.cli.{name}")
         loaded()
         if name != "completion":
             _restore(confined=name in _STARTED_BY_CLIENTS)

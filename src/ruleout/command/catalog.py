@@ -5,6 +5,7 @@ its flags, its MCP schema, its completion and its page in the manual.
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -29,7 +30,7 @@ class Op(NamedTuple):
         return self.python or self.stem
 
     def module(self) -> ModuleType:
-        return __import__(f"ruleout.features.{self.feature}.{self.stem}", fromlist=["render"])
+        return import_module(f"ruleout.features.{self.feature}.{self.stem}")
 
     def function(self) -> Callable[..., Any]:
         found: Callable[..., Any] = getattr(self.module(), self.export)

@@ -1,11 +1,13 @@
 """An item's own hashes: making them, and checking them with no store."""
 
-from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ruleout.ledger.hashes import binding_hash, canonical, is_hash, record_hash, sha256
 from ruleout.ledger.records import MANGLED, Json
 from ruleout.ledger.withholding import stands_in
+
+if TYPE_CHECKING:
+    import datetime
 
 MISMATCH = {
     "text_sha256": "text_sha256 does not match the text",
@@ -19,9 +21,11 @@ _REQUIRED = ("type", "work_package_id", "title", "text", "created_at", *_HASHES)
 BAD_TIME = "created_at must be an ISO 8601 time with an offset"
 
 
-def read_time(created_at: Any) -> datetime | None:
+def read_time(created_at: Any) -> "datetime.datetime | None":
+    import datetime  # only verifying needs it
+
     try:
-        parsed = datetime.fromisoformat(created_at)
+        parsed = datetime.datetime.fromisoformat(created_at)
     except (TypeError, ValueError):
         return None
     return None if parsed.tzinfo is None else parsed
