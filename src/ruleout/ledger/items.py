@@ -7,7 +7,9 @@ from ruleout.ledger.records import MANGLED, Json
 from ruleout.ledger.withholding import stands_in
 
 if TYPE_CHECKING:
-    import datetime
+    from datetime import UTC, datetime
+else:  # Python 3.11's `datetime` first defines all of it in Python, and then throws that away.
+    from _datetime import UTC, datetime
 
 MISMATCH = {
     "text_sha256": "text_sha256 does not match the text",
@@ -21,11 +23,13 @@ _REQUIRED = ("type", "work_package_id", "title", "text", "created_at", *_HASHES)
 BAD_TIME = "created_at must be an ISO 8601 time with an offset"
 
 
-def read_time(created_at: Any) -> "datetime.datetime | None":
-    import datetime  # only verifying needs it
+def now() -> str:
+    return datetime.now(UTC).isoformat()
 
+
+def read_time(created_at: Any) -> datetime | None:
     try:
-        parsed = datetime.datetime.fromisoformat(created_at)
+        parsed = datetime.fromisoformat(created_at)
     except (TypeError, ValueError):
         return None
     return None if parsed.tzinfo is None else parsed

@@ -1,7 +1,6 @@
 """A record before it is written, as it is stored, and as it is read."""
 
 import json
-import time
 from typing import Any
 
 from ruleout import limits
@@ -199,9 +198,3 @@ def in_force(records: list[Record]) -> list[Record]:
         if record.type in (RETIRED, REDACTION) and record.own.get("label") == RETIRED:
             gone.update((record.record_sha256, *record.own.get("records", ())))
     return [record for record in records if record.record_sha256 not in gone] if gone else records
-
-
-def now() -> str:
-    """As `datetime` would give it, which is slow to load."""
-    seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
-    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{microseconds:06}+00:00", time.gmtime(seconds))

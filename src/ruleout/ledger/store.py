@@ -13,7 +13,7 @@ from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import hashes, schemas
 from ruleout.ledger.database import Params
 from ruleout.ledger.hashes import canonical, is_hash, sha256
-from ruleout.ledger.items import hashes_of, meta_of
+from ruleout.ledger.items import hashes_of, meta_of, now
 from ruleout.ledger.packages import Package
 from ruleout.ledger.records import (
     REDACTION,
@@ -27,7 +27,6 @@ from ruleout.ledger.records import (
     decode,
     in_force,
     keys_of,
-    now,
     shown,
 )
 from ruleout.ledger.versions import SchemaHistory, head_of

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ruleout.errors import Conflict
-from ruleout.ledger.records import check_string, now, shown
+from ruleout.ledger.items import now
+from ruleout.ledger.records import check_string, shown
 from ruleout.ledger.store import Store
 from ruleout.limits import RECORD_NAME_BYTES
 

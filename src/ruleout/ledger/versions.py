@@ -7,7 +7,8 @@ from typing import Any
 from ruleout.errors import BadInput, Conflict
 from ruleout.ledger.database import Database
 from ruleout.ledger.hashes import canonical, is_hash, sha256
-from ruleout.ledger.records import MANGLED, Json, checked_json, damage, now
+from ruleout.ledger.items import now
+from ruleout.ledger.records import MANGLED, Json, checked_json, damage
 from ruleout.ledger.schemas import check_schema, with_types
 
 

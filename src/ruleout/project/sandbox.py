@@ -1,7 +1,6 @@
 """What Codex's sandbox keeps a command from doing or seeing, and how the user can allow it."""
 
 import os
-import shlex
 
 from ruleout.case.payloads import ObservedDetails
 from ruleout.case.vocabulary import is_live
@@ -16,6 +15,8 @@ def obstacle(project: Project) -> str:
     """A sentence or two for the user, or nothing if the sandbox is not in the way."""
     if not any(map(os.environ.get, _IN_CODEX)):
         return ""
+    import shlex
+
     where = location(project)
     folders = {state_folder(project)} | (set() if "://" in where else {os.path.dirname(where)})
     closed = sorted(folder for folder in folders if not _is_writable(folder))

@@ -31,6 +31,8 @@ def command_line(words: Sequence[str]) -> str:
 
 def _quoted(word: str) -> str:
     """A reviewer must read a query, and shlex spells each apostrophe in it with five quotes."""
+    if word.isascii() and word.replace("-", "").isalnum():
+        return word
     from shlex import quote
 
     return f'"{word}"' if "'" in word and not re.search(r'["$`\\!]', word) else quote(word)

@@ -24,7 +24,8 @@ from ruleout.casework.writing import judged
 from ruleout.errors import Conflict, Damage
 from ruleout.gate.audit import Result, audit, name_of
 from ruleout.ledger import Record, Store, open_store
-from ruleout.ledger.records import REDACTION, now
+from ruleout.ledger.items import now
+from ruleout.ledger.records import REDACTION
 from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.bundles import carried, versions_to_restore
 from ruleout.ledger.sqlite import MEMORY
