@@ -92,6 +92,16 @@ def test_a_fix_is_judged_on_new_records_that_met_the_condition(fixed, hits, met,
     fixed("verify investigations/lost/case.jsonl")
 
 
+def test_a_fix_that_worked_is_shown_for_each_cause(story):
+    story.lost(events((0, 80)))
+    story.witnessed("queue", events((0, 40))), story.witnessed("cache", events((40, 80)))
+    story.accepted(), story("change raised --kind fix --done"), story("account --after -- true")
+    story(f"account queue --after -- {save('met', events((100, 130)))}")
+    story(f"account cache --after -- {save('met', events((200, 240)))}")
+    said = story("status")["fix"]
+    assert "30 later records that met queue" in said and "40 later records that met cache" in said
+
+
 def test_the_incidents_own_list_says_nothing_of_the_fix(fixed):
     fixed("observe --again E1")
     assert "is not verified" in fixed("status")["fix"]

@@ -58,7 +58,9 @@ def test_a_gain_is_proved_and_reported(story, repo, fixed):
 
 def test_open_records_the_spread(story, repo):
     repo.commit({"check.sh": "echo x >> .git/runs; wc -l < .git/runs"})
-    assert opened(story)["summary"] == "it measures 3, from 1 to 5 in 5 runs."
+    reply = opened(story)
+    assert reply["summary"] == "it measures 3, from 1 to 5 in 5 runs."
+    assert "from 1 to 5" not in " ".join(reply["notes"])
 
 
 @pytest.mark.parametrize(

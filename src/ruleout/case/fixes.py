@@ -34,6 +34,7 @@ class FixResult(NamedTuple):
     look: Evidence | None  # the one that decides it
     clean: int = 0
     needed: int = 1
+    others: tuple[Evidence, ...] = ()  # which show that it worked for the accounting's other causes
 
 
 @derived
@@ -110,7 +111,8 @@ def _on_a_later_period(state: State, fix: Change) -> FixResult:
             outcome = Outcome.UNCLEAR if e.doubtful or hits.doubtful else outcome
             results[name] = FixResult(fix, outcome, e, met - hit, clean_runs_needed(rate))
     each = [results.get(name, FixResult(fix, Outcome.UNSEEN, None)) for name in state.cause]
-    return next((one for one in each if one.outcome is not Outcome.WORKED), each[-1])
+    worked = each[-1]._replace(others=tuple(one.look for one in each[:-1] if one.look))
+    return next((one for one in each if one.outcome is not Outcome.WORKED), worked)
 
 
 def _proven_edits(state: State) -> FixResult | None:

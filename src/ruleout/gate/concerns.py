@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ruleout.calls import call
-from ruleout.case.facts import Cause, named
+from ruleout.case.facts import Cause, Evidence, named
 from ruleout.case.fixes import Outcome, latest_fix
 from ruleout.case.payloads import Event
 from ruleout.case.proofs import experiments as tried
@@ -75,6 +75,12 @@ def fix_result(state: State) -> str | None:
     return " ".join(filter(None, [_whether_it_worked(state), *_remarks(state)])) or None
 
 
+def _later_counts(look: Evidence) -> str:
+    later = look.entry.facts["later"]
+    met = f"the {later['met']:,} later records that met {later['name']}"
+    return f"in {look.label}, {later['hit']:,} of {met} were hit"
+
+
 def _whether_it_worked(state: State) -> str | None:
     result = latest_fix(state)
     if result is None:
@@ -88,14 +94,11 @@ def _whether_it_worked(state: State) -> str | None:
     if look is None:
         return f"{fix} is not verified: the symptom was not looked at again."
     if "later" in look.flags:
-        later = look.entry.facts["later"]
-        counts = f"{later['hit']:,} of the {later['met']:,} later records that met {later['name']}"
+        counts = "; ".join(map(_later_counts, (*result.others, look)))
         said = {Outcome.WORKED: "worked", Outcome.FAILED: "did not work"}.get(result.outcome)
         short = f", and it takes at least {result.needed:,}" * (result.outcome is Outcome.TOO_FEW)
         doubt = ", by a doubtful list" * (result.outcome is Outcome.UNCLEAR)
-        return (
-            f"{fix} {said or 'is not verified'}: in {look.label}, {counts} were hit{short}{doubt}."
-        )
+        return f"{fix} {said or 'is not verified'}: {counts}{short}{doubt}."
     if result.outcome is Outcome.WORKED and "measure" in look.entry.facts.get("experiment", ()):
         return f"{fix} worked, in {look.label}. {tried.bound_of(tried.Experiment(look).tally)}"
     word = ", by the investigator's word" if look.reported and state.edition >= 2 else ""

@@ -51,7 +51,7 @@ def _ends(text: str, room: int, label: str) -> str:
 
 def remarks_on(state: State, e: Evidence, downgrade: str) -> list[str]:
     remarks = _output(e)
-    if "runs" in e.flags and e.output:
+    if "runs" in e.flags and e.output and "readings" not in e.flags:
         point = e.entry.details.get("matched") or gist(e, 160).removeprefix("... ")
         if point.removesuffix("...") not in " ".join(" ".join(remarks).split()):
             remarks.insert(0, f"  {point}")
