@@ -89,7 +89,7 @@ class _Installation:
         content = files.read(self._receipt)
         try:
             receipt = json.loads(content or '{"format": 1, "added": [], "replaced": {}}')
-            self._added = [str(place) for place in receipt["added"]]
+            self._added = dict.fromkeys(map(str, receipt["added"]), True)
             self._replaced = {k: str(v) for k, v in receipt["replaced"].items()}
             known = receipt["format"] == 1
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -107,7 +107,7 @@ class _Installation:
         for event in self.client.events:
             if event != "edit" or hold_edits:
                 self._add_hook(event, shlex.join([*program, "hook", event]))
-        self._note_kept(skills.install(self.files, self.client.skills))
+        self._sync_skills(wanted=True)
         if program != ["ruleout"]:
             self.notes.append(
                 "ruleout is not on PATH, so new entries name it by its full path."
@@ -135,7 +135,7 @@ class _Installation:
         if users:
             self.notes.append(f"The skills stay, for {' and '.join(users)}.")
         else:
-            self._note_kept(skills.remove(self.files, self.client.skills))
+            self._sync_skills(wanted=False)
 
     def save(self, *, keep_receipt: bool) -> None:
         for name, (settings, was) in self._opened.items():
@@ -143,7 +143,7 @@ class _Installation:
                 self.files.write(name, None)
             elif settings.text != was:
                 self.files.write(name, settings.content())
-        receipt = {"format": 1, "added": self._added, "replaced": self._replaced}
+        receipt = {"format": 1, "added": list(self._added), "replaced": self._replaced}
         needed = keep_receipt and (self._added or self._replaced)
         text = json.dumps(receipt, indent=2) + "\n"
         self.files.write(self._receipt, text.encode() if needed else None)
@@ -157,18 +157,12 @@ class _Installation:
                 self._claim(name)
         return self._opened[name][0]
 
-    def _owns(self, name: str, keys: Keys) -> bool:
-        return _place(name, keys) in self._added
-
     def _claim(self, name: str, keys: Keys = ()) -> None:
-        if not self._owns(name, keys):
-            self._added.append(_place(name, keys))
+        self._added[_place(name, keys)] = True
 
     def _release(self, name: str, keys: Keys) -> bool:
         """Whether setup made this part. It is given up either way."""
-        owned = self._owns(name, keys)
-        self._added = [other for other in self._added if other != _place(name, keys)]
-        return owned
+        return self._added.pop(_place(name, keys), False)
 
     def _ensure(self, settings: Settings, keys: Keys, value: Any) -> None:
         parent = settings.get(keys[:-1])
@@ -269,5 +263,6 @@ class _Installation:
     def _say(self, settings: Settings, what: str) -> None:
         self.entries.append(f"{settings.name}: {what}")
 
-    def _note_kept(self, names: list[str]) -> None:
+    def _sync_skills(self, *, wanted: bool) -> None:
+        names = skills.sync(self.files, self.client.skills, wanted=wanted)
         self.notes += [f"{name} has edits of its own, and stays as it is." for name in names]

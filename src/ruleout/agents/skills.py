@@ -22,15 +22,10 @@ def source_folder() -> str:
     raise Unavailable("this copy of ruleout lacks its skills. Install it again.")
 
 
-def install(files: Files, folder: str) -> list[str]:
-    """Returns the files that were left as they are, because someone else wrote them."""
-    return [
-        kept for name in NAMES for kept in _sync(files, f"{folder}/{name}", dict(_shipped(name)))
-    ]
-
-
-def remove(files: Files, folder: str) -> list[str]:
-    return [kept for name in NAMES for kept in _sync(files, f"{folder}/{name}", {})]
+def sync(files: Files, folder: str, *, wanted: bool) -> list[str]:
+    """Put the skills in, or take them out. Returns the files that stay as someone wrote them."""
+    contents = {name: dict(_shipped(name)) if wanted else {} for name in NAMES}
+    return [kept for name in NAMES for kept in _sync(files, f"{folder}/{name}", contents[name])]
 
 
 def _shipped(skill: str) -> Iterator[tuple[str, bytes]]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NoReturn
 
 from ruleout import limits
 from ruleout.checkpoints.tree import MAIN_CHAIN, Checkpoint, Content, Json, Taint
@@ -99,8 +99,8 @@ def parse_object(given: object, what: str) -> Json:
     """A JSON object, from its text or from a Python value, that will read back the same."""
     try:
         text = given.removeprefix("\ufeff") if isinstance(given, str) else json.dumps(given)
-        value = json.loads(text, object_pairs_hook=_no_repeats)
-        json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which are not JSON
+        value = json.loads(text, object_pairs_hook=_no_repeats, parse_constant=_no_constants)
+        json.dumps(value, allow_nan=False)  # 1e999 reads as infinity
     except RecursionError:
         raise _too_deep(what) from None
     except (ValueError, TypeError) as error:
@@ -154,6 +154,10 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
         if found.setdefault(key, value) != value:
             raise ValueError(f"the key {clip(key, 60)!r} has two values")
     return found
+
+
+def _no_constants(name: str) -> NoReturn:
+    raise ValueError(f"JSON has no {name}")
 
 
 def _too_deep(what: str) -> BadInput:

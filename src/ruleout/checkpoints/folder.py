@@ -11,7 +11,9 @@ from ruleout.checkpoints.records import PACKAGE_PREFIX
 from ruleout.checkpoints.tree import Checkpoint, Json, Taint
 from ruleout.errors import Unavailable
 from ruleout.files import write_file
+from ruleout.ledger.records import MANGLED, object_in
 from ruleout.project import Project, copies, root
+from ruleout.worktree.git import is_committed
 
 FOLDER = ".praescientia"
 _MARK = "ruleout/1"
@@ -38,12 +40,8 @@ def refresh(project: Project, chain: Chain, changed: Sequence[str] = ()) -> str 
 
 def has_shown(project: Project, name: str) -> bool:
     """Whether this very worktree last wrote to that chain. Committed views may be anybody's."""
-    from ruleout.worktree.git import is_committed
-
     index = f"{folder_of(project)}/chain.json"
-    with suppress(OSError, ValueError, LookupError, TypeError), open(index, "rb") as file:
-        return json.load(file)["chain"] == name and not is_committed(index)
-    return False
+    return _load(index).get("chain") == name and not is_committed(index)
 
 
 def rewrite_log(project: Project, chain: Chain) -> None:
@@ -104,14 +102,19 @@ def _heads(chain: Chain) -> Json:
 
 def _read_index(folder: str) -> Json | None:
     """Each chain's heads as the views show them, if it was ruleout that wrote `chain.json`."""
-    try:
-        with open(f"{folder}/chain.json", "rb") as file:
-            index = json.load(file)
+    index = _load(f"{folder}/chain.json")
+    with suppress(*MANGLED):
         shown: Json = index["chains"]
         counts = (heads[key] for heads in shown.values() for key in ("count", "taints"))
-        return shown if index["format"] == _MARK and all(type(n) is int for n in counts) else None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return None
+        if index["format"] == _MARK and all(type(count) is int for count in counts):
+            return shown
+    return None
+
+
+def _load(path: str) -> Json:
+    with suppress(OSError), open(path, "rb") as file:
+        return object_in(file.read()) or {}
+    return {}
 
 
 def _set_aside(folder: str) -> None:

@@ -3,11 +3,10 @@
 import json
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import Any, Protocol
 
-from ruleout.checkpoints import CASE_KEY
 from ruleout.checkpoints.tree import Basis, Checkpoint, Content, Json, Summary, Taint, same_words
 from ruleout.errors import Unavailable
+from ruleout.ledger import Record
 
 VERSION = 1
 PACKAGE_PREFIX = "checkpoints/"
@@ -21,25 +20,9 @@ REDACTED = "[redacted]"
 CHECKPOINT_KEY = "checkpoint"
 TAINT_KEY = "checkpoint-taint"
 IMPORTED_KEY = "checkpoint-imported"
+CASE_KEY = "checkpoint-case:"
 ID_KEY = "checkpoint-id:"  # imported checkpoints only: any other's id is its hash
 TAINTED_KEY = "checkpoint-tainted:"
-
-
-class Stored(Protocol):
-    """The part of a ledger record that is read here."""
-
-    @property
-    def position(self) -> int: ...
-    @property
-    def work_package_id(self) -> str: ...
-    @property
-    def text(self) -> str | None: ...
-    @property
-    def attributes(self) -> dict[str, Any]: ...
-    @property
-    def created_at(self) -> str: ...
-    @property
-    def record_sha256(self) -> str: ...
 
 
 def assumption_key(assumption: str) -> str:
@@ -81,23 +64,22 @@ def _record(
     return f"{PACKAGE_PREFIX}{chain} {label}\n{body}", {"ruleout": common | own}
 
 
-def is_checkpoint(record: Stored) -> bool:
-    own = record.attributes.get("ruleout")
-    return isinstance(own, dict) and own.get("event") == "checkpoint"
+def is_checkpoint(record: Record) -> bool:
+    return record.own.get("event") == "checkpoint"
 
 
-def id_of(record: Stored) -> str:
+def id_of(record: Record) -> str:
     return _own(record).get("id") or f"cp_{record.record_sha256[:ID_DIGITS]}"
 
 
-def summary_after(record: Stored) -> Summary:
+def summary_after(record: Record) -> Summary:
     summary = Summary(**_own(record)["after"])
     if is_checkpoint(record):  # it could not name itself, since its id comes from its hash
         return summary._replace(newest=id_of(record), valid=id_of(record))
     return summary
 
 
-def read_checkpoint(record: Stored) -> Checkpoint:
+def read_checkpoint(record: Record) -> Checkpoint:
     own = _own(record)
     if record.text is None:
         content = Content(REDACTED, [], [], None, {}, {})
@@ -118,7 +100,7 @@ def read_checkpoint(record: Stored) -> Checkpoint:
     )
 
 
-def read_taint(record: Stored) -> Taint:
+def read_taint(record: Record) -> Taint:
     own = _own(record)
     return Taint(
         number=own["after"]["taints"],
@@ -128,9 +110,8 @@ def read_taint(record: Stored) -> Taint:
     )
 
 
-def _own(record: Stored) -> Json:
-    own: Json = record.attributes["ruleout"]
-    if own["v"] > VERSION:
+def _own(record: Record) -> Json:
+    if (own := record.own)["v"] > VERSION:
         raise Unavailable(
             f"{record.work_package_id} holds checkpoints of format {own['v']}, and this version "
             f"reads up to format {VERSION}. Upgrade ruleout."

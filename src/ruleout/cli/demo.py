@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shlex
 from pathlib import Path
 
 from ruleout.cli.usage import Parser
@@ -41,37 +40,11 @@ def main(argv: list[str]) -> int:
     given = parser().parse_args(argv)
     if given.plant not in BUGS:
         raise unknown("bug", given.plant, list(BUGS))
-    from ruleout.demo import accounting, experiment, review
-    from ruleout.demo.investigation import CASE, HTML, MARKDOWN, investigate
-    from ruleout.demo.terminal import Terminal
+    from ruleout.demo.investigation import CASE, HTML, MARKDOWN
+    from ruleout.demo.tour import tour
 
     folder = stage.fresh_folder(Path(given.folder))
-    stage.furnish(folder, BUGS[given.plant])
-    till, terminal = (Terminal(at, quiet=given._json) for at in (folder / stage.TILL, folder))
-    others: list[Path] = []
-    count = "three" if given.plant == DEFAULT else "two"
-    review.prove(Terminal(folder / stage.PRICES, quiet=given._json))
-    till.say(f"A harder bug gets a case. Here are {count}. The first shows in a checkout.")
-    till.show(f"$ cd {shlex.quote(str(till.folder))}", "bold")
-    if till.git("init"):
-        experiment.prove(till)
-        others.append(till.folder / f"investigations/{experiment.CASE}/report.html")
-    else:
-        till.say("Proving it by experiment needs git, which does not run here.")
-    terminal.say(
-        "The second shows only in production, where nothing can be switched. The shop turns "
-        "payment webhooks into orders, and has just had a real day's traffic: "
-        f"{stage.trade(folder)}."
-    )
-    terminal.show("$ cd ..", "bold")
-    cause = investigate(terminal)
-    other = next(name for name in BUGS if name != given.plant)
-    terminal.say(f"The same model finds any of the seven. Try: ruleout demo --plant {other}")
-    if given.plant == DEFAULT:
-        accounting.prove(Terminal(folder / accounting.CASE, quiet=given._json))
-        others.append(folder / f"{accounting.CASE}/investigations/{accounting.CASE}/report.html")
-    terminal.show("".join(f"\nAnother case:    {path}" for path in others))
-    terminal.show(f"Markdown report: {folder / MARKDOWN}\nHTML report:     {folder / HTML}")
+    cause = tour(folder, given.plant, quiet=given._json)
     if given._json:
         paths = {"folder": folder, "path": folder / MARKDOWN, "html": folder / HTML}
         print(json.dumps({"ok": True, "case": CASE, "cause": [cause], **paths}, default=str))

@@ -107,13 +107,11 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 def _pages(workers: Workers, settings: Settings) -> ASGIApp:
-    from starlette.routing import Router
-
-    from ruleout.web.routes import routes
+    from ruleout.web.routes import LiveView
 
     def authorized(secret: str | None) -> bool:
         if not settings.needs_token or settings.is_own_token(secret):
             return True
         return bool(secret and workers.caller(secret))
 
-    return Router(routes(workers.project, authorized), redirect_slashes=False)
+    return LiveView(workers.project, authorized).router

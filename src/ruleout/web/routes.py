@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
 
 from ruleout.casework import watching
 from ruleout.casework.cases import load
@@ -21,6 +21,7 @@ from ruleout.features.inspect.list import list_cases
 from ruleout.features.inspect.search import Match, search
 from ruleout.project import Project
 from ruleout.reports import html
+from ruleout.text import capital
 
 _PREVIEW_SECONDS = 2.0
 _MOST_MATCHES = 50
@@ -96,23 +97,21 @@ class Shelf:
             return kept[version]
 
 
-def routes(open_project: OpenProject, authorized: Authorized) -> list[Route]:
+class LiveView:
     """`authorized` is asked on every request, with the token that was shown or with None."""
-    view = _View(open_project, authorized)
-    return [
-        Route("/", view.cases),
-        Route("/case", view.case),
-        Route("/sign-in", _onward),
-        Route("/sign-in", view.sign_in, methods=["POST"]),
-        Route("/sign-out", view.sign_out, methods=["POST"]),
-    ]
 
-
-class _View:
     def __init__(self, open_project: OpenProject, authorized: Authorized):
         self._open_project = open_project
         self._authorized = authorized
         self._shelf = Shelf()
+        routes = [
+            Route("/", self.cases),
+            Route("/case", self.case),
+            Route("/sign-in", _onward),
+            Route("/sign-in", self.sign_in, methods=["POST"]),
+            Route("/sign-out", self.sign_out, methods=["POST"]),
+        ]
+        self.router = Router(routes, redirect_slashes=False)
 
     def cases(self, request: Request) -> Response:
         query = request.query_params.get("q", "").strip()[:_QUERY_CHARACTERS]
@@ -232,5 +231,4 @@ def _problem(error: RuleoutError) -> Response:
         status, title = 400, "Bad request"
     else:
         status, title = 503 if isinstance(error, Unavailable) else 500, "This cannot be shown"
-    message = error.message[:1].upper() + error.message[1:]
-    return _page(render("problem.html", title=title, message=message), status)
+    return _page(render("problem.html", title=title, message=capital(error.message)), status)

@@ -11,6 +11,7 @@ from ruleout.command.paint import Paint
 from ruleout.command.plans import REASONS, candidate_sets, plan_tree
 from ruleout.diagnosis.engine import Engine
 from ruleout.diagnosis.planning import Plan
+from ruleout.diagnosis.proofs import check_file
 from ruleout.diagnosis.results import Gain, Observation, Why
 from ruleout.errors import BadInput
 from ruleout.modelfile.loading import load_model
@@ -77,7 +78,8 @@ def solve(
         if file.lower().endswith((".als", ".dfy")):
             if given or plan:
                 raise BadInput(f"--given and --plan need a TOML model: {file} has no checks.")
-            return _prove(file, text, timeout)
+            solver, result, summary, details, warnings, ok = check_file(file, text, timeout)
+            return Proved(ok, solver, result, summary, details, warnings)
 
     def read(name: str) -> str:
         if alloy is not None:
@@ -122,15 +124,6 @@ def _observation(pair: str) -> Observation:
     if not check or not outcome:
         raise BadInput(f"--given takes CHECK=OUTCOME, not {clip(pair, 80)!r}.")
     return Observation(f"{check}={outcome}", check, outcome)
-
-
-def _prove(name: str, text: str, seconds: float) -> Proved:
-    from ruleout.diagnosis.proofs import check_file
-
-    proof = check_file(name, text, seconds)
-    return Proved(
-        proof.as_expected, proof.solver, proof.result, proof.summary, proof.details, proof.warnings
-    )
 
 
 _SHOWN = 12

@@ -1,13 +1,16 @@
 """Taking over a hashharness server's data: imported at the first start, and then left alone."""
 
 import os
+from contextlib import suppress
 from hashlib import sha256
 
-from ruleout.errors import RuleoutError
+from ruleout.errors import BadInput, RuleoutError
 from ruleout.files import write_file
 from ruleout.ledger import foreign
-from ruleout.project import Project, has_store, location, state_folder, store
-from ruleout.text import counted
+from ruleout.project import Project, location, state_folder, store
+from ruleout.text import counted, read_text
+
+_NOTE_BYTES = 100
 
 
 def store_beside(source: str) -> str:
@@ -29,8 +32,9 @@ def adopt(project: Project, source: str, *, named: bool) -> str | None:
         return None
     # The note names a schema version of the store, so it lapses if the store is replaced.
     note = _note_path(project, source)
-    if has_store(project) and store(project).schema_version(_read(note)):
-        return None
+    with suppress(BadInput):  # there is no note, or no store
+        if store(project).schema_version(read_text(note, _NOTE_BYTES).strip()):
+            return None
     from ruleout.casework.importing import take_in
 
     added = take_in(project, source).added
@@ -53,11 +57,3 @@ def _note_path(project: Project, source: str) -> str:
     if "://" in where:
         return os.path.join(state_folder(project, create=True), name)
     return f"{where}.{name}"
-
-
-def _read(note: str) -> str:
-    try:
-        with open(note, encoding="ascii") as file:
-            return file.read().strip()
-    except (OSError, UnicodeError):
-        return ""

@@ -1,7 +1,8 @@
 """Writing one record as another client would, with no rule of the protocol applied."""
 
+import re
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from ruleout.case import schema
 from ruleout.casework import remote
@@ -10,7 +11,7 @@ from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Conflict, NotFound
 from ruleout.ledger import Draft, Store
 from ruleout.ledger.hashes import is_hash
-from ruleout.ledger.records import check_string
+from ruleout.ledger.records import Json, check_string
 from ruleout.ledger.schemas import with_types
 from ruleout.project import Project, mask, store
 from ruleout.text import clip, unknown
@@ -20,27 +21,6 @@ _TYPES = {
     "hypothesis-event": schema.HYPOTHESIS_EVENT,
     "evidence": schema.EVIDENCE,
     "model-change": schema.MODEL_CHANGE,
-}
-_ATTRIBUTES = {
-    schema.REPORT: ("version", "step", "severity"),
-    schema.HYPOTHESIS_EVENT: (
-        *("event", "hypothesis_id", "event_seq"),
-        *("new_status", "reason", "priority", "rationale"),
-    ),
-    schema.EVIDENCE: (
-        *("evidence_id", "source", "reliability", "absence_sources", "verdict", "analysis_type"),
-        *("producer_identified", "computation_method", "residual", "field_temporality"),
-        "last_written",
-    ),
-    schema.MODEL_CHANGE: ("model_id", "step", "trigger", "solver_result", "acknowledgement"),
-}
-_LINKS = {
-    "prev_report": "prevReport",
-    "prev_hyp": "prevHyp",
-    "cited_evidence": "citedEvidence",
-    "supersedes": "supersedes",
-    "parent_hyp_event": "parentHypEvent",
-    "prev_model": "prevModel",
 }
 _SCHEMA_ATTEMPTS = 5
 
@@ -105,12 +85,10 @@ def record(
     arguments = locals()
     if type not in _TYPES:
         raise unknown("record type", type, _TYPES)
-    optional = (each.name for each in parameters(record) if not each.required)
-    given = {name: arguments[name] for name in optional if _is_given(arguments[name])}
     if not work_package_id.strip() or mask(project, work_package_id) != work_package_id:
         raise BadInput("--work-package-id must name the case, and hold no secret.")
     check_string("--text", text)
-    attributes, links = _sorted_out(project, type, given)
+    attributes, links = _sorted_out(project, type, arguments)
     draft = Draft(
         _TYPES[type], work_package_id, mask(project, title), mask(project, text), attributes, links
     )
@@ -123,43 +101,34 @@ def record(
     return Recorded(mask(project, name or hashes[0][:12]), draft.type, work_package_id, *hashes)
 
 
-def _is_given(value: object) -> bool:
-    """An unset shell variable gives an empty flag, which counts as none."""
-    return value is not False and value not in (None, "", (), [])
-
-
-def _sorted_out(
-    project: Project, word: str, given: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The flags as attributes and links."""
-    kind = _TYPES[word]
-    rules = schema.TYPES[kind]["links"]
-    allowed = [*_ATTRIBUTES[kind], *(name for name, link in _LINKS.items() if link in rules)]
-    attributes: dict[str, Any] = {}
-    links: dict[str, Any] = {}
-    for name, value in given.items():
-        if name not in allowed:
-            flags = ", ".join(map(_flag, allowed))
-            raise BadInput(f"{_flag(name)} does not apply to {word}, which takes {flags}.")
-        if name not in _LINKS:
-            attributes[name] = mask(project, value) if isinstance(value, str) else value
-        elif rules[_LINKS[name]]["kind"] == "single":
-            links[_LINKS[name]] = _hash(name, value)
-        else:
+def _sorted_out(project: Project, word: str, given: Json) -> tuple[Json, Json]:
+    """The flags as attributes and links. Each flag's help starts with the types that take it."""
+    optional = [each for each in parameters(record) if not each.required]
+    allowed = [each for each in optional if word in each.arg.help.partition(":")[0].split(", ")]
+    attributes: Json = {}
+    links: Json = {}
+    for each in optional:
+        value, flag = given[each.name], f"--{each.public}"
+        if value is False or value in (None, "", (), []):  # as from an unset shell variable
+            continue
+        if each not in allowed:
+            flags = ", ".join(f"--{one.public}" for one in allowed)
+            raise BadInput(f"{flag} does not apply to {word}, which takes {flags}.")
+        link = re.sub("_(.)", lambda found: found[1].upper(), each.name)
+        if link not in schema.TYPES[_TYPES[word]]["links"]:
+            attributes[each.name] = mask(project, value) if isinstance(value, str) else value
+        elif each.many:
             joined = value if isinstance(value, str) else ",".join(value)
-            links[_LINKS[name]] = [_hash(name, one) for one in joined.replace(",", " ").split()]
+            links[link] = [_hash(flag, one) for one in joined.replace(",", " ").split()]
+        else:
+            links[link] = _hash(flag, value)
     return attributes, links
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _hash(name: str, given: str) -> str:
-    sha = given.strip().lower()
-    if not is_hash(sha):
+def _hash(flag: str, given: str) -> str:
+    if not is_hash(sha := given.strip().lower()):
         raise BadInput(
-            f"{_flag(name)} takes the 64 hex digits that `ruleout record` printed, "
+            f"{flag} takes the 64 hex digits that `ruleout record` printed, "
             f"not {clip(given, 80)!r}."
         )
     return sha

@@ -1,6 +1,7 @@
 """hashharness's 17 tools. Each function's name, docstring and signature are what a client lists."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Annotated, Any
 
 from ruleout.command.arguments import Arg
@@ -20,6 +21,7 @@ _ITEM_KEYS = (
 )
 _TIP_KEYS = ("type", "title", "text_sha256", "record_sha256", "created_at")
 _SHAPES = ("minimal", "full")
+_store = partial(store, create=True)
 
 
 Tool = Callable[..., Json]
@@ -102,9 +104,8 @@ def create_item(
     shape: Shape = "minimal",
 ) -> Json:
     """Append one item, which can never be changed. A chain type must link to its current head."""
-    _check_shape(shape)
     draft = Draft(type, work_package_id, title, text, attributes or {}, links or {})
-    return _shaped(_append(project, draft), shape)
+    return _append(project, draft, shape)
 
 
 @_tool("append")
@@ -117,16 +118,14 @@ def submit_report_and_finish(
     shape: Shape = "minimal",
 ) -> Json:
     """Append a TaskReport and the TaskStatus that it proves: both, or neither."""
-    _check_shape(shape)
-    first = _part("report", Draft("TaskReport", work_package_id, "", "", {}, {}), report)
-    second = _part("status", Draft("TaskStatus", work_package_id, "", "", {}, {}), status)
+    first = _part("report", work_package_id, report)
+    second = _part("status", work_package_id, status)
     if "proof" in second.links:
         raise BadInput("status.links.proof is server-managed. Leave it out.")
     with _store(project).transaction(work_package_id):
-        proof = _append(project, first)
-        links = second.links | {"proof": proof.record_sha256}
-        finished = _append(project, second._replace(links=links))
-    return {"report": _shaped(proof, shape), "status": _shaped(finished, shape)}
+        proof = _append(project, first, shape)
+        second = second._replace(links=second.links | {"proof": proof["record_sha256"]})
+        return {"report": proof, "status": _append(project, second, shape)}
 
 
 @_tool("slow")
@@ -282,39 +281,30 @@ def refuse_timestamp(given: Mapping[str, Any]) -> None:
         raise BadInput("created_at is server-stamped. Leave it out.")
 
 
-def _store(project: Project) -> Store:
-    return store(project, create=True)
-
-
-def _append(project: Project, draft: Draft) -> Record:
+def _append(project: Project, draft: Draft, shape: str) -> Json:
+    if shape not in _SHAPES:
+        raise BadInput("return must be one of: minimal, full.")
     if "ruleout" in draft.attributes:
         raise BadInput(
             "The attribute ruleout is reserved: it marks what ruleout itself captured or solved. "
             "Use another name."
         )
-    return _store(project).append(draft, writer=project._writer)
+    record = _store(project).append(draft, writer=project._writer)
+    if shape == "full":
+        return record.item()
+    return {"text_sha256": record.text_sha256, "record_sha256": record.record_sha256}
 
 
-def _part(name: str, blank: Draft, given: Json) -> Draft:
+def _part(name: str, package: str, given: Json) -> Draft:
     refuse_timestamp(given)
     if not isinstance(given.get("text"), str):
         raise BadInput(f"{name}.text is required, and must be a string.")
     for key in ("attributes", "links"):
         if not isinstance(given.get(key), dict | None):
             raise BadInput(f"{name}.{key} must be an object.")
-    keys = ("title", "text", "attributes", "links")
-    return blank._replace(**{key: given[key] for key in keys if given.get(key) is not None})
-
-
-def _check_shape(shape: str) -> None:
-    if shape not in _SHAPES:
-        raise BadInput("return must be one of: minimal, full.")
-
-
-def _shaped(record: Record, shape: str) -> Json:
-    if shape == "full":
-        return record.item()
-    return {"text_sha256": record.text_sha256, "record_sha256": record.record_sha256}
+    title = "" if given.get("title") is None else given["title"]
+    attributes, links = given.get("attributes") or {}, given.get("links") or {}
+    return Draft(f"Task{name.title()}", package, title, given["text"], attributes, links)
 
 
 def _projected(record: Record, fields: Sequence[str] | None) -> Json:
