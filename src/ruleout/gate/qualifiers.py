@@ -9,7 +9,6 @@ from ruleout.case.payloads import Event
 from ruleout.case.probe import instrument
 from ruleout.case.proofs import accountings as counted
 from ruleout.case.proofs import experiments as tried
-from ruleout.case.proofs.concerns import Raised
 from ruleout.case.readings import confirmations, horizon, looks_again, sound
 from ruleout.case.support import checks_observed
 from ruleout.case.vocabulary import PRESENT, Phase, Proof, Status
@@ -99,9 +98,9 @@ def _post_hoc(case: AuditContext) -> Iterator[str]:
 
 def _relisted_rivals(case: AuditContext) -> Iterator[str]:
     """A rival that fitted the ids must not be got rid of by giving it another command."""
-    own = case.accounting
-    for then in counted.recorded(case.state) if own else ():
-        assert own
+    if (own := case.accounting) is None:
+        return
+    for then in counted.recorded(case.state):
         name = counted.name_in(then)
         is_down = name in own.judged and name not in (*case.cause, *own.sharp)
         if is_down and own.records[name].command_key != then.command_key:
@@ -189,7 +188,7 @@ def _withdrawn_lists(case: AuditContext) -> Iterator[str]:
 
 def _withdrawn_runs(case: AuditContext) -> Iterator[str]:
     """Withdrawing runs must not be a way to roll the dice again."""
-    own = tried.experiment_on(case.state, case.cause)
+    own = case.experiment
     counted = own.sequence.count("P") if own else 0
     for one in tried.recorded(case.state):
         same = one.facts["pool"] == own.facts["pool"] if own else set(one.names) == set(case.cause)
@@ -231,11 +230,8 @@ def in_doubt(case: AuditContext) -> list[Evidence]:
     seen = confirmations(case.state)
     settled = {instrument(e) for e in seen if not e.doubtful}
     relied_on = dict.fromkeys((*case.support, *([] if settled else seen[-1:])))
-    return [
-        e
-        for e in relied_on
-        if e.doubtful and not (e.symptom == PRESENT and instrument(e) in settled)
-    ]
+    doubtful = (e for e in relied_on if e.doubtful)
+    return [e for e in doubtful if not (e.symptom == PRESENT and instrument(e) in settled)]
 
 
 @qualifier("partial", since=2)
@@ -249,8 +245,7 @@ def _partial(case: AuditContext) -> Iterator[str]:
             yield counts.left(case.cause)
         for name in counts.blunt(case.cause):
             yield f"{name} does not single out its ids: {counts.table.spared(name):,} were spared"
-    own = tried.experiment_on(case.state, case.cause)
-    if case.proof is Proof.EXPERIMENT and own and own.result == "reduces":
+    if (own := _proving(case)) and own.result == "reduces":
         yield f"the change only reduces the symptom: {tried.counts(own.tally)}"
 
 
@@ -263,10 +258,9 @@ def _small_sample(case: AuditContext) -> Iterator[str]:
     """
     if (counts := case.accounting) and (few := counts.too_few(case.cause)):
         yield few
-    own = tried.experiment_on(case.state, case.cause)
-    if case.proof is Proof.EXPERIMENT and own and own.is_promising:
+    if (own := _proving(case)) and own.is_promising:
         yield f"too few runs to decide: {tried.counts(own.tally)}"
-    elif case.proof is Proof.EXPERIMENT and own and own.is_loose:
+    elif own and own.is_loose:
         yield f"--below asked for few runs: {tried.counts(own.tally)}. {tried.bound_of(own.tally)}"
 
 
@@ -278,13 +272,13 @@ def _unwitnessed(case: AuditContext) -> Iterator[str]:
             yield f"nothing shows that {name} ran on these records"
 
 
-def _concerns(case: AuditContext) -> list[Raised]:
-    own = tried.experiment_on(case.state, case.cause)
-    return own.concerns(case.state) if own and case.proof is Proof.EXPERIMENT else []
+def _proving(case: AuditContext) -> tried.Experiment | None:
+    return case.experiment if case.proof is Proof.EXPERIMENT else None
 
 
 def _of_kind(case: AuditContext, kind: str) -> Iterator[str]:
-    return (concern.said for concern in _concerns(case) if concern.kind == kind)
+    concerns = own.concerns(case.state) if (own := _proving(case)) else []
+    return (concern.said for concern in concerns if concern.kind == kind)
 
 
 @qualifier("probe-changed", since=2)
@@ -343,8 +337,9 @@ def qualifiers(case: AuditContext) -> dict[str, list[str]]:
         if each.since <= case.state.edition and case.proof in each.proofs
     }
     # A concern qualifies also in an older edition's case, and also if a later ruleout raised it.
-    for kind in {concern.kind: None for concern in _concerns(case)}:
-        reasons[kind] = list(_of_kind(case, kind))
+    own = _proving(case)
+    for concern in own.concerns(case.state) if own else ():
+        reasons[concern.kind] = list(_of_kind(case, concern.kind))
     return {name: found for name, found in reasons.items() if found}
 
 

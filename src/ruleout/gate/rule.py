@@ -16,7 +16,6 @@ from ruleout.case.proofs.accountings import (
     lost_its_list,
     was_stated_by_accounting,
 )
-from ruleout.case.proofs.experiments import grounds
 from ruleout.case.state import State
 from ruleout.case.support import roles
 from ruleout.case.vocabulary import Proof, is_live
@@ -143,6 +142,11 @@ class AuditContext:
         return [self.state.hypotheses[name] for name in self.cause]
 
     @property
+    def experiment(self) -> tried.Experiment | None:
+        """The one on the cause, whatever proof the case goes by."""
+        return tried.experiment_on(self.state, self.cause)
+
+    @property
     def accounting(self) -> Accounting | None:
         """The accountings, if the case goes by them and has one for each member of the cause."""
         found = accounting_of(self.state) if self.proof is Proof.ACCOUNTING else None
@@ -152,7 +156,7 @@ class AuditContext:
     def roles(self) -> dict[str, list[tuple[str, str]]]:
         """Each label in the support, with what it does there."""
         if self.proof is Proof.EXPERIMENT:
-            return {label: [role] for label, role in grounds(self.state, self.cause).items()}
+            return {label: [role] for label, role in tried.grounds(self.state, self.cause).items()}
         if self.proof is Proof.ACCOUNTING and (own := accounting_of(self.state)):
             found = own.grounds(self.cause)
             for label, does in roles(self.state, ()).items():

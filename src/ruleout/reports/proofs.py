@@ -60,7 +60,7 @@ class Grounds(NamedTuple):
 
 
 def _by_experiment(case: AuditContext) -> tuple[str, str]:
-    own = tried.experiment_on(case.state, case.cause)
+    own = case.experiment
     if own and (origin := origin_of(case.state, case.cause)):
         return _by_bisection(case, own, origin)
     how = f"The change of {named(case.cause)} was switched off and on between runs."

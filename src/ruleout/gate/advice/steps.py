@@ -10,7 +10,6 @@ from ruleout.case.facts import named
 from ruleout.case.hypothesis_status import surplus, survivors
 from ruleout.case.probe import probe_of
 from ruleout.case.proofs.accountings import lists_occurrences
-from ruleout.case.proofs.experiments import experiment_on
 from ruleout.case.readings import observed
 from ruleout.case.vocabulary import Phase, Proof
 from ruleout.gate import agenda, remedies
@@ -96,7 +95,7 @@ def _by_experiment(case: AuditContext) -> Iterator[Step]:
     from ruleout.gate.advice.experimenting import experiments_ahead
     from ruleout.gate.concerns import mending
 
-    state, own = case.state, experiment_on(case.state, case.cause)
+    state, own = case.state, case.experiment
     if own and own.removes:
         yield from mending(state, case.cause)
         yield from list(_remedies(case, ORDER)) or [

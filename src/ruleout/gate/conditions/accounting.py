@@ -1,5 +1,7 @@
 """How an accounting meets the conditions, most of which were written for elimination."""
 
+from functools import partial
+
 from ruleout.calls import BLANK, call
 from ruleout.case.facts import Evidence, named
 from ruleout.case.hypothesis_status import accounting_of, argued_status, untested_falsifiers
@@ -21,6 +23,13 @@ def _met(case: AuditContext, how: str) -> Findings:
     own = case.accounting
     labels = listed(own.records[name].label for name in case.cause) if own else ""
     yield Met(how.format(labels)) if own else Note.UNCHECKED
+
+
+for how, ids in {
+    "In {}, the predicted ids could have been others than those hit.": "TC3 TC4 TC5 TC14 TC15",
+    "The ids of {} are matched with records that were already hit.": "TC10 TC22 TC31 TC37",
+}.items():
+    instead(_BY, *ids.split())(partial(_met, how=how))
 
 
 @instead(_BY, "TC1")
@@ -89,18 +98,11 @@ def decided_again(case: AuditContext) -> Findings:
     yield from _met(case, "The table of {} was decided again.")
 
 
-@instead(_BY, "TC3", "TC4", "TC5", "TC14", "TC15")
-def falsifiable(case: AuditContext) -> Findings:
-    yield from _met(case, "In {}, the predicted ids could have been others than those hit.")
-
-
 @instead(_BY, "TC6", "TC17")
 def no_twin(case: AuditContext) -> Findings:
-    own = case.accounting
-    for name in case.cause if own else ():
-        assert own
+    for name in case.cause:
         now = argued_status(case.state, name)
-        if now.status is Status.UNDISTINGUISHED:
+        if (own := case.accounting) and now.status is Status.UNDISTINGUISHED:
             twins = own.judged[name].others
             message = f"The ids cannot tell {name} from {listed(twins, 4)}: they explain the same."
             yield Finding(name, message, remedies.part(case.state, (name, *twins)))
@@ -111,10 +113,9 @@ def no_twin(case: AuditContext) -> Findings:
 def rivals_weighed(case: AuditContext) -> Findings:
     """A rival that was never counted might explain the same ids, and be the true cause."""
     state, own = case.state, case.accounting
-    for name, rival in state.hypotheses.items() if own else ():
-        assert own
+    for name, rival in state.hypotheses.items():
         now = argued_status(state, name)
-        if name not in own.records and now.status is not Status.REJECTED:
+        if own and name not in own.records and now.status is not Status.REJECTED:
             remedy = remedies.account_for(name)
             for check in untested_falsifiers(state, rival)[:1]:
                 remedy = remedies.make_check(state, check, f"could refute {name}")
@@ -147,17 +148,11 @@ def assumes_nothing(case: AuditContext) -> Findings:
     yield Met("The lists are read from the system's own records, and a wrong one would not match.")
 
 
-@instead(_BY, "TC10", "TC22", "TC31", "TC37")
-def of_records(case: AuditContext) -> Findings:
-    yield from _met(case, "The ids of {} are matched with records that were already hit.")
-
-
 @instead(_BY, "TC9")
 def seen_directly(case: AuditContext) -> Findings:
     state, own = case.state, case.accounting
-    for name in case.cause if own else ():
-        assert own
-        if not (own.records[name].direct or counted.witnesses(state, name)):
+    for name in case.cause:
+        if own and not (own.records[name].direct or counted.witnesses(state, name)):
             message = f"No direct evidence supports {name}."
             yield Finding(name, message, remedies.find_witness(state, name))
     yield from _met(case, "{} or its witness is direct.")

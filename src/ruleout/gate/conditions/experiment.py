@@ -32,14 +32,9 @@ _MET = {
 }
 
 
-def _own(case: AuditContext) -> Experiment | None:
-    return tried.experiment_on(case.state, case.cause)
-
-
 def _met(case: AuditContext, how: str) -> Findings:
     """`{}` stands for the experiment on the cause. Until there is one, TC1 says what is lacking."""
-    own = _own(case)
-    yield Met(how.format(own.label)) if own else Note.UNCHECKED
+    yield Met(how.format(case.experiment.label)) if case.experiment else Note.UNCHECKED
 
 
 for how, ids in _MET.items():
@@ -48,7 +43,7 @@ for how, ids in _MET.items():
 
 @instead(_BY, "TC1")
 def removes_and_is_needed(case: AuditContext) -> Findings:
-    state, cause, own = case.state, case.cause, _own(case)
+    state, cause, own = case.state, case.cause, case.experiment
     if own is None:
         message = f"{named(cause)} was not tried." if cause else "No change removes the symptom."
         yield Finding("none", message, remedies.experiment_with(state, cause))
@@ -100,14 +95,14 @@ def _goes_on(earlier: Experiment, later: Experiment) -> bool:
 
 @instead(_BY, "TC8", "X1")
 def bounded(case: AuditContext) -> Findings:
-    own = _own(case)
+    own = case.experiment
     yield Met(f"Other causes are bounded. {tried.bound_of(own.tally)}") if own else Note.UNCHECKED
 
 
 @instead(_BY, "TC37")
 def seen_by_the_probe(case: AuditContext) -> Findings:
     look = probe_of(case.state)
-    if look and not _own(case):
+    if look and not case.experiment:
         yield Met(f"The probe showed the symptom itself, in {look.label}.")
     else:
         yield from _met(case, _SHOWS_HERE)
@@ -115,7 +110,7 @@ def seen_by_the_probe(case: AuditContext) -> Findings:
 
 @instead(_BY, "TC9")
 def where_it_occurs(case: AuditContext) -> Findings:
-    own = _own(case)
+    own = case.experiment
     if own and not own.evidence.direct:
         remedy = remedies.define_probe("make it show where it occurs")
         yield Finding("source", f"{own.label} ran elsewhere than the symptom occurs.", remedy)
