@@ -10,7 +10,6 @@ import pytest
 from ruleout.errors import BadInput
 from ruleout.worktree import repository
 from ruleout.worktree.patches import Patch
-from ruleout.worktree.placing import placed
 from tests.searching.histories import opened
 from tests.switching.project import Program, Project
 
@@ -90,10 +89,11 @@ def test_a_relative_patch_goes_to_the_file_whose_hash_it_names(work):
         work.write({f"sub/{name}": "changed\n"})
         return Patch.parse(work.git("-C", "sub", "-c", "diff.relative=true", "diff", name))
 
+    versions = work.tree.store.versions(before)
     for here in (".", "sub"):
-        patch = placed(work.tree, before, made("a"), here)
+        patch = made("a").placed(versions, here)
         assert work.tree.changed(before, work.tree.apply(before, patch)) == ["sub/a"]
     with pytest.raises(BadInput, match="--no-relative"):
-        placed(work.tree, before, made("same"), "sub")
+        made("same").placed(versions, "sub")
     with pytest.raises(BadInput, match="colours"):
         Patch.parse(work.git("-c", "color.ui=always", "diff"))

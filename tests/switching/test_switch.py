@@ -65,7 +65,7 @@ def start(project):
 def kill_with_its_watcher(project, campaign):
     """As a power cut would. The watcher is the one process that names this project's folder."""
     listing = subprocess.run(["ps", "-Awwo", "pid=,args="], capture_output=True, text=True).stdout
-    wanted = f"journal.py {project.root} {project.folder}"
+    wanted = f" {project.root} {project.folder}"
     (watcher,) = (int(row.split()[0]) for row in listing.splitlines() if row.endswith(wanted))
     for process in (watcher, campaign.pid, campaign.probe):
         if process:

@@ -8,13 +8,11 @@ A file is *rewritten* in place where that is possible, for the sake of readers t
 What is held is then a copy, and the link lies beside it. Restoring writes the copy back into the
 inode or, failing that, renames the copy.
 
-The watcher is this file, run as a program in a session of its own. It restores when its input
-closes, which happens however ruleout ends. So that it starts quickly, and works whatever has been
-switched, this file imports only the standard library.
+The watcher is `watch`, run in a session of its own. It restores when its input closes, which
+happens however ruleout ends. So that it starts quickly, it loads only `disk`, `orphans` and the
+standard library.
 """
 
-import errno
-import hashlib
 import json
 import os
 import signal
@@ -25,7 +23,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-SPARE = ".ruleout-switching"  # a file is written under this name, then renamed into place
+from ruleout.shell import orphans
+from ruleout.worktree.disk import (
+    await_next_second,
+    copy,
+    discard,
+    drop_bytecode,
+    is_empty,
+    is_regular,
+    look,
+    move,
+    read_file,
+    rewrite,
+    spare_for,
+    version_of,
+)
+
 INODE = ".inode"  # after the name of a held copy: the link to the file itself
 GIT_LOCK = b"A ruleout experiment has switched the files. If it has ended, run `ruleout status`.\n"
 
@@ -33,7 +46,6 @@ GIT_LOCK = b"A ruleout experiment has switched the files. If it has ended, run `
 _BY_THE_SECOND = (".py", ".pyw", ".rb", ".php")
 _SECONDS_AHEAD = 2
 _SECOND = 10**9
-_TICK = 0.012  # the clock that dates files may lag this much
 _WRITING_SECONDS = 10
 
 
@@ -43,107 +55,10 @@ class Report(NamedTuple):
     stuck: list[str]  # a sentence for each file that is not back. The journal is then kept.
 
 
-def read_file(place: str) -> tuple[str, bytes]:
-    """Git's mode for the file, and its content."""
-    mode = os.lstat(place).st_mode
-    if stat.S_ISLNK(mode):
-        return "120000", os.fsencode(os.readlink(place))
-    with open(place, "rb", buffering=0) as file:
-        return "100755" if mode & stat.S_IXUSR else "100644", file.read()
-
-
-def version_of(mode: str, content: bytes) -> str:
-    digest = hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
-    return f"{mode} {digest.hexdigest()}"
-
-
-def look(root: str, path: str) -> os.stat_result | None:
-    """What is at the path. Nothing is, if the way there leads through a file or a symlink."""
-    *folders, name = path.split("/")
-    try:
-        for folder in folders:
-            root = f"{root}/{folder}"
-            if not stat.S_ISDIR(os.lstat(root).st_mode):
-                return None
-        return os.lstat(f"{root}/{name}")
-    except FileNotFoundError:
-        return None
-
-
-def spare_for(place: str) -> str:
-    return f"{place.rpartition('/')[0]}/{SPARE}"
-
-
-def move(source: str, target: str) -> None:
-    """Rename. Between file systems a file still appears whole, or not at all."""
-    try:
-        os.rename(source, target)
-    except OSError as error:
-        if error.errno != errno.EXDEV:
-            raise
-        if stat.S_ISDIR(os.lstat(source).st_mode):
-            import shutil
-
-            shutil.move(source, target)
-        else:
-            copy(source, target)
-            os.unlink(source)
-
-
-def copy(source: str, target: str) -> None:
-    import shutil
-
-    _discard(spare_for(target))
-    os.rename(shutil.copy2(source, spare_for(target), follow_symlinks=False), target)
-
-
-def rewrite(place: str, content: bytes, mode: int) -> None:
-    """Change a file within its inode. It is not emptied first, which would give up its space."""
-    if not os.access(place, os.W_OK):
-        os.chmod(place, mode | stat.S_IWUSR)
-    with open(os.open(place, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
-        file.write(content)
-        file.truncate()
-        os.fchmod(file.fileno(), stat.S_IMODE(mode))
-
-
-def is_regular(place: str) -> bool:
-    return os.path.isfile(place) and not os.path.islink(place)
-
-
 def is_our_lock(place: str) -> bool:
     with suppress(OSError):
         return os.lstat(place).st_size == len(GIT_LOCK) and read_file(place)[1] == GIT_LOCK
     return False
-
-
-def await_next_second() -> None:
-    time.sleep(1 - time.time() % 1 + _TICK)
-
-
-def _discard(place: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(place)
-
-
-def drop_bytecode(place: str) -> None:
-    folder, _, name = place.rpartition("/")
-    stem, _, ending = name.rpartition(".")
-    if ending != "py":
-        return
-    prefix = os.environ.get("PYTHONPYCACHEPREFIX")
-    with suppress(OSError):
-        cache = prefix + folder if prefix else f"{folder}/__pycache__"
-        for cached in os.listdir(cache):
-            if cached.startswith(f"{stem}.") and cached.endswith(".pyc"):
-                os.unlink(f"{cache}/{cached}")
-
-
-def is_empty(place: str) -> bool:
-    """Whether the folder is empty, once a `__pycache__` with nothing in it is gone."""
-    with suppress(OSError):
-        os.rmdir(f"{place}/__pycache__")
-    return not os.listdir(place)
 
 
 class Journal:
@@ -283,11 +198,11 @@ class Journal:
                     report.stuck.append(f"{path} could not be restored: {error.strerror}.{where}")
         self.unlock_git()
         if not report.stuck:
-            _discard(spare_for(self.place))
+            discard(spare_for(self.place))
             if commands:
                 self._run_all(self.due - self.early, report)
             if commands or not self.due:
-                _discard(self.place)
+                discard(self.place)
             else:
                 self.write("back")
         self.close()
@@ -342,7 +257,7 @@ class Journal:
         held = self.originals[path][1]
         if os.path.lexists(held):
             self._bring_back(path, report)
-        _discard(held + INODE)
+        discard(held + INODE)
 
     def _bring_back(self, path: str, report: Report) -> None:
         was, held = self.originals[path]
@@ -413,18 +328,18 @@ def _run(command: str, folder: str, seconds: float) -> str | None:
             said = " ".join(output.read().decode(errors="replace").split())
             problem = f"exited {process.returncode}" + (f" ({said})" if said else "")
         except subprocess.TimeoutExpired:
-            _end_group(process.pid)
+            orphans.end(process.pid, thorough=False)
             problem = f"took over {seconds:g} seconds"
         except OSError as error:
             problem = f"could not start ({error.strerror})"
     return f"On restoring, `{command}` {problem}. Run it by hand."
 
 
-def _end_group(group: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        for number in (signal.SIGTERM, *[0] * 50, signal.SIGKILL):
-            os.killpg(group, number)
-            time.sleep(0.01)
+def watcher_command(root: str, folder: str) -> list[str]:
+    """It sees no site packages, nor any variable that would lead Python into the worktree."""
+    home = __file__.rsplit("/", 3)[0]
+    script = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import watch"
+    return [sys.executable, "-ISBc", f"{script}; watch(*sys.argv[2:])", home, root, folder]
 
 
 def watch(root: str, folder: str) -> None:
@@ -439,7 +354,8 @@ def watch(root: str, folder: str) -> None:
     for line in sys.stdin.buffer:
         group = int(line)
     if group:
-        _end_group(group)  # a build that outlived the restoring would look newer than its source
+        # A build that outlived the restoring would look newer than its source.
+        orphans.end(group, thorough=False)
     with suppress(OSError):
         journal.rewrite_if_deleted()
     journal.close()
@@ -448,7 +364,3 @@ def watch(root: str, folder: str) -> None:
     for outlet in (f"{folder}/campaign/report", 1):
         with suppress(OSError), open(outlet, "wb", closefd=outlet != 1) as file:
             file.write(report)
-
-
-if __name__ == "__main__":
-    watch(*sys.argv[1:])

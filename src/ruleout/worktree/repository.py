@@ -11,8 +11,9 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from ruleout.errors import BadInput, Unavailable
-from ruleout.worktree.journal import look, read_file
+from ruleout import limits
+from ruleout.errors import BadInput, NotFound, Unavailable
+from ruleout.worktree.disk import look, read_file
 from ruleout.worktree.paths import checked
 from ruleout.worktree.snapshots import File
 
@@ -29,6 +30,7 @@ _SETTINGS = (
     "filter.lfs.required=false",
 )
 _PATHS_AT_ONCE = 500
+_DEEPEN = "This clone is shallow: run `git fetch --unshallow --tags`, or `git fetch --deepen N`."
 # A git hook exports these, and they would point a submodule's git at its parent.
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n")
@@ -39,6 +41,13 @@ class Committed(NamedTuple):
     repository: str  # "", or a submodule's path and a slash
     commit: str
     git_folder: str = ""  # of a submodule that today's files lack
+
+
+class History(NamedTuple):
+    good: str
+    parents: dict[str, list[str]]  # of each later commit, oldest first
+    subjects: dict[str, str]
+    forked: bool  # what was called good is no ancestor, so `good` is their last in common
 
 
 def run_git(
@@ -180,6 +189,46 @@ def blob(root: str, digest: str) -> bytes | None:
 def has_parent(root: str, commit: str) -> bool:
     """True also where a shallow clone lacks that parent."""
     return "\nparent " in _git(root, "cat-file", "commit", commit).partition("\n\n")[0]
+
+
+def subject_of(root: str, commit: str) -> str:
+    return _git(root, "rev-list", "-1", "--format=%x00%s", commit, "--").partition("\0")[2].strip()
+
+
+def history(root: str, good: str, bad: str) -> History:
+    """The commits between a good one and a bad one."""
+    shallow = is_shallow(root)
+    ends = [commit_of(root, rev) for rev in (good, bad)]
+    first, last = ends
+    if first is None or last is None:
+        remedy = _DEEPEN if shallow else "See `git log --oneline`."
+        raise NotFound(f"git knows no commit {bad if first else good!r}. {remedy}")
+    if first == last:
+        raise BadInput(f"{good} and {bad} are one commit. Give an older one as --good.")
+    # With a dash, git marks the commits at which the walk stopped.
+    walked = _git(root, "rev-list", "--boundary", last, f"^{first}").split()
+    if not walked:
+        raise BadInput(f"{bad} is older than {good}. --good is the older commit.")
+    if len(walked) > limits.SEARCHED_COMMITS:
+        raise BadInput(
+            f"there are over {limits.SEARCHED_COMMITS:,} commits from {good} to {bad}, which is"
+            " the limit. Give a later --good."
+        )
+    if not any(commit.startswith("-") for commit in walked):
+        remedy = _DEEPEN if shallow else "Give one of its ancestors as --good."
+        raise BadInput(f"no history joins {good} to {bad}. {remedy}")
+    start = _git(root, "merge-base", first, last).strip()
+    parents, subjects = {}, {}
+    for walk in (["--no-walk", start], ["--topo-order", "--reverse", last, f"^{start}"]):
+        for row in _git(root, "rev-list", "--format=%x00%H %P%x00%s", *walk).split("\n"):
+            if row.startswith("\0"):
+                names, _, subject = row[1:].partition("\0")
+                commit, *above = names.split()
+                parents[commit], subjects[commit] = above, subject
+    del parents[start]
+    if shallow and any(has_parent(root, c) for c, above in parents.items() if not above):
+        raise BadInput(f"some commits between {good} and {bad} are missing. {_DEEPEN}")
+    return History(start, parents, subjects, start != first)
 
 
 def committed(root: str, commit: str | None) -> dict[str, Committed]:

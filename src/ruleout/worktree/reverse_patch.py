@@ -18,8 +18,8 @@ from typing import NamedTuple
 from ruleout import limits
 from ruleout.errors import BadInput, Damage
 from ruleout.worktree import repository
+from ruleout.worktree.disk import version_of
 from ruleout.worktree.errors import DoesNotApply
-from ruleout.worktree.journal import version_of
 from ruleout.worktree.lines import split
 from ruleout.worktree.patches import Hunk, Patch
 from ruleout.worktree.paths import is_test

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ruleout.errors import Unavailable
+from ruleout.worktree.disk import version_of
 from ruleout.worktree.errors import DoesNotApply, disk_errors
-from ruleout.worktree.journal import version_of
 from ruleout.worktree.repository import complaint, run_git
 from ruleout.worktree.snapshots import File
 

@@ -21,8 +21,8 @@ from typing import Any, NamedTuple
 
 from ruleout import limits
 from ruleout.errors import Damage, NotFound
+from ruleout.worktree.disk import version_of
 from ruleout.worktree.errors import disk_errors
-from ruleout.worktree.journal import version_of
 
 EMPTY = "0" * 20
 LARGE = "large"  # in place of a mode: the file is known by its size and time alone

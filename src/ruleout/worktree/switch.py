@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,13 +12,10 @@ from types import TracebackType
 from ruleout import limits
 from ruleout.errors import Conflict, RuleoutError, Unavailable
 from ruleout.shell import orphans
-from ruleout.worktree import dates, journal, locks
+from ruleout.worktree import dates, locks
 from ruleout.worktree.errors import EditedMeanwhile, disk_errors
 from ruleout.worktree.git import git_folder, head_commit
-from ruleout.worktree.journal import (
-    Journal,
-    Report,
-)
+from ruleout.worktree.journal import Journal, Report, watcher_command
 from ruleout.worktree.paths import parents, within
 from ruleout.worktree.tree import Tree
 from ruleout.worktree.writer import Plan, Writer
@@ -184,7 +180,7 @@ class Switch:
         os.makedirs(f"{self.tree.folder}/campaign", exist_ok=True)
         self._journal.write("key", locks.key(self.tree.folder))
         self._watcher = subprocess.Popen(
-            [sys.executable, "-ISB", journal.__file__, self.tree.root, self.tree.folder],
+            watcher_command(self.tree.root, self.tree.folder),
             bufsize=0,
             cwd="/",
             stdin=subprocess.PIPE,

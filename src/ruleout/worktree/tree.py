@@ -12,8 +12,8 @@ from ruleout import limits
 from ruleout.errors import BadInput, NotFound
 from ruleout.text import listed
 from ruleout.worktree import folders, locks, repository, scratch_repository
+from ruleout.worktree.disk import SPARE, look, read_file
 from ruleout.worktree.errors import DoesNotApply, InTheWay
-from ruleout.worktree.journal import SPARE, look, read_file
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import checked, parents, within
 from ruleout.worktree.snapshots import EMPTY, LARGE, Changes, File, Snapshots, differences, is_large

@@ -10,18 +10,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from ruleout.worktree import journal
+from ruleout.worktree import disk
+from ruleout.worktree.disk import drop_bytecode, is_empty, look, read_file, version_of
 from ruleout.worktree.errors import EditedMeanwhile, InTheWay
 from ruleout.worktree.folders import FOLDER, Modes
-from ruleout.worktree.journal import (
-    INODE,
-    Journal,
-    drop_bytecode,
-    is_empty,
-    look,
-    read_file,
-    version_of,
-)
+from ruleout.worktree.journal import INODE, Journal
 from ruleout.worktree.paths import parents
 from ruleout.worktree.snapshots import File
 from ruleout.worktree.tree import Tree
@@ -33,8 +26,8 @@ _Mark = tuple[int, int, int, int] | None
 class Writer:
     """It writes only paths that it holds. A `Switch` sees to the locks and to restoring."""
 
-    def __init__(self, tree: Tree, log: Journal, waits: bool):
-        self.tree, self._journal, self._waits = tree, log, waits
+    def __init__(self, tree: Tree, journal: Journal, waits: bool):
+        self.tree, self._journal, self._waits = tree, journal, waits
         self.began: Plan = {}  # the version that each held path first had
         self._placed: dict[str, tuple[str | None, _Mark]] = {}
         self._unseen: set[str] = set()  # held, and not yet dated anew
@@ -57,7 +50,7 @@ class Writer:
                 try:
                     os.link(f"{self.tree.root}/{path}", held, follow_symlinks=False)
                 except OSError:  # another file system, or one without hard links
-                    journal.copy(f"{self.tree.root}/{path}", held)
+                    disk.copy(f"{self.tree.root}/{path}", held)
                 if stat.S_ISREG(facts.st_mode):
                     self._owners[path] = facts
                     self._inodes[facts.st_dev, facts.st_ino] += 1
@@ -83,7 +76,7 @@ class Writer:
         placed = {path: v for path in [*steps, *self._unseen] if (v := wanted[path])}
         self._copy_aside(placed)
         if self._waits and (steps or placed):
-            journal.await_next_second()
+            disk.await_next_second()
         for path in steps:
             if path not in placed:
                 self._remove(path)
@@ -115,7 +108,7 @@ class Writer:
             self._journal.write("rewritten", path)
             if os.path.samestat(os.lstat(held), self._owners[path]):
                 os.link(held, held + INODE)
-                journal.copy(held, held)
+                disk.copy(held, held)
         for place in copies and [*copies, self._journal.place, os.path.dirname(copies[0])]:
             descriptor = os.open(place, os.O_RDONLY)
             try:
@@ -164,7 +157,7 @@ class Writer:
             return False
         held = self._note(path, "folder")
         if self._journal.originals[path][0] == "folder" and not os.path.lexists(held):
-            journal.move(place, held)
+            disk.move(place, held)
         else:
             os.rmdir(place)
         return True
@@ -207,7 +200,7 @@ class Writer:
             self._journal.stamp(place, path, version, ahead=not self._waits)
             mark = _mark(os.lstat(place))
         else:
-            _write(spare := journal.spare_for(place), file, mode, own)
+            _write(spare := disk.spare_for(place), file, mode, own)
             self._journal.stamp(spare, path, version, ahead=not self._waits)
             mark = _mark(os.lstat(spare))
             self._require_untouched(path)
@@ -224,11 +217,11 @@ class Writer:
         place, inode = f"{self.tree.root}/{path}", self._journal.originals[path][1] + INODE
         self._require_untouched(path)
         is_absent = self._placed[path][0] is None
-        if not journal.is_regular(inode if is_absent else place):
+        if not disk.is_regular(inode if is_absent else place):
             return False
         self._journal.write("writing", path, time.time())
         try:
-            journal.rewrite(inode if is_absent else place, file.content, mode)
+            disk.rewrite(inode if is_absent else place, file.content, mode)
         except OSError as error:
             if error.errno != errno.ETXTBSY:  # a program that is running can only be replaced
                 raise

@@ -21,7 +21,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.project import Project, mask, state_folder, trust
 from ruleout.shell.commands import is_only_words
 from ruleout.text import clip, printable
-from ruleout.worktree import filtered, history
+from ruleout.worktree import filtered, repository
 from ruleout.worktree.patches import Patch
 from ruleout.worktree.tree import Tree
 
@@ -101,7 +101,9 @@ def for_the_record(
     if taken.today:
         facts["today"] = taken.today
     if "revert" in change:
-        shown["subject"] = mask(project, clip(history.subject_of(tree.root, change["revert"]), 200))
+        shown["subject"] = mask(
+            project, clip(repository.subject_of(tree.root, change["revert"]), 200)
+        )
     if taken.diff and (lines := _publishable(project, tree, taken.diff)[2]):
         shown["diff"] = printable(lines)
     return facts, shown

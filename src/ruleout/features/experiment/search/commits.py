@@ -18,7 +18,7 @@ from ruleout.project import shown
 from ruleout.running.sides import SideSetup
 from ruleout.shell.commands import paths_named
 from ruleout.text import listed
-from ruleout.worktree import history, repository
+from ruleout.worktree import repository
 from ruleout.worktree.errors import DoesNotApply
 from ruleout.worktree.ownership import pieces, with_pieces
 from ruleout.worktree.patches import Patch
@@ -111,7 +111,7 @@ class Commits(Bisecting):
     ):
         tree = baseline.tree
         self._checkouts, self._keep = Checkouts(baseline, keep), list(keep)
-        found = history.between(tree.root, good, bad)
+        found = repository.history(tree.root, good, bad)
         super().__init__(prober, baseline, found.good, found.parents)
         self._subjects = found.subjects
         if found.forked:

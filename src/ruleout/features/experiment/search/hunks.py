@@ -18,7 +18,7 @@ from ruleout.methods.experiment import Counts, Seen
 from ruleout.methods.shrinking import Shrinking
 from ruleout.running.sides import SideSetup
 from ruleout.text import counted
-from ruleout.worktree import history
+from ruleout.worktree import repository
 
 
 class Hunk(NamedTuple):
@@ -33,7 +33,7 @@ class Hunks(Pieces):
     kind, wanted = "hunks", Seen.PRESENT
 
     def __init__(self, prober: Prober, baseline: Baseline, rev: str, keep: Sequence[str]):
-        found = history.between(baseline.tree.root, f"{rev}^", rev)
+        found = repository.history(baseline.tree.root, f"{rev}^", rev)
         self._change: SwitchDetails = {"culprit": list(found.parents)[-1], "before": found.good}
         found_by_bisect = baseline.state.hypotheses.get(self.name(()))
         if not keep and found_by_bisect and found_by_bisect.switch:

@@ -19,7 +19,7 @@ from ruleout.methods.experiment import Seen
 from ruleout.runners.signatures import words_in
 from ruleout.running.sides import SideSetup
 from ruleout.text import BOM, counted, encoding_of, printable
-from ruleout.worktree.journal import read_file
+from ruleout.worktree.disk import read_file
 from ruleout.worktree.paths import checked
 from ruleout.worktree.snapshots import File
 
