@@ -12,6 +12,27 @@ FORMAT = 1
 LOCK_SECONDS = 30.0
 SURROGATE = "the request holds a lone surrogate, which is not valid Unicode."
 Params = Sequence[Any]
+# In SQLite's words. Each database adds its own guards, and its indexes by package.
+TABLES = f"""
+CREATE TABLE ledger (name TEXT PRIMARY KEY, number INTEGER, hash BLOB) WITHOUT ROWID;
+INSERT INTO ledger (name, number)
+    VALUES ('format', {FORMAT}), ('schemas', 0), ('packages', 0), ('indexed', 0);
+CREATE TABLE records (
+    position INTEGER PRIMARY KEY, package TEXT NOT NULL, ordinal INTEGER NOT NULL,
+    type TEXT NOT NULL, text_sha256 BLOB NOT NULL, meta_sha256 BLOB NOT NULL,
+    links_sha256 BLOB NOT NULL, record_sha256 BLOB NOT NULL, schema_sha256 BLOB,
+    binding_sha256 BLOB, entry_sha256 BLOB NOT NULL, writer TEXT,
+    meta TEXT NOT NULL, links TEXT NOT NULL, text TEXT);
+CREATE UNIQUE INDEX records_by_text ON records (text_sha256);
+CREATE UNIQUE INDEX records_by_hash ON records (record_sha256);
+CREATE TABLE packages (name TEXT PRIMARY KEY, size INTEGER NOT NULL,
+    entry_sha256 BLOB NOT NULL, heads TEXT NOT NULL, state_sha256 BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE keys (key BLOB, position INTEGER, PRIMARY KEY (key, position)) WITHOUT ROWID;
+CREATE TABLE schemas (record_sha256 BLOB PRIMARY KEY, prev_sha256 BLOB,
+    payload_sha256 BLOB NOT NULL, imported INTEGER NOT NULL, created_at TEXT NOT NULL,
+    payload TEXT NOT NULL);
+CREATE TABLE tokens (name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE,
+    can_write INTEGER NOT NULL, created_at TEXT NOT NULL)"""
 
 
 class Database(ABC):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ruleout.errors import BadInput, Conflict, RuleoutError, Unavailable
 from ruleout.ledger import database
-from ruleout.ledger.database import FORMAT, Database, Params
+from ruleout.ledger.database import TABLES, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage, shown
 from ruleout.text import WITHHELD
 
@@ -40,29 +40,12 @@ BEGIN
     RAISE 'the ledger is append-only';
 END $$;"""
 _LAYOUT = f"""
-CREATE TABLE ledger (name bytea PRIMARY KEY, number bigint, hash bytea);
-INSERT INTO ledger (name, number) VALUES ('format', {FORMAT}), ('schemas', 0), ('packages', 0);
+{re.sub("TEXT|BLOB", "bytea", TABLES).replace("INTEGER", "bigint").replace(" WITHOUT ROWID", "")};
 CREATE SEQUENCE positions;
-CREATE TABLE records (
-    position bigint PRIMARY KEY, package bytea NOT NULL, ordinal bigint NOT NULL,
-    type bytea NOT NULL, text_sha256 bytea NOT NULL, meta_sha256 bytea NOT NULL,
-    links_sha256 bytea NOT NULL, record_sha256 bytea NOT NULL, schema_sha256 bytea,
-    binding_sha256 bytea, entry_sha256 bytea NOT NULL, writer bytea,
-    meta bytea NOT NULL, links bytea NOT NULL, text bytea);
 -- The planner's samples would keep copies of a redacted text.
 ALTER TABLE records ALTER text SET STATISTICS 0;
-CREATE UNIQUE INDEX records_by_text ON records (text_sha256);
-CREATE UNIQUE INDEX records_by_hash ON records (record_sha256);
 CREATE INDEX records_by_package ON records (package, position);
 CREATE INDEX records_by_type ON records (package, type, position);
-CREATE TABLE packages (name bytea PRIMARY KEY, size bigint NOT NULL,
-    entry_sha256 bytea NOT NULL, heads bytea NOT NULL, state_sha256 bytea NOT NULL);
-CREATE TABLE keys (key bytea, position bigint, PRIMARY KEY (key, position));
-CREATE TABLE schemas (record_sha256 bytea PRIMARY KEY, prev_sha256 bytea,
-    payload_sha256 bytea NOT NULL, imported integer NOT NULL, created_at bytea NOT NULL,
-    payload bytea NOT NULL);
-CREATE TABLE tokens (name bytea PRIMARY KEY, digest bytea NOT NULL UNIQUE,
-    can_write integer NOT NULL, created_at bytea NOT NULL);
 
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN RAISE 'the ledger is append-only'; END $$;

@@ -9,7 +9,7 @@ from typing import Any
 
 from ruleout.errors import BadInput, Damage, RuleoutError, Unavailable
 from ruleout.ledger import database
-from ruleout.ledger.database import FORMAT, Database, Params
+from ruleout.ledger.database import TABLES, Database, Params
 from ruleout.ledger.records import COLUMNS, Row, damage
 from ruleout.text import WITHHELD
 
@@ -29,43 +29,20 @@ _RECORDS_HOLD = f"""CREATE TRIGGER records_hold BEFORE UPDATE ON records
         SELECT 1 FROM records WHERE package = old.package AND type = 'Redaction'
         AND instr(meta, '"target":"' || lower(hex(old.record_sha256))))
     ELSE substr(old.text, -{len(WITHHELD)}) IS '{WITHHELD}' END) {_REFUSE}"""
-
-
-def _layout() -> list[str]:
-    return [
-        "CREATE TABLE ledger (name TEXT PRIMARY KEY, number INTEGER, hash BLOB) WITHOUT ROWID",
-        f"""INSERT INTO ledger (name, number)
-            VALUES ('format', {FORMAT}), ('schemas', 0), ('packages', 0), ('indexed', 0)""",
-        """CREATE TABLE records (
-            position INTEGER PRIMARY KEY, package TEXT NOT NULL, ordinal INTEGER NOT NULL,
-            type TEXT NOT NULL, text_sha256 BLOB NOT NULL, meta_sha256 BLOB NOT NULL,
-            links_sha256 BLOB NOT NULL, record_sha256 BLOB NOT NULL, schema_sha256 BLOB,
-            binding_sha256 BLOB, entry_sha256 BLOB NOT NULL, writer TEXT,
-            meta TEXT NOT NULL, links TEXT NOT NULL, text TEXT)""",
-        "CREATE UNIQUE INDEX records_by_text ON records (text_sha256)",
-        "CREATE UNIQUE INDEX records_by_hash ON records (record_sha256)",
-        "CREATE INDEX records_by_package ON records (package)",
-        "CREATE INDEX records_by_type ON records (package, type)",
-        """CREATE TABLE packages (name TEXT PRIMARY KEY, size INTEGER NOT NULL,
-            entry_sha256 BLOB NOT NULL, heads TEXT NOT NULL, state_sha256 BLOB NOT NULL)
-            WITHOUT ROWID""",
-        "CREATE TABLE keys (key BLOB, position INTEGER, PRIMARY KEY (key, position)) WITHOUT ROWID",
-        """CREATE TABLE schemas (record_sha256 BLOB PRIMARY KEY, prev_sha256 BLOB,
-            payload_sha256 BLOB NOT NULL, imported INTEGER NOT NULL, created_at TEXT NOT NULL,
-            payload TEXT NOT NULL)""",
-        """CREATE TABLE tokens (name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE,
-            can_write INTEGER NOT NULL, created_at TEXT NOT NULL)""",
-        f"CREATE TRIGGER records_stay BEFORE DELETE ON records {_REFUSE}",
-        _RECORDS_HOLD,
-        f"CREATE TRIGGER packages_stay BEFORE DELETE ON packages {_REFUSE}",
-        f"""CREATE TRIGGER packages_grow BEFORE UPDATE ON packages
-            WHEN new.size < old.size {_REFUSE}""",
-        f"CREATE TRIGGER keys_stay BEFORE DELETE ON keys {_REFUSE}",
-        f"CREATE TRIGGER keys_hold BEFORE UPDATE ON keys {_REFUSE}",
-        f"CREATE TRIGGER schemas_stay BEFORE DELETE ON schemas {_REFUSE}",
-        f"CREATE TRIGGER schemas_hold BEFORE UPDATE ON schemas {_REFUSE}",
-        f"PRAGMA application_id = {APPLICATION_ID}",
-    ]
+_LAYOUT = (
+    *TABLES.split(";"),
+    "CREATE INDEX records_by_package ON records (package)",
+    "CREATE INDEX records_by_type ON records (package, type)",
+    f"CREATE TRIGGER records_stay BEFORE DELETE ON records {_REFUSE}",
+    _RECORDS_HOLD,
+    f"CREATE TRIGGER packages_stay BEFORE DELETE ON packages {_REFUSE}",
+    f"CREATE TRIGGER packages_grow BEFORE UPDATE ON packages WHEN new.size < old.size {_REFUSE}",
+    f"CREATE TRIGGER keys_stay BEFORE DELETE ON keys {_REFUSE}",
+    f"CREATE TRIGGER keys_hold BEFORE UPDATE ON keys {_REFUSE}",
+    f"CREATE TRIGGER schemas_stay BEFORE DELETE ON schemas {_REFUSE}",
+    f"CREATE TRIGGER schemas_hold BEFORE UPDATE ON schemas {_REFUSE}",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+)
 
 
 class Sqlite(Database):
@@ -141,7 +118,7 @@ class Sqlite(Database):
                 time.sleep(0.01)
         with self.transaction():
             if self._is_blank():
-                for statement in _layout():
+                for statement in _LAYOUT:
                     self.run(statement)
 
     def _is_blank(self) -> bool:

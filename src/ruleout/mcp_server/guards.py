@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -65,18 +65,13 @@ class Rejection(Exception):
 
 
 def is_loopback(name: str) -> bool:
-    try:
-        return ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
+    return address.is_loopback if (address := _address(name)) else name == "localhost"
 
 
-def _is_address(name: str) -> bool:
-    try:
-        ip_address(name)
-    except ValueError:
-        return False
-    return True
+def _address(name: str) -> IPv4Address | IPv6Address | None:
+    with suppress(ValueError):
+        return ip_address(name)
+    return None
 
 
 def _authority(value: str) -> tuple[str, int | None]:
@@ -108,7 +103,7 @@ class Hosts:
         name, port = _authority(host)
         # Rebinding needs a name, so a public server may be reached at any of its addresses.
         known = name in self._allowed or name == self._bound or is_loopback(name)
-        if not name or not (known or (self._public and _is_address(name))):
+        if not name or not (known or (self._public and _address(name))):
             raise Rejection(
                 421,
                 f"this server does not answer to the host {clip(host, 80)!r}. "

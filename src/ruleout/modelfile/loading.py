@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable
+from keyword import iskeyword
 from typing import Any
 
 from ruleout import limits
@@ -67,7 +68,7 @@ def load_model(text: str, name: str, read: Callable[[str], str]) -> ModelSpec:
     purposes = ["liveness", "symptom", *dict(assumed), *dict(supposed)]
     checks = {name: _check(name, part, purposes) for name, part in each("checks", "check")}
     assumptions = {name: _assumption(name, part, checks) for name, part in assumed}
-    layers = top.section("rules").only(LAYERS, "layer")
+    layers, variables = top.section("rules").only(LAYERS, "layer"), top.section("vars")
     model = ModelSpec(
         name=name,
         max_causes=max_causes,
@@ -78,7 +79,7 @@ def load_model(text: str, name: str, read: Callable[[str], str]) -> ModelSpec:
         alloy=top.text("alloy"),
         alloy_source=None,
         symptom=top.text("symptom"),
-        variables=_variables(top.section("vars")),
+        variables={name: _variable(name, variables) for name in variables.values},
         rules={
             layer.key(rule): layer.text(rule) or ""
             for layer in map(layers.section, layers.values)
@@ -220,13 +221,7 @@ def _hypothesis(
     )
 
 
-def _variables(table: Section) -> dict[str, VariableSpec]:
-    return {name: _variable(name, table) for name in table.values}
-
-
 def _variable(name: str, table: Section) -> VariableSpec:
-    from keyword import iskeyword
-
     table.name(name, name, "_")
     if not (name.isascii() and name.isidentifier()):
         raise table.error(name, "a variable's name is ASCII, and starts with a letter or _.")

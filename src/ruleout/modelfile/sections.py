@@ -12,15 +12,6 @@ OUTCOME_MARKS = "_-.+:/@%"
 MASK = "[masked:"  # how a secret begins once it is masked
 
 
-def is_name(text: str, marks: str) -> bool:
-    """Whether a shell reads the text as one plain word, and a command reads it as no flag."""
-    return (
-        0 < len(text) <= limits.NAME_CHARACTERS
-        and (text[0].isalnum() or text[0] == "_")
-        and all(character.isalnum() or character in marks for character in text)
-    )
-
-
 def _described(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list" if value else "an empty list"
@@ -66,7 +57,10 @@ class Section:
             yield self.name(name, name, marks)
 
     def name(self, key: str, name: str, marks: str) -> str:
-        if not is_name(name, marks):
+        """A shell must read it as one plain word, and a command as no flag."""
+        is_plain = all(character.isalnum() or character in marks for character in name)
+        is_started = name[:1].isalnum() or name[:1] == "_"
+        if not (is_plain and is_started and len(name) <= limits.NAME_CHARACTERS):
             raise self.error(
                 key,
                 f"{clip(name, 80)!r} cannot be a name, since names appear in shell commands. Use "

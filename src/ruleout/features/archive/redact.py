@@ -20,6 +20,7 @@ from ruleout.casework.experiments import changes
 from ruleout.casework.fragility import write_page
 from ruleout.casework.publishing import write_views
 from ruleout.casework.withholding.disclosure import for_attributes
+from ruleout.checkpoints.chain import resolve
 from ruleout.checkpoints.links import after_redaction
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
@@ -41,6 +42,7 @@ from ruleout.project import (
 )
 from ruleout.project.inventory import erase_ceiling, location
 from ruleout.text import clip, listed
+from ruleout.worktree.forgetting import forget
 
 _HASH_DIGITS = 12
 _NAMES = ("origin", "affects", "reason")  # by which records find each other, and an old reason
@@ -98,7 +100,7 @@ def redact(
             remedy=error.remedy,
         ) from None
     return Redacted(
-        notice.attributes["ruleout"]["label"],
+        notice.own["label"],
         notice.text_sha256,
         notice.record_sha256,
         case,
@@ -116,8 +118,6 @@ def _find(project: Project, reference: str) -> Record:
     if has_store(project):
         ledger = store(project)
         if reference.startswith("cp_"):
-            from ruleout.checkpoints.chain import resolve
-
             with suppress(NotFound):  # a check may have such a name too
                 return next(ledger.scan(after=resolve(ledger, reference).position - 1))
         if len(reference) >= _HASH_DIGITS and len(found := ledger.by_prefix(reference)) == 1:
@@ -129,8 +129,7 @@ def _find(project: Project, reference: str) -> Record:
 
 def _typed_attributes(record: Record) -> list[str]:
     """Before version 3, prose was kept in the attributes too."""
-    own = record.attributes.get("ruleout")
-    if not isinstance(own, dict):
+    if not (own := record.own):
         return sorted(record.attributes)  # another client's may all be anything
     names = [name for name in _NAMES if own.get(name)]
     if "prose" in own:
@@ -143,8 +142,6 @@ def _typed_attributes(record: Record) -> list[str]:
 
 def _erase_snapshots(project: Project, entry: Entry) -> None:
     """This comes first, since it needs the text, and an experiment under way may refuse it."""
-    from ruleout.worktree.forgetting import forget
-
     if entry.record.text is None:
         return
     details, switch = entry.details, entry.facts.get("switch") if entry.native else None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from shlex import quote
 from typing import Annotated, NamedTuple
 
 from ruleout.calls import call
@@ -17,6 +18,7 @@ from ruleout.casework.committed import BUNDLE, FILES, MERGE, is_sealed
 from ruleout.command.arguments import Arg
 from ruleout.command.paint import Paint
 from ruleout.errors import BadInput, Damage, NotFound, RuleoutError
+from ruleout.gate.audit import name_of
 from ruleout.ledger import Record, Store
 from ruleout.ledger.signing.bundles import Bundle
 from ruleout.ledger.signing.notes import PRIVATE, Key
@@ -25,6 +27,7 @@ from ruleout.ledger.verification import verify_store
 from ruleout.ledger.withholding import is_withheld
 from ruleout.project import Project, case_folder, has_store, location, path, root, shown, store
 from ruleout.project.copies import is_ahead
+from ruleout.project.keys import own_key
 from ruleout.text import clip, counted, listed
 
 
@@ -72,8 +75,6 @@ def verify(
     That is also done for each committed bundle whose case the store lacks, as in CI.
     Every case is checked; with --key, the one that --case names must also have a seal.
     """
-    from ruleout.project.keys import own_key
-
     trusted = [_key(text) for text in ([key] if isinstance(key, str) else key)]
     ledger = store(project) if bundle is None and has_store(project) else None
     found = list(_project(project, ledger) if bundle is None else _file(project, bundle))
@@ -104,7 +105,7 @@ def _unsealed(project: Project, ledger: Store) -> list[str]:
         with suppress(RuleoutError):  # damage is reported already
             first = ledger.first(name)
             # Only a case that ruleout opened is sealed, so other clients' packages are not read.
-            is_own = first and first.type in CORE_TYPES and "ruleout" in first.attributes
+            is_own = first and first.type in CORE_TYPES and first.own
             may_lack = is_own and not is_sealed(project, name)
             if may_lack and Case(project, name, ledger.records(name), ledger).is_unsealed():
                 found.append(name)
@@ -260,14 +261,11 @@ def _differ_in_text(copy: Record, stored: Record) -> bool:
 
 
 def _seal_command(case: str) -> str:
-    from shlex import quote
-
     return f"ruleout seal --case={quote(case)}"
 
 
 def _label(record: Record | None) -> str | None:
-    own = record and record.attributes.get("ruleout")
-    return str(own["label"]) if isinstance(own, dict) and "label" in own else None
+    return str(record.own["label"]) if record and "label" in record.own else None
 
 
 _MOST_SHOWN = 40
@@ -325,8 +323,6 @@ def _reverified(again: Reverified, paint: Paint) -> list[str]:
         unmet = counted(len(again.failing), "condition")
         audit = f"{unmet} unmet; the case is {again.state} and claims no cause"
     elif again.failing:
-        from ruleout.gate.audit import name_of
-
         audit = f"fails {listed(map(name_of, again.failing))}; accepted {cause}"
     else:
         audit = f"passes; accepted {cause} ({listed(again.qualifiers) or 'confirmed'})"
