@@ -25,7 +25,7 @@ class Hidden:
         safe = Content(*(masked(part, self.mask) for part in given._replace(watched={})))
         digests = dict(_digests_in(given))
         for keys, value in self._masked_values(given.external_state or {}):
-            digests |= self._digests.of(keys, [_canonical(value)])
+            digests |= self._digests.of(keys, [canonical(value)])
         for number, (words, kept) in enumerate(
             zip(given.assumptions, safe.assumptions, strict=True)
         ):
@@ -38,7 +38,7 @@ class Hidden:
         """Whether this is the value that was masked there. None if that cannot be told."""
         if has_mask(value):
             return None
-        return self._digests.same(_digests_in(checkpoint.content), keys, [_canonical(value)])
+        return self._digests.same(_digests_in(checkpoint.content), keys, [canonical(value)])
 
     def assumers(self, checkpoints: list[Checkpoint], assumption: str) -> list[Checkpoint]:
         """Those that made this assumption. One with no digest did if the rest of it agrees."""
@@ -77,8 +77,8 @@ def _digests_in(content: Content) -> dict[str, str]:
     return found if isinstance(found, dict) else {}
 
 
-def _canonical(value: Any) -> str:
-    """The same text for equal values: 1 is 1.0, and keys have no order."""
+def canonical(value: Any) -> str:
+    """The same text for equal values: 1 is 1.0 and is not true, and keys have no order."""
 
     def number(text: str) -> float:
         return int(float(text)) if float(text).is_integer() else float(text)

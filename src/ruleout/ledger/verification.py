@@ -58,9 +58,9 @@ def verify_package(store: Store, work_package_id: str) -> list[Fault]:
         return _capped(_Walk(store, Checker(store), work_package_id).faults())
 
 
-def verify_store(store: Store, progress: Progress | None = None) -> list[Fault]:
+def verify_store(store: Store, progress: Progress = lambda what, done, total: None) -> list[Fault]:
     with store.snapshot():
-        return _capped(_store_faults(store, progress or (lambda what, done, total: None)))
+        return _capped(_store_faults(store, progress))
 
 
 def _capped(faults: Iterator[Fault]) -> list[Fault]:

@@ -1,7 +1,6 @@
 """JSON-RPC messages: bytes in, checked against the limits, and replies out."""
 
 import json
-import math
 from typing import Any, NamedTuple
 
 from ruleout import limits
@@ -35,23 +34,8 @@ class RpcError(Exception):
         return {"jsonrpc": "2.0", "id": self.request_id, "error": error}
 
 
-class _NotFinite(Exception):
-    pass
-
-
-def _finite(spelling: str) -> float:
-    number = float(spelling)
-    if not math.isfinite(number):
-        raise _NotFinite
-    return number
-
-
-_decode_finite = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
-_encode = json.JSONEncoder(separators=(",", ":")).encode
-
-
 def encode(message: Message) -> bytes:
-    return _encode(message).encode()
+    return json.dumps(message, separators=(",", ":")).encode()
 
 
 def result(request: Message, value: Message) -> Message:
@@ -64,7 +48,7 @@ class Cancellation(NamedTuple):
 
 def parse(data: bytes) -> Message | Cancellation | None:
     """The request in `data`. None is any other message that takes no reply. Raises RpcError."""
-    message, problem = _load(data)
+    message = _load(data)
     if isinstance(message, list):
         raise RpcError(INVALID_REQUEST, "batches are not supported. Send one request at a time.")
     if not isinstance(message, dict):
@@ -88,20 +72,15 @@ def parse(data: bytes) -> Message | Cancellation | None:
     if message.get("params") is None:
         message["params"] = {}
     if not isinstance(message["params"], dict):
-        problem = "params must be an object."
-    if problem := problem or _unstorable(message, data):
+        raise RpcError(INVALID_PARAMS, "params must be an object.", request_id)
+    if problem := _unstorable(message):
         raise RpcError(INVALID_PARAMS, problem, request_id)
     return message
 
 
-def _load(data: bytes) -> tuple[Any, str | None]:
-    """The JSON value, and what is wrong with it if it can still be answered by its id."""
+def _load(data: bytes) -> Any:
     try:
-        text = data.decode("utf-8-sig")  # MCP allows no other encoding
-        try:
-            return _decode_finite(text), None
-        except _NotFinite:
-            return json.loads(text), "NaN and Infinity are not JSON. Send a finite number."
+        return json.loads(data.decode("utf-8-sig"))  # MCP allows no other encoding
     except RecursionError:
         raise RpcError(INVALID_REQUEST, _TOO_DEEP) from None
     except UnicodeError:
@@ -112,14 +91,13 @@ def _load(data: bytes) -> tuple[Any, str | None]:
         raise RpcError(PARSE_ERROR, "the request holds a number with too many digits.") from None
 
 
-def _unstorable(message: Message, data: bytes) -> str | None:
-    """Each test looks at the bytes first, so that an ordinary request is never walked."""
-    brackets = data.count(b"{") + data.count(b"[")
-    if brackets > limits.NESTING_DEPTH and limits.is_too_deep(message, _ENVELOPE_DEPTH):
+def _unstorable(message: Message) -> str | None:
+    if limits.is_too_deep(message, _ENVELOPE_DEPTH):
         return _TOO_DEEP
-    if b"\\ud" in data or b"\\uD" in data:
-        try:
-            json.dumps(message, ensure_ascii=False).encode()
-        except UnicodeError:
-            return "a string holds a lone surrogate, which UTF-8 cannot store. Remove it."
+    try:
+        json.dumps(message, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeError:
+        return "a string holds a lone surrogate, which UTF-8 cannot store. Remove it."
+    except ValueError:
+        return "NaN and Infinity are not JSON. Send a finite number."
     return None

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ruleout.checkpoints.documents import masked
-from ruleout.checkpoints.hidden import Hidden, Keys, has_mask
+from ruleout.checkpoints.hidden import Hidden, Keys, canonical, has_mask
 from ruleout.checkpoints.tree import GONE, Checkpoint, Json
 
 
@@ -91,9 +91,4 @@ def _pairs(
 
 
 def _equal(left: Any, right: Any) -> bool:
-    """As JSON sees it: 1 is 1.0, and is not true."""
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(_equal, left, right))
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(_equal(left[k], right[k]) for k in left)
-    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+    return canonical(left) == canonical(right)
