@@ -20,7 +20,6 @@ from ruleout.ledger import Record, Store
 from ruleout.ledger.records import REDACTION, RETIRED
 from ruleout.ledger.restoring import restore
 from ruleout.ledger.signing.bundles import Bundle, versions_to_restore
-from ruleout.ledger.withholding import fill
 from ruleout.project import Project, copies, root, store
 from ruleout.text import counted, listed
 
@@ -82,7 +81,7 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
         items = [record.item() for record in new]
         restore(ledger, versions, items, heads, writers, continuing=case)
         erase_originals(ledger, case)
-        filled = fill(ledger, case, (record.text for record in theirs))
+        filled = ledger.fill(case, (record.text for record in theirs))
     if filled or any(record.type == REDACTION for record in new):
         copies.refresh(project, case)
     copies.keep(project, case)
@@ -91,7 +90,7 @@ def follow(project: Project, source: Store, case: str, ours: Sequence[Record]) -
 
 def fill_from(project: Project, case: str, texts: Iterable[str | None]) -> list[str]:
     """Take from a fuller copy the output that the store lacks. Says so if there was any."""
-    if not (filled := fill(store(project), case, texts)):
+    if not (filled := store(project).fill(case, texts)):
         return []
     copies.refresh(project, case)
     return [f"It brought the output of {counted(filled, 'record')} of {case}."]

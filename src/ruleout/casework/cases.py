@@ -126,12 +126,11 @@ def load(project: Project, case_id: str | None = None, *, remote: bool = False) 
     records, apart = stored_records(project, name), None
     if not records or may_have_news(project, name, records):
         from ruleout.casework.bundle_sync import news
-        from ruleout.ledger.withholding import fill
 
         bundle, apart = news(project, name, records)
         if bundle:
             if records:
-                fill(bundle.store, name, (record.text for record in records))
+                bundle.store.fill(name, (record.text for record in records))
             return Case(project, name, bundle.store.records(name), bundle.store)
     if not records:
         raise _unknown_case(project, name)

@@ -30,6 +30,7 @@ from ruleout.ledger.records import (
     shown,
 )
 from ruleout.ledger.versions import SchemaHistory, head_of
+from ruleout.ledger.withholding import Fuller, is_withheld
 from ruleout.limits import RECORD_NAME_BYTES
 
 Progress = Callable[[str, int, int], None]  # what, done, total (0 when it is not known)
@@ -156,6 +157,21 @@ class Store(SchemaHistory, AbstractContextManager["Store"]):
         sql = "UPDATE records SET text = NULL WHERE record_sha256 = ?"
         self.db.run(sql, (bytes.fromhex(record_sha256),))
         self.db.forget_text()
+
+    def fill(self, package: str, texts: Iterable[str | None]) -> int:
+        """Complete the withheld records from these texts and from retired ones. Says how many."""
+        held = self.every_record(package)
+        if not (lacking := list(filter(is_withheld, held))):
+            return 0
+        fuller = Fuller([*texts, *(record.text for record in held)])
+        found = [(text, record) for record in lacking if (text := fuller.whole(record))]
+        if found:
+            sql = "UPDATE records SET text = ? WHERE record_sha256 = ? AND text = ?"
+            with self.transaction(package):
+                self.db.allow_filling()
+                for text, record in found:
+                    self.db.run(sql, (text, bytes.fromhex(record.record_sha256), record.text))
+        return len(found)
 
     def retire(self, records: list[Record]) -> None:
         """Leave the last records of a package out of `records` from now on. None is deleted.

@@ -6,14 +6,11 @@ that comes in parts can be checked though its own hash does not fit, with the re
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ruleout.ledger.hashes import sha256
 from ruleout.ledger.records import MANGLED, Record
 from ruleout.text import WITHHELD
-
-if TYPE_CHECKING:
-    from ruleout.ledger.store import Store
 
 _HEADER = "[in parts]"
 _WITH_OUTPUT = ("observed", "tried", "accounted", "stated", "searched")
@@ -76,19 +73,3 @@ class Fuller:
                 if record.text and record.text.split("\n", 2)[2:] == [rest]:
                     return record.text
         return None
-
-
-def fill(store: "Store", package: str, texts: Iterable[str | None] = ()) -> int:
-    """Complete the withheld records from these texts and from retired ones. Says how many."""
-    held = store.every_record(package)
-    if not (lacking := list(filter(is_withheld, held))):
-        return 0
-    fuller = Fuller([*texts, *(record.text for record in held)])
-    found = [(text, record) for record in lacking if (text := fuller.whole(record))]
-    if found:
-        sql = "UPDATE records SET text = ? WHERE record_sha256 = ? AND text = ?"
-        with store.transaction(package):
-            store.db.allow_filling()
-            for text, record in found:
-                store.db.run(sql, (text, bytes.fromhex(record.record_sha256), record.text))
-    return len(found)
