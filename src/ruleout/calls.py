@@ -1,6 +1,5 @@
 """A command to suggest: an operation and its arguments, which each surface spells its own way."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 BLANK = "..."  # like a word in capitals, it is for the reader to fill in
@@ -47,7 +46,7 @@ def call(op: str, /, *places: str, **flags: Value) -> Call:
 def _quoted(word: str) -> str:
     if word.endswith(f"={BLANK}"):
         return f'{_quoted(word.removesuffix(BLANK))}"{BLANK}"'
-    if word != BLANK and re.fullmatch(r"[\w@%+=:,./-]+", word):
+    if word not in ("", BLANK) and all(c.isalnum() or c in "_@%+=:,./-" for c in word):
         return word
     if not any(special in word for special in '"$`\\!'):
         return f'"{word}"'
