@@ -6,6 +6,8 @@ from typing import Any, get_args, get_origin
 
 from ruleout.quick_typing import NamedTuple
 
+Text = str | None  # of a parameter that may be left out
+
 
 class Arg(NamedTuple):
     """What `Annotated` says of a parameter, where a bare help string is not enough."""

@@ -3,9 +3,7 @@
 from typing import Annotated
 
 from ruleout.case.measures import MEASURES
-from ruleout.command.arguments import Arg
-
-Text = str | None
+from ruleout.command.arguments import Arg, Text
 
 
 def _flag(about: str, metavar: str = "", choices: tuple[str, ...] = ()) -> Arg:

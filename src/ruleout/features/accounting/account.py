@@ -15,7 +15,7 @@ from ruleout.casework.observing.probing import recorded
 from ruleout.casework.observing.quoting import in_the_clear
 from ruleout.casework.writing import Written
 from ruleout.command import probe_flags as flags
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.command.paint import STATUS_TONES, Paint
 from ruleout.command.receipts import next_line
 from ruleout.errors import BadInput, Refused
@@ -35,7 +35,6 @@ from ruleout.text import suggestion
 if TYPE_CHECKING:
     from ruleout.tables.suggesting import Suggestion
 
-Text = str | None
 _SOURCES = tuple(
     n for n, grade in SOURCES.items() if grade in (Reliability.DIRECT, Reliability.INFERRED)
 )

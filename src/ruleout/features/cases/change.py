@@ -15,15 +15,13 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.gate import remedies
 from ruleout.gate.audit import refusal
 from ruleout.gate.conditions.evidence import joint_confidence
 from ruleout.gate.rule import Finding, Step
 from ruleout.project import Project
 from ruleout.text import listed, unknown
-
-Text = str | None
 
 _NOW = float("inf")
 

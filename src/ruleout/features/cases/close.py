@@ -13,15 +13,13 @@ from ruleout.casework.observing.quoting import in_the_clear
 from ruleout.casework.pending import Pending, report_version
 from ruleout.casework.publishing import publish, stage_command, untracked_scripts
 from ruleout.casework.writing import Receipt, Written, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.gate.concerns import AT_FAULT, fix_result, is_test_at_fault
 from ruleout.gate.qualifiers import in_words, proofs_of, qualifiers, verdict_of
 from ruleout.gate.uncertainties import uncertainties
 from ruleout.project import Project
 from ruleout.text import clip, listed
-
-Text = str | None
 
 
 def conclude(written: Written) -> Receipt:

@@ -11,11 +11,9 @@ from ruleout.casework.observing.quoting import in_the_clear
 from ruleout.casework.pending import Pending, report_version
 from ruleout.casework.publishing import publish, stage_command
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.project import Project
-
-Text = str | None
 
 
 def note(

@@ -13,15 +13,13 @@ from ruleout.casework.cases import load_to_write
 from ruleout.casework.opening import new_case
 from ruleout.casework.writing import Receipt, Written
 from ruleout.command import probe_flags as flags
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.features.cases.scope import scope
 from ruleout.project import Project, case_folder, shown
 from ruleout.reports.references import WORK_PACKAGE
 from ruleout.running.definitions import How, define
 from ruleout.shell.commands import probe_line
-
-Text = str | None
 
 
 def open_case(

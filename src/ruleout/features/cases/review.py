@@ -10,13 +10,11 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.gate.conditions.conduct import uncovered_classes
 from ruleout.project import Project
 from ruleout.text import clip
-
-Text = str | None
 
 
 def review(

@@ -7,10 +7,8 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.opening import state_scope
 from ruleout.casework.writing import Receipt
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.project import Project
-
-Text = str | None
 
 
 def scope(

@@ -13,13 +13,11 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, new_record
 from ruleout.casework.writing import Receipt, commit
 from ruleout.checkpoints import links as checkpoint_links
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.ledger import Record
 from ruleout.project import Project
 from ruleout.text import listed, unknown
-
-Text = str | None
 
 
 def taint(

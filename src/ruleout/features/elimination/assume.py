@@ -9,12 +9,10 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.features.elimination.hypothesis import Cited, content_from, in_the_model, stated_prose
 from ruleout.project import Project
-
-Text = str | None
 
 
 def assume(

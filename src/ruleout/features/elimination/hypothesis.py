@@ -12,7 +12,7 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.remedies import CHAIN, edit_model
 from ruleout.gate.rule import advice
@@ -20,7 +20,6 @@ from ruleout.project import Project
 from ruleout.text import unknown
 
 Cited = Annotated[Sequence[str], Arg("The evidence that it rests on", metavar="ID", spread=True)]
-Text = str | None
 
 
 def stated_prose(project: Project, **given: str | None) -> dict[str, str]:

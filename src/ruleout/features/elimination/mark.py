@@ -14,13 +14,12 @@ from ruleout.casework import inputs
 from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.pending import Pending, hypothesis_event
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput, Refused
 from ruleout.features.elimination.hypothesis import Cited, stated_prose
 from ruleout.project import Project
 from ruleout.text import unknown
 
-Text = str | None
 _MARKS = tuple(status for status in Status if status not in (Status.ACTIVE, Status.ACCEPTED))
 
 

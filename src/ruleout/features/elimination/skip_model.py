@@ -13,15 +13,13 @@ from ruleout.casework.cases import Case, load_to_write
 from ruleout.casework.consent import reply_file
 from ruleout.casework.pending import Pending, model_change, new_record
 from ruleout.casework.writing import Receipt, commit
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput, Refused
 from ruleout.gate.audit import refusal
 from ruleout.gate.conditions.groundwork import PROPOSE_SKIP
 from ruleout.gate.rule import Finding, Step
 from ruleout.project import Project
 from ruleout.text import clip, read_text
-
-Text = str | None
 
 
 def skip_model(

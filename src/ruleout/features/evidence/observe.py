@@ -17,14 +17,12 @@ from ruleout.casework.observing.gathering import Gathered
 from ruleout.casework.observing.observations import Observation, key_in
 from ruleout.casework.writing import Receipt
 from ruleout.command import probe_flags as flags
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput
 from ruleout.project import Project, mask, path, root
 from ruleout.running.definitions import How
 from ruleout.shell.commands import probe_line
 from ruleout.text import unknown
-
-Text = str | None
 
 
 def observe(

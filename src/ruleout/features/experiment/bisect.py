@@ -7,7 +7,7 @@ from ruleout import limits
 from ruleout.calls import call
 from ruleout.casework.cases import load_to_write
 from ruleout.casework.experiments.baseline import baseline_for
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.command.probe_flags import Measure
 from ruleout.errors import BadInput
 from ruleout.features.experiment import found
@@ -21,8 +21,6 @@ from ruleout.running.budget import Budget
 from ruleout.worktree.errors import EditedMeanwhile, InTheWay
 
 __all__ = ["bisect", "render"]
-
-Text = str | None
 
 
 def bisect(

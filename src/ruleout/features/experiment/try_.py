@@ -14,7 +14,7 @@ from ruleout.casework.experiments import changes
 from ruleout.casework.experiments.baseline import Baseline, baseline_for
 from ruleout.casework.experiments.changes import Taken
 from ruleout.casework.experiments.stating import state_change
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.command.probe_flags import Measure
 from ruleout.errors import BadInput
 from ruleout.features.experiment import found
@@ -33,8 +33,6 @@ from ruleout.worktree.patches import Patch
 from ruleout.worktree.paths import checked
 
 __all__ = ["render", "try_"]
-
-Text = str | None
 
 
 def try_(

@@ -6,7 +6,7 @@ from typing import Annotated
 from ruleout.case.proofs.concerns import KINDS
 from ruleout.command import probe_flags as flags
 from ruleout.command import summaries
-from ruleout.command.arguments import Arg
+from ruleout.command.arguments import Arg, Text
 from ruleout.errors import BadInput, Unavailable
 from ruleout.features.prove.base import find_base
 from ruleout.features.prove.cells import Cells
@@ -26,8 +26,6 @@ from ruleout.text import listed, printable, unknown
 __all__ = ["prove", "render"]
 
 _SUITE_SECONDS = 3600.0
-
-Text = str | None
 
 
 def prove(
