@@ -114,3 +114,19 @@ def test_what_cannot_be_read_rightly_or_safely_is_refused(content, query, said):
     with pytest.raises(BadInput, match=said):
         ids(query)
     assert Path("a.csv").read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "", "a.csv is empty"),
+        ("a.jsonl", "", "a.jsonl is empty"),
+        ("a.csv", "id,amount,paid\n", "column amount, which is empty"),
+        ("a.csv", "id,amount,paid\n1,,2026-03-20\n2,,2026-03-21\n", "amount, which is empty"),
+        ("a.csv", "id,amount,paid\n1,20,46101.5\n2,30,46102\n", "as a spreadsheet keeps its dates"),
+    ],
+)
+def test_an_export_that_lacks_what_is_compared_names_the_cause(name, text, cause):
+    Path(name).write_text(text)
+    with pytest.raises(BadInput, match=cause):
+        ids(QUERY.format(name))

@@ -74,7 +74,7 @@ def typed(opened: "DuckDBPyConnection", table: str, query: str | None = None) ->
     wanted = [name for name in names if query is None or name.strip().lower() in query.lower()]
 
     def fitting(pairs: list[tuple[str, _Type]]) -> list[tuple[str, _Type]]:
-        tests = [_all_fit(kind) for _, kind in pairs]
+        tests = [f"count(@) > 0 and {_all_fit(kind)}" for _, kind in pairs]
         asked = [test.replace("@", texts[n]) for (n, _), test in zip(pairs, tests, strict=True)]
         found = (
             opened.execute(f"select {', '.join(asked)} from {table}").fetchone() if asked else ()
@@ -118,6 +118,8 @@ def _require_unordered(
     what, kinds = ("dates", _DATES) if is_date else ("numbers", _NUMBERS)
     fits = " or ".join(f"coalesce({kind.fits}, false)" for kind in kinds)
     odd = f"select cell from (select {text} as cell from {table}) where cell is not null"
+    if not opened.execute(f"{odd} limit 1").fetchall():
+        raise BadInput(f"the query compares the column {name}, which is empty. Export it again.")
     rows = opened.execute(f"{odd} and not ({fits.replace('@', 'cell')}) limit 1").fetchall()
     held = repr(clip(rows[0][0], 40)) if rows else "several forms"
     raise BadInput(

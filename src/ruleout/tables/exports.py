@@ -27,6 +27,9 @@ _ONE_TABLE = (
 _HINTS = {
     "(?i)invalid (unicode|utf)|not utf-8": " Save the file as UTF-8.",
     "(?i)sniff": f" {_ONE_TABLE}",
+    r"convert string '\d{4}-.* to (DOUBLE|INT)": (
+        " The column holds numbers, as a spreadsheet keeps its dates. Export them as 2026-03-02."
+    ),
 }
 
 
@@ -125,6 +128,8 @@ def as_text(opened: Database, files: Sequence[str]) -> str:
     kind, paths = _KINDS.search(files[0]), f"[{', '.join(map(literal, files))}]"
     if kind is None:
         raise BadInput(f"{files[0]} is not named as CSV, JSON Lines or Parquet. Rename it.")
+    if not any(map(os.path.getsize, files)):
+        raise BadInput(f"{os.path.basename(files[0])} is empty. Export it again.")
     if kind[3]:
         return f"read_parquet({paths}, union_by_name = true)"
     if kind[2]:
