@@ -141,6 +141,7 @@ def test_a_report_outside_the_folder_is_whole_and_says_so(pair):
     for line, place in (("report --html out/page.html", "out"), ("materialize views", "views")):
         assert "holds all the output" in ann.text(line)
         assert "Quillfeather" in committed(place) and "holds all the output" in committed(place)
+    assert committed("out").count("holds all the output") == 1
     assert "Quillfeather" not in committed()
 
 
