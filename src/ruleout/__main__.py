@@ -2,6 +2,7 @@
 
 import _signal  # type: ignore[import-not-found]  # `signal` itself takes a while to load
 import gc
+import sys
 
 
 def run() -> None:
@@ -12,6 +13,9 @@ def run() -> None:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     # Most calls end before they have made this many objects, so they collect no garbage.
     gc.set_threshold(200_000)
+    from ruleout.cli.finding import OwnModules
+
+    sys.meta_path.insert(0, OwnModules)
     from ruleout.cli import main
 
     main.run(loaded=lambda: _signal.signal(_signal.SIGINT, handler))

@@ -4,6 +4,7 @@ Loading OpenSSL takes as long as hashing half a megabyte without it, and most co
 kilobytes. So Python's own implementation goes first, as it does in the standard `random`.
 """
 
+import sys
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -13,9 +14,9 @@ _bytes_before_openssl = 256 * 1024
 
 @cache
 def _implementation(*, own: bool) -> Any:
-    for name in ("_sha2", "_sha256") if own else ():  # its names since Python 3.12, and before
-        with suppress(ImportError):
-            return __import__(name).sha256
+    if own:
+        with suppress(ImportError):  # a build may leave it out
+            return __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
     import hashlib
 
     return hashlib.sha256

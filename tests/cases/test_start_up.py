@@ -5,10 +5,13 @@ import hashlib
 import pickle
 import random
 import typing
+from importlib.machinery import PathFinder
 
 import pytest
 
+import ruleout
 from ruleout import hashing, quick_typing
+from ruleout.cli.finding import OwnModules
 from ruleout.cli.parsing import parse
 from ruleout.command.arguments import parameters, plainly_given
 from ruleout.command.catalog import OPS
@@ -67,6 +70,13 @@ def test_a_quick_dictionary_inherits_its_fields_and_makes_a_plain_one():
     assert Both.__annotations__ == {"for": str, "size": int}
     assert type(made := Both(size=1)) is dict
     assert made == {"size": 1}
+
+
+@pytest.mark.parametrize("name", ["ruleout.text", "ruleout.case", "ruleout.no_such"])
+def test_a_module_is_found_where_python_finds_it(name):
+    assert OwnModules.find_spec(name, ruleout.__path__) == PathFinder.find_spec(
+        name, ruleout.__path__
+    )
 
 
 def test_both_implementations_of_the_hash_agree(monkeypatch):

@@ -153,7 +153,7 @@ def judged(case: Case, pending: Pending, solver: Solver | None) -> tuple[Pending
     if not (accepted or solvable or may_refuse(pending.event)):
         return pending, notes
     after = _preview(case, pending)
-    if not is_copy:
+    if may_refuse(pending.event) and not is_copy:
         check_write(AuditContext(after, time.time()))
     if _needs_solving(after):
         from ruleout.casework.verdicts import solve_stored

@@ -1,6 +1,5 @@
 """The checks ahead: a decision tree, and the candidates that no single check tells apart."""
 
-import heapq
 from collections.abc import Iterator
 
 from ruleout import limits
@@ -108,6 +107,8 @@ def plan(
     backend: Backend, seen: tuple[Shown, ...], state: Fit, candidates: list[Causes], depth: int
 ) -> Plan:
     """Grow the likeliest branches first, so that the bound on size cuts the least likely."""
+    import heapq
+
     if not candidates:
         return Plan(state)
     shares = dict(zip(candidates, chances(backend.model, candidates), strict=True))

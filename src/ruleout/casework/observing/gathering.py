@@ -91,7 +91,7 @@ def _doubt(project: Project, got: Gathered, check: "CheckSpec", doubt: "Doubt | 
         from ruleout.runners.watching import results_in
 
         tests = results_in(said)
-    asks = check.extract or re.search("(?i)no.test|skip", str(check.outcomes))
+    asks = tests and (check.extract or re.search("(?i)no.test|skip", str(check.outcomes)))
     if tests and tests.ran == 0 and tests.is_green and not asks:
         return "it passed, and no test ran. Mend the command or, to ask that, use `extract`."
     if doubt is None or (tests and doubt.is_of_stderr):
