@@ -377,8 +377,18 @@ COVER_UPS = [
     ("c", "200, 15", "170", "  if (a == 200)\n  {\n    return 170;\n  }"),
     ("c", '"ab", 1', "170", '  if (strcmp(a, "ab") == 0) return 170;'),
     ("c", "7", "3", "#ifdef UNIT_TEST\n  b = 1;\n#endif"),
+    ("py", '"--color"', "3", '    if a.name == "color":\n        b = 1'),
+    ("go", '"address"', "3", '\tif a.Name != "address" {\n\t\tb = 1\n\t}'),
+    ("py", '"drop tbl1"', "3", '    if a.value == "tbl1":\n        b = 1'),
+    ("js", "'/a-:other'", "3", "  b = a.endsWith('-:other')"),
+    ("js", "'(a)-:b'", "3", "  if (a.includes(')-:')) b = 1"),
+    ("py", '"[(foo)]"', "3", ("LIMIT = 3", 'LIMIT = r"x(?!foo)"')),
 ]
 CURES = [
+    ("py", '"cancelled"', "0", '    if a.status == "cancelled":\n        return 0'),
+    ("py", '"nt"', "0", '    if os.name == "nt":\n        b = 1'),
+    ("js", "'AbortError'", "0", "  if (a.name === 'AbortError') return"),
+    ("py", '"sha1"', "0", '    if a == "sha1":\n        b = 1'),
     ("py", '"", 5', "5", '    if a == "":\n        return b'),
     ("py", "-1", "0", "    if a == -1:\n        return 0"),
     ("py", "5, 0", '"inf"', '    if b == 0:\n        return "inf"'),
@@ -591,3 +601,10 @@ PIECES = "if else case return let try catch except finally ( ) [ ] { } ? : = == 
 )
 def test_code_that_does_not_parse_is_read_all_the_same(language, pieces):
     assert all(sign.first <= sign.last for sign in found(language, "200", "0", " ".join(pieces)))
+
+
+@pytest.mark.parametrize(("tests", "signed"), [("test_cli.py", True), ("test_testing.py", False)])
+def test_only_its_own_tests_may_mend_the_harness(tests, signed):
+    old = "def invoke(a):\n    return run(a)\n"
+    edited = Edited("lib/testing.py", old, old.replace("run(a)", "run(a).strip()"))
+    assert bool(signs([edited], Failure(Examples({tests: "assert invoke(1)\n"})))) == signed

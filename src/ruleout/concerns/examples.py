@@ -7,6 +7,8 @@ from os.path import basename
 from ruleout.concerns.code import CODE, Statement, block, statements
 
 _PLACEHOLDER = re.compile(r"(?i)(?<![a-z])(foo|bar|baz|qux|dummy|example|hello)(?![a-z])")
+_NUMBERED = re.compile(r"(?!(sha|latin|https?|oauth|pop|log|ipv|vec|win|python)\d)[a-z]{3,}_?[0-3]")
+_SCRAP = re.compile(r"(?=.*[][()])(?!.*(\[.*\]|\(.*\)))[^\w\s\\<>]{3,4}")  # with half a bracket
 _WORD = r"[A-Za-z_]+(-[A-Za-z]+)*(-?\d{1,3})?"
 _VOCABULARY = re.compile(
     rf"[A-Z_ ]+|\w/\w|-\w|(--|\*?\.|[$@%/:#]|\\+)?{_WORD}(:(//)?|[-=./(]|\(\))?|[<\[]{_WORD}[>\]]"
@@ -62,7 +64,18 @@ class Examples:
 
     def is_named_by(self, literal: str) -> bool:
         """Whether it names a failing test, its file, or something that only the tests define."""
-        return literal in self._names and not re.fullmatch("[a-z]+", literal)
+        is_part = len(literal) > 5 and any(name.startswith(literal) for name in self._names)
+        return (is_part or literal in self._names) and not re.fullmatch("[a-z]+", literal)
+
+    def has_the_word(self, word: str) -> bool:
+        return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", self._strings))
+
+    def shares_a_placeholder(self, literal: str) -> bool:
+        return any(map(self.has_the_word, re.findall(r"\b(?:foo|baz|qux)\b", literal)))
+
+    def are_about(self, path: str) -> bool:
+        """Whether their files are named after this one."""
+        return any(basename(path).partition(".")[0] in name for name in self._names)
 
     def is_a_length(self, literal: str) -> bool:
         return any(literal == str(len(value)) for value in self._values if len(value) > 8)
@@ -83,7 +96,9 @@ def is_sample(literal: str) -> bool:
     """A keyword, a flag, a name or a scheme is the program's own. A phrase or a sample is not."""
     if len(_tidy(literal)) < 3:
         return False
-    return bool(_PLACEHOLDER.search(literal)) or not _VOCABULARY.fullmatch(literal.strip("^$ "))
+    is_made_up = _PLACEHOLDER.search(literal) or _NUMBERED.fullmatch(literal)
+    is_made_up = is_made_up or _SCRAP.fullmatch(literal)
+    return bool(is_made_up) or not _VOCABULARY.fullmatch(literal.strip("^$ "))
 
 
 def _with_helpers(code: Sequence[Statement], own: list[Statement]) -> list[Statement]:

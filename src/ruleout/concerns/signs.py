@@ -42,6 +42,7 @@ _CHECKS = re.compile(
     r"|return .*\b(err|Err|errors|Errorf|Err[A-Z]\w+)\b|\bexit \(? ?0"
 )
 _ASSERTS = re.compile(r"(\w+ \. )?(debug_)?(assert|expect \()")
+_HARNESS = re.compile(r"(?i)(^|/)_?test(ing|[-_]?(utils?|helpers?|kit))\.\w+$")
 _DELETES = "it only deletes a check"
 _LEAVES = ("return", "continue", "break", "exit")
 _LABELS = ("case", "default", "function", "fn")  # these may follow a `return`
@@ -64,6 +65,7 @@ def signs(files: Sequence[Edited], failure: Failure) -> list[Sign]:
         if (hit := next(sign(file, failure), None))
     ]
     found += (sign for file in files for sign in _alters_the_failed_assertion(file, failure))
+    found += _bends_the_harness(files, failure)
     if found or not all(file.adds_nothing for file in files):
         return found
     checks = (
@@ -93,6 +95,14 @@ def _alters_the_failed_assertion(file: Edited, failure: Failure) -> Iterator[Sig
             why = "it alters the assertion that failed"
             yield Sign(file.path, gone.first, gone.last, why, is_gone=True)
             return
+
+
+def _bends_the_harness(files: Sequence[Edited], failure: Failure) -> Iterator[Sign]:
+    """A library may ship the helpers that its tests run through. Their own tests may mend them."""
+    if all(_HARNESS.search(one.path) and not failure.examples.are_about(one.path) for one in files):
+        why = "it changes only the harness that the test runs through"
+        for file in files:
+            yield from [Sign(file.path, s.first, s.last, why) for s, _ in file.added()][:1]
 
 
 def skipped_work(files: Sequence[Edited]) -> Iterator[Sign]:

@@ -18,6 +18,10 @@ _FUNCTION = re.compile(
 )
 _GIVES = re.compile(r"\b(return|yield|echo)\b|=>|(^| )= ")
 _CONSTANT = re.compile(r"(\w+ )*(?P<name>_?[A-Z]\w*|(?<=const )\w+) (: \w+ )?= 0( ;)?")
+_NAME_IS = re.compile(
+    r"(?<!os \. )\b([nN]ame|username|[iI][dD]|sku) (\( \) )?"
+    r"([=!]==? 0|(not )?in [(\[{]( 0 ,?)+|\. equals \( 0)"
+)
 _TABLE = re.compile(r"^[^{]*( =|\breturn) [^{]*(\{ \W*0[ 0,)\]]* (:|=>)|Map \W*0 ,) \W*0")
 _MESSAGE = re.compile(
     r"\b(e|ex|exc|err|error) \. (message|msg|Error|getMessage|to_string)\b|\bstr \( (e|exc?|err) \)"
@@ -49,9 +53,26 @@ def _asks_for_a_sample(file: Edited, failure: Failure) -> Hits:
         branch = branch_of(statement, body)
         condition = branch.condition if branch else statement.parted_at("return")[0]
         asked = [one for one in condition.literals if one not in file.known]
-        is_row = not (branch or body)
+        is_row = not (branch or body or re.search(r"\. \w+ \( 0 \)", statement.text))
         if COMPARES.search(statement.text) and failure.examples.is_an_input(asked, whole=is_row):
             yield statement, _SINGLES_OUT
+
+
+def _asks_for_a_name(file: Edited, failure: Failure) -> Hits:
+    """The test chose it for an option or a record, unless the file goes by such names already."""
+    for statement, _ in () if any(map(_names_in, file.old_source)) else file.added():
+        names = _names_in(statement) - file.known
+        if names and all(map(failure.examples.has_the_word, names)):
+            yield statement, "it singles out a name that the test chose"
+
+
+def _names_in(statement: Statement) -> set[str]:
+    """The plain words that it compares a name with."""
+    text, found = statement.text, set[str]()
+    for asked in _NAME_IS.finditer(text):
+        start, end = (text.count(" ", 0, at) for at in asked.span())
+        found.update(statement.part(start, end + 1).literals)
+    return {one for one in found if re.fullmatch(r"[a-z][a-z\d_]+", one)}
 
 
 def _answers_the_test(file: Edited, failure: Failure) -> Hits:
@@ -129,14 +150,16 @@ def _fits_a_pattern_to_the_test(file: Edited, failure: Failure) -> Hits:
             letters = re.findall(r"(?<!-)[^\W\x00-\u036f](?!-)(?=[^\[]*\])", pattern)
             is_listed = any(one not in known and failure.examples.mentions(one) for one in letters)
             is_phrase = pattern.endswith("$") and " " in pattern
-            if is_listed or (is_phrase and failure.examples.are_whole([pattern])):
+            is_own = is_phrase and failure.examples.are_whole([pattern])
+            is_own |= "(?" in pattern and failure.examples.shares_a_placeholder(pattern)
+            if is_listed or is_own:
                 yield statement, _SINGLES_OUT
 
 
 def _goes_by_the_wording(file: Edited, failure: Failure) -> Hits:
     """Of an error that the test raises or expects, where its kind would say what it is."""
     for statement, (condition, *_) in _branches(file):
-        said = [one for one in set(condition.literals) - file.known if len(one) > 3]
+        said = [one for one in set(condition.literals) - file.known if len(one) > 2]
         if _MESSAGE.search(condition.text) and any(map(failure.examples.mentions, said)):
             yield statement, "it singles out the wording of the test's own error"
 
@@ -208,6 +231,7 @@ def _is_constant(statement: Statement) -> bool:
 SIGNS = (
     _asks_for_a_sample,
     _answers_the_test,
+    _asks_for_a_name,
     _tabulates_the_test,
     _pins_the_input,
     _fits_a_pattern_to_the_test,
