@@ -198,3 +198,14 @@ def test_long_ids_that_merely_lie_close_together_are_judged(story):
     ids = [str(10**17 + n) for n in range(400)]
     run(story, OPEN, save("hit", ids[:1]))
     assert counts(run(story, ACCOUNT, save("predicted", ids))) == (1, 1, 399, 0)
+
+
+@pytest.mark.parametrize(("count", "qualifiers"), [(20, ["doubtful"]), (30, [])])
+def test_a_sound_list_settles_the_doubt_only_about_the_same_ids(incident, count, qualifiers):
+    Path("said.txt").write_text("")
+    run(incident, OPEN, f"{save('lost', LOST)}; cat said.txt >&2")
+    save("lost", LOST[:count])
+    Path("said.txt").write_text("ERROR: the connection was lost\n")
+    assert "Doubtful" in incident.text("observe --again E1")
+    incident.witnessed("dropped", LOST[:count])
+    assert incident.accepted() == qualifiers

@@ -227,11 +227,14 @@ def _doubtful(case: AuditContext) -> Iterator[str]:
 
 def in_doubt(case: AuditContext) -> list[Evidence]:
     """A sighting is no longer in doubt once the same look has shown the same thing soundly."""
+
+    def sight(e: Evidence) -> tuple[object, ...]:
+        return (e.symptom, instrument(e), case.state.edition >= 3 and e.flags.get("ids"))
+
     seen = confirmations(case.state)
-    settled = {instrument(e) for e in seen if not e.doubtful}
+    settled = {sight(e) for e in seen if not e.doubtful}
     relied_on = dict.fromkeys((*case.support, *([] if settled else seen[-1:])))
-    doubtful = (e for e in relied_on if e.doubtful)
-    return [e for e in doubtful if not (e.symptom == PRESENT and instrument(e) in settled)]
+    return [e for e in relied_on if e.doubtful and sight(e) not in settled]
 
 
 @qualifier("partial", since=2)
