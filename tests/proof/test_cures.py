@@ -188,3 +188,18 @@ def test_a_budget_ends_a_probe_that_hangs(story):
     seen = story("open total --symptom hangs --budget 1 -- sleep 100", 1)
     assert "--exit 124 --timeout 1" in " ".join(seen["notes"])
     assert story("observe --again E1 --exit 124 --timeout 1")["symptom"] == "present"
+
+
+def test_a_probe_that_has_a_second_fault_names_the_tests_that_were_mended(story):
+    git("init", "-q")
+    write("shop.py", SHOP)
+    write("test_shop.py", TESTS.replace("0), 500)", "0), 499)"))
+    commit()
+    story(f"open total --symptom wrong -- {PYTHON} -m unittest test_shop")
+    edit(*CURE)
+    tried = story(TRY)
+    assert tried["result"] == "persists"
+    assert tried["notes"][1:3] == [
+        "  no longer fails: test_shop.Shop.test_discount",
+        "  still fails: test_shop.Shop.test_plain. If that is another bug, probe without it.",
+    ]

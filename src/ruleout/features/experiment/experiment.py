@@ -36,7 +36,7 @@ from ruleout.ledger.hashes import canonical, sha256
 from ruleout.methods import ratios
 from ruleout.methods.experiment import METHOD, Counts, Result, Seen, Side
 from ruleout.methods.rates import runs_expected
-from ruleout.project import sandbox, state_folder
+from ruleout.project import mask, sandbox, state_folder
 from ruleout.running.budget import Budget
 from ruleout.running.focus import Focus
 from ruleout.running.loop import Loop, RunLog, if_cut_short, interruptible
@@ -48,6 +48,7 @@ FOUND_KINDS = {"commit", "value", "lines"}  # of the changes that a search state
 # Asked again about a decided pool, a call makes this many runs before it believes the answer.
 _RUNS_TO_BELIEVE = 10
 _VALUES_KEPT = 500
+_ANOTHER_BUG = "If that is another bug, probe without it."
 _RUNS_COMPARED = 3
 _REWRITES = "--do rewrites this test"
 _LINE_NUMBER = r"(?:line |:)\d+"
@@ -156,6 +157,8 @@ class ExperimentRunner:
 
     def new_lines(self) -> list[str]:
         """What failing runs print only with the change, and every time, which timings do not."""
+        if mended := self._mended_tests():
+            return mended
         was, now = (
             [run.excerpt().splitlines() for run in self._log.failures[side]] for side in Side
         )
@@ -165,6 +168,16 @@ class ExperimentRunner:
         usual = {re.sub(_LINE_NUMBER, "", line) for lines in was for line in lines}
         steady = (line for line in now[0] if all(line in lines for lines in now))
         return [line for line in steady if re.sub(_LINE_NUMBER, "", line) not in usual]
+
+    def _mended_tests(self) -> list[str]:
+        was, now = (
+            [{*run.tests.failed} for run in self._log.failures[side] if run.tests] for side in Side
+        )
+        if not (was and now and (mended := set.intersection(*was).difference(*now))):
+            return []
+        gone, left = (listed(sorted(names), 3) for names in (mended, set.union(*now)))
+        lines = f"no longer fails: {gone}", f"still fails: {left}. {_ANOTHER_BUG}"
+        return [mask(self._baseline.project, line) for line in lines]
 
     def conduct(self, budget: Budget, below: float | None = None) -> Written:
         """However it ends, the runs that were made are recorded."""

@@ -103,7 +103,7 @@ def outcome_of(runner: ExperimentRunner, written: Written, notes: Sequence[str] 
     said += [clip(why, 400) for why in runner.why_broken()]
     if tally.result is Result.PERSISTS and sides == SIDES and (lines := runner.new_lines()):
         said.append("But it fails differently, so the change may be a part of the fix:")
-        said += [f"  {clip(line.strip(), 200)}" for line in lines[:3]]
+        said += [f"  {clip(line.strip(), 400)}" for line in lines[:3]]
     if tally.result is Result.BROKEN:
         shown = runner.output(Side.CHANGED, Seen.BROKEN) or runner.output(Side.AS_WAS, Seen.BROKEN)
         said += [f"  {clip(line, 200)}" for line in shown.strip().splitlines()[-8:]]
