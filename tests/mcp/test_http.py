@@ -1,8 +1,11 @@
 """The HTTP server's guards, tokens and limits. Everything here stays on loopback."""
 
 import json
+import os
+import signal
 import socket
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -222,6 +225,26 @@ def test_hanging_up_cancels_a_write_that_has_not_begun(scratch):
         client.data("create_item", **note("behind"))
         texts = {item["text"] for item in client.data("find_items")["items"]}
         assert texts == {"waited for", "ahead", "behind"}
+
+
+def writing_process(server):
+    listed = subprocess.check_output(["ps", "-A", "-o", "ppid=,pid="], text=True)
+    pairs = (map(int, line.split()) for line in listed.splitlines())
+    [child] = (pid for parent, pid in pairs if parent == server.process.pid)
+    return child
+
+
+def test_the_writing_process_is_replaced_and_never_outlives_its_server(scratch):
+    with serving(scratch) as client:
+        client.data("set_schema", schema=SCHEMA)
+        client.data("create_item", **note("before"))
+        os.kill(writing_process(client), signal.SIGKILL)
+        assert client.reply("create_item", **note("after"))["error"]["code"] == -32000
+        client.data("create_item", **note("after"))
+        assert client.count() == 2
+        client.process.kill()
+        # It shares the server's stderr, so this read ends only once both have.
+        assert client.process.stderr.read() == ""
 
 
 @pytest.mark.slow

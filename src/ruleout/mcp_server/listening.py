@@ -72,6 +72,7 @@ def serve(dispatcher: Dispatcher, settings: Settings, *, pages: bool = False) ->
         sys.setswitchinterval(_SWITCH_SECONDS)
         gc.freeze()
         with _listen(settings) as listener:
+            workers.share_commits()
             host = f"[{settings.host}]" if ":" in settings.host else settings.host
             url = f"http://{host}:{listener.getsockname()[1]}"
             view = f"  (live view: {url}/ )" if pages else ""

@@ -3,24 +3,21 @@
 import asyncio
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from ruleout.errors import Unavailable
 from ruleout.features.admin.token import authenticate
+from ruleout.mcp_server.appender import Appender
 from ruleout.mcp_server.messages import Message
 from ruleout.mcp_server.tools import Caller, Tool
-from ruleout.project import Project, location, store
+from ruleout.project import Project, location
 
 # Each kind of call has threads of its own, so a solver or a locked case delays no plain read.
-_THREADS = {"read": 8, "write": 8, "slow": 16, "append": 1}
+_THREADS = {"read": 8, "write": 8, "slow": 16}
 _IDLE_CONNECTIONS = 16
-
-Job = Callable[[Project], Message]
 
 
 class Workers:
@@ -31,11 +28,19 @@ class Workers:
         self._lock = threading.Lock()
         self._idle: list[tuple[Any, object]] = []  # an open store, and which file it had
         self._threads = {lane: ThreadPoolExecutor(count) for lane, count in _THREADS.items()}
-        self._appends: deque[tuple[Job, Future[Message]]] = deque()
+        self._appender: Appender | None = None
+
+    def share_commits(self) -> None:
+        """For a server with many clients. PostgreSQL shares syncs between writers unaided."""
+        if self._is_file:
+            self._appender = Appender(self._folder, self._given)
+            self._appender.start()
 
     def close(self) -> None:
         for threads in self._threads.values():
             threads.shutdown(cancel_futures=True)
+        if self._appender:
+            self._appender.close()
         while self._idle:
             self._idle.pop()[0].close()
 
@@ -86,44 +91,15 @@ class Workers:
         return None if token is None else Caller(token.name, token.can_write)
 
     async def call(self, tool: Tool, arguments: Mapping[str, Any], caller: Caller) -> Message:
-        job = partial(_run, tool, arguments, caller)
-        if tool.lane == "append" and self._is_file:
-            done: Future[Message] = Future()
-            self._appends.append((job, done))
-            self._threads["append"].submit(self._commit_appends)
-        else:  # PostgreSQL shares syncs between writers unaided
-            lane = "write" if tool.lane == "append" else tool.lane
-            done = self._threads[lane].submit(self._alone, job)
-        return await asyncio.wrap_future(done)
+        if tool.lane == "append" and self._appender:
+            return await self._appender.append((tool.name, arguments, caller.name))
+        threads = self._threads["write" if tool.lane == "append" else tool.lane]
+        return await asyncio.wrap_future(threads.submit(self._run, tool, arguments, caller))
 
-    def _alone(self, job: Job) -> Message:
+    def _run(self, tool: Tool, arguments: Mapping[str, Any], caller: Caller) -> Message:
         with self.project() as project:
-            return job(project)
-
-    def _commit_appends(self) -> None:
-        """Appends that arrive during one sync share the next. None is answered before its sync."""
-        waiting = [self._appends.popleft() for _ in range(len(self._appends))]
-        batch = [(job, done) for job, done in waiting if done.set_running_or_notify_cancel()]
-        if not batch:
-            return
-        answers = []
-        try:
-            with self.project() as project, store(project, create=True).transaction():
-                for job, done in batch:
-                    try:
-                        answers.append(partial(done.set_result, job(project)))
-                    except Exception as refusal:
-                        answers.append(partial(done.set_exception, refusal))
-        except Exception as error:
-            # Even a refusal may have rested on a neighbour's write that is now undone.
-            answers = [partial(done.set_exception, error) for _, done in batch]
-        for answer in answers:
-            answer()
-
-
-def _run(tool: Tool, arguments: Mapping[str, Any], caller: Caller, project: Project) -> Message:
-    project._writer, project.case = caller.name, caller.case or project.case
-    result = tool.run(project, arguments)
-    if caller.remembers and not result.get("isError"):
-        caller.case = project.case
-    return result
+            project._writer, project.case = caller.name, caller.case or project.case
+            result = tool.run(project, arguments)
+            if caller.remembers and not result.get("isError"):
+                caller.case = project.case
+            return result
