@@ -13,7 +13,7 @@ _bytes_before_openssl = 256 * 1024
 
 
 @cache
-def _implementation(*, own: bool) -> Any:
+def _implementation(own: bool) -> Any:
     if own:
         with suppress(ImportError):  # a build may leave it out
             return __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
@@ -25,5 +25,5 @@ def _implementation(*, own: bool) -> Any:
 def digest(data: bytes) -> bytes:
     global _bytes_before_openssl
     _bytes_before_openssl -= len(data)
-    found: bytes = _implementation(own=_bytes_before_openssl > 0)(data).digest()
+    found: bytes = _implementation(_bytes_before_openssl > 0)(data).digest()
     return found

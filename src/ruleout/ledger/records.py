@@ -1,6 +1,7 @@
 """A record before it is written, as it is stored, and as it is read."""
 
 import json
+import typing
 from typing import Any
 
 from ruleout import limits
@@ -113,7 +114,7 @@ class Record(NamedTuple):
         }
 
 
-class Row(NamedTuple):
+class Row(typing.NamedTuple):  # the standard kind is slower to define, and quicker to read
     """A row of `records`. `meta` and `links` are the very bytes that were hashed."""
 
     position: int

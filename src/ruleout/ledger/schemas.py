@@ -57,7 +57,8 @@ def checked_links(
     """The links as they are stored, derived hashes included, and their targets in rule order."""
     if not isinstance(links, dict):
         raise BadInput("links must be an object.")
-    if unknown := links.keys() - rules.keys():
+    if not links.keys() <= rules.keys():
+        unknown = links.keys() - rules.keys()
         raise BadInput(
             f"Unknown link fields for {kind}: {', '.join(sorted(map(str, unknown)))}. "
             f"It has: {', '.join(sorted(rules)) or 'none'}."
@@ -71,34 +72,29 @@ def checked_links(
                 raise BadInput(f"Missing required link {name} for {kind}.")
             continue
         value, single = links[name], rule["kind"] == "single"
-        if single and not isinstance(value, str):
-            raise BadInput(f"Link {name} must be a sha256 string.")
-        targets = [value] if single else value
-        if not single and not _is_strings(targets):
+        if single:
+            if not isinstance(value, str):
+                raise BadInput(f"Link {name} must be a sha256 string.")
+            targets, stored[name] = [value], value
+        elif isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
+            targets = stored[name] = list(value)
+        else:
             raise BadInput(f"Link {name} must be a list of sha256 strings.")
-        for target in dict.fromkeys(targets):
-            _check_target(name, rule["target_types"], target, type_of)
-        stored[name] = value if single else list(targets)
+        for target in targets if single else dict.fromkeys(targets):
+            if (found := type_of(target)) not in rule["target_types"]:
+                raise _wrong_target(name, rule["target_types"], target, found)
         if not single:
             stored[name + "Hash"] = list_hash(targets)
         referenced += targets
     return stored, referenced
 
 
-def _is_strings(value: object) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
-
-
-def _check_target(
-    name: str, allowed: list[str], target: str, type_of: Callable[[str], str | None]
-) -> None:
-    found = type_of(target)
-    if found is None and not is_hash(target):
-        raise BadInput(f"Link {name} holds an invalid sha256: {target[:80]!a}.")
-    if found is None:
-        raise NotFound(f"Link {name} target not found: no record has record_sha256={target}.")
-    if found not in allowed:
-        raise BadInput(f"Link {name} expects [{', '.join(sorted(allowed))}] but got {found}.")
+def _wrong_target(name: str, allowed: list[str], target: str, found: str | None) -> BadInput:
+    if found is not None:
+        return BadInput(f"Link {name} expects [{', '.join(sorted(allowed))}] but got {found}.")
+    if not is_hash(target):
+        return BadInput(f"Link {name} holds an invalid sha256: {target[:80]!a}.")
+    return NotFound(f"Link {name} target not found: no record has record_sha256={target}.")
 
 
 def supplied(rules: Json, stored: Json) -> Json:

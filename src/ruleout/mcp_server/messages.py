@@ -35,7 +35,7 @@ class RpcError(Exception):
 
 
 def encode(message: Message) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode()
+    return json.dumps(message, separators=(",", ":"), check_circular=False).encode()
 
 
 def result(request: Message, value: Message) -> Message:
