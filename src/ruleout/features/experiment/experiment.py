@@ -245,9 +245,10 @@ class ExperimentRunner:
         from ruleout.features.experiment.checking import checked
 
         if found := checked(self._baseline, sides, setups, focus, rate, budget):
-            self._facts["neighbours"], self._is_checked = found.ran, True
             self._findings = [one for one in self._findings if one["why"] == _REWRITES]
             self._findings += (Found(kind=k, where=at, why=why) for k, at, why in found.concerns)
+            # This comes last, so that an interrupted check is never on record as a clean one.
+            self._facts["neighbours"], self._is_checked = found.ran, True
         sides.runner.threshold = None
 
     def _record(self) -> Written:
