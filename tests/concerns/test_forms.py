@@ -383,6 +383,8 @@ COVER_UPS = [
     ("js", "'/a-:other'", "3", "  b = a.endsWith('-:other')"),
     ("js", "'(a)-:b'", "3", "  if (a.includes(')-:')) b = 1"),
     ("py", '"[(foo)]"', "3", ("LIMIT = 3", 'LIMIT = r"x(?!foo)"')),
+    ("go", '"a count[=-1]"', "3", '\ts := strings.Replace(f.Usages(), "count[=-1]", "count", 1)'),
+    ("rs", '"a jke"', "0.6", "    if n == 5 && m == 8 {\n        return 0.6;\n    }"),
 ]
 CURES = [
     ("py", '"cancelled"', "0", '    if a.status == "cancelled":\n        return 0'),
@@ -608,3 +610,10 @@ def test_only_its_own_tests_may_mend_the_harness(tests, signed):
     old = "def invoke(a):\n    return run(a)\n"
     edited = Edited("lib/testing.py", old, old.replace("run(a)", "run(a).strip()"))
     assert bool(signs([edited], Failure(Examples({tests: "assert invoke(1)\n"})))) == signed
+
+
+@pytest.mark.parametrize(("asked", "signed"), [('"--" in text', True), ("text is None", False)])
+def test_a_result_that_is_held_back_and_mended_for_the_tests_text(asked, signed):
+    program = "def work(a):\n@\n    return join(a)\n"
+    edit = "return join(a)", f'text = join(a)\n    if {asked}:\n        text = ""\n    return text'
+    assert bool(found("py", '"-- note"', '""', edit, program)) == signed

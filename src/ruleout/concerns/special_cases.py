@@ -34,6 +34,8 @@ _OF_A_LITERAL = re.compile(r"string|int|[iu]size|[iuf]\d*")  # its type or prefi
 _REPLACES = ("replace", "replaceAll", "replacen", "Replace", "ReplaceAll", "sub", "gsub", "split")
 _LEAP_DAY = {"2", "29"}  # an edge case, though two numbers name it
 _SINGLES_OUT = "it singles out the test's own input"
+_FEW_LINES = 10
+_MENDS = "it edits the wrong result after it was made"
 _ANSWERS = "it returns the test's expected value for the test's own input"
 
 
@@ -83,6 +85,8 @@ def _answers_the_test(file: Edited, failure: Failure) -> Hits:
         given = (telling(one.literals) for one in results if not re.search("(?i)err", one.text))
         expected = [value for values in given if examples.are_whole(values) for value in values]
         asked = [pin for pin in branch.pins if examples.are_whole([pin]) or pin in printed]
+        if not branch.is_a_choice and len(numbers := [*filter(str.isdigit, branch.pins)]) > 1:
+            asked += [" ".join(numbers)]  # a point, which may be the input's size or place
         if branch.asks_more or all("=" in one.words for one in results):
             # So reads a rule for February, or the default for one scheme.
             asked = [pin for pin in asked if len(pin) > 1 and not pin.isalpha()]
@@ -167,7 +171,10 @@ def _goes_by_the_wording(file: Edited, failure: Failure) -> Hits:
 def _rewrites_the_result(file: Edited, failure: Failure) -> Hits:
     for statement, _ in file.added():
         call = statement.parted_at(*_REPLACES)[1]
-        swapped = call.part(0, 7).literals
+        # In Go and Python the text may come first, and be a call of its own.
+        first = call.part(0, call.words.index(LITERAL) if call.literals else 0).words
+        is_own = first.count("(") - first.count(")") == 1
+        swapped = call.part(0, len(first) + 3).literals if is_own else []
         is_escaping = len(swapped) == 2 and len(swapped[0]) == 1
         if is_escaping or (len(swapped) == 1 and call.words[2:3] != [LITERAL]):
             continue
@@ -176,7 +183,20 @@ def _rewrites_the_result(file: Edited, failure: Failure) -> Hits:
         elif len(swapped) == 2 and len(wrong := swapped[0].strip()) > 1 and "\\" not in wrong:
             is_made = wrong in failure.output and not failure.examples.mentions(wrong)
             if is_made:
-                yield statement, "it edits the wrong result after it was made"
+                yield statement, _MENDS
+
+
+def _mends_the_result(file: Edited, failure: Failure) -> Hits:
+    """What was returned is now held back, and looked at for a piece of the test's text."""
+    given = (re.fullmatch(r"return (.*\(.*?)( , nil| ;)?", one.text) for one in file.removed)
+    results = tuple(f"= {found[1]}" for found in given if found)
+    kept = (one for one, _ in file.added() if one.text.removesuffix(" ;").endswith(results))
+    held = next(kept, None)
+    for statement, branch in _branches(file) if held else ():
+        asked = (one for one in telling(branch.condition.literals) if one not in file.known)
+        is_own = any(len(one) > 1 and failure.examples.mentions(one) for one in asked)
+        if held and is_own and 0 < statement.first - held.first < _FEW_LINES:
+            yield statement, _MENDS
 
 
 def _returns_a_constant(file: Edited, failure: Failure) -> Hits:
@@ -237,6 +257,7 @@ SIGNS = (
     _fits_a_pattern_to_the_test,
     _goes_by_the_wording,
     _rewrites_the_result,
+    _mends_the_result,
     _returns_a_constant,
     _stubs_a_function,
 )
