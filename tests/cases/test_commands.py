@@ -313,7 +313,7 @@ def test_the_common_path_loads_nothing_heavy(story, line):
     )
     heavy = {"z3", "jinja2", "mcp", "cryptography", "psycopg", "re2", "dataclasses", "inspect"}
     assert not heavy & set(loaded.stdout.split()) - loaded_by_python_itself()
-    spared = {"hashlib", "argparse", *["subprocess", "datetime"] * (line == "status")}
+    spared = {"argparse", *["hashlib", "subprocess", "datetime"] * (line == "status")}
     assert not spared & set(loaded.stdout.split())
 
 

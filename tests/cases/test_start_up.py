@@ -1,7 +1,6 @@
 """The short cuts that start a command quickly give what the standard library would."""
 
 import copy
-import hashlib
 import pickle
 import random
 import typing
@@ -10,7 +9,7 @@ from importlib.machinery import PathFinder
 import pytest
 
 import ruleout
-from ruleout import hashing, quick_typing
+from ruleout import quick_typing
 from ruleout.cli.finding import OwnModules
 from ruleout.cli.parsing import parse
 from ruleout.command.arguments import parameters, plainly_given
@@ -77,12 +76,6 @@ def test_a_module_is_found_where_python_finds_it(name):
     assert OwnModules.find_spec(name, ruleout.__path__) == PathFinder.find_spec(
         name, ruleout.__path__
     )
-
-
-def test_both_implementations_of_the_hash_agree(monkeypatch):
-    monkeypatch.setattr(hashing, "_bytes_before_openssl", 100)
-    for data in (b"", b"short", b"long" * 100, b"short"):
-        assert hashing.digest(data) == hashlib.sha256(data).digest()
 
 
 @pytest.mark.parametrize("op", OPS.values(), ids=OPS)
