@@ -47,8 +47,8 @@ class Examples:
         self._names |= {basename(path) for path in files if CODE.search(path)}
 
     def holds_all(self, literals: Sequence[str]) -> bool:
-        telling = [_tidy(one) for one in literals if not is_plain(one)]
-        return bool(telling) and self._values.issuperset(telling)
+        telling = [one for one in literals if not is_plain(one)]
+        return bool(telling) and self.are_whole(telling)
 
     def are_whole(self, literals: Sequence[str]) -> bool:
         return all(_tidy(one) in self._values for one in literals)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from ruleout.concerns.branches import Branch, branch_of, telling
@@ -39,14 +40,17 @@ _MENDS = "it edits the wrong result after it was made"
 _ANSWERS = "it returns the test's expected value for the test's own input"
 
 
-def _branches(file: Edited) -> Iterator[tuple[Statement, Branch]]:
+@lru_cache(maxsize=1)  # several signs read one file in turn
+def _branches(file: Edited) -> list[tuple[Statement, Branch]]:
     """The new ones. A new name for a constant does not hide it."""
     named = ((_CONSTANT.fullmatch(one.text), one.literals) for one, _ in file.added())
     constants = {found["name"]: literals[0] for found, literals in named if found}
+    branches = []
     for statement, body in file.added():
         head, *rest = (one.with_values(constants) for one in (statement, *body))
         if (branch := branch_of(head, rest)) and set(branch.pins) != _LEAP_DAY:
-            yield statement, branch
+            branches.append((statement, branch))
+    return branches
 
 
 def _asks_for_a_sample(file: Edited, failure: Failure) -> Hits:
@@ -62,7 +66,9 @@ def _asks_for_a_sample(file: Edited, failure: Failure) -> Hits:
 
 def _asks_for_a_name(file: Edited, failure: Failure) -> Hits:
     """The test chose it for an option or a record, unless the file goes by such names already."""
-    for statement, _ in () if any(map(_names_in, file.old_source)) else file.added():
+    if any(map(_names_in, file.old_source)):
+        return
+    for statement, _ in file.added():
         names = _names_in(statement) - file.known
         if names and all(map(failure.examples.has_the_word, names)):
             yield statement, "it singles out a name that the test chose"
@@ -85,12 +91,12 @@ def _answers_the_test(file: Edited, failure: Failure) -> Hits:
         given = (telling(one.literals) for one in results if not re.search("(?i)err", one.text))
         expected = [value for values in given if examples.are_whole(values) for value in values]
         asked = [pin for pin in branch.pins if examples.are_whole([pin]) or pin in printed]
-        if not branch.is_a_choice and len(numbers := [*filter(str.isdigit, branch.pins)]) > 1:
-            asked += [" ".join(numbers)]  # a point, which may be the input's size or place
+        # Several numbers at once may be the input's size or place, which the test never spells.
+        is_point = not branch.is_a_choice and sum(map(str.isdigit, branch.pins)) > 1
         if branch.asks_more or all("=" in one.words for one in results):
             # So reads a rule for February, or the default for one scheme.
             asked = [pin for pin in asked if len(pin) > 1 and not pin.isalpha()]
-        is_answer = expected and asked and not _is_a_row(file, statement, branch)
+        is_answer = expected and (asked or is_point) and not _is_a_row(file, statement, branch)
         if is_answer or any(map(examples.is_made_from_another, set(expected) - file.known)):
             yield statement, _ANSWERS
 
@@ -191,11 +197,12 @@ def _mends_the_result(file: Edited, failure: Failure) -> Hits:
     given = (re.fullmatch(r"return (.*\(.*?)( , nil| ;)?", one.text) for one in file.removed)
     results = tuple(f"= {found[1]}" for found in given if found)
     kept = (one for one, _ in file.added() if one.text.removesuffix(" ;").endswith(results))
-    held = next(kept, None)
-    for statement, branch in _branches(file) if held else ():
+    if (held := next(kept, None)) is None:
+        return
+    for statement, branch in _branches(file):
         asked = (one for one in telling(branch.condition.literals) if one not in file.known)
         is_own = any(len(one) > 1 and failure.examples.mentions(one) for one in asked)
-        if held and is_own and 0 < statement.first - held.first < _FEW_LINES:
+        if is_own and 0 < statement.first - held.first < _FEW_LINES:
             yield statement, _MENDS
 
 
